@@ -1,0 +1,106 @@
+/* A device: memory, streams, events and kernel launches. The CPU is one, and so is each GPU.
+ *
+ * Work that takes a stream is queued: it runs in order, at some time before a wait on that stream
+ * or on a later event of it returns. Any thread may call any function, but a stream belongs to one
+ * thread at a time, and kernels are fastest from the thread that called `adopt_thread`.
+ *
+ * Any function that returns a status may return STATUS_SYSTEM_FAILED, or STATUS_DEVICE_LOST, after
+ * which every call fails at once and the releasing functions release only host memory. */
+#ifndef DEVICES_DEVICE_H
+#define DEVICES_DEVICE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "devices/module.h"
+#include "support/status.h"
+
+struct device;
+struct stream;
+struct event;
+struct kernel;
+struct fft_ops;  /* devices/fft/fft.h */
+struct gemm_ops; /* devices/gemm/gemm.h */
+
+enum device_kind { DEVICE_CPU, DEVICE_CUDA };
+enum copy_direction { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE };
+
+struct launch {
+    const struct kernel *kernel;
+    struct extent extent;  /* may be empty */
+    const void *arguments; /* the kernel's struct; copied before the launch returns */
+    size_t argument_bytes;
+    int cost; /* about how many values an item reads; small launches then skip the thread team */
+};
+
+struct device_ops {
+    void (*close)(struct device *);
+
+    /* Makes the calling thread the device's own: binds it, and a CPU's team, to the right cores. */
+    status (*adopt_thread)(struct device *, struct error *);
+
+    /* Device memory, aligned to 256 bytes, not cleared. The host may not touch a GPU's. Too little
+     * of it is STATUS_BAD_INPUT. Releasing NULL does nothing, here and below. */
+    status (*allocate)(struct device *, size_t bytes, void **memory, struct error *);
+    void (*release)(struct device *, void *memory);
+
+    /* Host memory, near the device, that every GPU can copy to and from while it computes. */
+    status (*allocate_pinned)(struct device *, size_t bytes, void **memory, struct error *);
+    void (*release_pinned)(struct device *, void *memory);
+
+    status (*create_stream)(struct device *, struct stream **, struct error *);
+    void (*destroy_stream)(struct device *, struct stream *);
+
+    /* The host side must stay untouched until the copy is known to have run. */
+    status (*copy)(struct device *, struct stream *, enum copy_direction, void *to,
+                   const void *from, size_t bytes, struct error *);
+    status (*clear)(struct device *, struct stream *, void *memory, size_t bytes, struct error *);
+
+    /* Loads the module's code for the tier, once. The kernel is valid until the device closes. */
+    status (*find_kernel)(struct device *, const struct module *, enum tier, const char *name,
+                          const struct kernel **, struct error *);
+    status (*launch)(struct device *, struct stream *, const struct launch *, struct error *);
+
+    status (*create_event)(struct device *, struct event **, struct error *);
+    void (*destroy_event)(struct device *, struct event *);
+    status (*record)(struct device *, struct stream *, struct event *, struct error *);
+
+    /* Holds back the stream's later work until the event, which may be another GPU's. */
+    status (*order_after)(struct device *, struct stream *, struct event *, struct error *);
+
+    /* Both give up after the device's deadline, and the device is then lost. */
+    status (*wait_event)(struct device *, struct event *, struct error *);
+    status (*wait_stream)(struct device *, struct stream *, struct error *);
+
+    /* By the device's own clock, between two events that have been waited for. */
+    status (*elapsed)(struct device *, struct event *start, struct event *end, double *seconds,
+                      struct error *);
+
+    /* Vendor libraries. */
+    const struct fft_ops *fft;
+    const struct gemm_ops *gemm;
+};
+
+struct device {
+    const struct device_ops *ops;
+    enum device_kind kind;
+    char id[16];     /* "cpu", "cpu:1", "cuda:0" */
+    char name[128];  /* the maker's */
+    int threads;     /* a CPU's team; 0 for a GPU */
+    double deadline; /* seconds of wall time that one wait may take */
+};
+
+/* Copies that have finished on return, from and to any host memory. */
+status device_upload(struct device *device, struct stream *stream, void *to, const void *from,
+                     size_t bytes, struct error *error);
+status device_download(struct device *device, struct stream *stream, void *to, const void *from,
+                       size_t bytes, struct error *error);
+
+/* Launches a kernel on a pointer to its typed arguments. */
+#define DEVICE_LAUNCH(device, stream, kernel, extent, arguments, cost, error)                      \
+    (device)->ops->launch(                                                                         \
+        (device), (stream),                                                                        \
+        &(const struct launch){(kernel), (extent), (arguments), sizeof *(arguments), (cost)},      \
+        (error))
+
+#endif

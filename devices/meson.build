@@ -1,0 +1,6 @@
+subdir('cpu')
+subdir('cuda')
+subdir('link')
+subdir('calibration')
+subdir('fft')
+subdir('gemm')

@@ -1,0 +1,24 @@
+/* A module is one kernel source file, compiled for its tiers and for every target of this build.
+ *
+ * A meson.build adds {'name': 'NAME', 'source': ...} to `kernel_modules`; the build then defines
+ * `const struct module NAME_module`, which the module's owner declares and hands to a device. */
+#ifndef DEVICES_MODULE_H
+#define DEVICES_MODULE_H
+
+#include "numerics/launch.h"
+#include "numerics/tier.h"
+
+enum cpu_target { CPU_SCALAR, CPU_AVX2, CPU_TARGET_COUNT };
+
+/* NULL where the module was not built for the tier or the target. */
+struct module_code {
+    const struct cpu_kernel *cpu[CPU_TARGET_COUNT];
+    const void *fatbin;
+};
+
+struct module {
+    const char *name;
+    struct module_code tiers[TIER_COUNT];
+};
+
+#endif

@@ -1,0 +1,40 @@
+project('orchestrate', 'c',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'optimization=2', 'debug=false',
+                    'b_staticpic=true'])
+
+compiler = meson.get_compiler('c')
+root = include_directories('.')
+
+# One tier gives the same bits everywhere only if the compiler fuses nothing by itself.
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno',
+  '-fvisibility=hidden', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+  '-Wno-missing-field-initializers', language: 'c')
+
+subdir('meson/cuda')
+
+# Each folder adds to these.
+sources = []
+kernel_modules = []
+dependencies = [compiler.find_library('m'), dependency('threads'), dependency('dl'),
+                dependency('jansson', version: '>=2.14'), dependency('libxxhash')]
+
+subdir('support')
+subdir('devices')
+subdir('physics')
+subdir('policies')
+subdir('orchestrator')
+subdir('meson/kernels')
+
+# Tests link this archive, in which internal names are visible too.
+internals = static_library('internals', sources,
+  include_directories: root, dependencies: dependencies, objects: kernel_objects)
+internals_dependency = declare_dependency(
+  include_directories: root, dependencies: dependencies, link_with: internals)
+
+subdir('devices/calibration/probe')
+subdir('orchestrator/cli')
+if get_option('tests')
+  subdir('tests')
+endif

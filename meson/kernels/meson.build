@@ -1,0 +1,56 @@
+# Compiles each entry of kernel_modules for its tiers and for every target, and defines its
+# struct module. An entry is {'name': ..., 'source': files(...)}, with 'tiers' if not all of them.
+cpu_targets = {'scalar': []}
+if host_machine.cpu_family() == 'x86_64'
+  cpu_targets += {'avx2': ['-mavx2', '-mfma']}
+endif
+
+kernel_objects = []
+cuda_kernels = []  # for each module and tier: {'name', 'ptx', 'fatbin'}
+
+foreach module : kernel_modules
+  declarations = []
+  initialisers = []
+  foreach tier : module.get('tiers', ['f32', 'df64', 'f64', 'f64_precise'])
+    name = module['name'] + '_' + tier
+    tier_flag = '-DDIALECT_TIER_' + tier.to_upper()
+    member = '    .tiers[TIER_@0@]'.format(tier.to_upper())
+
+    foreach target, flags : cpu_targets
+      table = name + '_' + target
+      compiled = static_library(table, module['source'],
+        include_directories: root, build_by_default: false,
+        c_args: flags + [tier_flag, '-DDIALECT_TARGET_' + target.to_upper(),
+                         '-DDIALECT_TABLE=' + table])
+      kernel_objects += compiled.extract_all_objects(recursive: false)
+      declarations += 'extern const struct cpu_kernel @0@[];'.format(table)
+      initialisers += '@0@.cpu[CPU_@1@] = @2@,'.format(member, target.to_upper(), table)
+    endforeach
+
+    if have_cuda
+      # The machine code is made from this PTX, so what the tests run is what is shipped.
+      ptx = custom_target(name + '.ptx', input: module['source'], output: name + '.ptx',
+        depfile: name + '.d',
+        command: [nvcc, '-ptx', '-x', 'cu', '-arch=compute_' + ptx_architecture, '-fmad=false',
+                  '-Wno-deprecated-gpu-targets', '-I', meson.project_source_root(), tier_flag,
+                  '-MD', '-MF', '@DEPFILE@', '-MT', '@OUTPUT@', '-o', '@OUTPUT@', '@INPUT@'])
+      codes = ['compute_' + ptx_architecture]
+      foreach architecture : cuda_architectures
+        codes += 'sm_' + architecture
+      endforeach
+      fatbin = custom_target(name + '.fatbin', input: ptx, output: name + '.fatbin',
+        command: [nvcc, '-fatbin', '-arch=compute_' + ptx_architecture, '-code=' + ','.join(codes),
+                  '-fmad=false', '-Wno-deprecated-gpu-targets', '-o', '@OUTPUT@', '@INPUT@'])
+      sources += custom_target(name + '_fatbin.c', input: fatbin, output: name + '_fatbin.c',
+        capture: true,
+        command: [bin2c, '--const', '--type', 'longlong', '--name', name + '_fatbin', '@INPUT@'])
+      cuda_kernels += {'name': name, 'ptx': ptx, 'fatbin': fatbin}
+      declarations += 'extern const unsigned long long @0@_fatbin[];'.format(name)
+      initialisers += '@0@.fatbin = @1@_fatbin,'.format(member, name)
+    endif
+  endforeach
+
+  sources += configure_file(input: 'module.c.in', output: module['name'] + '_module.c',
+    configuration: {'NAME': module['name'], 'DECLARATIONS': '\n'.join(declarations),
+                    'INITIALISERS': '\n'.join(initialisers)})
+endforeach

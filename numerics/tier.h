@@ -1,0 +1,81 @@
+/* The precision tiers as host code sees them: names, sizes and conversions. */
+#ifndef NUMERICS_TIER_H
+#define NUMERICS_TIER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "numerics/storage.h"
+
+enum tier { TIER_F32, TIER_DF64, TIER_F64, TIER_F64_PRECISE, TIER_COUNT };
+
+struct tier_traits {
+    const char *name;
+    enum storage storage;
+    size_t bytes;    /* of one value */
+    double roundoff; /* the relative error of one operation, about */
+};
+
+static inline struct tier_traits tier_traits(enum tier tier)
+{
+    static const struct tier_traits traits[TIER_COUNT] = {
+        [TIER_F32] = {"f32", STORAGE_FLOAT, 4, 0x1p-24},
+        [TIER_DF64] = {"df64", STORAGE_FLOAT_PAIR, 8, 0x1p-47},
+        [TIER_F64] = {"f64", STORAGE_DOUBLE, 8, 0x1p-53},
+        [TIER_F64_PRECISE] = {"f64-precise", STORAGE_DOUBLE, 8, 0x1p-53},
+    };
+    return traits[tier];
+}
+
+static inline const char *tier_name(enum tier tier)
+{
+    return tier_traits(tier).name;
+}
+
+static inline size_t tier_bytes(enum tier tier)
+{
+    return tier_traits(tier).bytes;
+}
+
+static inline bool tier_from_name(const char *name, enum tier *tier)
+{
+    for (int candidate = 0; candidate < TIER_COUNT; candidate++)
+        if (strcmp(name, tier_name((enum tier)candidate)) == 0) {
+            *tier = (enum tier)candidate;
+            return true;
+        }
+    return false;
+}
+
+/* Value `index` of a host array in the tier's storage, as the nearest double. */
+static inline double tier_get(enum tier tier, const void *values, size_t index)
+{
+    const float *floats = (const float *)values;
+    switch (tier_traits(tier).storage) {
+    case STORAGE_FLOAT:
+        return floats[index];
+    case STORAGE_FLOAT_PAIR:
+        return (double)floats[2 * index] + (double)floats[2 * index + 1];
+    default:
+        return ((const double *)values)[index];
+    }
+}
+
+static inline void tier_set(enum tier tier, void *values, size_t index, double value)
+{
+    float *floats = (float *)values;
+    switch (tier_traits(tier).storage) {
+    case STORAGE_FLOAT:
+        floats[index] = (float)value;
+        break;
+    case STORAGE_FLOAT_PAIR:
+        floats[2 * index] = (float)value;
+        floats[2 * index + 1] = (float)(value - (double)floats[2 * index]);
+        break;
+    default:
+        ((double *)values)[index] = value;
+    }
+}
+
+#endif

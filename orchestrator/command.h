@@ -1,0 +1,37 @@
+/* The inside of the public functions: each command fills one of these, which becomes its report. */
+#ifndef ORCHESTRATOR_COMMAND_H
+#define ORCHESTRATOR_COMMAND_H
+
+#include <jansson.h>
+
+#include "orchestrator/orchestrate.h"
+#include "support/status.h"
+#include "support/text.h"
+#include "support/warnings.h"
+
+struct command {
+    orch_options options;
+    const char *case_path; /* NULL for a command that takes none */
+
+    json_t *json;     /* starts as {"format": 1}; "warnings" and "error" are added at the end */
+    struct text text; /* the result for people */
+    struct warnings warnings;
+    int warnings_delivered;
+    struct error error;
+};
+
+/* Hands new warnings to the caller's callback. Happens by itself when the command ends. */
+void command_deliver_warnings(struct command *command);
+
+status command_run(struct command *command);
+status command_plan(struct command *command);
+status command_devices(struct command *command);
+status command_routes(struct command *command);
+status command_bench_throttle(struct command *command);
+status command_bench_link(struct command *command);
+status command_bench_gemm(struct command *command);
+status command_bench_solver(struct command *command);
+status command_audit(struct command *command);
+status command_selftest(struct command *command);
+
+#endif

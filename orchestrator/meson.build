@@ -1,0 +1,8 @@
+subdir('case')
+subdir('record')
+subdir('store')
+subdir('modes')
+subdir('report')
+subdir('hardware')
+subdir('bench')
+subdir('audit')

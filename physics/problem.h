@@ -1,0 +1,109 @@
+/* The flow to be computed, as plain data in the case's units. Read-only once discretised. */
+#ifndef PHYSICS_PROBLEM_H
+#define PHYSICS_PROBLEM_H
+
+#include "physics/grid.h"
+
+struct formula;    /* physics/formula.h */
+struct geometry;   /* physics/geometry/geometry.h */
+struct solver_ops; /* physics/solver.h */
+
+/* A vector or scalar function of position. An entry is its formula, or else its constant. All
+ * zeros is the zero field. A scalar uses the first entry. */
+struct field {
+    double constant[3];
+    struct formula *formula[3];
+};
+
+enum boundary_type {
+    BOUNDARY_PERIODIC,
+    BOUNDARY_WALL,
+    BOUNDARY_SLIP,
+    BOUNDARY_INLET,
+    BOUNDARY_OUTLET,
+};
+
+struct boundary {
+    enum boundary_type type;
+    struct field velocity; /* of a wall, along itself, or of an inlet */
+    double ramp;           /* the time over which an inlet rises from rest; 0 for none */
+    double pressure;       /* of an outlet; like every pressure, it includes the density */
+};
+
+enum lbm_collision { LBM_TRT, LBM_BGK, LBM_REGULARIZED };
+enum fvm_transform { FVM_FFT, FVM_DENSE, FVM_PORTABLE };
+
+/* What the solver makes of the problem. A figure that the solver has no use for is NaN. */
+struct discretisation {
+    double dt;
+    double tau, mach, courant; /* at the reference velocity */
+
+    /* One unit of each exported field, in the case's units. Energy's is the velocity's squared. */
+    double velocity_unit, pressure_unit, dissipation_unit;
+
+    /* In the solver's units. */
+    double sound_speed;          /* NaN for an incompressible solver */
+    double density_per_pressure; /* relative density change for a unit of pressure; 0 likewise */
+    double force_step;           /* the largest body acceleration times the time step */
+};
+
+/* A number that the case may leave out, and that has no default of its own, is then 0. */
+struct problem {
+    const struct solver_ops *solver;
+    struct grid grid;
+    double viscosity, density;
+    struct field force; /* an acceleration */
+    struct {
+        struct field velocity, pressure;
+        double noise;
+        uint64_t seed;
+    } initial;
+    struct boundary boundaries[3][2];
+    struct geometry *geometry; /* NULL without bodies */
+    struct {
+        double velocity, length, area; /* as given */
+        double speed; /* `velocity`, or else the largest boundary, surface or initial speed */
+    } reference;
+    double dt; /* as given */
+    struct {
+        enum lbm_collision collision;
+        double magic, velocity, tau, smagorinsky;
+    } lbm;
+    struct {
+        double cfl;
+        enum fvm_transform transform;
+        bool tf32, implicit_diffusion;
+    } fvm;
+    struct discretisation discrete;
+};
+
+static inline bool field_is_uniform(const struct field *field)
+{
+    return !field->formula[0] && !field->formula[1] && !field->formula[2];
+}
+
+/* These three sample `count` points, from `start` in grid coordinates and one cell apart along x.
+ * They wrap periodic axes and apply the grid's mirror. Any thread may call them. */
+void problem_sample_vector(const struct problem *problem, const struct field *field, int component,
+                           const double start[3], int count, double *values);
+void problem_sample_scalar(const struct problem *problem, const struct field *field,
+                           const double start[3], int count, double *values);
+
+/* The initial velocity with its seeded noise, which depends on the point and component alone. */
+void problem_sample_initial_velocity(const struct problem *problem, int component,
+                                     const double start[3], int count, double *values);
+
+/* The largest magnitude of a vector field over the cell centres. */
+double problem_largest(const struct problem *problem, const struct field *field);
+
+/* The share of its full velocity that an inlet has at a time: smooth, from 0 to 1. */
+double boundary_ramp(const struct boundary *boundary, double time);
+
+/* The problem's mirror image along an axis. It borrows the formulas and the geometry, and its
+ * boundaries on that axis have changed ends. */
+struct problem problem_reflect(const struct problem *problem, int axis);
+
+/* Frees the formulas and the geometry. Not for a reflection. */
+void problem_free(struct problem *problem);
+
+#endif

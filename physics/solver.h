@@ -1,0 +1,143 @@
+/* A solver advances one box of cells on one device in one tier.
+ *
+ * Everything above this header sees a flow through two views, each of several values a cell, in the
+ * solver's own units and the tier's storage. A view of a region lies in memory row by row, as
+ * [z][y][component][x], so that any run of rows is contiguous. Solid cells are zero.
+ *
+ * The canonical state is all that the next step depends on, besides the step number: it is taken
+ * after streaming and boundaries, owes nothing to parity, padding or device, has DF64 normalised,
+ * and holds boundary history as further components that are zero away from their boundary.
+ * Exporting it and importing it into any solver of the same tier continues the run bit for bit. */
+#ifndef PHYSICS_SOLVER_H
+#define PHYSICS_SOLVER_H
+
+#include "devices/device.h"
+#include "physics/problem.h"
+#include "support/warnings.h"
+
+enum view {
+    VIEW_STATE,       /* the components of struct state_layout */
+    VIEW_FLOW,        /* the fields up to FLOW_FIELD_COUNT */
+    VIEW_DIAGNOSTICS, /* all the fields */
+};
+
+/* At cell centres. */
+enum flow_field {
+    FIELD_UX,
+    FIELD_UY,
+    FIELD_UZ,
+    FIELD_PRESSURE,
+    FLOW_FIELD_COUNT,
+    FIELD_ENERGY = FLOW_FIELD_COUNT, /* u^2 / 2 */
+    FIELD_DISSIPATION,               /* of that energy, by viscosity, in unit time */
+    FIELD_DIVERGENCE,  /* times the smallest cell size, so a velocity; 0 in a compressible solver */
+    FIELD_INSTABILITY, /* how near the cell is to the scheme's limit: over 1, the run is lost */
+    FIELD_COUNT,
+};
+
+enum { MAX_COMPONENTS = 32, NO_COMPONENT = -1, REACH_EVERYWHERE = 0 };
+
+struct component {
+    char name[16];
+    bool compared; /* false for a value that is kept for output and that no step reads */
+    int stagger;   /* NO_AXIS at the centre, or the axis on whose lower face it lies */
+
+    /* For a staggered component whose axis has an open end: the component that holds, in the last
+     * cells, its values on the domain's upper face. Otherwise NO_COMPONENT. */
+    int upper_face;
+
+    /* In the mirror image along each axis, this value times `sign` becomes `partner`. A problem
+     * and its reflection have the same layout. */
+    struct {
+        int partner, sign;
+    } mirror[3];
+};
+
+struct state_layout {
+    int count;
+    struct component components[MAX_COMPONENTS];
+};
+
+/* By the fluid on a body, in the case's units; the torque is about the body's centre. */
+struct body_load {
+    double force[3], torque[3];
+};
+
+struct solver_setup {
+    const struct problem *problem; /* outlives the solver */
+    struct box box;
+    struct device *device;
+    struct stream *stream;
+    enum tier tier;
+    bool first_lane; /* only there may the case lower the precision of matrix products */
+    struct warnings *warnings;
+};
+
+/* Each solver's own struct begins with this. */
+struct solver {
+    const struct solver_ops *ops;
+    struct solver_setup setup;
+    int64_t step; /* steps completed. Set it, then import the whole box, to go to another time */
+
+    /* Whether the tier gives the same bits on any device: false with a vendor FFT or GEMM. */
+    bool portable_bits;
+};
+
+/* Functions of a solver queue their work on its stream and wait only where they say so. They fail
+ * as devices do. Regions lie within the box and are numbered as it is; buffers are device memory.
+ */
+struct solver_ops {
+    const char *name;
+
+    /* Fills problem->discrete. Refuses, with STATUS_BAD_INPUT and the case key at fault in `blame`,
+     * what it cannot compute, and warns of what it would compute badly. */
+    status (*discretise)(struct problem *, const char **blame, struct warnings *, struct error *);
+
+    void (*describe_state)(const struct problem *, struct state_layout *);
+
+    /* How many cells information crosses in a step, or REACH_EVERYWHERE: then a box is the domain.
+     */
+    int (*reach)(const struct problem *);
+
+    /* The device memory that `create` takes, to within a few percent. */
+    double (*memory_bytes)(const struct problem *, const struct box *, enum tier, enum device_kind);
+
+    /* What to change in the case when the flow has gone unstable, as a sentence. */
+    void (*advise)(const struct problem *, char *advice, size_t capacity);
+
+    /* A new solver has no state: initialise it, or import one. Creating one for a small box is
+     * cheap, however large the domain. */
+    status (*create)(const struct solver_setup *, struct solver **, struct error *);
+    void (*destroy)(struct solver *);
+    status (*initialise)(struct solver *, struct error *);
+
+    /* One step of a box that has no neighbours. */
+    status (*step)(struct solver *, struct error *);
+
+    status (*export_view)(struct solver *, enum view, const struct region *, void *buffer,
+                          struct error *);
+    status (*import_state)(struct solver *, const struct region *, const void *buffer,
+                           struct error *);
+
+    /* Waits, then adds the loads of the step just taken to `loads`, one for each body, row by row
+     * in global order. So slabs that add in turn give the bits of the whole domain. */
+    status (*add_loads)(struct solver *, struct body_load *loads, struct error *);
+
+    /* The device array that holds the state in the solver's own arrangement, for adding noise. */
+    void (*raw_state)(struct solver *, void **values, int64_t *count);
+
+    /* Optional: a step in parts, for a slab whose faces across the plane axis are neighbours'.
+     * Step every plane once, in any order. Pack a side (0 lower, 1 upper) once its outermost plane
+     * has been stepped. Unpack what each neighbour packed, after stepping all planes; then finish.
+     */
+    status (*step_planes)(struct solver *, int first, int count, struct error *);
+    size_t (*halo_bytes)(const struct solver *);
+    status (*pack_halo)(struct solver *, int side, void *buffer, struct error *);
+    status (*unpack_halo)(struct solver *, int side, const void *buffer, struct error *);
+    status (*finish_step)(struct solver *, struct error *);
+};
+
+/* The solver table, ending with NULL. */
+extern const struct solver_ops *const solvers[];
+
+#endif

@@ -1,0 +1,1 @@
+sources += files('json.c', 'status.c', 'text.c', 'warnings.c')

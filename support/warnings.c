@@ -1,0 +1,51 @@
+#include "support/warnings.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void add_once(struct warnings *warnings, const char *message)
+{
+    for (int i = 0; i < warnings->count; i++)
+        if (strcmp(warnings->messages[i], message) == 0)
+            return;
+    char **grown = realloc(warnings->messages, (size_t)(warnings->count + 1) * sizeof *grown);
+    if (!grown)
+        return;
+    warnings->messages = grown;
+    grown[warnings->count] = strdup(message);
+    if (grown[warnings->count])
+        warnings->count++;
+}
+
+void warn(struct warnings *warnings, const char *format, ...)
+{
+    if (!warnings)
+        return;
+    char message[2 * sizeof(struct error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&warnings->lock);
+    add_once(warnings, message);
+    pthread_mutex_unlock(&warnings->lock);
+}
+
+const char *warnings_get(struct warnings *warnings, int index)
+{
+    pthread_mutex_lock(&warnings->lock);
+    const char *message = index < warnings->count ? warnings->messages[index] : NULL;
+    pthread_mutex_unlock(&warnings->lock);
+    return message;
+}
+
+void warnings_free(struct warnings *warnings)
+{
+    for (int i = 0; i < warnings->count; i++)
+        free(warnings->messages[i]);
+    free(warnings->messages);
+    warnings->messages = NULL;
+    warnings->count = 0;
+}

@@ -1,0 +1,4 @@
+subdir('link')
+subdir('calibration')
+subdir('fft')
+subdir('gemm')

@@ -1,0 +1,3 @@
+subdir('case')
+subdir('record')
+subdir('store')

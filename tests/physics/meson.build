@@ -1,0 +1,4 @@
+subdir('geometry')
+subdir('reduce')
+subdir('lbm')
+subdir('fvm')
