@@ -1,0 +1,85 @@
+/* The measured machine, as plain data. A figure that is not known is NaN, and a text is empty. */
+#ifndef DEVICES_CALIBRATION_MACHINE_H
+#define DEVICES_CALIBRATION_MACHINE_H
+
+#include <jansson.h>
+
+#include "devices/device.h"
+#include "support/warnings.h"
+
+enum { REASON_BYTES = 400 };
+
+/* What the probes found of one tier on one device. A spread is (largest - smallest) / median. */
+struct tier_figures {
+    bool ok;                      /* its arithmetic loads, runs and gives right answers */
+    double gflops, gflops_spread; /* in the tier's own operations; a multiply-add is two */
+    double digits;
+    char reason[REASON_BYTES]; /* why not `ok` */
+
+    bool transcendentals; /* exp and log work too */
+    double transcendental_digits;
+    char transcendentals_reason[REASON_BYTES];
+};
+
+struct machine_device {
+    char id[16];    /* as struct device has it */
+    char name[128]; /* likewise */
+    enum device_kind kind;
+    char bus_id[32];
+    int threads; /* a CPU's; 0 for a GPU, or if not known */
+
+    double memory_bytes;
+    double bandwidth_gbs, bandwidth_spread; /* in place: the bytes read plus those written */
+    double launch_us;
+    double throttle_ratio, throttle_spread; /* FP64 time over FP32 time */
+    double driver_throttle_ratio;           /* what the driver claims */
+    struct tier_figures tiers[TIER_COUNT];
+
+    /* Why nothing can run on it, with the remedy. If so, no tier is `ok`. */
+    char unusable[REASON_BYTES];
+    bool cached; /* nothing had to be probed this time */
+};
+
+/* The GPUs in bus order, then `cpu`. All zeros is an empty machine. */
+struct machine {
+    struct machine_device *devices;
+    int count;
+    char source[REASON_BYTES]; /* a machine file's word on where its figures come from */
+};
+
+/* All zeros asks for every device, through the cache. */
+struct machine_request {
+    const char *devices;       /* comma-separated, as --devices: measure only these */
+    const char *lost_devices;  /* likewise: leave these out */
+    const char *probe_program; /* NULL: beside the running program, or beside the library */
+    int threads;               /* as --threads */
+    bool recalibrate;          /* do not read the cache */
+    bool thorough;             /* time for longer, as a benchmark should; reads no cache either */
+    double deadline;           /* seconds that one probe may take; 0 for the default */
+};
+
+/* Probes in a helper program, so that a device that crashes or hangs costs only the capability that
+ * was being probed, which gets a reason and a warning. STATUS_BAD_INPUT for a device that is
+ * absent; STATUS_SYSTEM_FAILED if the helper cannot be run. Free the machine in any case. */
+status machine_measure(const struct machine_request *request, struct machine *machine,
+                       struct warnings *warnings, struct error *error);
+
+/* A machine file. STATUS_BAD_INPUT names the file and the key. Free the machine in any case. */
+status machine_read(const char *path, struct machine *machine, struct error *error);
+
+/* The "devices" array of a machine file, which the caller owns. */
+json_t *machine_devices_json(const struct machine *machine);
+
+void machine_free(struct machine *machine);
+
+/* Copies out the device with that id or bus id. `cpu:0` and `cpu:1` are `cpu` with half its threads
+ * and rates; its memory is common to both. STATUS_BAD_INPUT lists the devices that there are. */
+status machine_find(const struct machine *machine, const char *name, struct machine_device *device,
+                    struct error *error);
+
+/* An estimate, for a machine on which nothing can be timed: the items a second of a kernel that
+ * moves so many values (read plus written) and does so many operations for each. */
+double machine_estimate_rate(const struct machine_device *device, enum tier tier, double values,
+                             double operations);
+
+#endif

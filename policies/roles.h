@@ -1,0 +1,46 @@
+/* Gives each role of a policy its device and tiers. It knows only what it is handed. */
+#ifndef POLICIES_ROLES_H
+#define POLICIES_ROLES_H
+
+#include "devices/calibration/machine.h"
+#include "policies/policy.h"
+
+enum { MAX_LANES = 64, CASTING_REASON_BYTES = 768 };
+
+struct casting_request {
+    const char *devices, *tiers; /* as --devices and --tiers, or NULL; may name only the first */
+
+    /* The least memory with which the role, by its index in the policy, can work there. NULL for
+     * none. Roles on the CPU's halves must fit in its memory together. */
+    double (*memory_bytes)(void *context, int role, const struct machine_device *, enum tier);
+
+    /* The real kernel's rate there, in any one unit. Asked only when a choice depends on it, only
+     * where the role fits, and once at most for a device and tier. A failure ends the casting.
+     * With NULL, the probes' arithmetic rates stand in. */
+    status (*rate)(void *context, const struct machine_device *, enum tier, double *rate,
+                   struct error *);
+    void *context;
+};
+
+struct cast_lane {
+    int role; /* its index in the policy */
+    struct machine_device device;
+    struct tier_list tiers; /* it starts in the first and escalates along the rest; all fit */
+    char reason[CASTING_REASON_BYTES]; /* why this device and this tier, in plain sentences */
+};
+
+/* A lane for each role, in order; in ensemble mode, one for each usable device, the best first.
+ * Owns no memory, but is too large for a small stack. */
+struct casting {
+    int count;
+    struct cast_lane lanes[MAX_LANES];
+    double tolerance, max_drift; /* the policy's, or else the defaults for the tiers */
+};
+
+/* Warns of each GPU that is passed over. STATUS_BAD_INPUT for a bad list, an absent or repeated
+ * device, or too little memory; STATUS_SYSTEM_FAILED if the probes left nothing to run on. */
+status roles_cast(const struct policy *policy, const struct machine *machine,
+                  const struct casting_request *request, struct casting *casting,
+                  struct warnings *warnings, struct error *error);
+
+#endif
