@@ -1,1 +1,1 @@
-sources += files('json.c', 'status.c', 'text.c', 'warnings.c')
+sources += files('files.c', 'json.c', 'numbers.c', 'spelling.c', 'status.c', 'text.c', 'warnings.c')

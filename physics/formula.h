@@ -1,0 +1,26 @@
+/* Formulas in x, y, z and pi, as docs/cases.md describes them. */
+#ifndef PHYSICS_FORMULA_H
+#define PHYSICS_FORMULA_H
+
+#include <stdbool.h>
+
+#include "support/status.h"
+
+enum { FORMULA_MAX_LENGTH = 4000 };
+
+struct formula;
+
+/* STATUS_BAD_INPUT quotes the formula and says what is wrong with it. Leaves NULL on failure. */
+status formula_create(const char *text, struct formula **formula, struct error *error);
+void formula_free(struct formula *formula); /* takes NULL */
+
+/* Whether it names that coordinate. */
+bool formula_uses(const struct formula *formula, int axis);
+
+/* Replaces each x in `values` by the formula's value at (x, y, z). Any thread may call it. */
+void formula_evaluate_row(struct formula *formula, double y, double z, int count, double *values);
+
+/* The value of a formula that names no coordinate, such as "2*pi"; refused unless finite. */
+status formula_calculate(const char *text, double *value, struct error *error);
+
+#endif

@@ -1,0 +1,30 @@
+/* Whole files, read with a limit and replaced so that a crash leaves the old one or the new. */
+#ifndef SUPPORT_FILES_H
+#define SUPPORT_FILES_H
+
+#include <stddef.h>
+
+#include "support/status.h"
+
+/* The caller frees *bytes, which has a NUL after its `size` bytes. STATUS_BAD_INPUT if the file is
+ * absent, unreadable, a folder or larger than `limit`. A pipe is read to its end. */
+status file_read(const char *path, size_t limit, char **bytes, size_t *size, struct error *error);
+
+/* Failures of the next three are STATUS_SYSTEM_FAILED, and leave `path` as it was. */
+
+/* Writes beside `path`, then commits. Several processes may race: one's whole file wins. */
+status file_replace(const char *path, const void *bytes, size_t size, struct error *error);
+
+/* For a file that a library has written and closed in the same folder: flushes it to the disk,
+ * renames it to `path` and flushes the folder. On failure it removes `written`. */
+status file_commit(const char *written, const char *path, struct error *error);
+
+/* Makes the folder and its parents; succeeds if it is there already. */
+status folder_make(const char *path, struct error *error);
+
+/* The caller frees these; NULL if memory runs out. */
+char *path_join(const char *folder, const char *name); /* just `name` if that is absolute */
+char *path_folder(const char *path);                   /* "." if it names none */
+char *path_stem(const char *path);                     /* without folder and extension */
+
+#endif
