@@ -9,6 +9,7 @@
 #ifndef DEVICES_DEVICE_H
 #define DEVICES_DEVICE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -30,7 +31,7 @@ struct launch {
     struct extent extent;  /* may be empty */
     const void *arguments; /* the kernel's struct; copied before the launch returns */
     size_t argument_bytes;
-    int cost; /* about how many values an item reads; small launches then skip the thread team */
+    int cost; /* about how many values an item reads; small launches, and 0, skip the CPU's team */
 };
 
 struct device_ops {
@@ -44,7 +45,8 @@ struct device_ops {
     status (*allocate)(struct device *, size_t bytes, void **memory, struct error *);
     void (*release)(struct device *, void *memory);
 
-    /* Host memory, near the device, that every GPU can copy to and from while it computes. */
+    /* Host memory near the device. Every GPU can copy to and from a GPU's while it computes; a
+     * copy with any other host memory first waits for its stream. */
     status (*allocate_pinned)(struct device *, size_t bytes, void **memory, struct error *);
     void (*release_pinned)(struct device *, void *memory);
 
@@ -68,7 +70,7 @@ struct device_ops {
     /* Holds back the stream's later work until the event, which may be another GPU's. */
     status (*order_after)(struct device *, struct stream *, struct event *, struct error *);
 
-    /* Both give up after the device's deadline, and the device is then lost. */
+    /* Both give up once the stream makes no progress for the deadline; the device is then lost. */
     status (*wait_event)(struct device *, struct event *, struct error *);
     status (*wait_stream)(struct device *, struct stream *, struct error *);
 
@@ -87,8 +89,15 @@ struct device {
     char id[16];     /* "cpu", "cpu:1", "cuda:0" */
     char name[128];  /* the maker's */
     int threads;     /* a CPU's team; 0 for a GPU */
-    double deadline; /* seconds of wall time that one wait may take */
+    double deadline; /* seconds of wall time that a wait may take without progress */
+    atomic_bool lost;
 };
+
+/* Whether a call on this device, from any thread, has returned STATUS_DEVICE_LOST. */
+static inline bool device_is_lost(const struct device *device)
+{
+    return atomic_load(&device->lost);
+}
 
 /* Copies that have finished on return, from and to any host memory. */
 status device_upload(struct device *device, struct stream *stream, void *to, const void *from,
