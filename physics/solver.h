@@ -63,6 +63,12 @@ struct body_load {
     double force[3], torque[3];
 };
 
+/* What a step costs for each cell, roughly. Only for planning on a machine that is not at hand. */
+struct step_work {
+    double values_moved; /* to and from device memory */
+    double operations;   /* of the tier; a multiply-add is two */
+};
+
 struct solver_setup {
     const struct problem *problem; /* outlives the solver */
     struct box box;
@@ -101,6 +107,8 @@ struct solver_ops {
 
     /* The device memory that `create` takes, to within a few percent. */
     double (*memory_bytes)(const struct problem *, const struct box *, enum tier, enum device_kind);
+
+    struct step_work (*step_work)(const struct problem *, enum tier);
 
     /* What to change in the case when the flow has gone unstable, as a sentence. */
     void (*advise)(const struct problem *, char *advice, size_t capacity);
