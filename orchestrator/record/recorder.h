@@ -1,0 +1,72 @@
+/* Turns a running flow into results and files.
+ *
+ * A mode advances its lane to recorder_next_step, calls recorder_observe, and repeats. What the
+ * recorder gathers does not depend on where else the mode stops, nor on a run's being cut and
+ * resumed. One thread at a time may use a recorder. */
+#ifndef ORCHESTRATOR_RECORD_RECORDER_H
+#define ORCHESTRATOR_RECORD_RECORDER_H
+
+#include <jansson.h>
+
+#include "orchestrator/case/case.h"
+#include "orchestrator/record/flow.h"
+#include "orchestrator/store/bytes.h"
+
+struct recorder;
+struct survey; /* physics/geometry/survey.h */
+
+/* The case and the warnings outlive the recorder. With a NULL folder it writes no files, and gives
+ * the same results. Nothing is written or removed before the first observation or restoration. */
+status recorder_create(const struct flow_case *flow_case, const char *folder,
+                       struct warnings *warnings, struct recorder **recorder, struct error *error);
+void recorder_destroy(struct recorder *recorder); /* takes NULL */
+
+/* The most host memory that a recorder takes, with a folder or without. */
+double recorder_memory_bytes(const struct flow_case *flow_case, bool with_folder);
+
+/* The first step after `step` at which something is due; at most the case's last. */
+int64_t recorder_next_step(const struct recorder *recorder, int64_t step);
+
+/* Each occasion does all that those before it do. */
+enum occasion {
+    OBSERVE_DUE,         /* whatever is due, if anything; at the case's last step, OBSERVE_END */
+    OBSERVE_CHECKED,     /* before a snapshot or a checkpoint: the stability check, due or not */
+    OBSERVE_INTERRUPTED, /* the run stops here: the last sample, and all files complete on disk */
+    OBSERVE_END,         /* it is over: the last field file too */
+};
+
+/* Looks at the flow after `step` steps: at step 0 first, then at every due step and any others.
+ * Looking at one step again repeats nothing. Fails with STATUS_UNSTABLE (naming the step, the cell
+ * and the solver's advice), with STATUS_SYSTEM_FAILED if a write fails, and as the flow does. */
+status recorder_observe(struct recorder *recorder, int64_t step, const struct flow *flow,
+                        enum occasion occasion, struct error *error);
+
+struct recorder_summary {
+    int64_t step;              /* of the totals; -1 before the first observation */
+    struct flow_totals totals; /* the latest that were stable */
+    double largest_speed;      /* that the run has seen, in the solver's units */
+    bool steady;               /* time.steady is met: end the run, with OBSERVE_END */
+    int64_t unstable_step;     /* -1, unless the last observation found the flow unstable */
+    int unstable_cell[3];
+};
+
+struct recorder_summary recorder_summary(const struct recorder *recorder);
+
+/* The report's `results`, as of the latest totals; docs/results.md has its keys. A new reference.
+ */
+json_t *recorder_results(const struct recorder *recorder, const struct survey *survey);
+
+/* Replaces the contents of `state`, reusing its memory. Touches no file. Call it after observing
+ * the step with OBSERVE_CHECKED or a later occasion. */
+status recorder_save(const struct recorder *recorder, struct bytes *state, struct error *error);
+
+/* Before a checkpoint: waits until all that has been recorded is on the disk. */
+status recorder_sync(struct recorder *recorder, struct error *error);
+
+/* Goes back to a saved state, of this process or another, and removes from the folder all that
+ * later steps wrote. The case's end, time.steady and output may have changed. A run that is then
+ * already over observes the same step with OBSERVE_END, and has its old results. STATUS_BAD_INPUT
+ * if the bytes are not a state of this case's recorder. */
+status recorder_restore(struct recorder *recorder, const struct bytes *state, struct error *error);
+
+#endif
