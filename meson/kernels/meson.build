@@ -6,6 +6,7 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 kernel_objects = []
+signed = []
 cuda_kernels = []  # for each module and tier: {'name', 'ptx', 'fatbin'}
 
 foreach module : kernel_modules
@@ -23,6 +24,7 @@ foreach module : kernel_modules
         c_args: flags + [tier_flag, '-DDIALECT_TARGET_' + target.to_upper(),
                          '-DDIALECT_TABLE=' + table])
       kernel_objects += compiled.extract_all_objects(recursive: false)
+      signed += compiled.extract_all_objects(recursive: false)
       declarations += 'extern const struct cpu_kernel @0@[];'.format(table)
       initialisers += '@0@.cpu[CPU_@1@] = @2@,'.format(member, target.to_upper(), table)
     endforeach
@@ -31,19 +33,19 @@ foreach module : kernel_modules
       # The machine code is made from this PTX, so what the tests run is what is shipped.
       ptx = custom_target(name + '.ptx', input: module['source'], output: name + '.ptx',
         depfile: name + '.d',
-        command: [nvcc, '-ptx', '-x', 'cu', '-arch=compute_' + ptx_architecture, '-fmad=false',
-                  '-Wno-deprecated-gpu-targets', '-I', meson.project_source_root(), tier_flag,
+        command: [nvcc, nvcc_flags, '-ptx', '-x', 'cu', '-I', meson.project_source_root(), tier_flag,
                   '-MD', '-MF', '@DEPFILE@', '-MT', '@OUTPUT@', '-o', '@OUTPUT@', '@INPUT@'])
       codes = ['compute_' + ptx_architecture]
       foreach architecture : cuda_architectures
         codes += 'sm_' + architecture
       endforeach
       fatbin = custom_target(name + '.fatbin', input: ptx, output: name + '.fatbin',
-        command: [nvcc, '-fatbin', '-arch=compute_' + ptx_architecture, '-code=' + ','.join(codes),
-                  '-fmad=false', '-Wno-deprecated-gpu-targets', '-o', '@OUTPUT@', '@INPUT@'])
+        command: [nvcc, nvcc_flags, '-fatbin', '-code=' + ','.join(codes), '-o', '@OUTPUT@',
+                  '@INPUT@'])
       sources += custom_target(name + '_fatbin.c', input: fatbin, output: name + '_fatbin.c',
         capture: true,
         command: [bin2c, '--const', '--type', 'longlong', '--name', name + '_fatbin', '@INPUT@'])
+      signed += fatbin
       cuda_kernels += {'name': name, 'ptx': ptx, 'fatbin': fatbin}
       declarations += 'extern const unsigned long long @0@_fatbin[];'.format(name)
       initialisers += '@0@.fatbin = @1@_fatbin,'.format(member, name)
@@ -54,3 +56,6 @@ foreach module : kernel_modules
     configuration: {'NAME': module['name'], 'DECLARATIONS': '\n'.join(declarations),
                     'INITIALISERS': '\n'.join(initialisers)})
 endforeach
+
+sources += custom_target('signature.c', input: signed, output: 'signature.c', capture: true,
+  command: [find_program('sign'), '@INPUT@'])
