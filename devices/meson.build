@@ -1,3 +1,6 @@
+sources += files('device.c', 'discovery.c', 'topology.c')
+dependencies += dependency('hwloc', version: '>=2.1')
+
 subdir('cpu')
 subdir('cuda')
 subdir('link')

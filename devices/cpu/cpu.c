@@ -1,0 +1,321 @@
+#include "devices/cpu/cpu.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "devices/cpu/host_limits.h"
+#include "devices/cpu/team.h"
+#include "support/common.h"
+#include "support/text.h"
+
+enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, MOST_THREADS = 1024, BLOCK_BYTES = 4096 };
+
+struct cpu_device {
+    struct device base;
+    enum cpu_target target;
+    hwloc_topology_t topology;
+    hwloc_cpuset_t cpus;
+    struct team team;
+};
+
+struct cpu_event {
+    double seconds;
+};
+
+static struct cpu_device *cpu_of(struct device *device)
+{
+    return (struct cpu_device *)device;
+}
+
+static void cpu_close(struct device *device)
+{
+    struct cpu_device *cpu = cpu_of(device);
+    hwloc_bitmap_free(cpu->cpus);
+    if (cpu->topology)
+        hwloc_topology_destroy(cpu->topology);
+    free(cpu);
+}
+
+static status cpu_adopt_thread(struct device *device, struct error *error)
+{
+    (void)error;
+    struct cpu_device *cpu = cpu_of(device);
+    team_bind(&cpu->team, cpu->topology, cpu->cpus);
+    return STATUS_OK;
+}
+
+/* Linux grants more than it has and kills the process later, so large requests are checked. */
+static status cpu_allocate(struct device *device, size_t bytes, void **memory, struct error *error)
+{
+    const bool large = bytes >= (size_t)2 * HUGE_PAGE;
+    *memory = NULL;
+    if ((large && bytes > host_limits_read("").memory_free_bytes) ||
+        posix_memalign(memory, large ? HUGE_PAGE : ALIGNMENT, MAX(bytes, 1)) != 0)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "%s has too little memory: %s is needed and %s is free", device->id,
+                    format_bytes((double)bytes).text,
+                    format_bytes((double)host_limits_read("").memory_free_bytes).text);
+    if (large)
+        madvise(*memory, bytes, MADV_HUGEPAGE);
+    return STATUS_OK;
+}
+
+static void cpu_release(struct device *device, void *memory)
+{
+    (void)device;
+    free(memory);
+}
+
+/* A stream has no state, but callers take NULL to mean that there is none. */
+static status cpu_create_stream(struct device *device, struct stream **stream, struct error *error)
+{
+    (void)device;
+    *stream = malloc(1);
+    return *stream ? STATUS_OK : OUT_OF_MEMORY(error);
+}
+
+static void cpu_destroy_stream(struct device *device, struct stream *stream)
+{
+    (void)device;
+    free(stream);
+}
+
+struct fill {
+    char *to;
+    const char *from; /* NULL for zeros */
+    size_t bytes;
+};
+
+static void fill_blocks(const void *arguments, const struct launch_window *window)
+{
+    const struct fill *fill = arguments;
+    const size_t begin = (size_t)window->begin.y * BLOCK_BYTES;
+    const size_t end = MIN((size_t)window->end.y * BLOCK_BYTES, fill->bytes);
+    if (fill->from)
+        memcpy(fill->to + begin, fill->from + begin, end - begin);
+    else
+        memset(fill->to + begin, 0, end - begin);
+}
+
+/* Large copies go through the team: one core cannot fill the memory bus. */
+static void fill_memory(struct device *device, struct fill fill)
+{
+    static const struct cpu_kernel kernel = {"fill", fill_blocks};
+    const int blocks = (int)((fill.bytes + BLOCK_BYTES - 1) / BLOCK_BYTES);
+    if (blocks > 0)
+        team_run(&cpu_of(device)->team, &kernel, &fill, (struct extent){1, blocks, 1},
+                 BLOCK_BYTES / 32);
+}
+
+static status cpu_copy(struct device *device, struct stream *stream, enum copy_direction direction,
+                       void *to, const void *from, size_t bytes, struct error *error)
+{
+    (void)stream, (void)direction, (void)error;
+    fill_memory(device, (struct fill){to, from, bytes});
+    return STATUS_OK;
+}
+
+static status cpu_clear(struct device *device, struct stream *stream, void *memory, size_t bytes,
+                        struct error *error)
+{
+    (void)stream, (void)error;
+    fill_memory(device, (struct fill){memory, NULL, bytes});
+    return STATUS_OK;
+}
+
+static status cpu_find_kernel(struct device *device, const struct module *module, enum tier tier,
+                              const char *name, const struct kernel **kernel, struct error *error)
+{
+    const struct cpu_kernel *entry = module->tiers[tier].cpu[cpu_of(device)->target];
+    for (; entry && entry->name; entry++)
+        if (strcmp(entry->name, name) == 0) {
+            *kernel = (const struct kernel *)entry;
+            return STATUS_OK;
+        }
+    return FAIL(error, STATUS_SYSTEM_FAILED, "%s: the module %s has no %s kernel %s", device->id,
+                module->name, tier_name(tier), name);
+}
+
+static status cpu_launch(struct device *device, struct stream *stream, const struct launch *launch,
+                         struct error *error)
+{
+    (void)stream, (void)error;
+    const struct extent extent = launch->extent;
+    if (extent.x > 0 && extent.y > 0 && extent.z > 0)
+        team_run(&cpu_of(device)->team, (const struct cpu_kernel *)launch->kernel,
+                 launch->arguments, extent, launch->cost);
+    return STATUS_OK;
+}
+
+static status cpu_create_event(struct device *device, struct event **event, struct error *error)
+{
+    (void)device;
+    *event = calloc(1, sizeof(struct cpu_event));
+    return *event ? STATUS_OK : OUT_OF_MEMORY(error);
+}
+
+static void cpu_destroy_event(struct device *device, struct event *event)
+{
+    (void)device;
+    free(event);
+}
+
+static status cpu_record(struct device *device, struct stream *stream, struct event *event,
+                         struct error *error)
+{
+    (void)device, (void)stream, (void)error;
+    ((struct cpu_event *)event)->seconds = wall_seconds();
+    return STATUS_OK;
+}
+
+static status cpu_order_after(struct device *device, struct stream *stream, struct event *event,
+                              struct error *error)
+{
+    (void)device, (void)stream, (void)event, (void)error;
+    return STATUS_OK;
+}
+
+static status cpu_wait_event(struct device *device, struct event *event, struct error *error)
+{
+    (void)device, (void)event, (void)error;
+    return STATUS_OK;
+}
+
+static status cpu_wait_stream(struct device *device, struct stream *stream, struct error *error)
+{
+    (void)device, (void)stream, (void)error;
+    return STATUS_OK;
+}
+
+static status cpu_elapsed(struct device *device, struct event *start, struct event *end,
+                          double *seconds, struct error *error)
+{
+    (void)device, (void)error;
+    *seconds = ((struct cpu_event *)end)->seconds - ((struct cpu_event *)start)->seconds;
+    return STATUS_OK;
+}
+
+static const struct device_ops cpu_ops = {
+    .close = cpu_close,
+    .adopt_thread = cpu_adopt_thread,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
+    .allocate_pinned = cpu_allocate,
+    .release_pinned = cpu_release,
+    .create_stream = cpu_create_stream,
+    .destroy_stream = cpu_destroy_stream,
+    .copy = cpu_copy,
+    .clear = cpu_clear,
+    .find_kernel = cpu_find_kernel,
+    .launch = cpu_launch,
+    .create_event = cpu_create_event,
+    .destroy_event = cpu_destroy_event,
+    .record = cpu_record,
+    .order_after = cpu_order_after,
+    .wait_event = cpu_wait_event,
+    .wait_stream = cpu_wait_stream,
+    .elapsed = cpu_elapsed,
+};
+
+static status choose_target(enum cpu_target *target, struct error *error)
+{
+    *target = CPU_SCALAR;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        *target = CPU_AVX2;
+#endif
+    const char *wish = getenv("ORCHESTRATE_CPU");
+    if (!wish || !*wish || (strcmp(wish, "avx2") == 0 && *target == CPU_AVX2))
+        return STATUS_OK;
+    if (strcmp(wish, "scalar") != 0)
+        return FAIL(error, STATUS_BAD_INPUT, "ORCHESTRATE_CPU is \"%s\", but this CPU runs %s",
+                    wish, *target == CPU_AVX2 ? "\"avx2\" or \"scalar\"" : "only \"scalar\"");
+    *target = CPU_SCALAR;
+    return STATUS_OK;
+}
+
+static const char *model_name(hwloc_topology_t topology)
+{
+    hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
+    const char *name =
+        hwloc_obj_get_info_by_name(package ? package : hwloc_get_root_obj(topology), "CPUModel");
+    return name ? name : "CPU";
+}
+
+const char *cpu_part_id(enum cpu_part part)
+{
+    static const char *const ids[] = {
+        [CPU_FIRST_HALF] = "cpu:0", [CPU_SECOND_HALF] = "cpu:1", [CPU_WHOLE] = "cpu"};
+    return ids[part];
+}
+
+static status survey(struct cpu_device *cpu, enum cpu_part part,
+                     struct device_description *description, struct error *error)
+{
+    TRY(choose_target(&cpu->target, error));
+    TRY(topology_load(NULL, TOPOLOGY_CORES, &cpu->topology, error));
+    cpu->cpus = hwloc_bitmap_alloc();
+    if (!cpu->cpus)
+        return OUT_OF_MEMORY(error);
+
+    const int cores = topology_cpu_part(cpu->topology, part, cpu->cpus);
+    const int parts = part == CPU_WHOLE ? 1 : 2;
+    const struct host_limits limits = host_limits_read("");
+    *description = (struct device_description){
+        .kind = DEVICE_CPU,
+        .memory_bytes = limits.memory_bytes / (size_t)parts,
+        .memory_free_bytes = limits.memory_free_bytes / (size_t)parts,
+        .threads = HAVE_TEAMS ? (int)fmax(fmin(cores, round(limits.cores / parts)), 1) : 1,
+        .target = cpu->target,
+        .site.numa_node = -1,
+    };
+    snprintf(description->id, sizeof description->id, "%s", cpu_part_id(part));
+    snprintf(description->name, sizeof description->name, "%s", model_name(cpu->topology));
+    return STATUS_OK;
+}
+
+static status create(enum cpu_part part, struct device_description *description,
+                     struct cpu_device **cpu, struct error *error)
+{
+    *cpu = calloc(1, sizeof **cpu);
+    if (!*cpu)
+        return OUT_OF_MEMORY(error);
+    const status result = survey(*cpu, part, description, error);
+    if (result != STATUS_OK)
+        cpu_close(&(*cpu)->base);
+    return result;
+}
+
+status cpu_describe(enum cpu_part part, struct device_description *description, struct error *error)
+{
+    struct cpu_device *cpu = NULL;
+    TRY(create(part, description, &cpu, error));
+    cpu_close(&cpu->base);
+    return STATUS_OK;
+}
+
+status cpu_open(enum cpu_part part, const struct device_options *options, struct device **device,
+                struct error *error)
+{
+    if (options->threads < 0 || options->threads > MOST_THREADS)
+        return FAIL(error, STATUS_BAD_INPUT, "a CPU lane takes from 1 to %d threads, not %d",
+                    MOST_THREADS, options->threads);
+    struct device_description description;
+    struct cpu_device *cpu = NULL;
+    TRY(create(part, &description, &cpu, error));
+
+    if (options->scalar)
+        cpu->target = CPU_SCALAR;
+    cpu->team.members = HAVE_TEAMS && options->threads ? options->threads : description.threads;
+    cpu->base.ops = &cpu_ops;
+    cpu->base.kind = DEVICE_CPU;
+    cpu->base.threads = cpu->team.members;
+    cpu->base.deadline = options->deadline;
+    memcpy(cpu->base.id, description.id, sizeof cpu->base.id);
+    memcpy(cpu->base.name, description.name, sizeof cpu->base.name);
+    *device = &cpu->base;
+    return STATUS_OK;
+}

@@ -1,0 +1,127 @@
+#include "devices/cpu/team.h"
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include "support/common.h"
+
+static void run_alone(const struct cpu_kernel *kernel, const void *arguments, struct extent extent)
+{
+    kernel->run(arguments, &(struct launch_window){.end = extent});
+}
+
+#ifdef _OPENMP
+
+enum {
+    SMALL_LAUNCH = 32768, /* values: some microseconds, about what it costs to gather a team */
+    PIECE_ITEMS = 64,     /* whole vectors and whole cache lines, in every tier */
+    ROWS_TO_BALANCE = 8,  /* with fewer for each member, rows are cut into pieces */
+};
+
+/* Where other processes compete for the cores, members spin at the barrier for a whole time slice
+ * while one waits for its turn. A team that has lost more time than it saved rests for a while. */
+static const double most_credit = 0.05, most_debt = 0.002, rest_seconds = 0.25;
+
+static void run_share(const struct cpu_kernel *kernel, const void *arguments, struct extent extent,
+                      int member, int members)
+{
+    const int64_t rows = (int64_t)extent.y * extent.z;
+    const int64_t width = rows >= (int64_t)ROWS_TO_BALANCE * members ? extent.x : PIECE_ITEMS;
+    const int64_t in_row = (extent.x + width - 1) / width, in_plane = in_row * extent.y;
+    const int64_t last = in_row * rows * (member + 1) / members;
+
+    /* The largest box that starts at each piece: part of a row, some rows, or some planes. */
+    for (int64_t piece = in_row * rows * member / members; piece < last;) {
+        const int64_t left = last - piece, x = piece % in_row;
+        const int y = (int)(piece % in_plane / in_row), z = (int)(piece / in_plane);
+        struct launch_window window = {{(int)(x * width), y, z}, {extent.x, y + 1, z + 1}};
+        if (x > 0 || left < in_row) {
+            const int64_t pieces = MIN(left, in_row - x);
+            window.end.x = (int)MIN(extent.x, (x + pieces) * width);
+            piece += pieces;
+        } else if (y > 0 || left < in_plane) {
+            window.end.y = (int)MIN(extent.y, y + left / in_row);
+            piece += (window.end.y - y) * in_row;
+        } else {
+            window.end = (struct extent){extent.x, extent.y, z + (int)(left / in_plane)};
+            piece += (window.end.z - z) * in_plane;
+        }
+        kernel->run(arguments, &window);
+    }
+}
+
+static void run_together(struct team *team, const struct cpu_kernel *kernel, const void *arguments,
+                         struct extent extent)
+{
+    const double start = wall_seconds();
+    if (start < team->rest_until) {
+        run_alone(kernel, arguments, extent);
+        return;
+    }
+
+    double worked = 0;
+#pragma omp parallel num_threads(team->members) reduction(+ : worked)
+    {
+        const double own_start = wall_seconds();
+        run_share(kernel, arguments, extent, omp_get_thread_num(), omp_get_num_threads());
+        worked += wall_seconds() - own_start;
+    }
+
+    const double end = wall_seconds();
+    team->credit = MIN(team->credit + worked - (end - start), most_credit);
+    if (team->credit < -most_debt) {
+        team->credit = 0;
+        team->rest_until = end + rest_seconds;
+    }
+}
+
+void team_run(struct team *team, const struct cpu_kernel *kernel, const void *arguments,
+              struct extent extent, int cost)
+{
+    const bool small = (double)extent.x * extent.y * extent.z * cost < SMALL_LAUNCH;
+    if (team->members == 1 || small || atomic_exchange(&team->engaged, true)) {
+        run_alone(kernel, arguments, extent);
+        return;
+    }
+    run_together(team, kernel, arguments, extent);
+    atomic_store(&team->engaged, false);
+}
+
+static void bind_helpers(const struct team *team, hwloc_topology_t topology,
+                         hwloc_const_cpuset_t cpus)
+{
+#pragma omp parallel num_threads(team->members)
+    {
+        hwloc_cpuset_t share = omp_get_thread_num() > 0 ? hwloc_bitmap_alloc() : NULL;
+        if (share) {
+            topology_member_cpus(topology, cpus, omp_get_thread_num(), team->members, share);
+            hwloc_set_cpubind(topology, share, HWLOC_CPUBIND_THREAD);
+        }
+        hwloc_bitmap_free(share);
+    }
+}
+
+#else
+
+void team_run(struct team *team, const struct cpu_kernel *kernel, const void *arguments,
+              struct extent extent, int cost)
+{
+    (void)team, (void)cost;
+    run_alone(kernel, arguments, extent);
+}
+
+#endif
+
+/* The caller keeps all of `cpus`, because the threads and processes that it starts inherit its
+ * binding; the scheduler moves it to the cores that the helpers leave free. Binding is only an aid
+ * to speed, so a system that refuses it is no failure. */
+void team_bind(const struct team *team, hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
+{
+    hwloc_set_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD);
+#ifdef _OPENMP
+    bind_helpers(team, topology, cpus);
+#else
+    (void)team;
+#endif
+}
