@@ -1,0 +1,34 @@
+/* The arguments of the kernels that build sine and cosine transforms on a complex DFT. */
+#ifndef DEVICES_FFT_ARGUMENTS_H
+#define DEVICES_FFT_ARGUMENTS_H
+
+#include <stdint.h>
+
+#include "numerics/launch.h"
+
+/* One output as the sum of up to two inputs, each times a complex weight. */
+struct mixing {
+    int count;
+    struct mixing_term {
+        int source;
+        struct constant real_part, imaginary_part;
+    } terms[2];
+};
+
+/* The lines of an array that run along one axis. Line l starts at
+ * (l % inner_count) * inner_stride + (l / inner_count) * outer_stride. */
+struct line_bundle {
+    int count, inner_count;
+    int64_t inner_stride, outer_stride, point_stride;
+};
+
+/* Lines 2p and 2p + 1 are the parts of complex line p of `staging`. The extent is {outputs, pairs,
+ * 1} where a line's points are adjacent in memory, and otherwise {pairs, outputs, 1}. */
+struct mix_arguments {
+    void *values, *staging;
+    const struct mixing *mixings;
+    struct line_bundle lines;
+    int64_t pair_stride, entry_stride; /* of `staging`, in complex values */
+};
+
+#endif
