@@ -29,7 +29,7 @@ const char *geometry_body_name(const struct geometry *geometry, int body);
 
 /* Where the way from a fluid point to a solid one, `step` cells on, first meets a surface. */
 struct wall_hit {
-    double fraction;    /* of the step, in (0, 1]; 0.5 for voxels */
+    double fraction;    /* of the step, in (0, 1]; for voxels 0.5, or 1 from face to face */
     double velocity[3]; /* of the surface there, in the case's units */
     double arm[3];      /* to there from the body's centre, in the case's units */
 };

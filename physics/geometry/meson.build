@@ -1,0 +1,3 @@
+sources += files(
+  'bodies.c', 'body_file.c', 'geometry.c', 'mesh_repair.c', 'mesh_weld.c', 'shape_analytic.c',
+  'shape_stl.c', 'shape_voxels.c', 'solid.c', 'stl.c', 'surface.c', 'tree.c')

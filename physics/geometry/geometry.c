@@ -1,0 +1,139 @@
+/* The solvers' questions: each is turned into the case's own frame, and put to the bodies. */
+#include "physics/geometry/geometry.h"
+
+#include <string.h>
+
+#include "physics/geometry/solid.h"
+#include "physics/geometry/vector.h"
+
+/* A mirror image asks about the very points that the case does, so the two agree bit for bit. */
+static void reflect_point(const struct grid *grid, const double point[3], double image[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        image[axis] = axis == grid->mirror_axis ? grid->cells[axis] - point[axis] : point[axis];
+}
+
+static void reflect_vector(const struct grid *grid, double vector[3])
+{
+    if (grid->mirror_axis != NO_AXIS)
+        vector[grid->mirror_axis] = -vector[grid->mirror_axis];
+}
+
+static void reverse(uint8_t *cells, int count)
+{
+    for (int low = 0, high = count - 1; low < high; low++, high--) {
+        const uint8_t kept = cells[low];
+        cells[low] = cells[high];
+        cells[high] = kept;
+    }
+}
+
+int geometry_body_count(const struct geometry *geometry)
+{
+    return geometry ? geometry->count : 0;
+}
+
+const char *geometry_body_name(const struct geometry *geometry, int body)
+{
+    return geometry->solids[body].name;
+}
+
+static status classify_row(const struct geometry *geometry, const struct grid *grid,
+                           const double first[3], int count, uint8_t *cells, struct error *error)
+{
+    struct run row = {.count = count, .cells = cells};
+    reflect_point(grid, first, row.start);
+    if (grid->mirror_axis == 0)
+        row.start[0] -= count - 1;
+    if (grid->dimensions == 2)
+        row.start[2] = 0.5;
+    for (int body = 0; body < geometry->count; body++) {
+        row.label = (uint8_t)(body + 1);
+        TRY(solid_mark_row(&geometry->solids[body], &row, error));
+    }
+    if (grid->mirror_axis == 0)
+        reverse(cells, count);
+    return STATUS_OK;
+}
+
+status geometry_classify(const struct geometry *geometry, const struct grid *grid,
+                         const struct region *region, int stagger, uint8_t *bodies,
+                         struct error *error)
+{
+    memset(bodies, 0, (size_t)region_cells(region));
+    if (!geometry)
+        return STATUS_OK;
+    for (int64_t row = 0; row < region_rows(region); row++) {
+        const int offset[3] = {0, (int)(row % region->size[1]), (int)(row / region->size[1])};
+        double first[3];
+        for (int axis = 0; axis < 3; axis++)
+            first[axis] = region->lower[axis] + offset[axis] + (axis == stagger ? 0 : 0.5);
+        TRY(classify_row(geometry, grid, first, region->size[0], bodies + row * region->size[0],
+                         error));
+    }
+    return STATUS_OK;
+}
+
+static void surface_velocity(const struct solid *solid, const double point[3], double velocity[3])
+{
+    double arm[3];
+    solid_arm(solid, point, arm);
+    vector_cross(solid->spin, arm, velocity);
+}
+
+struct wall_hit geometry_hit(const struct geometry *geometry, const struct grid *grid, int body,
+                             const double fluid_point[3], const int step[3])
+{
+    double start[3], end[3];
+    int way[3] = {0};
+    reflect_point(grid, fluid_point, start);
+    if (grid->dimensions == 2)
+        start[2] = 0.5;
+    for (int axis = 0; axis < grid->dimensions; axis++) {
+        way[axis] = axis == grid->mirror_axis ? -step[axis] : step[axis];
+        start[axis] = solid_into_window(&geometry->solids[0], axis, start[axis]);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        end[axis] = start[axis] + way[axis];
+
+    /* Where bodies overlap, the way may meet a later one before the one that owns the cell. */
+    const struct solid *owner = &geometry->solids[body], *met = owner;
+    struct wall_hit hit = {.fraction = solid_enter(owner, start, way)};
+    for (const struct solid *other = owner + 1; other < geometry->solids + geometry->count;
+         other++) {
+        const double fraction = solid_holds(other, end) ? solid_enter(other, start, way) : 1;
+        if (fraction < hit.fraction) {
+            hit.fraction = fraction;
+            met = other;
+        }
+    }
+
+    double point[3];
+    for (int axis = 0; axis < 3; axis++)
+        point[axis] = start[axis] + hit.fraction * way[axis];
+    surface_velocity(met, point, hit.velocity);
+    solid_arm(owner, point, hit.arm);
+    reflect_vector(grid, hit.velocity);
+    reflect_vector(grid, hit.arm);
+    return hit;
+}
+
+void geometry_motion(const struct geometry *geometry, const struct grid *grid, int body,
+                     const double point[3], double velocity[3], double arm[3])
+{
+    double image[3];
+    reflect_point(grid, point, image);
+    surface_velocity(&geometry->solids[body], image, velocity);
+    solid_arm(&geometry->solids[body], image, arm);
+    reflect_vector(grid, velocity);
+    reflect_vector(grid, arm);
+}
+
+double geometry_largest_speed(const struct geometry *geometry, const struct grid *grid)
+{
+    (void)grid; /* a mirror image moves as fast */
+    double speed = 0;
+    for (int body = 0; body < geometry_body_count(geometry); body++)
+        speed = fmax(speed, geometry->solids[body].surface_speed);
+    return speed;
+}

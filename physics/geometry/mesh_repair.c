@@ -1,0 +1,322 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "physics/geometry/mesh.h"
+#include "physics/geometry/partition.h"
+#include "support/common.h"
+
+/* One triangle's side. Sorted, the sides of an edge are together. */
+struct side {
+    int low, high, opposite; /* vertices */
+    int triangle;
+};
+
+/* Triangles joined by edges that only two of them share. */
+struct shell {
+    int root;
+    bool open;
+    double agreement; /* the area that is wound as the root is, less that which is not */
+    double volume;
+    struct bounds bounds;
+};
+
+struct repair {
+    struct mesh *mesh;
+    struct mesh_faults *faults;
+    int side_count, shell_count;
+    struct side *sides;
+    struct member *faces;  /* for each triangle; an odd offset is wound against its root */
+    int *shell_of;         /* for each triangle */
+    struct shell *shells;  /* room for one a triangle */
+    struct member *rims;   /* for each vertex; the vertices round a hole are a set */
+    int *apex_of, *weight; /* for each vertex: of the fan that closes its hole; of an apex's sum */
+};
+
+static int compare_sides(const void *first, const void *second)
+{
+    const struct side *a = first, *b = second;
+    if (a->low != b->low)
+        return a->low - b->low;
+    if (a->high != b->high)
+        return a->high - b->high;
+    return a->opposite != b->opposite ? a->opposite - b->opposite : a->triangle - b->triangle;
+}
+
+static void list_sides(struct repair *repair)
+{
+    repair->side_count = 0;
+    for (int triangle = 0; triangle < repair->mesh->triangle_count; triangle++)
+        for (int corner = 0; corner < 3; corner++) {
+            const int *vertices = repair->mesh->triangles[triangle];
+            const int from = vertices[corner], to = vertices[(corner + 1) % 3];
+            repair->sides[repair->side_count++] =
+                (struct side){MIN(from, to), MAX(from, to), vertices[(corner + 2) % 3], triangle};
+        }
+    qsort(repair->sides, (size_t)repair->side_count, sizeof *repair->sides, compare_sides);
+}
+
+/* 1 if its triangle, as now wound, runs from `low` to `high`, or else -1. */
+static int direction(const struct repair *repair, const struct side *side)
+{
+    const int *vertices = repair->mesh->triangles[side->triangle];
+    const int corner = vertices[0] == side->low ? 0 : vertices[1] == side->low ? 1 : 2;
+    return vertices[(corner + 1) % 3] == side->high ? 1 : -1;
+}
+
+static int sides_of_edge(const struct repair *repair, int first)
+{
+    const struct side *sides = repair->sides + first;
+    int count = 1;
+    while (first + count < repair->side_count && sides[count].low == sides->low &&
+           sides[count].high == sides->high)
+        count++;
+    return count;
+}
+
+/* Two that face each other stay: they are the wall between solids that touch. */
+static bool drop_repeats(struct repair *repair)
+{
+    struct mesh *mesh = repair->mesh;
+    int *repeated = repair->shell_of;
+    memset(repeated, 0, (size_t)mesh->triangle_count * sizeof *repeated);
+    for (const struct side *side = repair->sides + 1; side < repair->sides + repair->side_count;
+         side++)
+        if (side->low == side[-1].low && side->high == side[-1].high &&
+            side->opposite == side[-1].opposite &&
+            direction(repair, side) == direction(repair, side - 1))
+            repeated[side->triangle] = true;
+    const int before = mesh->triangle_count;
+    mesh->triangle_count = 0;
+    for (int triangle = 0; triangle < before; triangle++)
+        if (!repeated[triangle])
+            memmove(mesh->triangles[mesh->triangle_count++], mesh->triangles[triangle],
+                    sizeof *mesh->triangles);
+    return mesh->triangle_count < before;
+}
+
+static void turn(struct mesh *mesh, int triangle)
+{
+    int *vertices = mesh->triangles[triangle];
+    const int kept = vertices[1];
+    vertices[1] = vertices[2];
+    vertices[2] = kept;
+}
+
+static void find_shells(struct repair *repair)
+{
+    partition_start(repair->faces, 0, repair->mesh->triangle_count);
+    for (int first = 0, count = 0; first < repair->side_count; first += count) {
+        const struct side *sides = repair->sides + first;
+        count = sides_of_edge(repair, first);
+        repair->faults->open_edges += count % 2;
+        if (count == 2)
+            partition_join(repair->faces, sides[0].triangle, sides[1].triangle,
+                           direction(repair, sides) == direction(repair, sides + 1));
+    }
+    for (int triangle = 0; triangle < repair->mesh->triangle_count; triangle++) {
+        const int root = partition_root(repair->faces, triangle);
+        if (root == triangle)
+            repair->shells[repair->shell_count++] =
+                (struct shell){.root = root, .bounds = EMPTY_BOUNDS};
+        repair->shell_of[triangle] =
+            root == triangle ? repair->shell_count - 1 : repair->shell_of[root];
+    }
+    for (int first = 0, count = 0; first < repair->side_count; first += count) {
+        count = sides_of_edge(repair, first);
+        for (int i = 0; i < count && count != 2; i++)
+            repair->shells[repair->shell_of[repair->sides[first + i].triangle]].open = true;
+    }
+}
+
+/* Winds each shell as most of its area is, and measures it. */
+static void wind_shells(struct repair *repair)
+{
+    struct mesh *mesh = repair->mesh;
+    for (int triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        double normal[3];
+        mesh_normal(mesh, triangle, normal);
+        repair->shells[repair->shell_of[triangle]].agreement +=
+            vector_length(normal) * (repair->faces[triangle].offset % 2 ? -1 : 1);
+    }
+    for (int triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        struct shell *shell = &repair->shells[repair->shell_of[triangle]];
+        if ((repair->faces[triangle].offset % 2 != 0) != (shell->agreement < 0)) {
+            turn(mesh, triangle);
+            repair->faults->turned++;
+        }
+        shell->volume += mesh_cone_volume(mesh, triangle, mesh_corner(mesh, shell->root, 0));
+        for (int corner = 0; corner < 3; corner++)
+            bounds_include(&shell->bounds, mesh_corner(mesh, triangle, corner));
+    }
+}
+
+static bool encloses(const struct shell *outer, const struct shell *inner)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (inner->bounds.lower[axis] < outer->bounds.lower[axis] ||
+            inner->bounds.upper[axis] > outer->bounds.upper[axis])
+            return false;
+    return fabs(outer->volume) > fabs(inner->volume);
+}
+
+static int compare_sizes(const void *first, const void *second)
+{
+    const struct shell *a = *(struct shell *const *)first, *b = *(struct shell *const *)second;
+    const int larger = (fabs(b->volume) > fabs(a->volume)) - (fabs(b->volume) < fabs(a->volume));
+    return larger ? larger : a->root - b->root;
+}
+
+/* A closed shell that is wound inward, and that nothing encloses, is a solid written inside out:
+ * it is turned, and its cavities with it. Open shells are patches of one surface, whose own volumes
+ * say nothing, so they are turned together. Leaves `agreement` negative for those to turn. */
+static void choose_outward(struct repair *repair, struct shell **outer)
+{
+    const struct mesh *mesh = repair->mesh;
+    struct shell patches = {.bounds = EMPTY_BOUNDS};
+    for (int triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        if (!repair->shells[repair->shell_of[triangle]].open)
+            continue;
+        patches.volume += mesh_cone_volume(mesh, triangle, mesh->vertices[0]);
+        for (int corner = 0; corner < 3; corner++)
+            bounds_include(&patches.bounds, mesh_corner(mesh, triangle, corner));
+    }
+    int count = 0;
+    for (int shell = 0; shell < repair->shell_count; shell++)
+        if (!repair->shells[shell].open)
+            outer[count++] = &repair->shells[shell];
+    if (count < repair->shell_count)
+        outer[count++] = &patches;
+    qsort(outer, (size_t)count, sizeof(struct shell *), compare_sizes);
+
+    bool any_inward = false;
+    for (int i = 0, outer_count = 0; i < count; i++) {
+        struct shell *shell = outer[i];
+        any_inward |= shell->volume < 0;
+        int host = any_inward ? 0 : outer_count;
+        while (host < outer_count && !encloses(outer[host], shell))
+            host++;
+        shell->agreement = host < outer_count ? outer[host]->agreement : shell->volume;
+        if (host == outer_count)
+            outer[outer_count++] = shell;
+    }
+    for (int shell = 0; shell < repair->shell_count; shell++)
+        if (repair->shells[shell].open)
+            repair->shells[shell].agreement = patches.agreement;
+}
+
+static status turn_outward(struct repair *repair, struct error *error)
+{
+    struct shell **outer = malloc(((size_t)repair->shell_count + 1) * sizeof(struct shell *));
+    if (!outer)
+        return OUT_OF_MEMORY(error);
+    choose_outward(repair, outer);
+    free(outer);
+    for (int triangle = 0; triangle < repair->mesh->triangle_count; triangle++)
+        if (repair->shells[repair->shell_of[triangle]].agreement < 0)
+            turn(repair->mesh, triangle);
+    return STATUS_OK;
+}
+
+/* How many more triangles run along an edge from `low` to `high` than back. */
+static int imbalance(const struct repair *repair, int first, int count)
+{
+    int sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += direction(repair, &repair->sides[first + i]);
+    return sum;
+}
+
+/* Joins the ends of each unbalanced edge, and returns how many triangles will balance them. */
+static int find_rims(struct repair *repair)
+{
+    int missing = 0;
+    partition_start(repair->rims, 0, repair->mesh->vertex_count);
+    for (int first = 0, count = 0; first < repair->side_count; first += count) {
+        count = sides_of_edge(repair, first);
+        const int excess = abs(imbalance(repair, first, count));
+        if (excess)
+            partition_join(repair->rims, repair->sides[first].low, repair->sides[first].high, 0);
+        missing += excess;
+    }
+    return missing;
+}
+
+/* Adds a triangle from the edge to the mean of its rim. */
+static void add_to_fan(struct repair *repair, int from, int to)
+{
+    struct mesh *mesh = repair->mesh;
+    const int rim = partition_root(repair->rims, from);
+    if (repair->weight[rim]++ == 0) {
+        repair->apex_of[rim] = mesh->vertex_count++;
+        memset(mesh->vertices[repair->apex_of[rim]], 0, sizeof *mesh->vertices);
+    }
+    double *apex = mesh->vertices[repair->apex_of[rim]];
+    for (int axis = 0; axis < 3; axis++)
+        apex[axis] += (mesh->vertices[from][axis] - apex[axis]) / repair->weight[rim];
+    memcpy(mesh->triangles[mesh->triangle_count++], (int[]){from, to, repair->apex_of[rim]},
+           sizeof *mesh->triangles);
+}
+
+static status close_holes(struct repair *repair, struct error *error)
+{
+    struct mesh *mesh = repair->mesh;
+    const size_t missing = (size_t)find_rims(repair);
+    void *vertices = realloc(mesh->vertices, (mesh->vertex_count + missing) * sizeof(double[3]));
+    if (!vertices)
+        return OUT_OF_MEMORY(error);
+    mesh->vertices = vertices;
+    void *triangles = realloc(mesh->triangles, (mesh->triangle_count + missing) * sizeof(int[3]));
+    if (!triangles)
+        return OUT_OF_MEMORY(error);
+    mesh->triangles = triangles;
+
+    for (int first = 0, count = 0; first < repair->side_count; first += count) {
+        const struct side *side = &repair->sides[first];
+        count = sides_of_edge(repair, first);
+        const int excess = imbalance(repair, first, count);
+        for (int i = 0; i < abs(excess); i++)
+            add_to_fan(repair, excess > 0 ? side->high : side->low,
+                       excess > 0 ? side->low : side->high);
+    }
+    return STATUS_OK;
+}
+
+static status run_repair(struct repair *repair, struct error *error)
+{
+    if (!repair->sides || !repair->faces || !repair->shell_of || !repair->shells || !repair->rims ||
+        !repair->apex_of || !repair->weight)
+        return OUT_OF_MEMORY(error);
+    list_sides(repair);
+    if (drop_repeats(repair))
+        list_sides(repair);
+    find_shells(repair);
+    wind_shells(repair);
+    TRY(turn_outward(repair, error));
+    return close_holes(repair, error);
+}
+
+status mesh_repair(struct mesh *mesh, struct mesh_faults *faults, struct error *error)
+{
+    *faults = (struct mesh_faults){0};
+    if (mesh->triangle_count == 0)
+        return STATUS_OK;
+    const size_t triangles = (size_t)mesh->triangle_count, vertices = (size_t)mesh->vertex_count;
+    struct repair repair = {.mesh = mesh,
+                            .faults = faults,
+                            .sides = calloc(3 * triangles, sizeof *repair.sides),
+                            .faces = calloc(triangles, sizeof *repair.faces),
+                            .shell_of = calloc(triangles, sizeof *repair.shell_of),
+                            .shells = calloc(triangles, sizeof *repair.shells),
+                            .rims = calloc(vertices, sizeof *repair.rims),
+                            .apex_of = calloc(vertices, sizeof *repair.apex_of),
+                            .weight = calloc(vertices, sizeof *repair.weight)};
+    const status result = run_repair(&repair, error);
+    free(repair.sides);
+    free(repair.faces);
+    free(repair.shell_of);
+    free(repair.shells);
+    free(repair.rims);
+    free(repair.apex_of);
+    free(repair.weight);
+    return result;
+}
