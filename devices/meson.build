@@ -1,4 +1,4 @@
-sources += files('device.c', 'discovery.c', 'topology.c')
+sources += files('device.c', 'discovery.c', 'patience.c', 'topology.c')
 dependencies += dependency('hwloc', version: '>=2.1')
 
 subdir('cpu')

@@ -8,8 +8,8 @@
 
 #include "devices/cpu/host_limits.h"
 #include "devices/cpu/team.h"
+#include "devices/failures.h"
 #include "support/common.h"
-#include "support/text.h"
 
 enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, MOST_THREADS = 1024, BLOCK_BYTES = 4096 };
 
@@ -54,10 +54,7 @@ static status cpu_allocate(struct device *device, size_t bytes, void **memory, s
     *memory = NULL;
     if ((large && bytes > host_limits_read("").memory_free_bytes) ||
         posix_memalign(memory, large ? HUGE_PAGE : ALIGNMENT, MAX(bytes, 1)) != 0)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "%s has too little memory: %s is needed and %s is free", device->id,
-                    format_bytes((double)bytes).text,
-                    format_bytes((double)host_limits_read("").memory_free_bytes).text);
+        return device_lacks_memory(device, bytes, host_limits_read("").memory_free_bytes, error);
     if (large)
         madvise(*memory, bytes, MADV_HUGEPAGE);
     return STATUS_OK;
@@ -135,8 +132,7 @@ static status cpu_find_kernel(struct device *device, const struct module *module
             *kernel = (const struct kernel *)entry;
             return STATUS_OK;
         }
-    return FAIL(error, STATUS_SYSTEM_FAILED, "%s: the module %s has no %s kernel %s", device->id,
-                module->name, tier_name(tier), name);
+    return device_lacks_kernel(device, module, tier, name, error);
 }
 
 static status cpu_launch(struct device *device, struct stream *stream, const struct launch *launch,

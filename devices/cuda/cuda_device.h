@@ -23,4 +23,26 @@ status cuda_settle(struct device *device, struct error *error);
 
 int cuda_compute_capability(const struct device *device); /* 86 for 8.6 */
 
+/* A stream whose kernels go ahead of the waiting blocks of other streams' kernels. */
+status cuda_create_urgent_stream(struct device *device, struct stream **stream,
+                                 struct error *error);
+
+/* Destroys a stream whose work may never end, without giving the card up. If the work has not
+ * ended, the card's memory is not freed from then on, until the process exits. */
+void cuda_abandon_stream(struct device *device, struct stream *stream);
+
+/* Asks without waiting. */
+status cuda_event_has_passed(struct device *device, struct event *event, bool *passed,
+                             struct error *error);
+
+/* Whether two open devices are one card. */
+bool cuda_same_card(struct device *first, struct device *second);
+
+/* Lets `device` reach the peer's memory directly, where the hardware can. */
+status cuda_enable_peer(struct device *device, struct device *peer, struct error *error);
+
+/* Queued on a stream of `device`. Without direct access the driver goes through the host. */
+status cuda_copy_to_peer(struct device *device, struct stream *stream, struct device *peer,
+                         void *to, const void *from, size_t bytes, struct error *error);
+
 #endif

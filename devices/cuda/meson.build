@@ -1,1 +1,7 @@
-sources += files('absent.c')
+if have_cuda
+  sources += files('cards.c', 'cuda.c', 'driver.c', 'launch.c', 'library.c', 'memory.c',
+                   'streams.c')
+  dependencies += cuda_headers
+else
+  sources += files('absent.c')
+endif

@@ -1,0 +1,132 @@
+/* A card's modules and launches. */
+#include "devices/cuda/state.h"
+
+#include <stdlib.h>
+
+#include "devices/failures.h"
+#include "support/common.h"
+
+enum { WARP = 32, MOST_BLOCK_DEPTH = 64, MOST_GRID_ROWS = 65535 };
+
+struct loaded_module {
+    const void *fatbin;
+    CUmodule handle;
+    struct loaded_module *next;
+};
+
+static CUmodule find_loaded(struct cuda_device *cuda, const void *fatbin)
+{
+    pthread_mutex_lock(&cuda->lock);
+    const struct loaded_module *module = cuda->modules;
+    while (module && module->fatbin != fatbin)
+        module = module->next;
+    pthread_mutex_unlock(&cuda->lock);
+    return module ? module->handle : NULL;
+}
+
+/* Two threads may each load a module at once; both copies then work, and both are unloaded. */
+static status load(struct device *device, const void *fatbin, CUmodule *handle, struct error *error)
+{
+    struct cuda_device *cuda = cuda_of(device);
+    TRY(cuda_drain(device, error)); /* loading may wait for the card's work, without a deadline */
+    TRY(cuda_check(device, cuda->card.driver.load_module(handle, fatbin), "loading code", error));
+    struct loaded_module *module = malloc(sizeof *module);
+    if (!module) {
+        cuda->card.driver.unload_module(*handle);
+        return OUT_OF_MEMORY(error);
+    }
+    pthread_mutex_lock(&cuda->lock);
+    *module = (struct loaded_module){fatbin, *handle, cuda->modules};
+    cuda->modules = module;
+    pthread_mutex_unlock(&cuda->lock);
+    return STATUS_OK;
+}
+
+void cuda_forget_modules(struct device *device, bool settled)
+{
+    struct cuda_device *cuda = cuda_of(device);
+    while (cuda->modules) {
+        struct loaded_module *module = cuda->modules;
+        cuda->modules = module->next;
+        if (settled)
+            cuda->card.driver.unload_module(module->handle);
+        free(module);
+    }
+}
+
+status cuda_find_kernel(struct device *device, const struct module *module, enum tier tier,
+                        const char *name, const struct kernel **kernel, struct error *error)
+{
+    TRY(cuda_enter(device, error));
+    const void *fatbin = module->tiers[tier].fatbin;
+    CUmodule handle = find_loaded(cuda_of(device), fatbin);
+    if (fatbin && !handle)
+        TRY(load(device, fatbin, &handle, error));
+
+    CUfunction function = NULL;
+    const CUresult result =
+        fatbin ? driver_of(device)->find_function(&function, handle, name) : CUDA_ERROR_NOT_FOUND;
+    if (result == CUDA_ERROR_NOT_FOUND)
+        return device_lacks_kernel(device, module, tier, name, error);
+    *kernel = (const struct kernel *)function;
+    return cuda_check(device, result, "loading a kernel", error);
+}
+
+static int blocks_over(int items, int side)
+{
+    return (items - 1) / side + 1;
+}
+
+/* The shape that leaves the fewest threads idle, and of those the widest. A row that could fill a
+ * warp is given one, so that the warp's accesses to memory are contiguous. */
+static struct extent block_shape(struct extent extent)
+{
+    struct extent best = {0};
+    double fewest = 0;
+    for (int x = KERNEL_BLOCK_THREADS; x >= MIN(extent.x, WARP); x /= 2)
+        for (int y = KERNEL_BLOCK_THREADS / x;
+             y >= 1 && x * y * MOST_BLOCK_DEPTH >= KERNEL_BLOCK_THREADS; y /= 2) {
+            const int z = KERNEL_BLOCK_THREADS / (x * y);
+            const double blocks = (double)blocks_over(extent.x, x) * blocks_over(extent.y, y) *
+                                  blocks_over(extent.z, z);
+            if (best.x == 0 || blocks < fewest) {
+                best = (struct extent){x, y, z};
+                fewest = blocks;
+            }
+        }
+    return best;
+}
+
+static status launch_window(struct device *device, struct stream *stream,
+                            const struct launch *launch, struct extent block,
+                            struct launch_window window, struct error *error)
+{
+    void *parameters[] = {(void *)launch->arguments, &window};
+    const CUresult result = driver_of(device)->launch(
+        (CUfunction)launch->kernel, (unsigned)blocks_over(window.end.x, block.x),
+        (unsigned)blocks_over(window.end.y - window.begin.y, block.y),
+        (unsigned)blocks_over(window.end.z - window.begin.z, block.z), (unsigned)block.x,
+        (unsigned)block.y, (unsigned)block.z, 0, cuda_stream_handle(stream), parameters, NULL);
+    TRY(cuda_check(device, result, "a launch", error));
+    return cuda_note_queued(device, stream, error);
+}
+
+status cuda_launch(struct device *device, struct stream *stream, const struct launch *launch,
+                   struct error *error)
+{
+    TRY(cuda_enter(device, error));
+    const struct extent extent = launch->extent;
+    if (extent.x <= 0 || extent.y <= 0 || extent.z <= 0)
+        return STATUS_OK;
+
+    const struct extent block = block_shape(extent);
+    for (int z = 0, depth = 0; z < extent.z; z += depth) {
+        depth = MIN(extent.z - z, MOST_GRID_ROWS * block.z);
+        for (int y = 0, height = 0; y < extent.y; y += height) {
+            height = MIN(extent.y - y, MOST_GRID_ROWS * block.y);
+            const struct launch_window window = {{0, y, z}, {extent.x, y + height, z + depth}};
+            TRY(launch_window(device, stream, launch, block, window, error));
+        }
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,81 @@
+/* The inside of a CUDA device, shared by the files of this folder. */
+#ifndef DEVICES_CUDA_STATE_H
+#define DEVICES_CUDA_STATE_H
+
+#include <pthread.h>
+
+#include "devices/cuda/cuda_device.h"
+#include "devices/cuda/driver.h"
+#include "devices/topology.h"
+
+/* A card whose primary context is retained. */
+struct card {
+    struct driver driver;
+    CUdevice handle;
+    CUcontext context;
+    struct device_description description;
+};
+
+struct cuda_device {
+    struct device base;
+    struct card card;
+    hwloc_topology_t topology;
+    hwloc_cpuset_t near_cpus;
+
+    /* An abandoned stream never ends, so freeing, which waits for every stream, is given up. */
+    atomic_bool stuck;
+
+    pthread_mutex_t lock; /* guards the rest, and the streams' marks */
+    struct error loss;
+    struct cuda_stream *streams; /* newest first */
+    uint64_t streams_made;
+    struct loaded_module *modules;
+};
+
+static inline struct cuda_device *cuda_of(struct device *device)
+{
+    return (struct cuda_device *)device;
+}
+
+static inline const struct driver *driver_of(struct device *device)
+{
+    return &cuda_of(device)->card.driver;
+}
+
+/* cards.c */
+status card_retain(int number, double deadline, struct card *card, struct error *error);
+
+/* cuda.c. The first turns a result into a status; the second gives the device up, for the reason in
+ * `error`; the third enters the context for a function that cannot fail. */
+status cuda_check(struct device *device, CUresult result, const char *what, struct error *error);
+status cuda_lose(struct device *device, struct error *error);
+bool cuda_try_enter(struct device *device);
+
+/* streams.c. Draining is cuda_settle without regard for abandoned streams. */
+status cuda_drain(struct device *, struct error *);
+status cuda_create_stream(struct device *, struct stream **, struct error *);
+void cuda_destroy_stream(struct device *, struct stream *);
+status cuda_create_event(struct device *, struct event **, struct error *);
+void cuda_destroy_event(struct device *, struct event *);
+status cuda_record(struct device *, struct stream *, struct event *, struct error *);
+status cuda_order_after(struct device *, struct stream *, struct event *, struct error *);
+status cuda_wait_event(struct device *, struct event *, struct error *);
+status cuda_wait_stream(struct device *, struct stream *, struct error *);
+status cuda_elapsed(struct device *, struct event *, struct event *, double *, struct error *);
+
+/* memory.c */
+status cuda_allocate(struct device *, size_t, void **, struct error *);
+void cuda_release(struct device *, void *);
+status cuda_allocate_pinned(struct device *, size_t, void **, struct error *);
+void cuda_release_pinned(struct device *, void *);
+status cuda_copy(struct device *, struct stream *, enum copy_direction, void *, const void *,
+                 size_t, struct error *);
+status cuda_clear(struct device *, struct stream *, void *, size_t, struct error *);
+
+/* launch.c. Forgetting the modules unloads them too if the card has `settled`. */
+status cuda_find_kernel(struct device *, const struct module *, enum tier, const char *,
+                        const struct kernel **, struct error *);
+status cuda_launch(struct device *, struct stream *, const struct launch *, struct error *);
+void cuda_forget_modules(struct device *device, bool settled);
+
+#endif

@@ -1,0 +1,23 @@
+/* The failures that every kind of device words alike. */
+#ifndef DEVICES_FAILURES_H
+#define DEVICES_FAILURES_H
+
+#include "devices/device.h"
+#include "support/text.h"
+
+static inline status device_lacks_memory(const struct device *device, size_t bytes,
+                                         size_t free_bytes, struct error *error)
+{
+    return FAIL(error, STATUS_BAD_INPUT, "%s has too little memory: %s is needed and %s is free",
+                device->id, format_bytes((double)bytes).text,
+                format_bytes((double)free_bytes).text);
+}
+
+static inline status device_lacks_kernel(const struct device *device, const struct module *module,
+                                         enum tier tier, const char *name, struct error *error)
+{
+    return FAIL(error, STATUS_SYSTEM_FAILED, "%s: the module %s has no %s kernel %s", device->id,
+                module->name, tier_name(tier), name);
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* Waiting with a deadline, for things that can be polled and for calls that cannot. */
+#ifndef DEVICES_PATIENCE_H
+#define DEVICES_PATIENCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The state of one polling loop. Time that the process spends suspended does not count. */
+struct patience {
+    double limit, waited; /* seconds */
+    double last_poll;
+};
+
+struct patience patience_start(double seconds);
+
+/* Pauses between two polls, or returns false if time is up. A short wait spins; a long one sleeps,
+ * and then ends at most a sixteenth, or a millisecond, late. */
+bool patience_pause(struct patience *patience);
+
+/* Runs `call` on a thread of its own, on a copy of `data`, and copies that back. Returns false if
+ * it takes too long, and leaves the thread behind; so `data` must point to nothing that may die. */
+bool call_with_deadline(void (*call)(void *data), void *data, size_t bytes, double seconds);
+
+#endif
