@@ -1,4 +1,8 @@
+dependencies += dependency('muparser')
+sources += files('formula.c', 'problem.c')
+
 subdir('geometry')
 subdir('reduce')
+subdir('state')
 subdir('lbm')
 subdir('fvm')

@@ -83,7 +83,8 @@ static inline bool field_is_uniform(const struct field *field)
 }
 
 /* These three sample `count` points, from `start` in grid coordinates and one cell apart along x.
- * They wrap periodic axes and apply the grid's mirror. Any thread may call them. */
+ * They wrap periodic axes, stop at other ends, and apply the grid's mirror, which a field's
+ * `constant` does not reflect. Any thread may call them. */
 void problem_sample_vector(const struct problem *problem, const struct field *field, int component,
                            const double start[3], int count, double *values);
 void problem_sample_scalar(const struct problem *problem, const struct field *field,
@@ -93,7 +94,29 @@ void problem_sample_scalar(const struct problem *problem, const struct field *fi
 void problem_sample_initial_velocity(const struct problem *problem, int component,
                                      const double start[3], int count, double *values);
 
-/* The largest magnitude of a vector field over the cell centres. */
+/* Evenly spaced points, in grid coordinates. */
+struct point_set {
+    double first[3], step;
+    int count[3];
+};
+
+struct point_set grid_centres(const struct grid *grid);
+
+struct field_survey {
+    double largest, largest_entry[3]; /* magnitudes */
+    bool finite;
+    int bad_entry; /* if not finite: which entry, and where in the case's units */
+    double bad_position[3];
+};
+
+/* Of more points than this, not counting axes that a field is constant along, a survey visits an
+ * even spread. So a case that is far too large for the machine is still read at once. */
+enum { MAX_SURVEY_POINTS = 1 << 21 };
+
+struct field_survey problem_survey(const struct problem *problem, const struct field *field,
+                                   const struct point_set *points);
+
+/* The largest magnitude that a survey of the cell centres finds. */
 double problem_largest(const struct problem *problem, const struct field *field);
 
 /* The share of its full velocity that an inlet has at a time: smooth, from 0 to 1. */

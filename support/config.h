@@ -13,7 +13,12 @@
 
 #include "support/status.h"
 
-enum { CONFIG_MAX_BYTES = 1 << 20, CONFIG_MAX_KEYS = 5000, CONFIG_MAX_DEPTH = 16 };
+enum {
+    CONFIG_MAX_BYTES = 1 << 20,
+    CONFIG_MAX_KEYS = 5000,
+    CONFIG_MAX_VALUES = 100000,
+    CONFIG_MAX_DEPTH = 16,
+};
 
 struct config;
 struct setting; /* a value within a config, valid until that is changed or freed */
@@ -82,6 +87,10 @@ void setting_blame(const struct setting *from, const char *path, struct error *e
 /* `return REFUSE(group, "window", error, "...", ...);` */
 #define REFUSE(from, path, error, ...)                                                             \
     (error_set((error), __VA_ARGS__), setting_blame((from), (path), (error)), STATUS_BAD_INPUT)
+
+/* STATUS_BAD_INPUT, as "case.cfg:3: fluid.density must be above 0, not -1". */
+status refuse_value(const struct setting *setting, struct error *error, const char *expected, ...)
+    PRINTF_LIKE(3);
 
 /* Refuses any key below `from` that `known` lacks, with a "did you mean". `known` ends with NULL
  * and holds paths, in which * stands for any entry of a list: {"mode", "roles.*.name",

@@ -12,10 +12,8 @@ locale_t c_locale_enter(void)
 
 void c_locale_leave(locale_t previous)
 {
-    /* libconfig 1.5 leaves the thread in the global locale, which must not be freed. */
-    const locale_t plain = previous ? uselocale(previous) : LC_GLOBAL_LOCALE;
-    if (plain != LC_GLOBAL_LOCALE)
-        freelocale(plain);
+    if (previous)
+        freelocale(uselocale(previous));
 }
 
 double parse_real(const char *text, char **end)
