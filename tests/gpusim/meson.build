@@ -1,0 +1,45 @@
+# The simulated GPUs (docs/simulated-gpus.md). A test that needs them takes `depends: gpusim` and
+# `env: gpusim_environment`, or gpusim_without['cublas'], ['cufft'] or ['nccl'] to lack a library.
+python = find_program('/usr/bin/python3', 'python3')
+translator = files('translator/translate.py', 'translator/instructions.py',
+                   'translator/operands.py', 'translator/ptx.py')
+
+translated = []
+foreach kernel : cuda_kernels
+  translated += custom_target(kernel['name'] + '_simulated.c',
+    input: [kernel['ptx'], kernel['fatbin']], output: kernel['name'] + '_simulated.c',
+    depend_files: translator,
+    command: [python, '-B', translator[0], kernel['name'], '@INPUT@', '@OUTPUT@'])
+endforeach
+
+# The translated code checks its own accesses, and there is too much of it to optimise hard. It runs
+# only on the machine that builds it, so it may use that machine's FMA.
+programs = static_library('programs', translated,
+  include_directories: root, build_by_default: false,
+  c_args: ['-O1', '-g0', '-w', '-march=native', '-fno-strict-aliasing', '-fno-sanitize=all'])
+
+simulator_sources = files('driver/copies.c', 'driver/execute.c', 'driver/machine.c',
+  'driver/memory.c', 'driver/modules.c', 'driver/queries.c', 'driver/queue.c', 'driver/settings.c',
+  'driver/streams.c')
+sonames = []
+
+# One file serves as every library, since they share the cards.
+gpusim = shared_library('cuda', simulator_sources,
+  soversion: '1', build_by_default: false, include_directories: root, link_whole: programs,
+  c_args: ['-fvisibility=default', '-fno-semantic-interposition'],
+  link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map',
+  dependencies: [cuda_headers, compiler.find_library('m'), dependency('threads')])
+alias_target('gpusim', executable('check-settings', 'check_settings.c',
+  link_with: gpusim, dependencies: cuda_headers, build_by_default: false))
+run_command('name-libraries', meson.current_build_dir(), sonames, check: true)
+
+gpusim_environment = environment()
+gpusim_environment.prepend('LD_LIBRARY_PATH', meson.current_build_dir())
+gpusim_without = {}
+foreach library : ['cublas', 'cufft', 'nccl']
+  lacking = environment()
+  lacking.prepend('LD_LIBRARY_PATH', meson.current_build_dir() / 'without' / library,
+    meson.current_build_dir())
+  gpusim_without += {library: lacking}
+endforeach

@@ -1,0 +1,167 @@
+/* The cards and faults that the environment asks for; docs/simulated-gpus.md has the syntax. */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "meson/cuda/toolkit.h"
+#include "tests/gpusim/driver/machine.h"
+
+#define GIB ((size_t)1 << 30)
+
+/* Data-sheet figures. The Titan V poses as the oldest card that the toolkit can build for. */
+static const struct profile profiles[] = {
+    {"rtx3090", "NVIDIA GeForce RTX 3090", 86, 82, 1536, 24 * GIB, 17.79e12, 64, 936e9, 25e9},
+    {"titanv", "NVIDIA TITAN V", TOOLKIT_PTX_ARCHITECTURE, 80, 2048, 12 * GIB, 7.45e12, 2, 653e9,
+     12e9, true},
+    {"rtx4090", "NVIDIA GeForce RTX 4090", 89, 128, 1536, 24 * GIB, 41.29e12, 64, 1008e9, 25e9},
+    {"h100", "NVIDIA H100 80GB HBM3", 90, 132, 2048, 80 * GIB, 33.45e12, 2, 3350e9, 50e9, true},
+};
+
+static const char *const fault_names[FAULT_KIND_COUNT] = {
+    [FAULT_POISON] = "poison",       [FAULT_POISON_LOAD] = "poison-load",
+    [FAULT_ZEROS] = "zeros",         [FAULT_CRASH] = "crash",
+    [FAULT_HANG] = "hang",           [FAULT_ERROR] = "error",
+    [FAULT_WATCHDOG] = "watchdog",   [FAULT_NCCL_INIT_HANG] = "nccl-init-hang",
+    [FAULT_NCCL_HANG] = "nccl-hang", [FAULT_NCCL_ZEROS] = "nccl-zeros",
+    [FAULT_PEER_HANG] = "peer-hang", [FAULT_PEER_ZEROS] = "peer-zeros",
+};
+
+/* A count, with K, M or G for powers of 1024. Negative if it is none. */
+static long read_count(const char *text)
+{
+    static const char units[] = "KMG";
+    char *end = NULL;
+    const long count = strtol(text, &end, 10);
+    if (end == text || count < 0)
+        return -1;
+    if (!*end)
+        return count;
+    const char *unit = strchr(units, *end);
+    const int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+    return unit && !end[1] && count < 1L << (50 - shift) ? count << shift : -1;
+}
+
+static bool read_card(char *fields)
+{
+    const char *key = strsep(&fields, ":");
+    int model = 0;
+    while (model < COUNT_OF(profiles) && strcmp(key, profiles[model].key) != 0)
+        model++;
+    if (model == COUNT_OF(profiles))
+        return MISUSE(false, "no card is called '%s': use rtx3090, titanv, rtx4090 or h100", key);
+    if (machine.card_count == CARD_LIMIT)
+        return MISUSE(false, "at most %d cards can be simulated", CARD_LIMIT);
+
+    struct card card = {.profile = profiles[model], .slot = machine.card_count};
+    while (fields) {
+        char *value = strsep(&fields, ":");
+        const char *option = strsep(&value, "=");
+        const long count = value ? read_count(value) : -1;
+        if (count > 0 && strcmp(option, "memory") == 0)
+            card.profile.memory = (size_t)count;
+        else if (count > 0 && strcmp(option, "sm") == 0)
+            card.profile.architecture = (int)count;
+        else
+            return MISUSE(false, "bad option '%s' for a card: write memory=64M or sm=70", option);
+    }
+    machine.cards[machine.card_count++] = card;
+    return true;
+}
+
+static bool read_fault_option(char *value, struct fault *fault)
+{
+    const char *option = strsep(&value, "=");
+    if (value && strcmp(option, "kernel") == 0 && strlen(value) + 3 <= sizeof fault->pattern)
+        return snprintf(fault->pattern, sizeof fault->pattern, "*%s*", value) > 0;
+    if (!value || strcmp(option, "after") != 0 || read_count(value) < 0)
+        return MISUSE(false, "bad option '%s' for a fault: write kernel=GLOB or after=N", option);
+    for (int slot = 0; slot < CARD_LIMIT; slot++)
+        fault->spared[slot] = read_count(value);
+    return true;
+}
+
+static bool read_fault(char *fields)
+{
+    const char *card = strsep(&fields, ":");
+    const char *kind = fields ? strsep(&fields, ":") : "";
+    struct fault fault = {.slot = (int)read_count(card), .pattern = "*"};
+    if (strcmp(card, "all") != 0 && (fault.slot < 0 || fault.slot >= machine.card_count))
+        return MISUSE(false, "a fault starts with a card's number or 'all', not '%s'", card);
+    while (fault.kind < FAULT_KIND_COUNT && strcmp(kind, fault_names[fault.kind]) != 0)
+        fault.kind++;
+    if (fault.kind == FAULT_KIND_COUNT)
+        return MISUSE(false, "no fault is called '%s': see docs/simulated-gpus.md", kind);
+    if (machine.fault_count == FAULT_LIMIT)
+        return MISUSE(false, "at most %d faults can be simulated", FAULT_LIMIT);
+
+    while (fields)
+        if (!read_fault_option(strsep(&fields, ":"), &fault))
+            return false;
+    machine.faults[machine.fault_count++] = fault;
+    return true;
+}
+
+static bool read_visible(char *number)
+{
+    const long slot = read_count(number);
+    if (slot < 0 || slot >= machine.card_count)
+        return false;
+    for (int index = 0; index < machine.visible_count; index++)
+        if (machine.visible[index]->slot == slot)
+            return false;
+    machine.visible[machine.visible_count++] = &machine.cards[slot];
+    return true;
+}
+
+/* Stops at the first item that `read_item` refuses. */
+static bool read_list(const char *variable, const char *otherwise, bool (*read_item)(char *))
+{
+    const char *setting = getenv(variable);
+    char *list = strdup(setting ? setting : otherwise);
+    bool good = list != NULL;
+    for (char *rest = list; good && rest && *rest;)
+        good = read_item(strsep(&rest, ","));
+    free(list);
+    return good;
+}
+
+bool read_settings(void)
+{
+    machine.card_count = machine.fault_count = machine.visible_count = 0;
+    if (!read_list("GPUSIM_CARDS", "rtx3090,titanv", read_card) ||
+        !read_list("GPUSIM_FAULTS", "", read_fault))
+        return false;
+    /* As in CUDA, a bad entry only ends the list. */
+    read_list("CUDA_VISIBLE_DEVICES", "0,1,2,3,4,5,6,7", read_visible);
+    return true;
+}
+
+int driver_version(void)
+{
+    const char *setting = getenv("GPUSIM_DRIVER");
+    return setting && *setting ? (int)read_count(setting) : TOOLKIT_VERSION;
+}
+
+static bool threatens(const struct fault *fault, const struct card *card, enum fault_kind kind)
+{
+    return fault->kind == kind && (fault->slot < 0 || fault->slot == card->slot);
+}
+
+bool fault_strikes(const struct card *card, enum fault_kind kind, const char *subject)
+{
+    bool strikes = false;
+    for (struct fault *fault = machine.faults; fault < machine.faults + machine.fault_count;
+         fault++)
+        if (threatens(fault, card, kind) && fnmatch(fault->pattern, subject, 0) == 0)
+            strikes |= fault->spared[card->slot]-- <= 0;
+    return strikes;
+}
+
+bool has_fault(const struct card *card, enum fault_kind kind)
+{
+    for (int index = 0; index < machine.fault_count; index++)
+        if (threatens(&machine.faults[index], card, kind))
+            return true;
+    return false;
+}
