@@ -2,11 +2,12 @@
 #ifndef DEVICES_CALIBRATION_BANDWIDTH_H
 #define DEVICES_CALIBRATION_BANDWIDTH_H
 
-#include "devices/device.h"
+#include "devices/calibration/timing.h"
 
 struct bandwidth {
-    double gbs;    /* the bytes read plus those written, in 1e9 a second; a median */
-    double spread; /* (largest - smallest) / median */
+    double gbs;           /* the bytes read plus those written, in 1e9 a second; a median */
+    double spread;        /* (largest - smallest) / median */
+    struct timing timing; /* of one pass */
 };
 
 /* Allocates `bytes`, has a kernel read, change and write back every value, once to warm up and then

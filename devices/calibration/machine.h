@@ -4,10 +4,10 @@
 
 #include <jansson.h>
 
-#include "devices/device.h"
+#include "devices/discovery.h"
 #include "support/warnings.h"
 
-enum { REASON_BYTES = 400 };
+enum { REASON_BYTES = 512 };
 
 /* What the probes found of one tier on one device. A spread is (largest - smallest) / median. */
 struct tier_figures {
@@ -26,7 +26,9 @@ struct machine_device {
     char name[128]; /* likewise */
     enum device_kind kind;
     char bus_id[32];
-    int threads; /* a CPU's; 0 for a GPU, or if not known */
+    struct card_site site;
+    int compute_capability, driver_version; /* a card's, as discovery has them; 0 if not known */
+    int threads;                            /* a CPU's; 0 for a GPU, or if not known */
 
     double memory_bytes;
     double bandwidth_gbs, bandwidth_spread; /* in place: the bytes read plus those written */
@@ -45,14 +47,16 @@ struct machine {
     struct machine_device *devices;
     int count;
     char source[REASON_BYTES]; /* a machine file's word on where its figures come from */
+    char note[768];            /* why cards are or may be missing */
 };
 
 /* All zeros asks for every device, through the cache. */
 struct machine_request {
-    const char *devices;       /* comma-separated, as --devices: measure only these */
+    const char *devices;       /* comma-separated, as --devices: measure these and the CPU */
     const char *lost_devices;  /* likewise: leave these out */
     const char *probe_program; /* NULL: beside the running program, or beside the library */
     int threads;               /* as --threads */
+    bool named_only;           /* not the CPU, unless it is among `devices` */
     bool recalibrate;          /* do not read the cache */
     bool thorough;             /* time for longer, as a benchmark should; reads no cache either */
     double deadline;           /* seconds that one probe may take; 0 for the default */
@@ -77,8 +81,19 @@ void machine_free(struct machine *machine);
 status machine_find(const struct machine *machine, const char *name, struct machine_device *device,
                     struct error *error);
 
+/* Whether a user means this device by the name, which for the CPU may be that of a half. */
+bool device_is_called(const char *id, const char *bus_id, const char *name);
+
+/* Takes the next name, in lower case, off a comma-separated list, which may be NULL. False at its
+ * end. */
+struct list_name {
+    char text[64];
+};
+bool next_name(const char **list, struct list_name *name);
+
 /* An estimate, for a machine on which nothing can be timed: the items a second of a kernel that
- * moves so many values (read plus written) and does so many operations for each. */
+ * moves so many values (read plus written) and does so many operations (a multiply-add is one) for
+ * each. */
 double machine_estimate_rate(const struct machine_device *device, enum tier tier, double values,
                              double operations);
 

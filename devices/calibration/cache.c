@@ -1,0 +1,60 @@
+#include "devices/calibration/cache.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "devices/calibration/machine_file.h"
+#include "support/files.h"
+#include "support/json.h"
+
+struct entry {
+    char folder[PATH_MAX], path[PATH_MAX];
+};
+
+/* The XDG specification has a relative path ignored. */
+static bool locate(const struct cache_key *key, struct entry *entry)
+{
+    const char *cache = getenv("XDG_CACHE_HOME");
+    const bool given = cache && cache[0] == '/';
+    const char *base = given ? cache : getenv("HOME");
+    const unsigned long long name = XXH3_64bits(key->device, strlen(key->device));
+    return base && base[0] == '/' &&
+           snprintf(entry->folder, PATH_MAX, "%s%s/orchestrate", base, given ? "" : "/.cache") <
+               PATH_MAX &&
+           snprintf(entry->path, PATH_MAX, "%s/device-%016llx.json", entry->folder, name) <
+               PATH_MAX;
+}
+
+bool cache_load(const struct cache_key *key, struct machine_device *device)
+{
+    struct entry entry;
+    struct stat kind;
+    if (!locate(key, &entry) || stat(entry.path, &kind) != 0 || !S_ISREG(kind.st_mode))
+        return false;
+    json_t *root = json_load_file(entry.path, 0, NULL);
+    struct error ignored;
+    const bool found =
+        strcmp(json_text_at(root, "software"), key->software) == 0 &&
+        machine_device_from_json(json_at(root, "device"), device, &ignored) == STATUS_OK;
+    json_decref(root);
+    return found;
+}
+
+void cache_store(const struct cache_key *key, const struct machine_device *device)
+{
+    struct entry entry;
+    struct error ignored;
+    if (!locate(key, &entry) || folder_make(entry.folder, &ignored) != STATUS_OK)
+        return;
+    json_t *root =
+        json_pack("{ss so}", "software", key->software, "device", machine_device_json(device));
+    char *text = root ? json_dumps(root, JSON_INDENT(1)) : NULL;
+    if (text)
+        file_replace(entry.path, text, strlen(text), &ignored);
+    free(text);
+    json_decref(root);
+}

@@ -1,0 +1,169 @@
+#include "devices/calibration/helper.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "devices/calibration/built_probe.h"
+#include "devices/calibration/protocol.h"
+#include "support/common.h"
+#include "support/numbers.h"
+
+enum { MAX_ARGUMENTS = 8, DEFAULT_DEADLINE = 15, PARTING_SECONDS = 2 };
+
+/* From the folder of the program or the library: bin, lib, or lib's multiarch folder. */
+static const char *const places[] = {".", "../libexec", "../../libexec"};
+
+static bool find_beside(const char *file, char program[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    if (!realpath(file, folder))
+        return false;
+    *strrchr(folder, '/') = '\0';
+    for (int i = 0; i < COUNT_OF(places); i++)
+        if (snprintf(program, PATH_MAX, "%s/%s/orchestrate-probe", folder, places[i]) < PATH_MAX &&
+            access(program, X_OK) == 0)
+            return true;
+    return false;
+}
+
+static bool find_program(char program[PATH_MAX])
+{
+    /* A library's name is a path. For a program it is argv[0], which could be anything. */
+    Dl_info library;
+    if (find_beside("/proc/self/exe", program) ||
+        (dladdr(places, &library) && strstr(library.dli_fname, ".so") &&
+         find_beside(library.dli_fname, program)))
+        return true;
+    snprintf(program, PATH_MAX, "%s", BUILT_PROBE);
+    return access(program, X_OK) == 0;
+}
+
+status helper_prepare(struct helper *helper, const char *program, double deadline,
+                      struct error *error)
+{
+    /* One probe is many waits, so it never gets less time than the user allows a single one. */
+    const char *wait_deadline = getenv("ORCHESTRATE_DEADLINE");
+    if (deadline <= 0)
+        deadline = fmax(DEFAULT_DEADLINE, wait_deadline ? parse_real(wait_deadline, NULL) : 0);
+    *helper = (struct helper){.deadline = deadline};
+    if (program)
+        snprintf(helper->program, sizeof helper->program, "%s", program);
+    else if (!find_program(helper->program))
+        return FAIL(error, STATUS_SYSTEM_FAILED,
+                    "cannot find the helper program orchestrate-probe. It belongs beside this "
+                    "program or in ../libexec; build or install again.");
+    return STATUS_OK;
+}
+
+/* In a process group of its own, so that Ctrl-C is not taken for a device's crash, and with no
+ * standard output, which belongs to the result. Returns an errno value. */
+static int spawn(struct helper *helper, char *const arguments[], int answers)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, answers, ANSWER_DESCRIPTOR);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    const int failure =
+        posix_spawn(&helper->process, helper->program, &actions, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+status helper_start(struct helper *helper, const char *const arguments[], struct error *error)
+{
+    char protocol[24];
+    snprintf(protocol, sizeof protocol, "%ld", PROBE_PROTOCOL);
+    char *all[MAX_ARGUMENTS + 1] = {helper->program, protocol};
+    for (int i = 0; i + 2 < MAX_ARGUMENTS && arguments[i]; i++)
+        all[i + 2] = (char *)arguments[i];
+
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot make a pipe: %s", strerror(errno));
+    const int failure = spawn(helper, all, ends[1]);
+    close(ends[1]);
+    helper->answers = ends[0];
+    if (!failure)
+        return STATUS_OK;
+    close(ends[0]);
+    helper->process = 0;
+    return FAIL(error, STATUS_SYSTEM_FAILED, "cannot run the helper program %s: %s",
+                helper->program, strerror(failure));
+}
+
+static bool ends_within(pid_t process, double seconds, int *ending)
+{
+    for (const double limit = wall_seconds() + seconds; waitpid(process, ending, WNOHANG) == 0;) {
+        if (wall_seconds() >= limit)
+            return false;
+        poll(NULL, 0, 1);
+    }
+    return true;
+}
+
+/* A process that is stuck inside a driver outlasts even SIGKILL, and is left behind. */
+static int finish(struct helper *helper, double patience)
+{
+    int ending = 0;
+    if (!ends_within(helper->process, patience, &ending)) {
+        kill(-helper->process, SIGKILL);
+        ends_within(helper->process, PARTING_SECONDS, &ending);
+    }
+    close(helper->answers);
+    helper->process = 0;
+    return ending;
+}
+
+static status explain_silence(struct helper *helper, struct error *error)
+{
+    const int ending = finish(helper, PARTING_SECONDS);
+    if (WIFSIGNALED(ending))
+        return FAIL(error, STATUS_DEVICE_LOST, "the probe crashed (%s)",
+                    strsignal(WTERMSIG(ending)));
+    if (WEXITSTATUS(ending) == EXIT_WRONG_PROTOCOL)
+        return FAIL(error, STATUS_SYSTEM_FAILED,
+                    "the helper program %s is from another build; build or install again",
+                    helper->program);
+    return FAIL(error, STATUS_DEVICE_LOST, "the probe ended with status %d and no answer",
+                WEXITSTATUS(ending));
+}
+
+status helper_receive(struct helper *helper, void *answer, size_t bytes, struct error *error)
+{
+    const double limit = wall_seconds() + helper->deadline;
+    for (size_t received = 0; received < bytes;) {
+        const double left = limit - wall_seconds();
+        struct pollfd channel = {.fd = helper->answers, .events = POLLIN};
+        if (poll(&channel, 1, (int)(1e3 * fmax(0, fmin(left, 60)))) > 0) {
+            const ssize_t got = read(channel.fd, (char *)answer + received, bytes - received);
+            if (got <= 0)
+                return explain_silence(helper, error);
+            received += (size_t)got;
+        } else if (left <= 0) {
+            finish(helper, 0);
+            return FAIL(error, STATUS_DEVICE_LOST, "the probe hung, and was stopped after %g s",
+                        helper->deadline);
+        }
+    }
+    return STATUS_OK;
+}
+
+void helper_stop(struct helper *helper)
+{
+    if (helper->process)
+        finish(helper, PARTING_SECONDS);
+}

@@ -1,0 +1,82 @@
+#include "devices/calibration/machine.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "devices/topology.h"
+#include "support/common.h"
+#include "support/spelling.h"
+#include "support/text.h"
+
+void machine_free(struct machine *machine)
+{
+    free(machine->devices);
+    *machine = (struct machine){0};
+}
+
+bool next_name(const char **list, struct list_name *name)
+{
+    if (!*list)
+        return false;
+    const char *start = *list + strspn(*list, " ");
+    size_t length = strcspn(start, ",");
+    *list = start[length] ? start + length + 1 : NULL;
+    while (length > 0 && start[length - 1] == ' ')
+        length--;
+    *name = (struct list_name){0};
+    for (size_t i = 0; i < MIN(length, sizeof name->text - 1); i++)
+        name->text[i] = lower_case(start[i]);
+    return true;
+}
+
+bool device_is_called(const char *id, const char *bus_id, const char *name)
+{
+    if (strcmp(name, "cpu:0") == 0 || strcmp(name, "cpu:1") == 0)
+        name = "cpu";
+    return strcmp(name, id) == 0 ||
+           (bus_address(name) >= 0 && bus_address(name) == bus_address(bus_id));
+}
+
+static void halve(struct machine_device *cpu, const char *id)
+{
+    snprintf(cpu->id, sizeof cpu->id, "%s", id);
+    if (cpu->threads > 0)
+        cpu->threads = MAX(1, (cpu->threads + (strcmp(id, "cpu:0") == 0)) / 2);
+    cpu->bandwidth_gbs /= 2;
+    for (int tier = 0; tier < TIER_COUNT; tier++)
+        cpu->tiers[tier].gflops /= 2;
+}
+
+status machine_find(const struct machine *machine, const char *name, struct machine_device *device,
+                    struct error *error)
+{
+    for (int i = 0; i < machine->count; i++)
+        if (device_is_called(machine->devices[i].id, machine->devices[i].bus_id, name)) {
+            *device = machine->devices[i];
+            if (device->kind == DEVICE_CPU && strcmp(name, device->id) != 0)
+                halve(device, name);
+            return STATUS_OK;
+        }
+    struct text choices = {0};
+    for (int i = 0; i < machine->count; i++) {
+        const struct machine_device *known = &machine->devices[i];
+        if (known->kind == DEVICE_CPU)
+            text_add(&choices, "%scpu, cpu:0, cpu:1", i ? ", " : "");
+        else
+            text_add(&choices, "%s%s (%s)", i ? ", " : "", known->id, known->name);
+    }
+    error_set(error, "there is no device \"%s\"; choose from %s", name, text_string(&choices));
+    text_free(&choices);
+    return STATUS_BAD_INPUT;
+}
+
+double machine_estimate_rate(const struct machine_device *device, enum tier tier, double values,
+                             double operations)
+{
+    /* fmax ignores a bandwidth that is not known. */
+    const double computing = 2 * operations / device->tiers[tier].gflops;
+    const double moving = values * (double)tier_bytes(tier) / device->bandwidth_gbs;
+    return device->tiers[tier].ok ? 1e9 / fmax(computing, moving) : 0;
+}
