@@ -5,7 +5,7 @@
 #include "devices/calibration/machine.h"
 #include "policies/policy.h"
 
-enum { MAX_LANES = 64, CASTING_REASON_BYTES = 768 };
+enum { MAX_LANES = 64, CASTING_REASON_BYTES = 1536 };
 
 struct casting_request {
     const char *devices, *tiers; /* as --devices and --tiers, or NULL; may name only the first */

@@ -9,6 +9,8 @@
 
 enum { REASON_BYTES = 512 };
 
+#define TIER_CHOICES "f32, df64, f64 and f64-precise"
+
 /* What the probes found of one tier on one device. A spread is (largest - smallest) / median. */
 struct tier_figures {
     bool ok;                      /* its arithmetic loads, runs and gives right answers */

@@ -225,8 +225,7 @@ static status read_tiers(json_t *tiers, struct machine_device *device, struct er
         enum tier tier = TIER_F32;
         if (!tier_from_name(name, &tier))
             return FAIL(error, STATUS_BAD_INPUT,
-                        "there is no tier \"%s\"; choose from f32, df64, f64 and f64-precise",
-                        name);
+                        "there is no tier \"%s\"; choose from " TIER_CHOICES, name);
         if (read_tier(value, tier, &device->tiers[tier], error) != STATUS_OK) {
             error_prefix(error, "tier %s: ", name);
             return STATUS_BAD_INPUT;
