@@ -237,6 +237,11 @@ bool formula_uses(const struct formula *formula, int axis)
     return formula->uses[axis];
 }
 
+bool formula_is_constant(const struct formula *formula)
+{
+    return !formula->uses[0] && !formula->uses[1] && !formula->uses[2];
+}
+
 static struct evaluator *lock_evaluator(struct formula *formula)
 {
     for (int i = 1; i < MAX_EVALUATORS; i++)
@@ -262,7 +267,7 @@ void formula_evaluate_row(struct formula *formula, double y, double z, int count
 
 static status evaluate_constant(struct formula *formula, double *value, struct error *error)
 {
-    if (formula->uses[0] || formula->uses[1] || formula->uses[2])
+    if (!formula_is_constant(formula))
         return FAIL(error, STATUS_BAD_INPUT, "cannot depend on x, y or z here");
     *value = 0;
     formula_evaluate_row(formula, 0, 0, 1, value);

@@ -16,6 +16,7 @@ void formula_free(struct formula *formula); /* takes NULL */
 
 /* Whether it names that coordinate. */
 bool formula_uses(const struct formula *formula, int axis);
+bool formula_is_constant(const struct formula *formula); /* names none */
 
 /* Replaces each x in `values` by the formula's value at (x, y, z). Any thread may call it. */
 void formula_evaluate_row(struct formula *formula, double y, double z, int count, double *values);

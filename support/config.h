@@ -40,6 +40,9 @@ status config_put_numbers(struct config *, const char *path, const double *value
                           struct error *);
 status config_put_integer(struct config *, const char *path, int64_t value, struct error *);
 status config_put_string(struct config *, const char *path, const char *value, struct error *);
+status config_put_boolean(struct config *, const char *path, bool value, struct error *);
+status config_put_setting(struct config *, const char *path, const struct setting *value,
+                          struct error *); /* a copy, from any config; nothing for NULL */
 void config_remove(struct config *config, const char *path); /* if it is there */
 
 /* Lets a string stand where a real number is expected, as in "2*pi". */

@@ -10,6 +10,10 @@ struct config; /* support/config.h */
 
 enum { BY_DEFAULT = -1 };
 
+enum { MAX_CELLS_ALONG_AXIS = 1 << 20, MAX_PROBES = 10000 };
+#define MAX_CELLS ((int64_t)1 << 40)
+#define MAX_STEPS INT64_C(1000000000000000)
+
 struct output_request {
     int64_t every; /* steps between samples; at least 1 */
     int probe_count;
@@ -28,8 +32,9 @@ struct flow_case {
     double steady; /* 0: run to the end */
     struct output_request output;
     bool reference_given; /* both velocity and length, so that Re and coefficients exist */
-    struct config
-        *config; /* as read, with overrides; its `validate` group is the policy's to read */
+    /* As read, with overrides; its `validate` group is the policy's to read. */
+    struct config *config;
+    struct config *resolved; /* see case_resolved_text */
 
     /* Of all that shapes the flow, the contents of geometry files included: all but the end,
      * time.steady, output and validate. A checkpoint continues only a case with the same one. */
@@ -42,7 +47,7 @@ bool case_owns_override(const char *override);
 
 /* Applies those of the overrides that it owns. STATUS_BAD_INPUT names file, line and remedy.
  * Allocates nothing in proportion to the cells, and refuses an absurd grid before it looks at any.
- */
+ * On failure the case is all zeros, which case_free accepts. */
 status case_read(const char *path, const char *const *overrides, int override_count,
                  struct flow_case *flow_case, struct warnings *warnings, struct error *error);
 

@@ -201,6 +201,24 @@ status config_put_string(struct config *config, const char *path, const char *va
     return assign_and_free(config, &assignment, error);
 }
 
+status config_put_boolean(struct config *config, const char *path, bool value, struct error *error)
+{
+    struct text assignment = {0};
+    text_add(&assignment, "%s=%s", path, value ? "true" : "false");
+    return assign_and_free(config, &assignment, error);
+}
+
+status config_put_setting(struct config *config, const char *path, const struct setting *value,
+                          struct error *error)
+{
+    if (!value)
+        return STATUS_OK;
+    struct text assignment = {0};
+    text_add(&assignment, "%s=", path);
+    write_value(&assignment, value, 0);
+    return assign_and_free(config, &assignment, error);
+}
+
 void config_remove(struct config *config, const char *path)
 {
     const config_setting_t *node = node_of(setting_find(config_root(config), path));

@@ -190,10 +190,11 @@ static status walk_override(struct walk *walk)
 static status normalise(status (*top)(struct walk *), const char *name, const char *text, int depth,
                         struct text *out, struct error *error)
 {
-    struct walk *walk = calloc(1, sizeof *walk);
+    struct walk *walk = malloc(sizeof *walk); /* its keys are many, and few are touched */
     if (!walk)
         return OUT_OF_MEMORY(error);
     walk->depth = depth;
+    walk->key_total = walk->value_total = walk->key_count = 0;
     walk->scanner =
         (struct scanner){.cursor = text, .line = 1, .out = out, .out_line = 1, .error = error};
     const status result = top(walk);
