@@ -13,18 +13,24 @@ struct steps {
     char names[CONFIG_MAX_DEPTH][MAX_KEY_LENGTH + 1]; /* each a key or an index */
 };
 
-static bool skip(struct scanner *scanner, const char *characters)
+static bool skip(struct scanner *scanner, const char *text)
 {
-    const size_t count = strspn(scanner->cursor, characters);
-    scanner->cursor += count;
-    return count > 0;
+    const bool there = strncmp(scanner->cursor, text, strlen(text)) == 0;
+    scanner->cursor += there ? strlen(text) : 0;
+    return there;
+}
+
+static void skip_spaces(struct scanner *scanner)
+{
+    while (scan_peek(scanner) == ' ')
+        scan_advance(scanner);
 }
 
 /* Reads "bodies.0.radius", or "bodies[0].radius", and the blanks after it. */
 static status scan_steps(struct scanner *scanner, struct steps *steps)
 {
     *steps = (struct steps){0};
-    skip(scanner, " ");
+    skip_spaces(scanner);
     do {
         if (steps->count == CONFIG_MAX_DEPTH)
             return SCAN_FAIL(scanner, "the key is nested deeper than the limit of %d",
@@ -39,8 +45,8 @@ static status scan_steps(struct scanner *scanner, struct steps *steps)
                    strcmp(name, "false") == 0) {
             return SCAN_FAIL(scanner, "that is not a key. Write KEY=VALUE, as in time.steps=100.");
         }
-    } while (skip(scanner, ".["));
-    skip(scanner, " ");
+    } while (skip(scanner, ".[") || skip(scanner, ".") || skip(scanner, "["));
+    skip_spaces(scanner);
     return STATUS_OK;
 }
 
@@ -129,7 +135,7 @@ static status assign(struct config *config, const char *assignment, struct overr
     if (*scanner.cursor != '=')
         return SCAN_FAIL(&scanner, "expected KEY=VALUE, as in time.steps=100");
     scanner.cursor++;
-    skip(&scanner, " ");
+    skip_spaces(&scanner);
 
     struct text normalised = {0};
     config_t parsed;

@@ -2,3 +2,8 @@ subdir('geometry')
 subdir('reduce')
 subdir('lbm')
 subdir('fvm')
+
+test('formula', executable('test_formula', 'test_formula.c', dependencies: test_dependency),
+  suite: ['physics', 'threads'])
+test('problem', executable('test_problem', 'test_problem.c', dependencies: test_dependency),
+  suite: 'physics')
