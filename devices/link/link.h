@@ -30,6 +30,9 @@ bool link_transport_from_name(const char *name, enum link_transport *transport);
 bool link_transport_joins(enum link_transport transport, enum device_kind from,
                           enum device_kind to);
 
+/* If not, `reason` says what is missing. */
+bool link_transport_is_installed(enum link_transport transport, struct error *reason);
+
 /* The most device memory that a link takes at one end, NCCL's own buffers aside. */
 size_t link_sender_bytes(enum device_kind from, enum device_kind to);
 size_t link_receiver_bytes(enum device_kind from, enum device_kind to);
@@ -45,7 +48,8 @@ struct link;
 status link_open(struct device *from, struct device *to, enum link_transport transport,
                  struct warnings *warnings, struct link **link, struct error *error);
 
-/* Drops what was not flushed. Close a link before its devices. Closing NULL does nothing. */
+/* Chunks that were not flushed may or may not arrive. Close a link before releasing anything else
+ * on its devices: if one of them has hung, the link holds up the other. NULL does nothing. */
 void link_close(struct link *link);
 
 /* Gives the place in the sender's memory where the next chunk, of at most LINK_CHUNK_BYTES, is to

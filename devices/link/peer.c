@@ -1,0 +1,20 @@
+/* The transport by the driver's copy from card to card. */
+#include "devices/cuda/cuda_device.h"
+#include "devices/link/route.h"
+
+static status peer_connect(struct route *route, struct error *error)
+{
+    TRY(cuda_enable_peer(route->ends[0].device, route->ends[1].device, error));
+    return cuda_enable_peer(route->ends[1].device, route->ends[0].device, error);
+}
+
+static status peer_send(struct route *route, const struct parcel *parcel, struct error *error)
+{
+    const struct route_end *from = &route->ends[parcel->sender],
+                           *to = &route->ends[!parcel->sender];
+    TRY(cuda_copy_to_peer(from->device, from->stream, to->device, parcel->destination,
+                          parcel->source, parcel->bytes, error));
+    return route_hand_over(route, parcel, error);
+}
+
+const struct transport_ops peer_transport = {.connect = peer_connect, .send = peer_send};
