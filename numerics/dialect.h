@@ -18,7 +18,11 @@
  * Selection    choose(mask, if_set, if_clear); POSIX has taken the name `select`
  *
  * Each of these is correctly rounded or exact on every target, and nothing is fused except in
- * `mad`. That is why a tier gives the same bits everywhere. */
+ * `mad`. That is why a tier gives the same bits everywhere.
+ *
+ * A file that defines DIALECT_LOOSE gets a df64 of half the cost, whose errors are small against
+ * the operands but not against a result that cancels. It must `settle` a value before it stores or
+ * compares it. In other tiers, and other files, `settle` changes nothing. */
 #ifndef NUMERICS_DIALECT_H
 #define NUMERICS_DIALECT_H
 
@@ -38,6 +42,9 @@
 #define TABLE static const __attribute__((unused))
 #define UNROLL _Pragma("GCC unroll 32")
 #endif
+
+/* A loop with a constant count, unrolled so that arrays stay in registers and tables fold away. */
+#define EACH(index, count) UNROLL for (int index = 0; (index) < (count); (index)++)
 
 /* Where a kernel's body is: lane i has item (x + i, y, z). Only the first `count` lanes are live.
  */

@@ -1,5 +1,8 @@
 /* The dialect's KERNEL, which wraps a body in a CUDA entry point or in a CPU loop. The body sees
- * `args`, a pointer to its arguments, and `at`, its struct place. */
+ * `args`, a pointer to its arguments, and `at`, its struct place.
+ *
+ * A PADDED_KERNEL is for arrays whose rows are padded to a multiple of MAX_LANES. All its lanes are
+ * live, those past the end of the extent too. */
 #ifndef NUMERICS_KERNEL_H
 #define NUMERICS_KERNEL_H
 
@@ -21,13 +24,14 @@
     }                                                                                              \
     KERNEL_BODY(name, type)
 
+#define PADDED_KERNEL KERNEL
 #define KERNEL_TABLE(...)
 
 #else
 
 /* The body is compiled twice, so that in whole vectors the tests of `at.count` fold away. The
  * arguments are copied so that the compiler knows that no store changes them. */
-#define KERNEL(name, type)                                                                         \
+#define CPU_KERNEL(name, type, padded)                                                             \
     KERNEL_BODY(name, type);                                                                       \
     static void name(const void *shared, const struct launch_window *window)                       \
     {                                                                                              \
@@ -36,13 +40,16 @@
         for (int z = begin.z; z < end.z; z++)                                                      \
             for (int y = begin.y; y < end.y; y++) {                                                \
                 int x = begin.x;                                                                   \
-                for (; x <= end.x - LANES; x += LANES)                                             \
+                for (; x <= end.x - ((padded) ? 1 : LANES); x += LANES)                            \
                     name##_body(&arguments, (struct place){x, y, z, LANES});                       \
-                if (LANES > 1 && x < end.x)                                                        \
+                if (!(padded) && LANES > 1 && x < end.x)                                           \
                     name##_body(&arguments, (struct place){x, y, z, end.x - x});                   \
             }                                                                                      \
     }                                                                                              \
     KERNEL_BODY(name, type)
+
+#define KERNEL(name, type) CPU_KERNEL(name, type, false)
+#define PADDED_KERNEL(name, type) CPU_KERNEL(name, type, true)
 
 // clang-format off
 #define KERNEL_ENTRY(name) {#name, name}

@@ -27,6 +27,9 @@ static inline struct constant constant_of(double value)
     return constant;
 }
 
+/* The most items in a vector, on any target. */
+enum { MAX_LANES = 8 };
+
 /* The CPU form of a kernel. A module's table of them ends with a NULL name. */
 struct cpu_kernel {
     const char *name;

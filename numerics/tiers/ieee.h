@@ -11,6 +11,7 @@ INLINE real sub(real a, real b)               { return a - b; }
 INLINE real mul(real a, real b)               { return a * b; }
 INLINE real divide(real a, real b)            { return a / b; }
 INLINE real square_root(real a)               { return word_sqrt(a); }
+INLINE real settle(real a)                    { return a; }
 INLINE real negate(real a)                    { return -a; }
 INLINE real magnitude(real a)                 { return word_magnitude(a); }
 INLINE mask less(real a, real b)              { return word_less(a, b); }

@@ -19,14 +19,38 @@ INLINE real pair_of(word high, word low)
     return pair;
 }
 
+#ifdef DIALECT_LOOSE
+/* Rounding errors gather in the low word, which may outgrow half a unit of the high one. */
+INLINE real add(real a, real b)
+{
+    const real highs = orch_df64_two_sum(a.high, b.high);
+    return pair_of(highs.high, highs.low + (a.low + b.low));
+}
+
+INLINE real mul(real a, real b)
+{
+    const real highs = orch_df64_two_product(a.high, b.high);
+    return pair_of(highs.high, word_fma(a.low, b.high, word_fma(a.high, b.low, highs.low)));
+}
+
+INLINE real settle(real a)
+{
+    return orch_df64_two_sum(a.high, a.low);
+}
+#else
 // clang-format off
 INLINE real add(real a, real b)          { return orch_df64_add(a, b); }
-INLINE real sub(real a, real b)          { return orch_df64_sub(a, b); }
 INLINE real mul(real a, real b)          { return orch_df64_mul(a, b); }
-INLINE real mad(real a, real b, real c)  { return add(mul(a, b), c); }
-INLINE real divide(real a, real b)       { return orch_df64_divide(a, b); }
-INLINE real square_root(real a)          { return orch_df64_sqrt(a); }
+INLINE real settle(real a)               { return a; }
+// clang-format on
+#endif
+
+// clang-format off
 INLINE real negate(real a)               { return orch_df64_negate(a); }
+INLINE real sub(real a, real b)          { return add(a, negate(b)); }
+INLINE real mad(real a, real b, real c)  { return add(mul(a, b), c); }
+INLINE real divide(real a, real b)       { return orch_df64_divide(settle(a), settle(b)); }
+INLINE real square_root(real a)          { return orch_df64_sqrt(settle(a)); }
 // clang-format on
 
 INLINE mask less(real a, real b)

@@ -1,0 +1,118 @@
+/* What the files of the LBM solver share. Functions named after a member of struct solver_ops have
+ * its contract. */
+#ifndef PHYSICS_LBM_INTERNAL_H
+#define PHYSICS_LBM_INTERNAL_H
+
+#include "physics/lbm/survey.h"
+#include "physics/solver.h"
+
+enum lbm_kernel {
+    LBM_STEP,
+    LBM_EXPORT_STATE,
+    LBM_IMPORT_STATE,
+    LBM_EXPORT_FIELDS,
+    LBM_APPLY_LINKS,
+    LBM_FEED_OUTLET,
+    LBM_MOVE_HISTORY,
+    LBM_SUM_LOADS,
+    LBM_KERNELS,
+};
+
+/* A face of the box that is an outlet. */
+struct outlet {
+    int axis, side;
+    struct region cells;
+    void *history; /* on the device */
+};
+
+struct lbm {
+    struct solver base;
+    struct layout layout;
+    int parity;
+    int64_t collided_step; /* the step whose outgoing populations are still in the lattice */
+    int components;
+    struct collision collision; /* with force fields at index 0 */
+    const struct kernel *kernels[LBM_KERNELS];
+    struct outlet outlets[6];
+    int outlet_count;
+
+    struct plane_start *planes;
+    bool *linked; /* for each plane, whether this step has applied its links */
+    struct run_owner *owners;
+    int run_count;
+    double *sums; /* room for the device's */
+
+    struct {
+        void *lattice, *flags, *force[3];
+        void *rules, *links[LINK_LISTS], *blend_values;
+        void *runs, *sums;
+    } memory; /* on the device */
+};
+
+#define LBM_LAUNCH(lbm, kernel, extent, arguments, cost, error)                                    \
+    DEVICE_LAUNCH((lbm)->base.setup.device, (lbm)->base.setup.stream, (lbm)->kernels[kernel],      \
+                  extent, arguments, cost, error)
+
+static inline struct extent extent_of(const struct region *region)
+{
+    return (struct extent){region->size[0], region->size[1], region->size[2]};
+}
+
+/* Value `index` of a device array in the solver's tier. */
+static inline void *lbm_value(const struct lbm *lbm, const void *array, int64_t index)
+{
+    return (char *)array + index * (int64_t)tier_bytes(lbm->base.setup.tier);
+}
+
+static inline const struct link_rule *lbm_rules(const struct lbm *lbm, int parity)
+{
+    return (const struct link_rule *)lbm->memory.rules + parity * MAX_RULES;
+}
+
+/* units.c */
+status lbm_discretise(struct problem *, const char **blame, struct warnings *, struct error *);
+void lbm_advise(const struct problem *, char *advice, size_t capacity);
+struct collision lbm_collision(const struct problem *, enum tier);
+bool lbm_is_forced(const struct problem *);
+
+/* An acceleration along part of a row, in lattice units. */
+void lbm_sample_force(const struct problem *, int axis, const int first[3], int count,
+                      double *values);
+
+/* memory.c */
+double lbm_memory_bytes(const struct problem *, const struct box *, enum tier, enum device_kind);
+
+/* state.c */
+void lbm_describe_state(const struct problem *, struct state_layout *);
+status lbm_export_view(struct solver *, enum view, const struct region *, void *, struct error *);
+status lbm_import_state(struct solver *, const struct region *, const void *, struct error *);
+
+/* The first of the HISTORY_VALUES components of an axis that has an outlet, or NO_COMPONENT. */
+int lbm_history_component(const struct problem *, int axis);
+
+/* The kernels' arguments for a block that begins at this cell. */
+struct cells lbm_cells_at(const struct lbm *, const int first[3]);
+struct collision lbm_collision_at(const struct lbm *, const int first[3]);
+
+/* initial.c */
+status lbm_initialise(struct solver *, struct error *);
+
+/* outlet.c. The first finds the box's outlets and returns their count; the others do their part of
+ * a step of some cells, and of an export or import. */
+int lbm_find_outlets(const struct problem *, const struct box *, struct outlet outlets[6]);
+status lbm_feed_outlets(struct lbm *, const struct region *, struct error *);
+status lbm_move_history(struct lbm *, const struct region *, void *view, bool importing,
+                        struct error *);
+
+/* step.c */
+status lbm_step(struct solver *, struct error *);
+status lbm_step_planes(struct solver *, int first, int count, struct error *);
+status lbm_finish_step(struct solver *, struct error *);
+size_t lbm_halo_bytes(const struct solver *);
+status lbm_pack_halo(struct solver *, int side, void *buffer, struct error *);
+status lbm_unpack_halo(struct solver *, int side, const void *buffer, struct error *);
+
+/* loads.c */
+status lbm_add_loads(struct solver *, struct body_load *, struct error *);
+
+#endif

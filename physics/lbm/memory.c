@@ -1,0 +1,92 @@
+/* How much device memory a box will take, without making it. */
+#include <math.h>
+
+#include "physics/lbm/internal.h"
+#include "support/common.h"
+
+enum { SAMPLES = 24, SAMPLE_EDGE = 256 };
+
+static double blend_bytes(enum tier tier)
+{
+    return (double)(sizeof(uint64_t) + BLEND_VALUES * tier_bytes(tier));
+}
+
+static bool moves(const struct field *velocity)
+{
+    return !field_is_uniform(velocity) || velocity->constant[0] != 0 ||
+           velocity->constant[1] != 0 || velocity->constant[2] != 0;
+}
+
+/* For each cell of one face. */
+static double face_bytes(const struct problem *problem, const struct box *box, int axis, int side,
+                         enum tier tier)
+{
+    const enum end end = lbm_box_end(problem, box, axis, side);
+    if (end == END_NEIGHBOUR)
+        return 0;
+    if (end == END_OUTLET)
+        return HISTORY_VALUES * (double)tier_bytes(tier);
+    const int links = lattice_crossing(problem->grid.dimensions);
+    const bool pushes = end != END_STALE && moves(&problem->boundaries[axis][side].velocity);
+    const int blends = !pushes ? 0 : end == END_INLET ? links : 2;
+    return blends * blend_bytes(tier) + (links - blends) * (double)sizeof(uint64_t);
+}
+
+/* One plane, or part of a large one. Successive samples sweep the planes and wander within them. */
+static struct box sample_box(int dimensions, const struct region *region, int sample, int samples)
+{
+    struct box box = {.region = *region};
+    for (int axis = 0; axis < dimensions; axis++) {
+        const bool across = axis == dimensions - 1;
+        const int size = across ? 1 : MIN(region->size[axis], SAMPLE_EDGE);
+        const double share =
+            across ? (sample + 0.5) / samples : fmod((sample + 0.5) * (0.755 - 0.185 * axis), 1);
+        box.region.lower[axis] += (int)(share * (region->size[axis] - size + 1));
+        box.region.size[axis] = size;
+        box.faces[axis][0] = box.faces[axis][1] = FACE_NEIGHBOUR;
+    }
+    return box;
+}
+
+/* The links to bodies, for each cell of the box, from a sample of it. */
+static double body_bytes(const struct problem *problem, const struct region *region, enum tier tier)
+{
+    const int dimensions = problem->grid.dimensions;
+    const int samples = MIN(region->size[dimensions - 1], dimensions == 2 ? 10 * SAMPLES : SAMPLES);
+    double bytes = 0, cells = 0;
+    for (int sample = 0; sample < samples; sample++) {
+        const struct box box = sample_box(dimensions, region, sample, samples);
+        struct link_survey survey;
+        struct error ignored; /* creating the solver will report it */
+        if (lbm_survey(problem, &box, tier, &survey, &ignored) == STATUS_OK)
+            bytes +=
+                (double)survey.links[COPIES].count * sizeof(uint64_t) +
+                (double)survey.links[BLENDS].count * blend_bytes(tier) +
+                (double)survey.runs.count * (sizeof(struct link_run) + sizeof(double[RUN_SUMS]));
+        cells += (double)region_cells(&box.region);
+        lbm_survey_free(&survey);
+    }
+    return bytes / cells;
+}
+
+double lbm_memory_bytes(const struct problem *problem, const struct box *box, enum tier tier,
+                        enum device_kind kind)
+{
+    (void)kind;
+    const int dimensions = problem->grid.dimensions;
+    const int *size = box->region.size;
+    const double cells = (double)size[0] * size[1] * size[2];
+    int arrays = lattice_directions(dimensions);
+    for (int axis = 0; axis < dimensions; axis++)
+        arrays += problem->force.formula[axis] != NULL;
+    const double cell_bytes = arrays * (double)tier_bytes(tier) + 1;
+    if (cells > 0x1p44) /* beyond any machine, and too many to index */
+        return cells * cell_bytes;
+
+    double bytes = (double)layout_of(dimensions, &box->region, tier).length * cell_bytes +
+                   sizeof(struct link_rule[2][MAX_RULES]);
+    for (int axis = 0; axis < dimensions; axis++)
+        for (int side = 0; side < 2; side++)
+            bytes += cells / size[axis] * face_bytes(problem, box, axis, side, tier);
+    return problem->geometry ? bytes + cells * body_bytes(problem, &box->region, tier) : bytes;
+}

@@ -1,0 +1,4 @@
+#include "physics/lbm/lbm.h"
+#include "physics/solver.h"
+
+const struct solver_ops *const solvers[] = {&lbm_solver, NULL};
