@@ -1,3 +1,4 @@
+sources += files('../solvers.c')
 sources += files('initial.c', 'lbm.c', 'loads.c', 'memory.c', 'outlet.c', 'state.c', 'step.c',
                  'survey.c', 'units.c')
 
