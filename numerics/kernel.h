@@ -1,8 +1,8 @@
 /* The dialect's KERNEL, which wraps a body in a CUDA entry point or in a CPU loop. The body sees
  * `args`, a pointer to its arguments, and `at`, its struct place.
  *
- * A PADDED_KERNEL is for arrays whose rows are padded to a multiple of MAX_LANES. All its lanes are
- * live, those past the end of the extent too. */
+ * A PADDED_KERNEL is for arrays whose rows are padded to a multiple of WIDEST_VECTOR. All its lanes
+ * are live, those past the end of the extent too. */
 #ifndef NUMERICS_KERNEL_H
 #define NUMERICS_KERNEL_H
 
