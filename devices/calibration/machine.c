@@ -31,12 +31,20 @@ bool next_name(const char **list, struct list_name *name)
     return true;
 }
 
-bool device_is_called(const char *id, const char *bus_id, const char *name)
+static bool is_called(const char *id, const char *bus_id, const char *name)
 {
     if (strcmp(name, "cpu:0") == 0 || strcmp(name, "cpu:1") == 0)
         name = "cpu";
     return strcmp(name, id) == 0 ||
            (bus_address(name) >= 0 && bus_address(name) == bus_address(bus_id));
+}
+
+bool device_is_listed(const char *id, const char *bus_id, const char *list)
+{
+    for (struct list_name name; next_name(&list, &name);)
+        if (is_called(id, bus_id, name.text))
+            return true;
+    return false;
 }
 
 static void halve(struct machine_device *cpu, const char *id)
@@ -53,7 +61,7 @@ status machine_find(const struct machine *machine, const char *name, struct mach
                     struct error *error)
 {
     for (int i = 0; i < machine->count; i++)
-        if (device_is_called(machine->devices[i].id, machine->devices[i].bus_id, name)) {
+        if (is_called(machine->devices[i].id, machine->devices[i].bus_id, name)) {
             *device = machine->devices[i];
             if (device->kind == DEVICE_CPU && strcmp(name, device->id) != 0)
                 halve(device, name);

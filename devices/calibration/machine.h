@@ -83,8 +83,8 @@ void machine_free(struct machine *machine);
 status machine_find(const struct machine *machine, const char *name, struct machine_device *device,
                     struct error *error);
 
-/* Whether a user means this device by the name, which for the CPU may be that of a half. */
-bool device_is_called(const char *id, const char *bus_id, const char *name);
+/* Whether a comma-separated list, which may be NULL, names the device or one of its halves. */
+bool device_is_listed(const char *id, const char *bus_id, const char *list);
 
 /* Takes the next name, in lower case, off a comma-separated list, which may be NULL. False at its
  * end. */

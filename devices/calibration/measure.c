@@ -180,17 +180,14 @@ static status measure_device(struct survey *survey, const struct device_descript
 
 static bool is_listed(const char *list, const struct device_description *description)
 {
-    for (struct list_name name; next_name(&list, &name);)
-        if (device_is_called(description->id, description->bus_id, name.text))
-            return true;
-    return false;
+    return device_is_listed(description->id, description->bus_id, list);
 }
 
 static bool wants_cards(const char *list)
 {
     bool wanted = !list;
     for (struct list_name name; next_name(&list, &name);)
-        wanted |= !device_is_called("cpu", "", name.text);
+        wanted |= !device_is_listed("cpu", "", name.text);
     return wanted;
 }
 
