@@ -19,7 +19,7 @@ struct bytes {
 bool bytes_resize(struct bytes *bytes, size_t size);
 void bytes_free(struct bytes *bytes);
 
-/* Set either `saved`, to append to it, or `loaded`. After a failure nothing more is changed. */
+/* Set either `saved`, to overwrite it, or `loaded`. After a failure nothing more is changed. */
 struct coder {
     struct bytes *saved;
     const struct bytes *loaded;

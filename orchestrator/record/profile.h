@@ -1,0 +1,30 @@
+/* Mean velocity, pressure and Reynolds stresses along an axis, over time and each layer's fluid. */
+#ifndef ORCHESTRATOR_RECORD_PROFILE_H
+#define ORCHESTRATOR_RECORD_PROFILE_H
+
+#include "orchestrator/record/flow.h"
+#include "orchestrator/record/history.h"
+
+struct profile {
+    const struct problem *problem;
+    int axis;               /* NO_AXIS: there is no profile, and these functions do nothing */
+    struct history history; /* of `sums` */
+    double *sums;           /* [layer][moment], at one step */
+};
+
+bool profile_init(struct profile *profile, const struct problem *problem, int axis);
+void profile_free(struct profile *profile);
+double profile_memory_bytes(const struct grid *grid, int axis);
+
+status profile_add(struct profile *profile, int64_t step, const struct flow *flow,
+                   struct error *error);
+
+/* Loading drops what was gathered along another axis. */
+void profile_code(struct profile *profile, struct coder *coder);
+
+/* Writes profile.csv from the samples since a step or, if there are none, from the flow as it is.
+ */
+status profile_write(struct profile *profile, const char *folder, int64_t from_step,
+                     const struct flow *flow, struct error *error);
+
+#endif

@@ -1,0 +1,55 @@
+/* The grid cut into runs of whole rows, so that a pass over it needs little memory. */
+#ifndef ORCHESTRATOR_STORE_PIECES_H
+#define ORCHESTRATOR_STORE_PIECES_H
+
+#include "physics/solver.h"
+#include "support/common.h"
+
+enum { PIECE_CELLS = 1 << 17 }; /* at most, unless one row is longer */
+
+/* Whole planes, or rows of one plane. No later piece is larger. */
+static inline struct region first_piece(const struct grid *grid)
+{
+    const int *cells = grid->cells;
+    const int rows = MAX(PIECE_CELLS / cells[0], 1);
+    return (struct region){
+        .size = {cells[0], MIN(rows, cells[1]), MIN(MAX(rows / cells[1], 1), cells[2])}};
+}
+
+/* After the last piece comes an empty one. */
+static inline struct region next_piece(const struct grid *grid, struct region piece)
+{
+    const struct region first = first_piece(grid);
+    piece.lower[1] = (piece.lower[1] + piece.size[1]) % grid->cells[1];
+    if (piece.lower[1] == 0)
+        piece.lower[2] += piece.size[2];
+    for (int axis = 1; axis < 3; axis++)
+        piece.size[axis] = MIN(first.size[axis], grid->cells[axis] - piece.lower[axis]);
+    return piece;
+}
+
+static inline bool is_piece(struct region piece)
+{
+    return piece.size[2] > 0;
+}
+
+static inline size_t piece_capacity(const struct grid *grid) /* in cells */
+{
+    const struct region first = first_piece(grid);
+    return (size_t)region_cells(&first);
+}
+
+/* The index in the whole grid, x fastest, of a piece's first cell. */
+static inline int64_t piece_start(const struct grid *grid, const struct region *piece)
+{
+    return ((int64_t)piece->lower[2] * grid->cells[1] + piece->lower[1]) * grid->cells[0];
+}
+
+/* One value of a region's VIEW_FLOW. Rows and x count from the region's corner. */
+static inline double flow_value(const double *values, const struct region *region, int64_t row,
+                                int x, int field)
+{
+    return values[(row * FLOW_FIELD_COUNT + field) * region->size[0] + x];
+}
+
+#endif
