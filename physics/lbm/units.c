@@ -35,13 +35,13 @@ static status check_grid(const struct problem *problem, const char **blame, stru
     *blame = "domain.cells";
     for (int axis = 0; axis < grid->dimensions; axis++) {
         const double along = grid->spacing[axis], across = grid->spacing[0];
+        const double fitting = along * grid->cells[axis] / across;
         if (fabs(along / across - 1) > 1e-6)
             return FAIL(error, STATUS_BAD_INPUT,
                         "LBM needs cubic cells, but these measure %g along x and %g along %c. Make "
                         "domain.cells proportional to domain.size (%.6g along %c), or use solver = "
                         "\"fvm\"",
-                        across, along, "xyz"[axis], along * grid -> cells[axis] / across,
-                        "xyz"[axis]);
+                        across, along, "xyz"[axis], fitting, "xyz"[axis]);
         if (grid->cells[axis] < 2 && lbm_history_component(problem, axis) != NO_COMPONENT)
             return FAIL(error, STATUS_BAD_INPUT, "an outlet needs at least 2 cells along %c",
                         "xyz"[axis]);
@@ -49,29 +49,16 @@ static status check_grid(const struct problem *problem, const char **blame, stru
     return STATUS_OK;
 }
 
-/* Leaves in `blame` the key that set the time step. */
-static status choose_dt(const struct problem *problem, double *dt, const char **blame,
-                        struct error *error)
+/* Leaves in `key` the one that set the time step. A case names at most one. */
+static double choose_dt(const struct problem *problem, const char **key)
 {
     const double dx = problem->grid.spacing[0], tau = problem->lbm.tau;
-    const double velocity = problem->lbm.velocity;
-    *blame = problem->dt != 0 ? "time.dt" : tau != 0 ? "lbm.tau" : "lbm.velocity";
-    if ((problem->dt != 0) + (tau != 0) + (velocity != 0) > 1)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "time.dt, lbm.tau and lbm.velocity each set the time step: give only one");
-    if (tau != 0 && !(tau > 0.5))
-        return FAIL(error, STATUS_BAD_INPUT, "lbm.tau is %g, but must be above 0.5", tau);
+    const double velocity = problem->lbm.velocity != 0 ? problem->lbm.velocity : default_velocity;
+    *key = problem->dt != 0 ? "time.dt" : tau != 0 ? "lbm.tau" : "lbm.velocity";
     if (problem->dt != 0)
-        *dt = problem->dt;
-    else if (tau != 0)
-        *dt = (tau - 0.5) / 3 * dx * dx / problem->viscosity;
-    else if (problem->reference.speed > 0)
-        *dt = (velocity != 0 ? velocity : default_velocity) * dx / problem->reference.speed;
-    else
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "nothing moves at the start, so nothing sets the time step. Give "
-                    "reference.velocity (the speed that you expect), lbm.tau or time.dt");
-    return STATUS_OK;
+        return problem->dt;
+    return tau != 0 ? (tau - 0.5) / 3 * dx * dx / problem->viscosity
+                    : velocity * dx / problem->reference.speed;
 }
 
 /* The relaxation time below which a collision has been seen to blow up. */
@@ -122,8 +109,12 @@ status lbm_discretise(struct problem *problem, const char **blame, struct warnin
                       struct error *error)
 {
     TRY(check_grid(problem, blame, error));
-    double dt = 0;
-    TRY(choose_dt(problem, &dt, blame, error));
+    const double dt = choose_dt(problem, blame);
+    if (!(dt > 0 && isfinite(dt)))
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "%s gives a time step of %g. LBM needs a viscosity above 0, and lbm.tau above "
+                    "0.5 or a reference.velocity",
+                    *blame, dt);
 
     const double dx = problem->grid.spacing[0], unit = dx / dt, sound_speed = sqrt(1.0 / 3);
     const double tau = 0.5 + 3 * problem->viscosity * dt / (dx * dx);

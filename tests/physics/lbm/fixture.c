@@ -1,0 +1,202 @@
+#include "tests/physics/lbm/fixture.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "physics/formula.h"
+
+struct problem lattice_problem(int x, int y, int z, double tau)
+{
+    return (struct problem){.solver = &lbm_solver,
+                            .grid = {.dimensions = z ? 3 : 2,
+                                     .cells = {x, y, z ? z : 1},
+                                     .spacing = {1, 1, 1},
+                                     .periodic = {true, true, true},
+                                     .mirror_axis = NO_AXIS},
+                            .viscosity = (tau - 0.5) / 3,
+                            .density = 1,
+                            .dt = 1,
+                            .lbm.magic = 3.0 / 16};
+}
+
+void set_ends(struct problem *problem, int axis, enum boundary_type lower, enum boundary_type upper)
+{
+    problem->grid.periodic[axis] = false;
+    problem->boundaries[axis][0].type = lower;
+    problem->boundaries[axis][1].type = upper;
+}
+
+void set_formula(struct field *field, int entry, const char *text)
+{
+    struct error error;
+    assert_ok(formula_create(text, &field->formula[entry], &error));
+}
+
+void set_bodies(struct problem *problem, const struct body *bodies, int count)
+{
+    struct error error;
+    struct body_blame blame;
+    assert_ok(
+        geometry_create(bodies, count, &problem->grid, &problem->geometry, &blame, NULL, &error));
+}
+
+void set_voxels(struct problem *problem, const uint8_t *solid)
+{
+    char path[] = "/tmp/orchestrate-voxels-XXXXXX";
+    const int file = mkstemp(path);
+    const size_t bytes = (size_t)grid_cells(&problem->grid);
+    assert_int_equal(write(file, solid, bytes), bytes);
+    close(file);
+    const struct body body = {
+        .name = "rock", .shape = SHAPE_VOXELS, .file = path, .solid = 1, .mirror = NO_AXIS};
+    set_bodies(problem, &body, 1);
+    unlink(path);
+}
+
+void discretise(struct problem *problem)
+{
+    struct error error;
+    const char *blame;
+    assert_ok(lbm_solver.discretise(problem, &blame, NULL, &error));
+}
+
+struct run run_create(const struct problem *problem, struct box box, enum tier tier,
+                      const char *device, struct device_options options)
+{
+    struct error error;
+    struct run run = {0};
+    assert_ok(device_open(device, &options, &run.device, &error));
+    assert_ok(run.device->ops->create_stream(run.device, &run.stream, &error));
+    const struct solver_setup setup = {
+        .problem = problem, .box = box, .device = run.device, .stream = run.stream, .tier = tier};
+    assert_ok(lbm_solver.create(&setup, &run.solver, &error));
+    return run;
+}
+
+struct run run_start(const struct problem *problem, enum tier tier)
+{
+    struct error error;
+    const struct run run = run_create(problem, grid_box(&problem->grid), tier, "cpu",
+                                      (struct device_options){.threads = 1});
+    assert_ok(lbm_solver.initialise(run.solver, &error));
+    return run;
+}
+
+void run_steps(const struct run *run, int steps)
+{
+    struct error error;
+    for (int step = 0; step < steps; step++)
+        assert_ok(lbm_solver.step(run->solver, &error));
+}
+
+void run_free(struct run *run)
+{
+    lbm_solver.destroy(run->solver);
+    run->device->ops->destroy_stream(run->device, run->stream);
+    device_close(run->device);
+}
+
+struct picture run_export(const struct run *run, enum view view, struct region region)
+{
+    struct error error;
+    struct state_layout state;
+    lbm_solver.describe_state(run->solver->setup.problem, &state);
+    struct picture picture = {.region = region,
+                              .tier = run->solver->setup.tier,
+                              .components = view == VIEW_STATE  ? state.count
+                                            : view == VIEW_FLOW ? FLOW_FIELD_COUNT
+                                                                : FIELD_COUNT};
+    picture.bytes = (size_t)region_cells(&region) * picture.components * tier_bytes(picture.tier);
+    picture.values = malloc(picture.bytes);
+    void *buffer = NULL;
+    assert_ok(run->device->ops->allocate(run->device, picture.bytes, &buffer, &error));
+    assert_ok(lbm_solver.export_view(run->solver, view, &region, buffer, &error));
+    assert_ok(
+        device_download(run->device, run->stream, picture.values, buffer, picture.bytes, &error));
+    run->device->ops->release(run->device, buffer);
+    return picture;
+}
+
+struct picture run_export_all(const struct run *run, enum view view)
+{
+    return run_export(run, view, run->solver->setup.box.region);
+}
+
+void run_import(const struct run *run, const struct picture *state, int64_t step)
+{
+    struct error error;
+    void *buffer = NULL;
+    run->solver->step = step;
+    assert_ok(run->device->ops->allocate(run->device, state->bytes, &buffer, &error));
+    assert_ok(device_upload(run->device, run->stream, buffer, state->values, state->bytes, &error));
+    assert_ok(lbm_solver.import_state(run->solver, &state->region, buffer, &error));
+    assert_ok(run->device->ops->wait_stream(run->device, run->stream, &error));
+    run->device->ops->release(run->device, buffer);
+}
+
+size_t picture_index(const struct picture *picture, int component, int x, int y, int z)
+{
+    const int *lower = picture->region.lower, *size = picture->region.size;
+    const size_t row = (size_t)(z - lower[2]) * size[1] + (y - lower[1]);
+    return (row * picture->components + component) * size[0] + (x - lower[0]);
+}
+
+double picture_at(const struct picture *picture, int component, int x, int y, int z)
+{
+    return tier_get(picture->tier, picture->values, picture_index(picture, component, x, y, z));
+}
+
+double picture_mean(const struct picture *picture, int component)
+{
+    const size_t line = picture->region.size[0];
+    double sum = 0;
+    for (size_t row = 0; row < (size_t)region_rows(&picture->region); row++)
+        for (size_t x = 0; x < line; x++)
+            sum += tier_get(picture->tier, picture->values,
+                            (row * picture->components + component) * line + x);
+    return sum / (double)region_cells(&picture->region);
+}
+
+double run_mean(const struct run *run, enum flow_field field)
+{
+    const struct picture fields = run_export_all(run, VIEW_DIAGNOSTICS);
+    const double mean = picture_mean(&fields, field);
+    free(fields.values);
+    return mean;
+}
+
+void assert_same_bits(const struct picture *expected, struct picture found)
+{
+    assert_int_equal(found.bytes, expected->bytes);
+    const size_t bytes = tier_bytes(found.tier);
+    for (size_t index = 0; index < found.bytes / bytes; index++) {
+        const double value = tier_get(found.tier, found.values, index);
+        if (!isfinite(value) || memcmp((char *)found.values + index * bytes,
+                                       (char *)expected->values + index * bytes, bytes) != 0)
+            fail_msg("%s value %zu is %a, not %a", tier_name(found.tier), index, value,
+                     tier_get(found.tier, expected->values, index));
+    }
+    free(found.values);
+}
+
+double relative_gap(const struct picture *reference, struct picture other)
+{
+    double gap = 0, largest = 0;
+    for (size_t index = 0; index < other.bytes / tier_bytes(other.tier); index++) {
+        const double value = tier_get(reference->tier, reference->values, index);
+        const double difference = fabs(tier_get(other.tier, other.values, index) - value);
+        assert_true(isfinite(difference));
+        gap = MAX(gap, difference);
+        largest = MAX(largest, fabs(value));
+    }
+    free(other.values);
+    return gap / largest;
+}
+
+struct loads run_loads(const struct run *run)
+{
+    struct error error;
+    struct loads loads = {0};
+    assert_ok(lbm_solver.add_loads(run->solver, loads.of, &error));
+    return loads;
+}

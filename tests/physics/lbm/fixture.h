@@ -1,0 +1,79 @@
+/* Problems and running solvers for the LBM tests. Every function fails the test if it fails. */
+#ifndef TESTS_PHYSICS_LBM_FIXTURE_H
+#define TESTS_PHYSICS_LBM_FIXTURE_H
+
+#include <stdlib.h>
+
+#include "devices/discovery.h"
+#include "physics/geometry/bodies.h"
+#include "physics/lbm/lbm.h"
+#include "support/common.h"
+#include "tests/testing.h"
+
+/* Periodic, at rest, TRT, in lattice units. A size of 0 along z makes it 2-D. */
+struct problem lattice_problem(int x, int y, int z, double tau);
+
+void set_ends(struct problem *problem, int axis, enum boundary_type lower,
+              enum boundary_type upper);
+void set_formula(struct field *field, int entry, const char *text);
+void set_bodies(struct problem *problem, const struct body *bodies, int count);
+
+/* A body from a byte for each cell; 1 is solid. */
+void set_voxels(struct problem *problem, const uint8_t *solid);
+
+void discretise(struct problem *problem);
+
+/* Discretised problems that between them reach every kernel and every kind of link and corner. */
+enum { SCENES = 7 };
+struct problem scene(int index);
+
+/* A solver with a device of its own. */
+struct run {
+    struct device *device;
+    struct stream *stream;
+    struct solver *solver;
+};
+
+/* Without a state. */
+struct run run_create(const struct problem *problem, struct box box, enum tier tier,
+                      const char *device, struct device_options options);
+
+/* The whole domain, initialised, on one thread of the CPU. */
+struct run run_start(const struct problem *problem, enum tier tier);
+
+void run_steps(const struct run *run, int steps);
+void run_free(struct run *run);
+
+/* A view on the host. The caller frees `values`. */
+struct picture {
+    struct region region;
+    enum tier tier;
+    int components;
+    size_t bytes;
+    void *values;
+};
+
+struct picture run_export(const struct run *run, enum view view, struct region region);
+struct picture run_export_all(const struct run *run, enum view view);
+void run_import(const struct run *run, const struct picture *state, int64_t step);
+
+/* At a cell's global indices. */
+size_t picture_index(const struct picture *picture, int component, int x, int y, int z);
+double picture_at(const struct picture *picture, int component, int x, int y, int z);
+double picture_mean(const struct picture *picture, int component);
+
+/* The mean of one field of the whole box. */
+double run_mean(const struct run *run, enum flow_field field);
+
+/* Both free the second picture. */
+void assert_same_bits(const struct picture *expected, struct picture found);
+double relative_gap(const struct picture *reference, struct picture other);
+
+enum { MOST_BODIES = 2 };
+struct loads {
+    struct body_load of[MOST_BODIES];
+};
+
+struct loads run_loads(const struct run *run);
+
+#endif
