@@ -9,6 +9,7 @@
 #include "devices/cpu/host_limits.h"
 #include "devices/cpu/team.h"
 #include "devices/failures.h"
+#include "devices/gemm/gemm.h"
 #include "support/common.h"
 
 enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, MOST_THREADS = 1024, BLOCK_BYTES = 4096 };
@@ -214,6 +215,7 @@ static const struct device_ops cpu_ops = {
     .wait_event = cpu_wait_event,
     .wait_stream = cpu_wait_stream,
     .elapsed = cpu_elapsed,
+    .gemm = &cpu_gemm_ops,
 };
 
 static status choose_target(enum cpu_target *target, struct error *error)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "devices/cuda/state.h"
+#include "devices/gemm/gemm.h"
 
 status cuda_lose(struct device *device, struct error *error)
 {
@@ -100,6 +101,7 @@ static const struct device_ops cuda_ops = {
     .wait_event = cuda_wait_event,
     .wait_stream = cuda_wait_stream,
     .elapsed = cuda_elapsed,
+    .gemm = &cuda_gemm_ops,
 };
 
 /* Reading the PCI tree is slow, and with one memory node every core is as near as another. */

@@ -5,10 +5,7 @@
 #include <stdint.h>
 
 #include "devices/device.h"
-
-/* The matrices hold doubles for GEMM_FP64 and floats for the rest. The reduced precisions shorten
- * the inputs and accumulate in single precision. */
-enum gemm_precision { GEMM_FP64, GEMM_FP32, GEMM_TF32, GEMM_FP16, GEMM_BF16, GEMM_PRECISION_COUNT };
+#include "devices/gemm/arguments.h"
 
 /* A row-major matrix in device memory, or a batch of them. Strides count values. */
 struct gemm_matrix {
@@ -30,13 +27,24 @@ struct gemm;
 struct gemm_ops {
     /* STATUS_SYSTEM_FAILED, with the reason, where the library is missing or unusable. */
     status (*open)(struct device *, struct stream *, struct gemm **, struct error *);
-    void (*close)(struct gemm *);
+    void (*close)(struct gemm *); /* takes NULL too */
 
     /* Whether the device lacks the format, so that inputs are shortened in software. */
     bool (*is_emulated)(const struct gemm *, enum gemm_precision);
 
-    /* Queued on the stream. The inputs are left as they were. */
+    /* Queued on the stream. The inputs are left as they were. Emulation keeps a copy of them in
+     * device memory. STATUS_BAD_INPUT for a size below 1, or rows that overlap. */
     status (*multiply)(struct gemm *, const struct gemm_call *, struct error *);
 };
+
+extern const struct gemm_ops cpu_gemm_ops;  /* OpenBLAS */
+extern const struct gemm_ops cuda_gemm_ops; /* cuBLAS; only if HAVE_CUDA */
+
+const char *gemm_precision_name(enum gemm_precision precision); /* "fp64", "tf32", ... */
+
+static inline size_t gemm_value_bytes(enum gemm_precision precision)
+{
+    return precision == GEMM_FP64 ? sizeof(double) : sizeof(float);
+}
 
 #endif

@@ -1,0 +1,9 @@
+sources += files('cpu_gemm.c', 'preparation.c')
+kernel_modules += {'name': 'gemm_shorten', 'source': files('shorten_kernels.c'), 'tiers': ['f32']}
+
+# Only its header: the library is loaded when a product is first asked for.
+dependencies += dependency('openblas').partial_dependency(compile_args: true)
+
+if have_cuda
+  sources += files('cuda_gemm.c')
+endif

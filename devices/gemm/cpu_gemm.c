@@ -1,0 +1,144 @@
+/* Matrix products through OpenBLAS.
+ *
+ * OpenBLAS has one pool of threads for the whole process, which two lanes could not share out. So
+ * it runs on one thread, and the lane's own team takes the tiles of the result. The tiles do not
+ * depend on the team, so neither do the bits. */
+#include <cblas.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "devices/gemm/preparation.h"
+#include "support/common.h"
+
+/* Large enough that packing a tile's inputs costs about a tenth of multiplying them. */
+enum { TILE = 256 };
+
+struct cpu_gemm {
+    struct gemm base;
+    __typeof__(cblas_sgemm) *sgemm;
+    __typeof__(cblas_dgemm) *dgemm;
+};
+
+struct tiled_product {
+    const struct cpu_gemm *gemm;
+    struct gemm_call call;
+    int tiles_across;
+};
+
+/* As it loads, OpenBLAS starts a thread for each CPU that the caller may use. Confined to one, the
+ * caller gets none. Loading it only now keeps its start-up off the runs that do not use it. */
+static void *load_without_threads(void)
+{
+    cpu_set_t allowed, one;
+    const int current = sched_getcpu();
+    const bool confine = current >= 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    if (confine) {
+        CPU_ZERO(&one);
+        CPU_SET(current, &one);
+        sched_setaffinity(0, sizeof one, &one);
+    }
+    void *library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
+    if (confine)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+    return library;
+}
+
+static status cpu_gemm_open(struct device *device, struct stream *stream, struct gemm **gemm,
+                            struct error *error)
+{
+    *gemm = NULL;
+    void *library = load_without_threads();
+    if (!library)
+        return FAIL(error, STATUS_SYSTEM_FAILED,
+                    "OpenBLAS cannot be loaded (%s); install it, as libopenblas0 on Debian",
+                    dlerror());
+    const struct cpu_gemm loaded = {.base = {device, stream},
+                                    .sgemm = dlsym(library, "cblas_sgemm"),
+                                    .dgemm = dlsym(library, "cblas_dgemm")};
+    void (*set_threads)(int) = dlsym(library, "openblas_set_num_threads");
+    if (!loaded.sgemm || !loaded.dgemm || !set_threads)
+        return FAIL(error, STATUS_SYSTEM_FAILED,
+                    "this OpenBLAS lacks the CBLAS interface; install one that has it");
+    set_threads(1);
+
+    struct cpu_gemm *made = malloc(sizeof *made);
+    if (!made)
+        return OUT_OF_MEMORY(error);
+    *made = loaded;
+    *gemm = &made->base;
+    return STATUS_OK;
+}
+
+static void cpu_gemm_close(struct gemm *gemm)
+{
+    if (gemm)
+        gemm_release_copies(gemm);
+    free(gemm);
+}
+
+static bool cpu_gemm_is_emulated(const struct gemm *gemm, enum gemm_precision precision)
+{
+    (void)gemm;
+    return precision != GEMM_FP64 && precision != GEMM_FP32;
+}
+
+/* The address of an entry, by the row and column at which the product uses it. */
+static void *entry(const struct gemm_call *call, const struct gemm_matrix *matrix, int member,
+                   int row, int column)
+{
+    const int64_t index =
+        matrix->transposed ? column * matrix->row_stride + row : row * matrix->row_stride + column;
+    return (char *)matrix->values +
+           (member * matrix->batch_stride + index) * (int64_t)gemm_value_bytes(call->precision);
+}
+
+static void multiply_tile(const struct tiled_product *product, int member, int tile)
+{
+    const struct gemm_call *call = &product->call;
+    const int row = tile / product->tiles_across * TILE,
+              column = tile % product->tiles_across * TILE;
+    const int rows = MIN(TILE, call->rows - row), columns = MIN(TILE, call->columns - column);
+    const enum CBLAS_TRANSPOSE turn_a = call->a.transposed ? CblasTrans : CblasNoTrans;
+    const enum CBLAS_TRANSPOSE turn_b = call->b.transposed ? CblasTrans : CblasNoTrans;
+    const void *a = entry(call, &call->a, member, row, 0);
+    const void *b = entry(call, &call->b, member, 0, column);
+    void *c = entry(call, &call->c, member, row, column);
+    const int a_stride = (int)call->a.row_stride, b_stride = (int)call->b.row_stride;
+    if (call->precision == GEMM_FP64)
+        product->gemm->dgemm(CblasRowMajor, turn_a, turn_b, rows, columns, call->depth, 1, a,
+                             a_stride, b, b_stride, 0, c, (int)call->c.row_stride);
+    else
+        product->gemm->sgemm(CblasRowMajor, turn_a, turn_b, rows, columns, call->depth, 1, a,
+                             a_stride, b, b_stride, 0, c, (int)call->c.row_stride);
+}
+
+/* Extent {1, tiles, batch}. */
+static void multiply_tiles(const void *product, const struct launch_window *window)
+{
+    for (int member = window->begin.z; member < window->end.z; member++)
+        for (int tile = window->begin.y; tile < window->end.y; tile++)
+            multiply_tile(product, member, tile);
+}
+
+static status cpu_gemm_multiply(struct gemm *gemm, const struct gemm_call *call,
+                                struct error *error)
+{
+    /* A CPU device's kernels are these structs. */
+    static const struct cpu_kernel kernel = {"multiply_tiles", multiply_tiles};
+    struct tiled_product product = {.gemm = (const struct cpu_gemm *)gemm};
+    TRY(gemm_prepare(gemm, call, &product.call, error));
+    product.tiles_across = (call->columns - 1) / TILE + 1;
+    const struct extent extent = {1, product.tiles_across * ((call->rows - 1) / TILE + 1),
+                                  call->batch};
+    /* In the time that a kernel takes to read a value, OpenBLAS forms about eight products. */
+    const double cost = (double)MIN(TILE, call->rows) * MIN(TILE, call->columns) * call->depth / 8;
+    return DEVICE_LAUNCH(gemm->device, gemm->stream, (const struct kernel *)&kernel, extent,
+                         &product, extent.y * extent.z > 1 ? (int)MIN(cost, INT_MAX) : 1, error);
+}
+
+const struct gemm_ops cpu_gemm_ops = {.open = cpu_gemm_open,
+                                      .close = cpu_gemm_close,
+                                      .is_emulated = cpu_gemm_is_emulated,
+                                      .multiply = cpu_gemm_multiply};
