@@ -232,6 +232,11 @@ void formula_free(struct formula *formula)
     free(formula);
 }
 
+const char *formula_text(const struct formula *formula)
+{
+    return formula->text;
+}
+
 bool formula_uses(const struct formula *formula, int axis)
 {
     return formula->uses[axis];

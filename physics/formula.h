@@ -14,6 +14,9 @@ struct formula;
 status formula_create(const char *text, struct formula **formula, struct error *error);
 void formula_free(struct formula *formula); /* takes NULL */
 
+/* In one spelling, whatever the letter case and the look-alike signs that were typed. */
+const char *formula_text(const struct formula *formula);
+
 /* Whether it names that coordinate. */
 bool formula_uses(const struct formula *formula, int axis);
 bool formula_is_constant(const struct formula *formula); /* names none */

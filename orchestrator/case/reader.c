@@ -125,7 +125,8 @@ static status read_entry(struct reader *reader, const char *key, struct field *f
         return REFUSE_KEY(reader, key, "in %s, %s", key, reader->error->message);
     TRY(result);
     if (!formula_is_constant(field->formula[entry]))
-        return config_put_string(reader->flow_case->resolved, key, text, reader->error);
+        return config_put_string(reader->flow_case->resolved, key,
+                                 formula_text(field->formula[entry]), reader->error);
     formula_free(field->formula[entry]);
     field->formula[entry] = NULL;
     return read_number(reader, key, ANY_NUMBER, &field->constant[entry]);

@@ -1,0 +1,12 @@
+# A locale of the tests' own, since few machines have more than one installed.
+localedef = find_program('localedef', required: false)
+if localedef.found()
+  run_command(localedef, '-i', 'tr_TR', '-f', 'ISO-8859-9',
+    meson.current_build_dir() / 'turkish.test', check: false)
+endif
+
+foreach name : ['bad_cases', 'good_cases', 'properties']
+  program = executable('test_' + name, 'test_' + name + '.c', dependencies: test_dependency,
+    c_args: '-DLOCALE_FOLDER="@0@"'.format(meson.current_build_dir()))
+  test(name, program, suite: 'case')
+endforeach
