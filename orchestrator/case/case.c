@@ -41,8 +41,8 @@ static const char *const known_keys[] = {
  */
 bool case_owns_override(const char *override)
 {
-    static const char *const policy_keys[] = {"mode", "throttle_threshold", "roles",
-                                              "link", "workloads",          NULL};
+    static const char *const policy_keys[] = {"mode",  "throttle_threshold", "roles", "link",
+                                              "order", "workloads",          NULL};
     char first_step[64];
     override += strspn(override, " ");
     snprintf(first_step, sizeof first_step, "%.*s", (int)strcspn(override, ".[= "), override);
