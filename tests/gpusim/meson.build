@@ -21,12 +21,26 @@ programs = static_library('programs', translated,
 simulator_sources = files('driver/copies.c', 'driver/execute.c', 'driver/machine.c',
   'driver/memory.c', 'driver/modules.c', 'driver/queries.c', 'driver/queue.c', 'driver/settings.c',
   'driver/streams.c')
+
+# A library whose header the toolkit lacks is simulated as missing.
+cuda_major = cuda_version / 1000
 sonames = []
+foreach header, library : {
+  'nccl.h': {'soname': 'libnccl.so.2', 'sources': files('libraries/nccl.c')},
+  'cublas_v2.h': {'soname': 'libcublas.so.@0@'.format(cuda_major),
+                  'sources': files('libraries/cublas.c')},
+  'cufft.h': {'soname': 'libcufft.so.@0@'.format(cuda_major - 1),
+              'sources': files('libraries/cufft.c', 'libraries/dft.c')}}
+  if compiler.check_header(header, dependencies: cuda_headers)
+    simulator_sources += library['sources']
+    sonames += library['soname']
+  endif
+endforeach
 
 # One file serves as every library, since they share the cards.
 gpusim = shared_library('cuda', simulator_sources,
   soversion: '1', build_by_default: false, include_directories: root, link_whole: programs,
-  c_args: ['-fvisibility=default', '-fno-semantic-interposition'],
+  c_args: ['-fvisibility=default', '-fno-semantic-interposition', '-O3', '-march=native'],
   link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
   dependencies: [cuda_headers, compiler.find_library('m'), dependency('threads')])

@@ -136,6 +136,9 @@ CUresult check_handle(const void *object, enum handle_kind kind, const struct ca
 bool read_settings(void);
 int driver_version(void);
 
+/* A toolkit's libraries have no code for a card that its compiler cannot build for. */
+bool library_serves(const struct card *card);
+
 /* Counts one occasion for faults of this kind on the card, and says whether one strikes. */
 bool fault_strikes(const struct card *card, enum fault_kind kind, const char *subject);
 bool has_fault(const struct card *card, enum fault_kind kind);

@@ -143,6 +143,11 @@ int driver_version(void)
     return setting && *setting ? (int)read_count(setting) : TOOLKIT_VERSION;
 }
 
+bool library_serves(const struct card *card)
+{
+    return card->profile.architecture >= TOOLKIT_PTX_ARCHITECTURE;
+}
+
 static bool threatens(const struct fault *fault, const struct card *card, enum fault_kind kind)
 {
     return fault->kind == kind && (fault->slot < 0 || fault->slot == card->slot);
