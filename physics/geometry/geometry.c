@@ -91,7 +91,8 @@ struct wall_hit geometry_hit(const struct geometry *geometry, const struct grid 
         start[2] = 0.5;
     for (int axis = 0; axis < grid->dimensions; axis++) {
         way[axis] = axis == grid->mirror_axis ? -step[axis] : step[axis];
-        start[axis] = solid_into_window(&geometry->solids[0], axis, start[axis]);
+        /* One image of the link stands for all, so that every box gets the same bits. */
+        start[axis] = solid_into_window(&geometry->solids[body], axis, start[axis]);
     }
     for (int axis = 0; axis < 3; axis++)
         end[axis] = start[axis] + way[axis];

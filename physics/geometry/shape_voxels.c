@@ -169,6 +169,7 @@ static status build_voxels(struct solid *solid, const struct body *body, const c
         if (!body->has_center)
             solid->center[axis] = grid->cells[axis] / 2.0;
     }
+    solid_place(solid, false);
     *key = "file";
     TRY(body_file_open(&voxels->file, body->file, error));
     TRY(check_size(solid, error));

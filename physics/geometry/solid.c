@@ -8,8 +8,10 @@ enum { BISECTIONS = 40 };
 
 void solid_place(struct solid *solid, bool round)
 {
-    for (int axis = 0; axis < solid->grid.dimensions; axis++) {
+    for (int axis = 0; axis < 3; axis++) {
         const double lower = solid->lower[axis], upper = solid->upper[axis];
+        solid->span[axis][0] = solid->grid.origin[axis] + lower * solid->grid.spacing[axis];
+        solid->span[axis][1] = solid->grid.origin[axis] + upper * solid->grid.spacing[axis];
         const double period = solid->grid.cells[axis], middle = (lower + upper) / 2;
         if (!solid->grid.periodic[axis] || !isfinite(middle))
             continue;

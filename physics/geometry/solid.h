@@ -24,6 +24,7 @@ struct solid {
     double spin[3];
     double center[3];
     double lower[3], upper[3]; /* bounds of the shape; may be infinite */
+    double span[3][2];         /* as the case gave them, in its units, for messages */
 
     /* Along a periodic axis, the shape is asked only about points from here to one period on. So a
      * window centred on the shape wraps it round, and the domain's own, at 0, cuts it off. */

@@ -1,6 +1,5 @@
 #include "physics/geometry/stl.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 #include <strings.h>
 
 #include "support/common.h"
+#include "support/numbers.h"
 
 enum { HEADER_BYTES = 84, RECORD_BYTES = 50, NORMAL_BYTES = 12, LONGEST_WORD = 127 };
 
@@ -68,7 +68,6 @@ static status parse_binary(const uint8_t *bytes, size_t size, struct stl *stl, s
 struct scanner {
     const uint8_t *next, *end;
     long line;
-    locale_t locale;             /* the caller's may write decimal commas */
     char word[LONGEST_WORD + 1]; /* the latest, fit to print; empty at the end of the file */
 };
 
@@ -90,7 +89,7 @@ static void scan_word(struct scanner *scanner)
 
 static bool word_is(const struct scanner *scanner, const char *keyword)
 {
-    return strcasecmp_l(scanner->word, keyword, scanner->locale) == 0;
+    return strcasecmp(scanner->word, keyword) == 0;
 }
 
 /* A name takes the rest of its line, unless the whole file is on one. */
@@ -133,7 +132,7 @@ static status parse_vertex(struct scanner *scanner, double vertex[3], struct err
     for (int axis = 0; axis < 3; axis++) {
         scan_word(scanner);
         char *rest = NULL;
-        vertex[axis] = strtod_l(scanner->word, &rest, scanner->locale);
+        vertex[axis] = strtod(scanner->word, &rest);
         if (rest == scanner->word || *rest || rest == scanner->word + LONGEST_WORD ||
             !isfinite((float)vertex[axis]))
             return unexpected(scanner, "a finite number", error);
@@ -198,15 +197,12 @@ status stl_parse(const uint8_t *bytes, size_t size, struct stl *stl, struct erro
     if (size == 0)
         return FAIL(error, STATUS_BAD_INPUT, "is empty");
     const bool has_byte_order_mark = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0;
-    struct scanner scanner = {.next = bytes + (has_byte_order_mark ? 3 : 0),
-                              .end = bytes + size,
-                              .line = 1,
-                              .locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)};
-    if (!scanner.locale)
-        return OUT_OF_MEMORY(error);
+    struct scanner scanner = {
+        .next = bytes + (has_byte_order_mark ? 3 : 0), .end = bytes + size, .line = 1};
+    const locale_t locale = c_locale_enter();
     status result = is_ascii(bytes, size, scanner) ? parse_ascii(&scanner, stl, error)
                                                    : parse_binary(bytes, size, stl, error);
-    freelocale(scanner.locale);
+    c_locale_leave(locale);
     if (result == STATUS_OK && stl->count == 0)
         result = FAIL(error, STATUS_BAD_INPUT, "has no triangles");
     if (result != STATUS_OK) {
