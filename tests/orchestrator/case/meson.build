@@ -2,7 +2,7 @@
 localedef = find_program('localedef', required: false)
 if localedef.found()
   run_command(localedef, '-i', 'tr_TR', '-f', 'ISO-8859-9',
-    meson.current_build_dir() / 'turkish', check: false)
+    meson.current_build_dir() / 'tr_TR', check: false)
 endif
 
 foreach name : ['bad_cases', 'good_cases', 'properties']

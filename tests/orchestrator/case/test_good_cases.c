@@ -206,7 +206,7 @@ static void the_hosts_locale_changes_nothing(void **state)
                                        "initial.pressure=0.5*SIN(PI*x)", "fluid.density=1.5*2");
     char *expected = resolved_text(channel, overrides);
     setenv("LOCPATH", LOCALE_FOLDER, 1);
-    const bool found = setlocale(LC_ALL, "turkish") != NULL;
+    const bool found = setlocale(LC_ALL, "tr_TR") != NULL;
     unsetenv("LOCPATH");
     char *resolved = resolved_text(channel, overrides);
     const char separator = localeconv()->decimal_point[0];
