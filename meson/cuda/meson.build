@@ -1,5 +1,5 @@
 # Finds a CUDA toolkit that works, and sets have_cuda. If it is true, also:
-#   nvcc, nvcc_flags, bin2c   how to compile a kernel and embed it
+#   compile_ptx               a custom target's command, as are compile_fatbin and bin2c
 #   cuda_headers              a dependency; nothing links to the toolkit
 #   cuda_version              as CUDA counts: 12090 is 12.9
 #   ptx_architecture          of the PTX in every fatbin, which any later card can compile
@@ -58,6 +58,9 @@ foreach line : run_command(nvcc, '--dryrun', '-ptx', 'none.cu', check: true).std
   endif
 endforeach
 bin2c = find_program(toolkit / 'bin/bin2c', 'bin2c')
+compile_ptx = [nvcc, nvcc_flags, '-ptx', '-x', 'cu', '-I', meson.project_source_root(),
+               '-MD', '-MF', '@DEPFILE@', '-MT', '@OUTPUT@', '-o', '@OUTPUT@', '@INPUT@']
+compile_fatbin = [nvcc, nvcc_flags, '-fatbin', '-o', '@OUTPUT@', '@INPUT@']
 
 # A distribution's toolkit has no such folder: its headers are with the system's.
 platform = toolkit / 'targets' / host_machine.cpu_family() + '-linux'

@@ -32,16 +32,13 @@ foreach module : kernel_modules
     if have_cuda
       # The machine code is made from this PTX, so what the tests run is what is shipped.
       ptx = custom_target(name + '.ptx', input: module['source'], output: name + '.ptx',
-        depfile: name + '.d',
-        command: [nvcc, nvcc_flags, '-ptx', '-x', 'cu', '-I', meson.project_source_root(), tier_flag,
-                  '-MD', '-MF', '@DEPFILE@', '-MT', '@OUTPUT@', '-o', '@OUTPUT@', '@INPUT@'])
+        depfile: name + '.d', command: compile_ptx + tier_flag)
       codes = ['compute_' + ptx_architecture]
       foreach architecture : cuda_architectures
         codes += 'sm_' + architecture
       endforeach
       fatbin = custom_target(name + '.fatbin', input: ptx, output: name + '.fatbin',
-        command: [nvcc, nvcc_flags, '-fatbin', '-code=' + ','.join(codes), '-o', '@OUTPUT@',
-                  '@INPUT@'])
+        command: compile_fatbin + ('-code=' + ','.join(codes)))
       sources += custom_target(name + '_fatbin.c', input: fatbin, output: name + '_fatbin.c',
         capture: true,
         command: [bin2c, '--const', '--type', 'longlong', '--name', name + '_fatbin', '@INPUT@'])

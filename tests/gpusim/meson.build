@@ -4,8 +4,17 @@ python = find_program('/usr/bin/python3', 'python3')
 translator = files('translator/translate.py', 'translator/instructions.py',
                    'translator/operands.py', 'translator/ptx.py')
 
+# The simulator's own tests have kernels too: as PTX alone, and as one card's machine code alone.
+checks_ptx = custom_target('checks.ptx', input: 'checks/kernels.cu', output: 'checks.ptx',
+  command: compile_ptx, depfile: 'checks.d')
+simulated_kernels = cuda_kernels
+foreach name, code : {'checks_ptx': 'compute_' + ptx_architecture, 'checks_sm_80': 'sm_80'}
+  simulated_kernels += {'name': name, 'ptx': checks_ptx, 'fatbin': custom_target(name + '.fatbin',
+    input: checks_ptx, output: name + '.fatbin', command: compile_fatbin + ('-code=' + code))}
+endforeach
+
 translated = []
-foreach kernel : cuda_kernels
+foreach kernel : simulated_kernels
   translated += custom_target(kernel['name'] + '_simulated.c',
     input: [kernel['ptx'], kernel['fatbin']], output: kernel['name'] + '_simulated.c',
     depend_files: translator,
@@ -25,6 +34,7 @@ simulator_sources = files('driver/copies.c', 'driver/execute.c', 'driver/machine
 # A library whose header the toolkit lacks is simulated as missing.
 cuda_major = cuda_version / 1000
 sonames = []
+checks = ['strictness', 'kernels', 'faults']
 foreach header, library : {
   'nccl.h': {'soname': 'libnccl.so.2', 'sources': files('libraries/nccl.c')},
   'cublas_v2.h': {'soname': 'libcublas.so.@0@'.format(cuda_major),
@@ -34,6 +44,7 @@ foreach header, library : {
   if compiler.check_header(header, dependencies: cuda_headers)
     simulator_sources += library['sources']
     sonames += library['soname']
+    checks += header.split('.')[0].split('_')[0]
   endif
 endforeach
 
@@ -56,4 +67,14 @@ foreach library : ['cublas', 'cufft', 'nccl']
   lacking.prepend('LD_LIBRARY_PATH', meson.current_build_dir() / 'without' / library,
     meson.current_build_dir())
   gpusim_without += {library: lacking}
+endforeach
+
+harness = static_library('harness', 'checks/harness.c', build_by_default: false,
+  include_directories: root, dependencies: cuda_headers,
+  c_args: '-DFATBIN_FOLDER="@0@"'.format(meson.current_build_dir()))
+foreach check : checks
+  test('gpusim_' + check, executable('test_' + check, 'checks/test_@0@.c'.format(check),
+    include_directories: root, link_with: [harness, gpusim], build_by_default: false,
+    dependencies: [cuda_headers, dependency('cmocka'), dependency('threads'), compiler.find_library('m')]),
+    env: gpusim_environment, suite: 'gpusim')
 endforeach

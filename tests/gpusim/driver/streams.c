@@ -111,10 +111,6 @@ CUresult cuEventSynchronize(CUevent hEvent)
     return hEvent->mark ? finish_stream(hEvent->mark->stream, hEvent->mark) : CUDA_SUCCESS;
 }
 
-/* CUDA 13's header renames this call. Its first name is the one that every driver has. */
-#undef cuEventElapsedTime
-CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd); // NOLINT
-
 CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)
 {
     LOCKED;
@@ -127,3 +123,10 @@ CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)
     *pMilliseconds = (float)(1e3 * (hEnd->mark->reached_at - hStart->mark->reached_at));
     return CUDA_SUCCESS;
 }
+
+/* CUDA 13's header renames this call. Its first name is the one that every driver has. */
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+__typeof__(cuEventElapsedTime_v2) cuEventElapsedTime
+    __attribute__((alias("cuEventElapsedTime_v2")));
+#endif
