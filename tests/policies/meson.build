@@ -1,0 +1,3 @@
+foreach name : ['policy', 'roles', 'routes']
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: scratch_dependency))
+endforeach
