@@ -23,8 +23,9 @@ static void assert_all_else_works(const struct machine_device *card, int broken_
 {
     assert_true(card->bandwidth_gbs > 0);
     for (int tier = 0; tier < TIER_COUNT; tier++) {
-        assert_int_equal(card->tiers[tier].ok, tier != broken_tier);
-        assert_int_equal(card->tiers[tier].transcendentals, tier != broken_tier);
+        const struct tier_figures *figures = &card->tiers[tier];
+        if (figures->ok != (tier != broken_tier) || figures->transcendentals != figures->ok)
+            fail_msg("tier %d: %s%s", tier, figures->reason, figures->transcendentals_reason);
     }
 }
 
@@ -69,22 +70,23 @@ static void each_fault_costs_one_tier_until_it_is_gone(void **state)
 {
     struct scratch *scratch = *state;
     static const char *const faults[][2] = {
-        {"0:crash:kernel=_f64/", "crashed"},
-        {"0:poison:kernel=_f64/", "cuda:0"},
-        {"0:poison-load:kernel=_f64/", "cuda:0"},
-        {"0:watchdog:kernel=_f64/", "cuda:0"},
-        {"0:zeros:kernel=_f64/", "a sum came out as 0"},
+        {"0:crash:kernel=arithmetic_f64/", "crashed"},
+        {"0:poison:kernel=arithmetic_f64/", "cuda:0"},
+        {"0:poison-load:kernel=arithmetic_f64/", "cuda:0"},
+        {"0:watchdog:kernel=arithmetic_f64/", "cuda:0"},
+        {"0:zeros:kernel=arithmetic_f64/", "a sum came out as 0"},
         {"0:zeros:kernel=_f64/probe_rate", "the timed kernel gave 0"},
-        {"0:hang:kernel=_f64/", "hung"},
+        {"0:hang:kernel=arithmetic_f64/", "0.3 s"},
     };
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
-        const struct machine_request request = {.deadline = strstr(faults[i][0], "hang") ? 2 : 0};
-        const struct machine_device *card = measure(scratch, faults[i][0], request);
+        setenv("ORCHESTRATE_DEADLINE", strstr(faults[i][0], "hang") ? "0.3" : "", 1);
+        const struct machine_device *card = measure_first(scratch, faults[i][0]);
         assert_all_else_works(card, TIER_F64);
         assert_contains(card->tiers[TIER_F64].reason, faults[i][1]);
         assert_true(isnan(card->throttle_ratio));
         assert_int_equal(scratch->warnings.count, 1);
     }
+    unsetenv("ORCHESTRATE_DEADLINE");
     const struct machine_device *mended = measure_first(scratch, "");
     assert_all_else_works(mended, TIER_COUNT);
     assert_string_equal(mended->tiers[TIER_F64].reason, "");
