@@ -9,6 +9,7 @@
 #include "devices/cpu/host_limits.h"
 #include "devices/cpu/team.h"
 #include "devices/failures.h"
+#include "devices/fft/fft.h"
 #include "devices/gemm/gemm.h"
 #include "support/common.h"
 
@@ -215,6 +216,7 @@ static const struct device_ops cpu_ops = {
     .wait_event = cpu_wait_event,
     .wait_stream = cpu_wait_stream,
     .elapsed = cpu_elapsed,
+    .fft = &cpu_fft_ops,
     .gemm = &cpu_gemm_ops,
 };
 

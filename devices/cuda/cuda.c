@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "devices/cuda/state.h"
+#include "devices/fft/fft.h"
 #include "devices/gemm/gemm.h"
 
 status cuda_lose(struct device *device, struct error *error)
@@ -101,6 +102,7 @@ static const struct device_ops cuda_ops = {
     .wait_event = cuda_wait_event,
     .wait_stream = cuda_wait_stream,
     .elapsed = cuda_elapsed,
+    .fft = &cuda_fft_ops,
     .gemm = &cuda_gemm_ops,
 };
 

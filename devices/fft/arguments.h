@@ -6,13 +6,15 @@
 
 #include "numerics/launch.h"
 
+struct mixing_term {
+    int source;
+    struct constant real_part, imaginary_part;
+};
+
 /* One output as the sum of up to two inputs, each times a complex weight. */
 struct mixing {
     int count;
-    struct mixing_term {
-        int source;
-        struct constant real_part, imaginary_part;
-    } terms[2];
+    struct mixing_term terms[2];
 };
 
 /* The lines of an array that run along one axis. Line l starts at
@@ -23,7 +25,7 @@ struct line_bundle {
 };
 
 /* Lines 2p and 2p + 1 are the parts of complex line p of `staging`. The extent is {outputs, pairs,
- * 1} where a line's points are adjacent in memory, and otherwise {pairs, outputs, 1}. */
+ * 1} where `entry_stride` is 1, and otherwise {pairs, outputs, 1}. */
 struct mix_arguments {
     void *values, *staging;
     const struct mixing *mixings;

@@ -15,17 +15,11 @@ enum line_end {
     END_DIRICHLET_POINT, /* zero */
 };
 
-/* A line has as many waves as points. They are orthonormal. */
+/* A line has as many waves as points. They are orthonormal; a lone point's is 1. */
 struct line {
     int size;
     enum line_end ends[2];
 };
-
-/* A line of one point is its own transform. */
-static inline int line_is_trivial(const struct line *line)
-{
-    return line->size == 1;
-}
 
 double basis_value(const struct line *line, int wave, int point);
 

@@ -43,4 +43,7 @@ struct line_bundle fft_shape_bundle(const struct fft_shape *shape, int axis);
 
 size_t fft_workspace_bytes(const struct fft_shape *shape, enum device_kind kind);
 
+/* An estimate of the device memory that the library takes for itself. */
+size_t fft_plan_bytes(const struct fft_shape *shape, enum device_kind kind);
+
 #endif
