@@ -1,4 +1,5 @@
+#include "physics/fvm/fvm.h"
 #include "physics/lbm/lbm.h"
 #include "physics/solver.h"
 
-const struct solver_ops *const solvers[] = {&lbm_solver, NULL};
+const struct solver_ops *const solvers[] = {&lbm_solver, &fvm_solver, NULL};

@@ -3,7 +3,7 @@
  *     shift * x - sum over the axes of weight * (x[j-1] - 2 x[j] + x[j+1]) = b
  *
  * with the ends that each line names. Where a constant solves the homogeneous equation, the mean of
- * b is ignored and x has mean zero. */
+ * b is ignored and x has mean zero (in df64, to single precision). */
 #ifndef PHYSICS_FVM_ELLIPTIC_H
 #define PHYSICS_FVM_ELLIPTIC_H
 

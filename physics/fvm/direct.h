@@ -1,0 +1,28 @@
+/* The solve of physics/fvm/elliptic.h in an IEEE tier: to the waves, a division, and back. */
+#ifndef PHYSICS_FVM_DIRECT_H
+#define PHYSICS_FVM_DIRECT_H
+
+#include "physics/fvm/elliptic.h"
+#include "physics/fvm/elliptic_arguments.h"
+#include "physics/fvm/products.h"
+
+struct direct {
+    struct queue queue;
+    enum fvm_transform transform;
+    struct fft *fft;          /* for FVM_FFT */
+    struct products products; /* for the others */
+    const struct kernel *divide;
+    struct divide_arguments division;
+    struct extent waves;
+};
+
+size_t direct_workspace_bytes(const struct elliptic_setup *setup, enum device_kind kind);
+size_t direct_private_bytes(const struct elliptic_setup *setup, enum device_kind kind);
+
+/* The setup has a workspace. Close the solver even if this fails; all zeros may be closed too. */
+status direct_open(struct direct *direct, const struct elliptic_setup *setup, struct error *error);
+void direct_close(struct direct *direct);
+
+status direct_solve(const struct direct *direct, double shift, void *values, struct error *error);
+
+#endif

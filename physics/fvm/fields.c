@@ -1,0 +1,71 @@
+/* Samples the case's fields on the faces of the cells. */
+#include <stdlib.h>
+
+#include "physics/fvm/internal.h"
+
+status fvm_keep_array(struct fvm *self, const double *values, const void **array,
+                      struct error *error)
+{
+    void *memory = NULL;
+    TRY(queue_keep_values(&self->queue, values, (size_t)self->scheme.count, &memory, error));
+    *array = queue_offset(&self->queue, memory, self->scheme.origin);
+    return STATUS_OK;
+}
+
+/* A whole array on the host, or NULL: (field - less * unit) / unit where a component is unknown,
+ * and zero elsewhere. No field stands for the initial velocity. */
+static double *sample(const struct scheme *scheme, const struct field *field, int component,
+                      double unit, double less)
+{
+    double *values = calloc((size_t)scheme->count, sizeof *values);
+    if (!values)
+        return NULL;
+    struct region row_starts = scheme_unknowns(scheme, component);
+    const int length = row_starts.size[0];
+    row_starts.size[0] = length > 0;
+    FOR_EACH_CELL (cell, &row_starts) {
+        double start[3], *row = values + scheme->origin + scheme_index(scheme, cell);
+        face_point(cell, component, start);
+        if (field)
+            problem_sample_vector(scheme->problem, field, component, start, length, row);
+        else
+            problem_sample_initial_velocity(scheme->problem, component, start, length, row);
+        for (int x = 0; x < length; x++)
+            row[x] = row[x] / unit - less;
+    }
+    return values;
+}
+
+status fvm_prepare_force(struct fvm *self, struct error *error)
+{
+    const struct scheme *scheme = &self->scheme;
+    const struct problem *problem = scheme->problem;
+    const double unit = problem->discrete.velocity_unit / problem->discrete.dt;
+    for (int axis = 0; axis < scheme->dimensions; axis++) {
+        self->momentum.uniform_force[axis] = constant_of(scheme->uniform_force[axis]);
+        if (!problem->force.formula[axis])
+            continue;
+        double *values = sample(scheme, &problem->force, axis, unit, scheme->static_slope[axis]);
+        const status result = values
+                                  ? fvm_keep_array(self, values, &self->momentum.force[axis], error)
+                                  : OUT_OF_MEMORY(error);
+        free(values);
+        TRY(result);
+    }
+    return STATUS_OK;
+}
+
+status fvm_sample_initial_velocity(struct fvm *self, struct error *error)
+{
+    const struct scheme *scheme = &self->scheme;
+    for (int axis = 0; axis < scheme->dimensions; axis++) {
+        void *array = queue_offset(&self->queue, self->velocity[axis], -scheme->origin);
+        double *values = sample(scheme, NULL, axis, scheme->problem->discrete.velocity_unit, 0);
+        const status result =
+            values ? queue_upload(&self->queue, array, values, (size_t)scheme->count, error)
+                   : OUT_OF_MEMORY(error);
+        free(values);
+        TRY(result);
+    }
+    return STATUS_OK;
+}

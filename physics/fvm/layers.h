@@ -1,0 +1,42 @@
+/* Sets layers of points across one axis, in one launch: ghost values and values on boundaries. */
+#ifndef PHYSICS_FVM_LAYERS_H
+#define PHYSICS_FVM_LAYERS_H
+
+#include "devices/fft/basis.h"
+#include "physics/fvm/arguments.h"
+#include "physics/fvm/queue.h"
+#include "physics/grid.h"
+
+struct layers {
+    struct layer_arguments arguments;
+    struct extent extent;
+    int64_t stride, corner;
+};
+
+/* The axes within a layer across `axis`, the faster in memory first. */
+static inline int layer_inner_axis(int axis)
+{
+    return axis == 0 ? 1 : 0;
+}
+
+static inline int layer_outer_axis(int axis)
+{
+    return axis == 2 ? 1 : 2;
+}
+
+/* No layers yet. They will cover the region on the other two axes. */
+struct layers layers_across(int axis, const int64_t stride[3], const struct region *region);
+
+/* Adds layer `target` = sign * layer `source`, and returns the rule for the caller to add to. */
+struct layer_rule *layers_add(struct layers *layers, void *array, int target, int sign, int source);
+
+/* Adds the ghost layer beyond one end (0 lower, 1 upper) of a line that starts at point 0. */
+struct layer_rule *layers_add_ghost(struct layers *layers, void *array, const struct line *line,
+                                    int side);
+
+status layers_find_kernel(const struct queue *queue, const struct kernel **kernel,
+                          struct error *error);
+status layers_set(const struct layers *layers, const struct queue *queue,
+                  const struct kernel *kernel, struct error *error);
+
+#endif

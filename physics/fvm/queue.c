@@ -1,0 +1,62 @@
+#include "physics/fvm/queue.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "support/common.h"
+
+status queue_allocate(struct queue *queue, size_t bytes, void **memory, struct error *error)
+{
+    struct device *device = queue->device;
+    assert(queue->block_count < QUEUE_MAX_BLOCKS);
+    *memory = NULL;
+    if (bytes == 0)
+        return STATUS_OK;
+    TRY(device->ops->allocate(device, bytes, memory, error));
+    queue->blocks[queue->block_count++] = *memory;
+    return device->ops->clear(device, queue->stream, *memory, bytes, error);
+}
+
+status queue_keep_bytes(struct queue *queue, const void *from, size_t bytes, void **memory,
+                        struct error *error)
+{
+    TRY(queue_allocate(queue, bytes, memory, error));
+    return bytes ? device_upload(queue->device, queue->stream, *memory, from, bytes, error)
+                 : STATUS_OK;
+}
+
+status queue_keep_values(struct queue *queue, const double *values, size_t count, void **memory,
+                         struct error *error)
+{
+    TRY(queue_allocate(queue, count * tier_bytes(queue->tier), memory, error));
+    return queue_upload(queue, *memory, values, count, error);
+}
+
+void queue_release(struct queue *queue)
+{
+    /* Queued work may still use the memory. If the wait fails, none will ever run. */
+    struct error ignored;
+    if (queue->block_count > 0)
+        (void)queue->device->ops->wait_stream(queue->device, queue->stream, &ignored);
+    while (queue->block_count > 0)
+        queue->device->ops->release(queue->device, queue->blocks[--queue->block_count]);
+}
+
+status queue_upload(const struct queue *queue, void *to, const double *values, size_t count,
+                    struct error *error)
+{
+    const size_t bytes = tier_bytes(queue->tier), most = MIN(count, (size_t)1 << 18);
+    if (count == 0)
+        return STATUS_OK;
+    void *rounded = malloc(most * bytes);
+    status result = rounded ? STATUS_OK : OUT_OF_MEMORY(error);
+    for (size_t done = 0; done < count && result == STATUS_OK; done += most) {
+        const size_t part = MIN(most, count - done);
+        for (size_t index = 0; index < part; index++)
+            tier_set(queue->tier, rounded, index, values[done + index]);
+        result = device_upload(queue->device, queue->stream, (char *)to + done * bytes, rounded,
+                               part * bytes, error);
+    }
+    free(rounded);
+    return result;
+}
