@@ -13,7 +13,7 @@
  *
  * Arithmetic   add, sub, mul, mad (a * b + c), divide, square_root, negate, magnitude
  * Numbers      literal(1.0 / 3), uniform(struct constant)
- * Memory       load, store, store_where; arrays are `void *` and hold `stored` values
+ * Memory       load, store, store_where, prefetch; arrays are `void *` and hold `stored` values
  * Masks        less, equal, flags_equal, live, mask_and, mask_or, mask_not, mask_any, mask_all
  * Selection    choose(mask, if_set, if_clear); POSIX has taken the name `select`
  *
@@ -71,6 +71,16 @@ typedef double scalar_word;
 #else
 #include "numerics/tiers/ieee.h"
 #endif
+
+/* A hint to a CPU that a value will be used soon. The index may lie past the end of the array. */
+INLINE void prefetch(const void *array, int64_t index)
+{
+#ifdef __CUDACC__
+    (void)array, (void)index;
+#else
+    __builtin_prefetch((const stored *)array + index);
+#endif
+}
 
 #include "numerics/kernel.h"
 

@@ -208,7 +208,7 @@ static int reach(const struct problem *problem)
 static struct step_work step_work(const struct problem *problem, enum tier tier)
 {
     const int directions = lattice_directions(problem->grid.dimensions);
-    const double operations = (is_bare(problem) ? 9 : 14) + (problem->lbm.smagorinsky > 0 ? 5 : 0);
+    const double operations = (is_bare(problem) ? 7 : 11) + (problem->lbm.smagorinsky > 0 ? 4 : 0);
     return (struct step_work){.values_moved = 2 * directions,
                               .operations =
                                   operations * directions * (tier == TIER_DF64 ? 0.5 : 1)};

@@ -133,7 +133,12 @@ INLINE bool begin_step(const struct cells *cells, struct place at, struct outflo
     out->cells = cells;
     out->index = cell_index(cells, at);
     out->at = at;
-    return mask_any(flags_equal(cells->flags, out->index, FLAG_FLUID, at));
+    if (!mask_any(flags_equal(cells->flags, out->index, FLAG_FLUID, at)))
+        return false;
+    if (DIMENSIONS == 3) /* more streams than a CPU follows by itself */
+        EACH (direction, DIRECTIONS)
+            prefetch(cells->populations[direction], out->index + 256 / (int)sizeof(stored));
+    return true;
 }
 
 /* BGK or TRT, with neither force nor eddies. */

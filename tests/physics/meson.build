@@ -1,3 +1,5 @@
+physics_fixture = static_library('physics_fixture', 'fixture.c', dependencies: test_dependency)
+
 subdir('geometry')
 subdir('reduce')
 subdir('lbm')

@@ -1,5 +1,19 @@
 /* Small flows with no symmetry, in which every boundary meets every other. */
-#include "tests/physics/lbm/fixture.h"
+#include "tests/physics/lbm/scenes.h"
+
+struct problem lattice_problem(int x, int y, int z, double tau)
+{
+    return (struct problem){.solver = &lbm_solver,
+                            .grid = {.dimensions = z ? 3 : 2,
+                                     .cells = {x, y, z ? z : 1},
+                                     .spacing = {1, 1, 1},
+                                     .periodic = {true, true, true},
+                                     .mirror_axis = NO_AXIS},
+                            .viscosity = (tau - 0.5) / 3,
+                            .density = 1,
+                            .dt = 1,
+                            .lbm.magic = 3.0 / 16};
+}
 
 static struct body round_body(const char *name, enum body_shape shape, double x, double y, double z,
                               double radius)

@@ -1,5 +1,5 @@
 /* Inlets, outlets and bodies, against known answers. */
-#include "tests/physics/lbm/fixture.h"
+#include "tests/physics/lbm/scenes.h"
 
 static void two_outlets_drive_a_parabola(void **state)
 {

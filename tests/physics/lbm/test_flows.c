@@ -1,7 +1,7 @@
 /* Flows whose answer is known, without bodies or open ends. */
 #include <stdio.h>
 
-#include "tests/physics/lbm/fixture.h"
+#include "tests/physics/lbm/scenes.h"
 
 /* The relative error of the velocity after about one decay time, with diffusive scaling. */
 static double taylor_green_error(int cells, enum lbm_collision collision)

@@ -1,5 +1,5 @@
 /* What is known before a run: the time step, refusals and warnings, and the memory. */
-#include "tests/physics/lbm/fixture.h"
+#include "tests/physics/lbm/scenes.h"
 
 /* A metre in 100 cells, at 2 m/s and Re 200. */
 static struct problem metre_problem(void)

@@ -1,6 +1,6 @@
 /* A tier gives one result on every device. With arguments, they name the devices to try; without,
  * it is the CPU's scalar code, and its vector code on two threads. */
-#include "tests/physics/lbm/fixture.h"
+#include "tests/physics/lbm/scenes.h"
 
 enum { STEPS = 3 };
 

@@ -1,5 +1,5 @@
 /* The canonical state: restarts, tiles, slabs and mirror images all give the whole run's result. */
-#include "tests/physics/lbm/fixture.h"
+#include "tests/physics/lbm/scenes.h"
 
 static const struct device_options one_thread = {.threads = 1};
 

@@ -1,23 +1,9 @@
-#include "tests/physics/lbm/fixture.h"
+#include "tests/physics/fixture.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 #include "physics/formula.h"
-
-struct problem lattice_problem(int x, int y, int z, double tau)
-{
-    return (struct problem){.solver = &lbm_solver,
-                            .grid = {.dimensions = z ? 3 : 2,
-                                     .cells = {x, y, z ? z : 1},
-                                     .spacing = {1, 1, 1},
-                                     .periodic = {true, true, true},
-                                     .mirror_axis = NO_AXIS},
-                            .viscosity = (tau - 0.5) / 3,
-                            .density = 1,
-                            .dt = 1,
-                            .lbm.magic = 3.0 / 16};
-}
 
 void set_ends(struct problem *problem, int axis, enum boundary_type lower, enum boundary_type upper)
 {
@@ -57,7 +43,7 @@ void discretise(struct problem *problem)
 {
     struct error error;
     const char *blame;
-    assert_ok(lbm_solver.discretise(problem, &blame, NULL, &error));
+    assert_ok(problem->solver->discretise(problem, &blame, NULL, &error));
 }
 
 struct run run_create(const struct problem *problem, struct box box, enum tier tier,
@@ -67,9 +53,13 @@ struct run run_create(const struct problem *problem, struct box box, enum tier t
     struct run run = {0};
     assert_ok(device_open(device, &options, &run.device, &error));
     assert_ok(run.device->ops->create_stream(run.device, &run.stream, &error));
-    const struct solver_setup setup = {
-        .problem = problem, .box = box, .device = run.device, .stream = run.stream, .tier = tier};
-    assert_ok(lbm_solver.create(&setup, &run.solver, &error));
+    const struct solver_setup setup = {.problem = problem,
+                                       .box = box,
+                                       .device = run.device,
+                                       .stream = run.stream,
+                                       .tier = tier,
+                                       .first_lane = true};
+    assert_ok(problem->solver->create(&setup, &run.solver, &error));
     return run;
 }
 
@@ -78,7 +68,7 @@ struct run run_start(const struct problem *problem, enum tier tier)
     struct error error;
     const struct run run = run_create(problem, grid_box(&problem->grid), tier, "cpu",
                                       (struct device_options){.threads = 1});
-    assert_ok(lbm_solver.initialise(run.solver, &error));
+    assert_ok(problem->solver->initialise(run.solver, &error));
     return run;
 }
 
@@ -86,12 +76,12 @@ void run_steps(const struct run *run, int steps)
 {
     struct error error;
     for (int step = 0; step < steps; step++)
-        assert_ok(lbm_solver.step(run->solver, &error));
+        assert_ok(run->solver->ops->step(run->solver, &error));
 }
 
 void run_free(struct run *run)
 {
-    lbm_solver.destroy(run->solver);
+    run->solver->ops->destroy(run->solver);
     run->device->ops->destroy_stream(run->device, run->stream);
     device_close(run->device);
 }
@@ -100,7 +90,7 @@ struct picture run_export(const struct run *run, enum view view, struct region r
 {
     struct error error;
     struct state_layout state;
-    lbm_solver.describe_state(run->solver->setup.problem, &state);
+    run->solver->ops->describe_state(run->solver->setup.problem, &state);
     struct picture picture = {.region = region,
                               .tier = run->solver->setup.tier,
                               .components = view == VIEW_STATE  ? state.count
@@ -110,7 +100,7 @@ struct picture run_export(const struct run *run, enum view view, struct region r
     picture.values = malloc(picture.bytes);
     void *buffer = NULL;
     assert_ok(run->device->ops->allocate(run->device, picture.bytes, &buffer, &error));
-    assert_ok(lbm_solver.export_view(run->solver, view, &region, buffer, &error));
+    assert_ok(run->solver->ops->export_view(run->solver, view, &region, buffer, &error));
     assert_ok(
         device_download(run->device, run->stream, picture.values, buffer, picture.bytes, &error));
     run->device->ops->release(run->device, buffer);
@@ -129,7 +119,7 @@ void run_import(const struct run *run, const struct picture *state, int64_t step
     run->solver->step = step;
     assert_ok(run->device->ops->allocate(run->device, state->bytes, &buffer, &error));
     assert_ok(device_upload(run->device, run->stream, buffer, state->values, state->bytes, &error));
-    assert_ok(lbm_solver.import_state(run->solver, &state->region, buffer, &error));
+    assert_ok(run->solver->ops->import_state(run->solver, &state->region, buffer, &error));
     assert_ok(run->device->ops->wait_stream(run->device, run->stream, &error));
     run->device->ops->release(run->device, buffer);
 }
@@ -197,6 +187,6 @@ struct loads run_loads(const struct run *run)
 {
     struct error error;
     struct loads loads = {0};
-    assert_ok(lbm_solver.add_loads(run->solver, loads.of, &error));
+    assert_ok(run->solver->ops->add_loads(run->solver, loads.of, &error));
     return loads;
 }

@@ -1,17 +1,15 @@
-/* Problems and running solvers for the LBM tests. Every function fails the test if it fails. */
-#ifndef TESTS_PHYSICS_LBM_FIXTURE_H
-#define TESTS_PHYSICS_LBM_FIXTURE_H
+/* Problems and running solvers for the solvers' tests. Every function fails the test if it fails.
+ */
+#ifndef TESTS_PHYSICS_FIXTURE_H
+#define TESTS_PHYSICS_FIXTURE_H
 
 #include <stdlib.h>
 
 #include "devices/discovery.h"
 #include "physics/geometry/bodies.h"
-#include "physics/lbm/lbm.h"
+#include "physics/solver.h"
 #include "support/common.h"
 #include "tests/testing.h"
-
-/* Periodic, at rest, TRT, in lattice units. A size of 0 along z makes it 2-D. */
-struct problem lattice_problem(int x, int y, int z, double tau);
 
 void set_ends(struct problem *problem, int axis, enum boundary_type lower,
               enum boundary_type upper);
@@ -22,10 +20,6 @@ void set_bodies(struct problem *problem, const struct body *bodies, int count);
 void set_voxels(struct problem *problem, const uint8_t *solid);
 
 void discretise(struct problem *problem);
-
-/* Discretised problems that between them reach every kernel and every kind of link and corner. */
-enum { SCENES = 7 };
-struct problem scene(int index);
 
 /* A solver with a device of its own. */
 struct run {
