@@ -25,6 +25,9 @@ subdir('devices')
 subdir('physics')
 subdir('policies')
 subdir('orchestrator')
+if get_option('tests')
+  subdir('tests/kernels')
+endif
 subdir('meson/kernels')
 
 # Tests link this archive, in which internal names are visible too.
