@@ -1,0 +1,1 @@
+sources += files('solver.c', 'solver_rounds.c')
