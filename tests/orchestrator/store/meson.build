@@ -1,0 +1,9 @@
+foreach name : ['checkpoint', 'field_writer', 'folder']
+  test('store ' + name,
+    executable('test_' + name, 'test_@0@.c'.format(name), dependencies: scripted_dependency),
+    suite: 'store')
+endforeach
+
+test('store vtk', find_program('/usr/bin/python3', 'python3'), suite: 'store',
+  args: [files('read_with_vtk.py'),
+         executable('write_fields', 'write_fields.c', dependencies: scripted_dependency)])

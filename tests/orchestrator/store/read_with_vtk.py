@@ -1,0 +1,50 @@
+"""Opens field files with VTK's own reader, which is ParaView's."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+SKIPPED = 77
+
+try:
+    import numpy as np
+    from vtkmodules.util.numpy_support import vtk_to_numpy  # type: ignore
+    from vtkmodules.vtkIOHDF import vtkHDFReader  # type: ignore
+except ImportError:
+    print("skipped: VTK's Python modules (python3-vtk9) are not installed")
+    sys.exit(SKIPPED)
+
+
+def check(program, cells, tier, dtype):
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([program, folder, *map(str, cells), tier], check=True)
+        (entry,) = json.loads(Path(folder, "fields.vtkhdf.series").read_text())["files"]
+        reader = vtkHDFReader()
+        reader.SetFileName(str(Path(folder, entry["name"])))
+        reader.Update()
+        image = reader.GetOutputAsDataSet()
+
+    assert image.GetDimensions() == cells
+    assert image.GetOrigin() == (1.25, 2.25, 3.25 if cells[2] > 1 else 0)
+    assert image.GetFieldData().GetArray("TimeValue").GetValue(0) == entry["time"] == 2.5
+
+    indices = np.indices(cells[::-1]).reshape(3, -1)[::-1].T
+    points = np.array(image.GetOrigin()) + indices * np.array(image.GetSpacing())
+    x, y, _ = points.T
+    fluid = ~((abs(x - 2.5) < 0.5) & (abs(y - 3.5) < 0.5))
+    velocity, pressure, solid = (
+        vtk_to_numpy(image.GetPointData().GetArray(name))
+        for name in ("velocity", "pressure", "solid")
+    )
+    assert velocity.dtype == pressure.dtype == dtype
+    assert np.array_equal(solid, ~fluid)
+    assert np.array_equal(velocity, points * fluid[:, None])
+    assert np.array_equal(pressure, (x - 2 * y) * fluid)
+
+
+check(sys.argv[1], (7, 5, 1), "f32", np.float32)
+check(sys.argv[1], (7, 5, 3), "df64", np.float64)
+check(sys.argv[1], (401, 333, 2), "f64", np.float64)  # planes cut into pieces, through a ring of two
+check(sys.argv[1], (61, 50, 45), "f32", np.float32)  # pieces of whole planes
