@@ -109,7 +109,7 @@ status checkpoint_commit(struct checkpoint_writer *writer, struct error *error)
     TRY(end_lane(writer, error));
     hdf5_set_numbers(writer->file, "/lanes", "count", HDF5_INT64, 1,
                      &(int64_t){writer->lane_count});
-    return hdf5_commit(writer->file, error);
+    return hdf5_commit(writer->file, true, error);
 }
 
 void checkpoint_writer_free(struct checkpoint_writer *writer)

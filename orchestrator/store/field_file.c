@@ -42,21 +42,35 @@ static struct path path_of_step(const char *folder, int64_t step)
     return path_in(folder, name);
 }
 
-/* Values are the image's points, which lie at the centres of the cells. */
+/* The image's points are the centres of the cells. Before 9.3, VTK crashes on an image that is flat
+ * along y or z, so a single layer of cells is written twice, once on each of its faces. */
+static int copies(const struct grid *grid, int axis)
+{
+    return axis > 0 && grid->cells[axis] == 1 ? 2 : 1;
+}
+
+static int64_t points(const struct grid *grid, int axis)
+{
+    return grid->cells[axis] * copies(grid, axis);
+}
+
 static void describe_image(struct hdf5_file *hdf5, const struct grid *grid)
 {
     int64_t extent[6] = {0};
-    double origin[3] = {0};
-    for (int axis = 0; axis < grid->dimensions; axis++) {
-        extent[2 * axis + 1] = grid->cells[axis] - 1;
-        origin[axis] = grid->origin[axis] + 0.5 * grid->spacing[axis];
+    double origin[3], spacing[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const bool real = axis < grid->dimensions;
+        const double centre = real ? grid->origin[axis] + 0.5 * grid->spacing[axis] : 0;
+        extent[2 * axis + 1] = points(grid, axis) - 1;
+        spacing[axis] = grid->spacing[real ? axis : 0];
+        origin[axis] = centre - 0.5 * (copies(grid, axis) - 1) * spacing[axis];
     }
     hdf5_add_group(hdf5, "/VTKHDF");
     hdf5_set_numbers(hdf5, "/VTKHDF", "Version", HDF5_INT64, 2, (int64_t[]){1, 0});
     hdf5_set_text(hdf5, "/VTKHDF", "Type", "ImageData");
     hdf5_set_numbers(hdf5, "/VTKHDF", "WholeExtent", HDF5_INT64, 6, extent);
     hdf5_set_numbers(hdf5, "/VTKHDF", "Origin", HDF5_DOUBLE, 3, origin);
-    hdf5_set_numbers(hdf5, "/VTKHDF", "Spacing", HDF5_DOUBLE, 3, grid->spacing);
+    hdf5_set_numbers(hdf5, "/VTKHDF", "Spacing", HDF5_DOUBLE, 3, spacing);
     hdf5_set_numbers(hdf5, "/VTKHDF", "Direction", HDF5_DOUBLE, 9,
                      (double[]){1, 0, 0, 0, 1, 0, 0, 0, 1});
 }
@@ -64,23 +78,20 @@ static void describe_image(struct hdf5_file *hdf5, const struct grid *grid)
 static void add_arrays(struct field_file *file, int64_t step)
 {
     struct hdf5_file *hdf5 = file->hdf5;
-    const int *cells = file->problem->grid.cells;
-    /* VTK expects a flat image's arrays to lack the z axis. */
-    const int rank = cells[2] > 1 ? 3 : 2;
-    const int64_t extents[] = {cells[2], cells[1], cells[0], 3}, *shape = extents + 3 - rank;
+    const struct grid *grid = &file->problem->grid;
+    const int64_t shape[] = {points(grid, 2), points(grid, 1), points(grid, 0), 3};
     const enum hdf5_type real = file->precision == TIER_F32 ? HDF5_FLOAT : HDF5_DOUBLE;
     hdf5_add_group(hdf5, "/VTKHDF/PointData");
     hdf5_set_text(hdf5, "/VTKHDF/PointData", "Vectors", "velocity");
     hdf5_set_text(hdf5, "/VTKHDF/PointData", "Scalars", "pressure");
-    file->velocity = hdf5_add_array(hdf5, "/VTKHDF/PointData/velocity", real, rank + 1, shape);
-    file->pressure = hdf5_add_array(hdf5, "/VTKHDF/PointData/pressure", real, rank, shape);
-    file->solid = hdf5_add_array(hdf5, "/VTKHDF/PointData/solid", HDF5_BYTE, rank, shape);
+    file->velocity = hdf5_add_array(hdf5, "/VTKHDF/PointData/velocity", real, 4, shape);
+    file->pressure = hdf5_add_array(hdf5, "/VTKHDF/PointData/pressure", real, 3, shape);
+    file->solid = hdf5_add_array(hdf5, "/VTKHDF/PointData/solid", HDF5_BYTE, 3, shape);
 
+    /* Attributes, since VTK 9.1 refuses an image that has field data. */
     const double time = (double)step * file->problem->discrete.dt;
-    hdf5_add_group(hdf5, "/VTKHDF/FieldData");
-    hdf5_write(hdf5,
-               hdf5_add_array(hdf5, "/VTKHDF/FieldData/TimeValue", HDF5_DOUBLE, 1, &(int64_t){1}),
-               0, &time, sizeof time);
+    hdf5_set_numbers(hdf5, "/", "time", HDF5_DOUBLE, 1, &time);
+    hdf5_set_numbers(hdf5, "/", "step", HDF5_INT64, 1, &step);
 }
 
 double field_file_memory_bytes(const struct grid *grid)
@@ -103,6 +114,20 @@ status field_file_begin(const char *folder, const struct problem *problem, int64
     return hdf5_check(file->hdf5, error);
 }
 
+static void write_scratch(struct field_file *file, struct hdf5_array array,
+                          const struct region *piece, size_t point_bytes)
+{
+    const struct grid *grid = &file->problem->grid;
+    const size_t row_bytes = point_bytes * (size_t)grid->cells[0];
+    const size_t plane_bytes = row_bytes * (size_t)piece->size[1];
+    for (int z = 0; z < piece->size[2] * copies(grid, 2); z++)
+        for (int y = 0; y < copies(grid, 1); y++) {
+            const int64_t row = (piece->lower[2] + z) * points(grid, 1) + piece->lower[1] + y;
+            const char *plane = (char *)file->scratch + (size_t)(z % piece->size[2]) * plane_bytes;
+            hdf5_write(file->hdf5, array, (uint64_t)row * row_bytes, plane, plane_bytes);
+        }
+}
+
 /* Interleaves `count` fields, from `first` on, in the case's units. */
 static void write_fields(struct field_file *file, struct hdf5_array array,
                          const struct region *piece, const double *values, int first, int count,
@@ -114,9 +139,7 @@ static void write_fields(struct field_file *file, struct hdf5_array array,
             for (int field = first; field < first + count; field++)
                 tier_set(file->precision, file->scratch, index++,
                          unit * flow_value(values, piece, row, x, field));
-    const size_t bytes = tier_bytes(file->precision);
-    const uint64_t start = (uint64_t)piece_start(&file->problem->grid, piece) * (uint64_t)count;
-    hdf5_write(file->hdf5, array, start * bytes, file->scratch, index * bytes);
+    write_scratch(file, array, piece, (size_t)count * tier_bytes(file->precision));
 }
 
 status field_file_add(struct field_file *file, const struct region *piece, const double *values,
@@ -132,13 +155,13 @@ status field_file_add(struct field_file *file, const struct region *piece, const
     TRY(geometry_classify(problem->geometry, &problem->grid, piece, NO_AXIS, solid, error));
     for (size_t cell = 0; cell < cells; cell++)
         solid[cell] = solid[cell] != 0;
-    hdf5_write(file->hdf5, file->solid, (uint64_t)piece_start(&problem->grid, piece), solid, cells);
+    write_scratch(file, file->solid, piece, 1);
     return hdf5_check(file->hdf5, error);
 }
 
 status field_file_commit(struct field_file *file, struct error *error)
 {
-    return hdf5_commit(file->hdf5, error);
+    return hdf5_commit(file->hdf5, false, error);
 }
 
 void field_file_free(struct field_file *file)

@@ -57,7 +57,7 @@ double field_writer_memory_bytes(const struct grid *grid, bool run_goes_on)
 static status write_piece(struct field_writer *writer, const struct slot *slot, struct error *error)
 {
     const struct problem *problem = writer->problem;
-    if (piece_start(&problem->grid, &slot->piece) == 0)
+    if (slot->piece.lower[1] == 0 && slot->piece.lower[2] == 0)
         TRY(field_file_begin(writer->folder, problem, slot->step, slot->tier, &writer->file,
                              error));
     TRY(field_file_add(writer->file, &slot->piece, slot->values, error));

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "orchestrator/store/hdf5_driver.h"
+#include "orchestrator/store/seal.h"
 #include "support/common.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -16,6 +16,7 @@ struct hdf5_file {
     char *path;
     struct text unfinished; /* the name being written to; empty when reading */
     struct disk_file disk;
+    struct bytes arrays; /* a struct hdf5_array for each that was added and is not empty */
     hid_t id, driver;
     bool writing, refused; /* the latter: by HDF5, where the disk did not fail */
 };
@@ -81,10 +82,11 @@ static status start(const char *path, bool writing, struct hdf5_file **started, 
     file->disk.descriptor =
         writing ? open(text_string(&file->unfinished), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
                 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file->disk.descriptor < 0) {
+    if (file->disk.descriptor < 0)
         file->disk.failure = errno;
-        return hdf5_check(file, error);
-    }
+    else if (!writing)
+        file->refused = !seal_is_intact(&file->disk);
+    TRY(hdf5_check(file, error));
     const struct handler handler = enter_library();
     const hid_t access = hdf5_access_list(&file->disk, &file->driver);
     file->id = writing ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
@@ -104,21 +106,23 @@ status hdf5_open(const char *path, struct hdf5_file **file, struct error *error)
     return start(path, false, file, error);
 }
 
-static void finish(struct hdf5_file *file)
+static void finish(struct hdf5_file *file, bool sealed)
 {
     const struct handler handler = enter_library();
     const bool closed = file->id < 0 || H5Fclose(file->id) >= 0;
     if (file->driver >= 0)
         H5FDunregister(file->driver);
     leave_library(file, closed, handler);
+    if (sealed)
+        seal_add(&file->disk, &file->arrays);
     if (file->disk.descriptor >= 0 && close(file->disk.descriptor) != 0 && !file->disk.failure)
         file->disk.failure = errno;
     file->id = file->driver = file->disk.descriptor = -1;
 }
 
-status hdf5_commit(struct hdf5_file *file, struct error *error)
+status hdf5_commit(struct hdf5_file *file, bool sealed, struct error *error)
 {
-    finish(file);
+    finish(file, sealed);
     TRY(hdf5_check(file, error));
     const status result = file_commit(text_string(&file->unfinished), file->path, error);
     text_free(&file->unfinished);
@@ -129,7 +133,8 @@ void hdf5_close(struct hdf5_file *file)
 {
     if (!file)
         return;
-    finish(file);
+    finish(file, false);
+    bytes_free(&file->arrays);
     if (file->unfinished.length > 0)
         unlink(text_string(&file->unfinished));
     text_free(&file->unfinished);
@@ -183,6 +188,10 @@ struct hdf5_array hdf5_add_array(struct hdf5_file *file, const char *path, enum 
     H5Pclose(layout);
     H5Sclose(space);
     leave_library(file, added, handler);
+
+    const size_t listed = file->arrays.size;
+    if (array.size > 0 && bytes_resize(&file->arrays, listed + sizeof array))
+        memcpy(file->arrays.data + listed, &array, sizeof array);
     return array;
 }
 

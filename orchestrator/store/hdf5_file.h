@@ -23,9 +23,10 @@ struct hdf5_array {
 
 /* Writes to PATH.part, until the commit puts it in place. Fails with STATUS_SYSTEM_FAILED. */
 status hdf5_create(const char *path, struct hdf5_file **file, struct error *error);
-status hdf5_commit(struct hdf5_file *file, struct error *error);
+status hdf5_commit(struct hdf5_file *file, bool sealed, struct error *error);
 
-/* Failures of such a file are STATUS_BAD_INPUT. */
+/* Opens only a sealed file, in which a checksum covers all but the arrays' own bytes. Its failures
+ * are STATUS_BAD_INPUT. */
 status hdf5_open(const char *path, struct hdf5_file **file, struct error *error);
 
 status hdf5_check(const struct hdf5_file *file, struct error *error);

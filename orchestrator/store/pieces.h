@@ -39,12 +39,6 @@ static inline size_t piece_capacity(const struct grid *grid) /* in cells */
     return (size_t)region_cells(&first);
 }
 
-/* The index in the whole grid, x fastest, of a piece's first cell. */
-static inline int64_t piece_start(const struct grid *grid, const struct region *piece)
-{
-    return ((int64_t)piece->lower[2] * grid->cells[1] + piece->lower[1]) * grid->cells[0];
-}
-
 /* One value of a region's VIEW_FLOW. Rows and x count from the region's corner. */
 static inline double flow_value(const double *values, const struct region *region, int64_t row,
                                 int x, int field)

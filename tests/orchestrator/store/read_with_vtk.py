@@ -9,11 +9,12 @@ from pathlib import Path
 SKIPPED = 77
 
 try:
+    import h5py  # type: ignore
     import numpy as np
     from vtkmodules.util.numpy_support import vtk_to_numpy  # type: ignore
     from vtkmodules.vtkIOHDF import vtkHDFReader  # type: ignore
 except ImportError:
-    print("skipped: VTK's Python modules (python3-vtk9) are not installed")
+    print("skipped: python3-vtk9 or python3-h5py is not installed")
     sys.exit(SKIPPED)
 
 
@@ -25,13 +26,17 @@ def check(program, cells, tier, dtype):
         reader.SetFileName(str(Path(folder, entry["name"])))
         reader.Update()
         image = reader.GetOutputAsDataSet()
+        with h5py.File(Path(folder, entry["name"])) as file:
+            assert file.attrs["time"] == entry["time"] == 2.5
 
-    assert image.GetDimensions() == cells
-    assert image.GetOrigin() == (1.25, 2.25, 3.25 if cells[2] > 1 else 0)
-    assert image.GetFieldData().GetArray("TimeValue").GetValue(0) == entry["time"] == 2.5
+    flat = cells[2] == 1
+    dimensions = (*cells[:2], 2) if flat else cells
+    assert image.GetDimensions() == dimensions
+    assert image.GetOrigin() == (1.25, 2.25, -0.25 if flat else 3.25)
 
-    indices = np.indices(cells[::-1]).reshape(3, -1)[::-1].T
+    indices = np.indices(dimensions[::-1]).reshape(3, -1)[::-1].T
     points = np.array(image.GetOrigin()) + indices * np.array(image.GetSpacing())
+    points[:, 2] *= not flat
     x, y, _ = points.T
     fluid = ~((abs(x - 2.5) < 0.5) & (abs(y - 3.5) < 0.5))
     velocity, pressure, solid = (
@@ -44,7 +49,7 @@ def check(program, cells, tier, dtype):
     assert np.array_equal(pressure, (x - 2 * y) * fluid)
 
 
-check(sys.argv[1], (7, 5, 1), "f32", np.float32)
 check(sys.argv[1], (7, 5, 3), "df64", np.float64)
 check(sys.argv[1], (401, 333, 2), "f64", np.float64)  # planes cut into pieces, through a ring of two
 check(sys.argv[1], (61, 50, 45), "f32", np.float32)  # pieces of whole planes
+check(sys.argv[1], (401, 333, 1), "f32", np.float32)

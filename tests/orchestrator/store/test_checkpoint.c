@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <hdf5.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -8,6 +7,7 @@
 #include <unistd.h>
 
 #include "orchestrator/store/checkpoint.h"
+#include "orchestrator/store/hdf5_file.h"
 #include "support/common.h"
 #include "support/json.h"
 #include "tests/orchestrator/record/scripted.h"
@@ -118,11 +118,11 @@ static void only_its_own_case_and_format_may_continue(void **state)
     assert_int_equal(load(run, &error), -1);
     assert_contains(error.message, "another case");
 
-    const hid_t file = H5Fopen(path_of(run), H5F_ACC_RDWR, H5P_DEFAULT);
-    const hid_t format = H5Aopen(file, "format", H5P_DEFAULT);
-    assert_true(H5Awrite(format, H5T_NATIVE_INT, &(int){2}) >= 0);
-    H5Aclose(format);
-    H5Fclose(file);
+    struct hdf5_file *later;
+    assert_ok(hdf5_create(path_of(run), &later, &error));
+    hdf5_set_numbers(later, "/", "format", HDF5_INT64, 1, &(int64_t){2});
+    assert_ok(hdf5_commit(later, true, &error));
+    hdf5_close(later);
     assert_int_equal(load(run, &error), -1);
     assert_contains(error.message, "checkpoint format 2");
     unlink(path_of(run));
@@ -155,13 +155,12 @@ static void damage_everywhere(struct scripted *run)
     struct error error;
     const int file = open(path_of(run), O_RDWR);
     const off_t size = size_of(path_of(run));
-    for (off_t position = 0; position < size; position += 3) {
+    for (off_t position = 0; position < size; position++) {
         unsigned char byte;
         assert_int_equal(pread(file, &byte, 1, position), 1);
         assert_int_equal(pwrite(file, &(unsigned char){byte ^ 1 << position % 8}, 1, position), 1);
-        /* Only a byte that nothing reads may go unnoticed, and `load` checks that all is intact. */
-        if (load(run, &error) != 37)
-            assert_contains(error.message, "is corrupt");
+        assert_int_equal(load(run, &error), -1);
+        assert_contains(error.message, "is corrupt");
         assert_int_equal(pwrite(file, &byte, 1, position), 1);
     }
     for (off_t length = size - 1; length >= 0; length -= MAX(length / 4, 1)) {
