@@ -76,15 +76,14 @@ static status read_parts(struct reader *reader)
                               setting_find(reader->root, "validate"), reader->error);
 }
 
-static status load(const char *path, const char *const *overrides, int override_count,
-                   struct flow_case *flow_case, struct error *error)
+static status prepare(const char *path, const char *const *overrides, int override_count,
+                      struct flow_case *flow_case, struct error *error)
 {
     flow_case->path = strdup(path);
     flow_case->name = path_stem(path);
     if (!flow_case->path || !flow_case->name)
         return OUT_OF_MEMORY(error);
     TRY(config_from_text(path, "", 0, &flow_case->resolved, error));
-    TRY(config_from_file(path, &flow_case->config, error));
     config_use_calculator(flow_case->config, formula_calculate);
     for (int i = 0; i < override_count; i++)
         if (case_owns_override(overrides[i]))
@@ -92,12 +91,12 @@ static status load(const char *path, const char *const *overrides, int override_
     return STATUS_OK;
 }
 
-status case_read(const char *path, const char *const *overrides, int override_count,
-                 struct flow_case *flow_case, struct warnings *warnings, struct error *error)
+/* Of a case that has its config and nothing else. */
+static status interpret(const char *path, const char *const *overrides, int override_count,
+                        struct flow_case *flow_case, struct warnings *warnings, struct error *error)
 {
-    *flow_case = (struct flow_case){0};
     const locale_t previous = c_locale_enter();
-    status result = load(path, overrides, override_count, flow_case, error);
+    status result = prepare(path, overrides, override_count, flow_case, error);
     struct reader reader = {flow_case, &flow_case->problem, config_root(flow_case->config),
                             warnings, error};
     if (result == STATUS_OK)
@@ -106,6 +105,23 @@ status case_read(const char *path, const char *const *overrides, int override_co
         case_free(flow_case);
     c_locale_leave(previous);
     return result;
+}
+
+status case_read(const char *path, const char *const *overrides, int override_count,
+                 struct flow_case *flow_case, struct warnings *warnings, struct error *error)
+{
+    *flow_case = (struct flow_case){0};
+    TRY(config_from_file(path, &flow_case->config, error));
+    return interpret(path, overrides, override_count, flow_case, warnings, error);
+}
+
+status case_from_text(const char *name, const char *text, const char *const *overrides,
+                      int override_count, struct flow_case *flow_case, struct warnings *warnings,
+                      struct error *error)
+{
+    *flow_case = (struct flow_case){0};
+    TRY(config_from_text(name, text, strlen(text), &flow_case->config, error));
+    return interpret(name, overrides, override_count, flow_case, warnings, error);
 }
 
 char *case_resolved_text(const struct flow_case *flow_case)

@@ -51,6 +51,11 @@ bool case_owns_override(const char *override);
 status case_read(const char *path, const char *const *overrides, int override_count,
                  struct flow_case *flow_case, struct warnings *warnings, struct error *error);
 
+/* The same, as if `text` were in a file at the path `name`. */
+status case_from_text(const char *name, const char *text, const char *const *overrides,
+                      int override_count, struct flow_case *flow_case, struct warnings *warnings,
+                      struct error *error);
+
 /* The case with overrides applied and defaults spelled out, as a file that gives the same run from
  * any folder. The caller frees it; NULL if memory runs out. */
 char *case_resolved_text(const struct flow_case *flow_case);

@@ -57,8 +57,7 @@ static inline status try_case(const char *text, const char *const *overrides,
     int count = 0;
     while (overrides && overrides[count])
         count++;
-    write_file("a.cfg", text, strlen(text));
-    return case_read("a.cfg", overrides, count, flow_case, warnings, error);
+    return case_from_text("a.cfg", text, overrides, count, flow_case, warnings, error);
 }
 
 static inline struct flow_case good_case(const char *text, const char *const *overrides)

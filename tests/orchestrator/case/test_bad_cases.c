@@ -108,9 +108,10 @@ static void mistakes_in_bodies(void **state)
         {"\"step\"", "\"ball\"", 11, "ball"},
         {box, "\"stl\"; file = \"absent.stl\";", 11, "relative to the case file"},
         {box, "\"stl\"; file = \"C:\\new\\table.stl\";", 11, "Part folders with /"},
-        {box, "\"voxels\";\nfile = \"a.cfg\";", 12, "a.cfg"},
-        {box, "\"voxels\"; file = \"a.cfg\"; solid = 256;", 11, "at most 255"},
+        {box, "\"voxels\";\nfile = \"short.raw\";", 12, "short.raw"},
+        {box, "\"voxels\"; file = \"short.raw\"; solid = 256;", 11, "at most 255"},
     };
+    write_file("short.raw", "1", 1);
     assert_mistakes(channel, mistakes, COUNT_OF(mistakes));
 }
 
