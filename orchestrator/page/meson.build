@@ -1,0 +1,2 @@
+sources += files('chart.c', 'errors.c', 'html.c', 'maps.c', 'page.c', 'picture.c',
+                 'style.c', 'tables.c')
