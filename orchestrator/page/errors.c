@@ -25,22 +25,25 @@ static int read_trace(const json_t *report, const char *path, struct point *poin
     return count;
 }
 
-static void add_fit(struct text *html, const struct chart *chart, const json_t *noise)
+static struct point fitted(const json_t *report, const char *step_path)
 {
-    const double rate = json_figure_at(noise, "growth_rate");
-    const struct point from = {json_figure_at(noise, "fit.from"),
-                               json_figure_at(noise, "fit.error_at_from")};
-    const double end = json_figure_at(noise, "fit.to");
+    const double time = json_figure_at(report, step_path) * json_figure_at(report, "dt");
+    const double exponent = json_figure_at(report, "noise.growth_rate") * time;
+    return (struct point){time, json_figure_at(report, "noise.fit.initial") * exp(exponent)};
+}
+
+static void add_fit(struct text *html, const struct chart *chart, const json_t *report)
+{
     char label[64];
-    snprintf(label, sizeof label, "fit: exp(%s t)", html_number(rate, 3).text);
-    chart_guide(html, chart, from, (struct point){end, from.value * exp(rate * (end - from.time))},
-                "care", label);
+    snprintf(label, sizeof label, "fit: exp(%s t)",
+             html_number(json_figure_at(report, "noise.growth_rate"), 3).text);
+    chart_guide(html, chart, fitted(report, "noise.fit.first_step"),
+                fitted(report, "noise.fit.last_step"), "care", label);
 }
 
 void section_error(struct text *html, const json_t *report)
 {
-    const json_t *noise = json_at(report, "noise");
-    const bool windows = !json_is_object(noise);
+    const bool windows = !json_is_object(json_at(report, "noise"));
     struct point points[MOST_POINTS];
     const int count = read_trace(report, windows ? "validation.trace" : "noise.trace", points);
     if (count == 0)
@@ -62,7 +65,7 @@ void section_error(struct text *html, const json_t *report)
     chart_curve(html, &chart, points, count);
     chart_guide(html, &chart, (struct point){0, tolerance}, (struct point){chart.end, tolerance},
                 "bad", "tolerance");
-    add_fit(html, &chart, noise);
+    add_fit(html, &chart, report);
     text_add(html, "</svg></section>\n");
 }
 
