@@ -1,0 +1,44 @@
+"""Writes the mesh and the rock sample in examples/data."""
+
+import itertools
+import struct
+from pathlib import Path
+
+import numpy as np
+
+DATA = Path(__file__).resolve().parents[2] / "examples/data"
+
+
+def sphere(radius: float, refinements: int) -> bytes:
+    """A binary STL: an octahedron whose faces are quartered again and again."""
+    faces = [
+        np.diag(signs)[:: int(np.prod(signs))] for signs in itertools.product((1.0, -1.0), repeat=3)
+    ]
+    for _ in range(refinements):
+        quarters = []
+        for a, b, c in faces:
+            ab, bc, ca = (edge / np.linalg.norm(edge) for edge in (a + b, b + c, c + a))
+            quarters += [(a, ab, ca), (b, bc, ab), (c, ca, bc), (ab, bc, ca)]
+        faces = [np.array(quarter) for quarter in quarters]
+    facets = b""
+    for face in faces:
+        normal = np.cross(face[1] - face[0], face[2] - face[0])
+        facets += struct.pack("<12fH", *normal / np.linalg.norm(normal), *radius * face.ravel(), 0)
+    return b"a sphere, in millimetres".ljust(80) + struct.pack("<I", len(faces)) + facets
+
+
+def rock(shape: tuple[int, int, int], porosity: float) -> bytes:
+    """Overlapping round grains, periodic along y and z. The shape is (z, y, x)."""
+    random = np.random.default_rng(1)
+    cells = np.indices(shape).transpose(1, 2, 3, 0) + 0.5
+    solid = np.zeros(shape, dtype=bool)
+    while 1 - solid.mean() > porosity:
+        apart = np.abs(cells - random.random(3) * shape)
+        apart[..., :2] = np.minimum(apart, shape - apart)[..., :2]
+        solid |= np.linalg.norm(apart, axis=-1) < random.uniform(5, 8)
+    return solid.astype(np.uint8).tobytes()
+
+
+if __name__ == "__main__":
+    (DATA / "sphere.stl").write_bytes(sphere(5.0, 4))
+    (DATA / "rock.raw").write_bytes(rock((48, 48, 32), 0.35))
