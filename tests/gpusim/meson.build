@@ -1,8 +1,8 @@
 # The simulated GPUs (docs/simulated-gpus.md). A test that needs them takes `depends: gpusim` and
 # `env: gpusim_environment`, or gpusim_without['cublas'], ['cufft'] or ['nccl'] to lack a library.
 python = find_program('/usr/bin/python3', 'python3')
-translator = files('translator/translate.py', 'translator/instructions.py',
-                   'translator/operands.py', 'translator/ptx.py')
+translator = files('ptx/translate.py', 'ptx/instructions.py',
+                   'ptx/operands.py', 'ptx/reader.py')
 
 # The simulator's own tests have kernels too: as PTX alone, and as one card's machine code alone.
 checks_ptx = custom_target('checks.ptx', input: 'checks/kernels.cu', output: 'checks.ptx',
@@ -48,15 +48,19 @@ foreach header, library : {
   endif
 endforeach
 
+simulator_dependencies = [cuda_headers, compiler.find_library('m'), dependency('threads')]
+
 # One file serves as every library, since they share the cards.
 gpusim = shared_library('cuda', simulator_sources,
   soversion: '1', build_by_default: false, include_directories: root, link_whole: programs,
   c_args: ['-fvisibility=default', '-fno-semantic-interposition', '-O3', '-march=native'],
-  link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_args: ['-Wl,-z,nodelete',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
-  dependencies: [cuda_headers, compiler.find_library('m'), dependency('threads')])
-alias_target('gpusim', executable('check-settings', 'check_settings.c',
-  link_with: gpusim, dependencies: cuda_headers, build_by_default: false))
+  dependencies: simulator_dependencies)
+check_settings = executable('check-settings', 'check_settings.c',
+  link_with: gpusim, dependencies: cuda_headers, build_by_default: false)
+alias_target('gpusim', check_settings)
 run_command('name-libraries', meson.current_build_dir(), sonames, check: true)
 
 gpusim_environment = environment()
@@ -75,6 +79,16 @@ harness = static_library('harness', 'checks/harness.c', build_by_default: false,
 foreach check : checks
   test('gpusim_' + check, executable('test_' + check, 'checks/test_@0@.c'.format(check),
     include_directories: root, link_with: [harness, gpusim], build_by_default: false,
-    dependencies: [cuda_headers, dependency('cmocka'), dependency('threads'), compiler.find_library('m')]),
+    dependencies: [simulator_dependencies, dependency('cmocka')]),
     env: gpusim_environment, suite: 'gpusim')
 endforeach
+
+test('gpusim_tools', python, suite: 'gpusim', depends: check_settings, timeout: 120,
+  args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir()],
+  env: {'ORCHESTRATE_BUILD_DIR': meson.project_build_root()})
+
+fatbins = []
+foreach kernel : cuda_kernels
+  fatbins += kernel['fatbin']
+endforeach
+run_target('machine-code', command: [python, '-B', files('ptx/machine_code.py'), fatbins])

@@ -3,7 +3,7 @@
 #define TESTS_GPUSIM_DRIVER_EXECUTE_H
 
 #include "tests/gpusim/driver/machine.h"
-#include "tests/gpusim/translator/program.h"
+#include "tests/gpusim/ptx/program.h"
 
 enum { PARAMETER_LIMIT = 4096 };
 

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "tests/gpusim/driver/machine.h"
-#include "tests/gpusim/translator/program.h"
+#include "tests/gpusim/ptx/program.h"
 
 enum { ALLOCATION_LIMIT = 1 << 16 };
 

@@ -132,6 +132,8 @@ bool read_settings(void)
     if (!read_list("GPUSIM_CARDS", "rtx3090,titanv", read_card) ||
         !read_list("GPUSIM_FAULTS", "", read_fault))
         return false;
+    if (driver_version() < 1000)
+        return MISUSE(false, "write the driver's version as CUDA counts, such as 12020 for 12.2");
     /* As in CUDA, a bad entry only ends the list. */
     read_list("CUDA_VISIBLE_DEVICES", "0,1,2,3,4,5,6,7", read_visible);
     return true;

@@ -3,7 +3,7 @@
 import re
 import struct
 
-from ptx import Kernel, UnsupportedError, Variable, number
+from reader import Kernel, UnsupportedError, Variable, number
 
 SPECIAL_REGISTER = re.compile(r"%(tid|ntid|ctaid|nctaid)\.([xyz])")
 REGISTER_TYPES = {"pred": "bool", "f32": "float", "f64": "double"}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import instructions
 from operands import Scope, identifier
-from ptx import Block, Kernel, Module, UnsupportedError, read_module
+from reader import Block, Kernel, Module, UnsupportedError, read_module
 
 
 def fingerprint(fatbin: bytes) -> int:
@@ -63,7 +63,7 @@ def kernel_description(kernel: Kernel, scope: Scope) -> str:
 
 
 def program(name: str, module: Module, fatbin: bytes) -> str:
-    lines = ['#include "tests/gpusim/translator/arithmetic.h"']
+    lines = ['#include "tests/gpusim/ptx/arithmetic.h"']
     kernels = []
     for kernel in module.kernels:
         scope = Scope(kernel, module.tables)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from operands import Scope, bits, c_type, identifier, is_float, reinterpret
-from ptx import Instruction, UnsupportedError
+from reader import Instruction, UnsupportedError
 
 INTEGER = r"(?P<type>[bsu](?:16|32|64))"
 FLOAT = r"(?P<type>f32|f64)"

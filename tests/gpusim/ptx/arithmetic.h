@@ -1,11 +1,11 @@
 /* The PTX operations that C has no operator for. Only translated kernels include this. */
-#ifndef TESTS_GPUSIM_TRANSLATOR_ARITHMETIC_H
-#define TESTS_GPUSIM_TRANSLATOR_ARITHMETIC_H
+#ifndef TESTS_GPUSIM_PTX_ARITHMETIC_H
+#define TESTS_GPUSIM_PTX_ARITHMETIC_H
 
 #include <fenv.h>
 #include <math.h>
 
-#include "tests/gpusim/translator/program.h"
+#include "tests/gpusim/ptx/program.h"
 
 #define SAME_BITS(from_type, to_type, value)                                                       \
     ((union {                                                                                      \

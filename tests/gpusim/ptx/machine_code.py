@@ -1,0 +1,193 @@
+"""Checks the kernels' PTX and machine code; docs/machine-code.md has the rules.
+
+usage: machine_code.py FATBIN...
+
+Each NAME_TIER.fatbin has its NAME_TIER.ptx beside it. cuobjdump and nvdisasm are on the PATH.
+"""
+
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from operands import bits, lay_out
+from reader import Kernel, read_module
+
+# CUDA's exp and log are made of approximate instructions, and this module is there to measure them.
+INEXACT_MODULES = re.compile(r"probe_functions_")
+INEXACT_FORM = re.compile(r".*\.(approx|ftz|full)\..*|(add|sub|mul|mad)(\.sat)?\.f(32|64)")
+FP32_OPCODE = re.compile(r"F(ADD|MUL|FMA|SETP?|MNMX|CHK|RND)(32I)?\b|MUFU")
+FP64_OPCODE = re.compile(r"D(ADD|MUL|FMA|SETP|MNMX)\b|.*\.F64|MUFU\.\w+64H")
+
+BGK_MODULE, BGK_KERNEL, POPULATIONS = "lbm_d3q19", "step_bare", 19
+BGK_ARCHITECTURES = {70, 86, 90}
+
+
+@dataclass(frozen=True)
+class Budget:
+    value_bytes: int
+    registers: int
+    fp32: int | None = None
+    fp64: int | None = None
+
+
+BGK_BUDGETS = {
+    "f32": Budget(4, registers=80),
+    "f64": Budget(8, registers=128, fp64=160),
+    "df64": Budget(8, registers=168, fp32=2400),
+}
+
+
+@dataclass(frozen=True)
+class MachineCode:
+    """One kernel for one architecture."""
+
+    kernel: str
+    architecture: int
+    registers: int
+    stack_bytes: int
+    opcodes: list[str]
+
+    def count(self, pattern: re.Pattern[str]) -> int:
+        return sum(1 for opcode in self.opcodes if pattern.match(opcode))
+
+    def accesses(self, *names: str) -> Counter[int]:
+        """How many of these loads or stores there are of each size in bytes."""
+        found = (opcode for opcode in self.opcodes if opcode.split(".")[0] in names)
+        widths = (re.search(r"\.[US]?(8|16|64|128)\b", opcode) for opcode in found)
+        return Counter(int(width[1]) // 8 if width else 4 for width in widths)
+
+
+def functions(listing: str) -> Iterator[tuple[tuple[str, int], str]]:
+    """What one of cuobjdump's listings says of each kernel on each architecture."""
+    for section in listing.split("arch = sm_")[1:]:
+        for name, text in re.findall(r"Function :? ?(\w+)(.*?)(?=Function |\Z)", section, re.S):
+            yield (name, int(section.split()[0])), text
+
+
+def read_machine_code(fatbin: Path) -> Iterator[MachineCode]:
+    usage, sass = (
+        dict(functions(subprocess.check_output(["cuobjdump", option, fatbin], text=True)))
+        for option in ("-res-usage", "-sass")
+    )
+    for key in sorted(sass):
+        resources = dict(re.findall(r"(\w+):(\d+)", usage[key]))
+        opcodes = re.findall(r"/\*[0-9a-f]+\*/\s+(?:@\S+\s+)?([A-Z][\w.]*)", sass[key])
+        yield MachineCode(*key, int(resources["REG"]), int(resources["STACK"]), opcodes)
+
+
+def stride_of(form: str, operands: list[str], strides: list[int | None]) -> int | None:
+    """How a result changes from one thread to the next along x, or None if not evenly."""
+    name, known = form.split(".")[0], [stride for stride in strides if stride is not None]
+    if len(known) < len(strides):
+        return None
+    if not any(known) or name in ("mov", "cvt", "cvta", "add"):
+        return sum(known)
+    if name == "sub":
+        return known[0] - known[1]
+    if name == "mad" and not any(known[:2]):
+        return known[2]
+    if name in ("shl", "mul", "mad") and operands[1].isdigit():
+        return known[0] * (2 ** int(operands[1]) if name == "shl" else int(operands[1])) + sum(
+            known[2:]
+        )
+    return None
+
+
+def scattered_accesses(kernel: Kernel) -> Iterator[str]:
+    """Those in which neighbouring threads do not touch neighbouring values. For loop-free code."""
+    strides: dict[str, int | None] = {"%tid.x": 1}
+    for instruction in (each for block in kernel.blocks for each in block.instructions):
+        form, operands = instruction.form, instruction.operands
+        sources = [re.split(r"[]+]", operand.lstrip("["))[0] for operand in operands]
+        if re.match(r"(ld|st)\.global", form):
+            size = bits(form.split(".")[-1]) // 8 * (2 if ".v2" in form else 1)
+            if strides.get(sources[form.startswith("ld")], 0) != size:
+                yield instruction.text
+        if operands and not form.startswith("st"):
+            stride = stride_of(form, operands[1:], [strides.get(name, 0) for name in sources[1:]])
+            strides.update(dict.fromkeys(re.findall(r"%\w+", operands[0]), stride))
+
+
+def check_ptx(module: str, kernel: Kernel) -> Iterator[str]:
+    forms = {each.form for block in kernel.blocks for each in block.instructions}
+    inexact = sorted(form for form in forms if INEXACT_FORM.fullmatch(form))
+    if inexact and not INEXACT_MODULES.match(module):
+        yield f"arithmetic that a CPU cannot reproduce: {', '.join(inexact)}"
+
+
+def check_machine_code(code: MachineCode, kernel: Kernel, tier: str) -> Iterator[str]:
+    _, arrays = lay_out(kernel.local_arrays)
+    if code.stack_bytes > arrays + -arrays % 16:
+        yield f"spills: {code.stack_bytes} bytes of stack for {arrays} of local arrays"
+    if tier in ("f32", "df64", "f16s") and code.count(FP64_OPCODE):
+        yield f"{code.count(FP64_OPCODE)} FP64 instructions"
+
+
+def check_bgk(code: MachineCode, kernel: Kernel, budget: Budget) -> Iterator[str]:
+    for what, used, limit in (
+        ("registers", code.registers, budget.registers),
+        ("FP32 instructions", code.count(FP32_OPCODE), budget.fp32),
+        ("FP64 instructions", code.count(FP64_OPCODE), budget.fp64),
+        ("bytes of stack", code.stack_bytes, 0),
+    ):
+        if limit is not None and used > limit:
+            yield f"{used} {what}, over the limit of {limit}"
+    populations = Counter({budget.value_bytes: POPULATIONS})
+    loads, stores = code.accesses("LDG", "LD"), code.accesses("STG", "ST")
+    if loads not in (populations, populations + Counter({1: 1})) or stores != populations:
+        yield f"not one load and store a population: by size, {dict(loads)} and {dict(stores)}"
+    for access in scattered_accesses(kernel):
+        yield f"not coalesced: {access}"
+
+
+def check_module(fatbin: Path, budgeted: dict[tuple[str, int], MachineCode]) -> Iterator[str]:
+    module = fatbin.stem
+    tier = "f64_precise" if module.endswith("_precise") else module.split("_")[-1]
+    kernels = {k.name: k for k in read_module(fatbin.with_suffix(".ptx").read_text()).kernels}
+    codes = list(read_machine_code(fatbin))
+    if {code.kernel for code in codes if code.opcodes} != set(kernels):
+        yield f"{module}: cuobjdump does not list every kernel's machine code"
+    for name, kernel in kernels.items():
+        yield from (f"{module}/{name}: {problem}" for problem in check_ptx(module, kernel))
+    for code in codes:
+        problems = list(check_machine_code(code, kernels[code.kernel], tier))
+        if (module, code.kernel) == (f"{BGK_MODULE}_{tier}", BGK_KERNEL) and tier in BGK_BUDGETS:
+            problems += check_bgk(code, kernels[code.kernel], BGK_BUDGETS[tier])
+            budgeted[tier, code.architecture] = code
+        yield from (f"{module}/{code.kernel}, sm_{code.architecture}: {p}" for p in problems)
+
+
+def print_table(budgeted: dict[tuple[str, int], MachineCode]) -> None:
+    print("D3Q19 BGK, a cell:\ntier  code   registers  FP32  FP64   all  bytes")
+    for (tier, architecture), code in budgeted.items():
+        moved = sum(code.accesses("LDG", "LD", "STG", "ST").elements())
+        total = sum(1 for opcode in code.opcodes if opcode != "NOP")
+        print(
+            f"{tier:5} sm_{architecture} {code.registers:10} {code.count(FP32_OPCODE):5} "
+            f"{code.count(FP64_OPCODE):5} {total:5} {moved:6}"
+        )
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    budgeted: dict[tuple[str, int], MachineCode] = {}
+    problems = [p for fatbin in sys.argv[1:] for p in check_module(Path(fatbin), budgeted)]
+    problems += [
+        f"{BGK_MODULE}_{tier}/{BGK_KERNEL}: no machine code for sm_{architecture}"
+        for tier in BGK_BUDGETS
+        for architecture in sorted(BGK_ARCHITECTURES)
+        if (tier, architecture) not in budgeted
+    ]
+    print_table(budgeted)
+    if problems:
+        sys.exit("\n".join(problems))
+    print(f"All kernels of {len(sys.argv) - 1} modules pass.")
+
+
+if __name__ == "__main__":
+    main()
