@@ -190,3 +190,34 @@ struct loads run_loads(const struct run *run)
     assert_ok(run->solver->ops->add_loads(run->solver, loads.of, &error));
     return loads;
 }
+
+/* The CPU, with a count of what it allocates. */
+static struct {
+    const struct device_ops *real;
+    double bytes;
+} counted;
+
+static status counting_allocate(struct device *device, size_t bytes, void **memory,
+                                struct error *error)
+{
+    counted.bytes += (double)bytes;
+    return counted.real->allocate(device, bytes, memory, error);
+}
+
+double bytes_allocated(const struct problem *problem, enum tier tier)
+{
+    struct error error;
+    struct run run = run_create(problem, grid_box(&problem->grid), tier, "cpu",
+                                (struct device_options){.threads = 1});
+    struct device_ops counting = *run.device->ops;
+    counting.allocate = counting_allocate;
+    counted.real = run.device->ops;
+    counted.bytes = 0;
+    run.device->ops = &counting;
+    struct solver *second = NULL;
+    assert_ok(problem->solver->create(&run.solver->setup, &second, &error));
+    run.device->ops = counted.real;
+    problem->solver->destroy(second);
+    run_free(&run);
+    return counted.bytes;
+}

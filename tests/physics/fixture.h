@@ -38,6 +38,9 @@ struct run run_start(const struct problem *problem, enum tier tier);
 void run_steps(const struct run *run, int steps);
 void run_free(struct run *run);
 
+/* The device memory that creating a solver for the whole domain takes. */
+double bytes_allocated(const struct problem *problem, enum tier tier);
+
 /* A view on the host. The caller frees `values`. */
 struct picture {
     struct region region;

@@ -83,37 +83,6 @@ static void warnings_say_what_to_change(void **state)
     assert_warning(problem, "lbm.smagorinsky");
 }
 
-/* The CPU, with a count of what it allocates. */
-static struct {
-    const struct device_ops *real;
-    double bytes;
-} counted;
-
-static status counting_allocate(struct device *device, size_t bytes, void **memory,
-                                struct error *error)
-{
-    counted.bytes += (double)bytes;
-    return counted.real->allocate(device, bytes, memory, error);
-}
-
-static double bytes_allocated(const struct problem *problem, enum tier tier)
-{
-    struct error error;
-    struct run run = run_create(problem, grid_box(&problem->grid), tier, "cpu",
-                                (struct device_options){.threads = 1});
-    struct device_ops counting = *run.device->ops;
-    counting.allocate = counting_allocate;
-    counted.real = run.device->ops;
-    counted.bytes = 0;
-    run.device->ops = &counting;
-    struct solver *second = NULL;
-    assert_ok(lbm_solver.create(&run.solver->setup, &second, &error));
-    run.device->ops = counted.real;
-    lbm_solver.destroy(second);
-    run_free(&run);
-    return counted.bytes;
-}
-
 static void the_memory_stated_is_the_memory_taken(void **state)
 {
     (void)state;
