@@ -210,10 +210,15 @@ static bool is_listed(const struct inventory *inventory, const char *bus_id)
 }
 
 /* A container or a batch job sees other people's cards on the bus. So a card is missed only if the
- * driver shows none at all, or if it is of the kind that recent drivers ignore. */
+ * driver shows none at all, or if it is a Volta, which recent drivers ignore, and none is shown. */
 void topology_note_missed_cards(hwloc_topology_t topology, struct inventory *inventory)
 {
-    const bool driver_works = inventory->count > 0 && inventory->devices[0].kind == DEVICE_CUDA;
+    bool driver_works = false;
+    for (int index = 0; index < inventory->count; index++) {
+        if (inventory->devices[index].compute_capability == 70)
+            return;
+        driver_works |= inventory->devices[index].kind == DEVICE_CUDA;
+    }
     for (hwloc_obj_t card = hwloc_get_next_pcidev(topology, NULL); card;
          card = hwloc_get_next_pcidev(topology, card)) {
         const struct hwloc_pcidev_attr_s *pci = &card->attr->pcidev;

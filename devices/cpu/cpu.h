@@ -1,4 +1,5 @@
-/* The CPU as a device. Its streams do their work at once, on the calling thread and its team. */
+/* The CPU as a device. Its streams do their work at once, on the calling thread and its team,
+ * and its kernels are struct cpu_kernel. */
 #ifndef DEVICES_CPU_CPU_H
 #define DEVICES_CPU_CPU_H
 

@@ -1,3 +1,27 @@
+device_testing = declare_dependency(dependencies: test_dependency,
+  link_with: static_library('device_testing', 'rig.c', 'scenarios.c',
+    dependencies: test_dependency))
+
+foreach name : ['cpu', 'topology']
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: device_testing),
+    suite: 'devices')
+endforeach
+
+conformance = executable('test_conformance', 'test_conformance.c', dependencies: device_testing)
+foreach arguments : [['cpu', '2'], ['cpu:1', '1', 'scalar']]
+  test('conformance ' + ' '.join(arguments).replace(':', ''), conformance, args: arguments,
+    suite: 'devices')
+endforeach
+
+if have_cuda
+  foreach card : ['0', '1']
+    test('conformance cuda' + card, conformance, args: 'cuda:' + card, suite: 'devices',
+      env: gpusim_environment, depends: gpusim, timeout: 120)
+  endforeach
+  test('cards', executable('test_cards', 'test_cards.c', dependencies: device_testing),
+    suite: 'devices', env: gpusim_environment, depends: gpusim, timeout: 180)
+endif
+
 subdir('link')
 subdir('calibration')
 subdir('fft')
