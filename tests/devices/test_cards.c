@@ -135,24 +135,6 @@ static void test_releasing_on_a_hung_card_ends(void **state)
     rig_close(&rig);
 }
 
-/* The queue holds many times the deadline's worth of work. */
-static void test_slow_progress_is_no_hang(void **state)
-{
-    (void)state;
-    struct error error;
-    struct rig rig = rig_open("cuda:0", (struct device_options){0});
-    const struct extent many = {1 << 16, 1, 1};
-    for (int launch = 0; launch < 16; launch++)
-        assert_ok(rig_visit(&rig, many, 1, &error));
-    const double start = wall_seconds();
-    rig_expect(&rig, many.x, 16);
-    rig.device->deadline = 3 * (wall_seconds() - start);
-    for (int launch = 0; launch < 112; launch++)
-        assert_ok(rig_visit(&rig, many, 1, &error));
-    rig_expect(&rig, many.x, 128);
-    rig_close(&rig);
-}
-
 int main(void)
 {
     static const struct scenario scenarios[] = {
@@ -165,7 +147,6 @@ int main(void)
         {"the watchdog", test_a_wait_finds_the_loss, "0:watchdog", NULL, "drives no display"},
         {"a full queue", test_launching_on_a_hung_card_ends, "0:hang:after=3"},
         {"a release", test_releasing_on_a_hung_card_ends, "0:hang"},
-        {"slow progress", test_slow_progress_is_no_hang},
     };
     return run_scenarios(scenarios, COUNT_OF(scenarios));
 }

@@ -168,8 +168,8 @@ static void test_a_missing_kernel_is_named(void **state)
     assert_int_equal(
         device->ops->find_kernel(device, &visit_module, TIER_DF64, "visit", &kernel, &error),
         STATUS_SYSTEM_FAILED);
-    assert_ok(device->ops->find_kernel(device, &visit_module, TIER_F32, "visit", &kernel, &error));
-    assert_ptr_equal(kernel, rig->kernel);
+    assert_ok(rig_visit(rig, (struct extent){3, 1, 1}, 1, &error));
+    rig_expect(rig, 3, 1);
 }
 
 enum { ROUNDS = 200, ROUND_ITEMS = 1000 };
