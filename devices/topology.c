@@ -58,8 +58,10 @@ status topology_load(const char *xml_path, enum topology_detail detail, hwloc_to
     if (hwloc_topology_init(topology) != 0)
         return OUT_OF_MEMORY(error);
 
-    /* Some of hwloc's plug-ins would start CUDA or reach for a display; sysfs knows enough. */
-    static const char *const unwanted[] = {"cuda", "nvml", "opencl", "gl", "rsmi", "levelzero"};
+    /* Linux's own files tell all that is needed. These would start CUDA, reach for a display, leak
+     * (pci), or move the thread over every core, in the mask or not (x86). */
+    static const char *const unwanted[] = {"cuda", "nvml",      "opencl", "gl",
+                                           "rsmi", "levelzero", "pci",    "x86"};
     for (int index = 0; index < COUNT_OF(unwanted); index++)
         hwloc_topology_set_components(*topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
                                       unwanted[index]);
