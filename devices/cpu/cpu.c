@@ -151,7 +151,8 @@ static status cpu_launch(struct device *device, struct stream *stream, const str
 static status cpu_create_event(struct device *device, struct event **event, struct error *error)
 {
     (void)device;
-    *event = calloc(1, sizeof(struct cpu_event));
+    struct cpu_event *own = calloc(1, sizeof *own);
+    *event = (struct event *)own;
     return *event ? STATUS_OK : OUT_OF_MEMORY(error);
 }
 

@@ -10,7 +10,7 @@ enum { PAGE_BYTES = 1 << 20, PAGE_WORDS = PAGE_BYTES / 4 };
 status exchange_open(struct exchange *exchange, struct device *first, struct device *second,
                      size_t bytes, struct error *error)
 {
-    *exchange = (struct exchange){.devices = {first, second}, .timer = first->kind == DEVICE_CPU};
+    *exchange = (struct exchange){.devices = {first, second}};
     for (int side = 0; side < 2; side++) {
         struct device *device = exchange->devices[side];
         TRY(device->ops->create_stream(device, &exchange->streams[side], error));
@@ -18,19 +18,18 @@ status exchange_open(struct exchange *exchange, struct device *first, struct dev
         TRY(device->ops->clear(device, exchange->streams[side], exchange->buffers[side], bytes,
                                error));
         TRY(device->ops->wait_stream(device, exchange->streams[side], error));
+        TRY(device->ops->create_event(device, &exchange->starts[side], error));
+        TRY(device->ops->create_event(device, &exchange->ends[side], error));
     }
-    struct device *timer = exchange->devices[exchange->timer];
-    TRY(timer->ops->create_event(timer, &exchange->start, error));
-    return timer->ops->create_event(timer, &exchange->end, error);
+    return STATUS_OK;
 }
 
 void exchange_close(struct exchange *exchange)
 {
-    struct device *timer = exchange->devices[exchange->timer];
-    timer->ops->destroy_event(timer, exchange->start);
-    timer->ops->destroy_event(timer, exchange->end);
     for (int side = 0; side < 2; side++) {
         struct device *device = exchange->devices[side];
+        device->ops->destroy_event(device, exchange->starts[side]);
+        device->ops->destroy_event(device, exchange->ends[side]);
         device->ops->destroy_stream(device, exchange->streams[side]);
         device->ops->release(device, exchange->buffers[side]);
     }
@@ -88,22 +87,25 @@ status exchange_verify(struct exchange *exchange, struct link *link, int way, si
     return result;
 }
 
-static status read_clock(const struct exchange *exchange, struct event *event, struct error *error)
+static status read_clock(const struct exchange *exchange, int side, struct event *event,
+                         struct error *error)
 {
-    struct device *timer = exchange->devices[exchange->timer];
-    TRY(timer->ops->record(timer, exchange->streams[exchange->timer], event, error));
-    return timer->ops->wait_event(timer, event, error);
+    struct device *device = exchange->devices[side];
+    TRY(device->ops->record(device, exchange->streams[side], event, error));
+    return device->ops->wait_stream(device, exchange->streams[side], error);
 }
 
 status exchange_time(struct exchange *exchange, struct link *const links[2], struct trip trip,
                      double *seconds, struct error *error)
 {
-    struct device *timer = exchange->devices[exchange->timer];
-    TRY(read_clock(exchange, exchange->start, error));
+    const int goal = (trip.way + trip.legs) % 2;
+    const int side = exchange->devices[goal]->kind == DEVICE_CUDA ? goal : !goal;
+    TRY(read_clock(exchange, side, exchange->starts[side], error));
     for (int leg = 0; leg < trip.legs; leg++) {
         const int way = (trip.way + leg) % 2;
         TRY(carry(exchange, links[way], way, trip.sends, trip.bytes, error));
     }
-    TRY(read_clock(exchange, exchange->end, error));
-    return timer->ops->elapsed(timer, exchange->start, exchange->end, seconds, error);
+    TRY(read_clock(exchange, side, exchange->ends[side], error));
+    struct device *timer = exchange->devices[side];
+    return timer->ops->elapsed(timer, exchange->starts[side], exchange->ends[side], seconds, error);
 }

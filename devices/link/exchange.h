@@ -9,8 +9,7 @@ struct exchange {
     struct device *devices[2];
     struct stream *streams[2];
     void *buffers[2];
-    int timer; /* the device whose clock is read: a card, if there is one */
-    struct event *start, *end;
+    struct event *starts[2], *ends[2];
     uint32_t patterns_sent;
 };
 
@@ -30,7 +29,8 @@ struct trip {
     size_t bytes;
 };
 
-/* `links` is indexed by way. */
+/* By the clock of the card where the trip ends, or else of the other device. `links` is indexed by
+ * way. */
 status exchange_time(struct exchange *exchange, struct link *const links[2], struct trip trip,
                      double *seconds, struct error *error);
 

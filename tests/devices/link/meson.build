@@ -15,6 +15,9 @@ if have_cuda
   endforeach
   test('link auto without nccl', test_link, args: ['cuda:0', 'cuda:1', 'auto'], suite: 'link',
     env: gpusim_without['nccl'], depends: gpusim, timeout: 120)
-  test('link faults', executable('test_faults', 'test_faults.c', dependencies: device_testing),
-    suite: 'link', env: gpusim_environment, depends: gpusim, timeout: 180)
+  foreach name : ['bench', 'faults']
+    test('link ' + name,
+      executable('test_' + name, 'test_' + name + '.c', dependencies: device_testing),
+      suite: 'link', env: gpusim_environment, depends: gpusim, timeout: 180)
+  endforeach
 endif
