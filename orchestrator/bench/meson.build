@@ -1,1 +1,2 @@
 sources += files('solver.c', 'solver_rounds.c')
+sources += files('link.c')
