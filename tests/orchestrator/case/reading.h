@@ -44,6 +44,7 @@ static const char channel[] =
 /* Not through file_replace, since flushing thousands of these to the disk is slow. */
 static inline void write_file(const char *path, const void *bytes, size_t size)
 {
+    remove(path); /* ext4 flushes a file that is overwritten */
     FILE *file = fopen(path, "wb");
     assert_non_null(file);
     assert_int_equal(fwrite(bytes, 1, size, file), size);
