@@ -2,7 +2,8 @@
  *
  * Everything above this header sees a flow through two views, each of several values a cell, in the
  * solver's own units and the tier's storage. A view of a region lies in memory row by row, as
- * [z][y][component][x], so that any run of rows is contiguous. Solid cells are zero.
+ * [z][y][component][x], so that any run of rows is contiguous. Solid cells are zero, except that
+ * the state of a staggered solver keeps what lies on the faces of fluid cells and just behind them.
  *
  * The canonical state is all that the next step depends on, besides the step number: it is taken
  * after streaming and boundaries, owes nothing to parity, padding or device, has DF64 normalised,
@@ -39,7 +40,7 @@ enum { MAX_COMPONENTS = 32, NO_COMPONENT = -1, REACH_EVERYWHERE = 0 };
 
 struct component {
     char name[16];
-    bool compared; /* false for a value that is kept for output and that no step reads */
+    bool compared; /* false for a derived value, whose errors show in the others */
     int stagger;   /* NO_AXIS at the centre, or the axis on whose lower face it lies */
 
     /* For a staggered component whose axis has an open end: the component that holds, in the last
@@ -66,7 +67,7 @@ struct body_load {
 /* What a step costs for each cell, roughly. Only for planning on a machine that is not at hand. */
 struct step_work {
     double values_moved; /* to and from device memory */
-    double operations;   /* of the tier; a multiply-add is two */
+    double operations;   /* of the tier; a multiply-add counts once */
 };
 
 struct solver_setup {

@@ -17,6 +17,14 @@ json_t *json_figures(const double *values, int count)
     return array;
 }
 
+json_t *json_integers(const int *values, int count)
+{
+    json_t *array = json_array();
+    for (int i = 0; i < count; i++)
+        json_array_append_new(array, json_integer(values[i]));
+    return array;
+}
+
 json_t *json_text(const char *string)
 {
     json_t *valid = string ? json_string(string) : json_null();

@@ -7,6 +7,7 @@
 /* A number, or null for one that is not finite, which JSON cannot hold. */
 json_t *json_figure(double value);
 json_t *json_figures(const double *values, int count);
+json_t *json_integers(const int *values, int count);
 
 /* A string, with each byte that is not UTF-8 replaced: file names can hold any. NULL gives null. */
 json_t *json_text(const char *string);
