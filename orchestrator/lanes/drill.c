@@ -1,0 +1,155 @@
+#include "orchestrator/lanes/drill.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "physics/geometry/geometry.h"
+
+enum drill_key { KEY_STEP, KEY_LANE, KEY_CELL, KEY_BIT, KEY_COUNT };
+static const char *const key_names[KEY_COUNT] = {"step=", "lane=", "cell=", "bit="};
+
+#define DRILL_FORM "the form is step=S,lane=L,cell=I:J:K,bit=B"
+
+static bool read_count(const char **text, int64_t most, int64_t *count)
+{
+    const char *start = *text;
+    for (*count = 0; **text >= '0' && **text <= '9'; ++*text) {
+        const int digit = **text - '0';
+        if (*count > (most - digit) / 10)
+            return false;
+        *count = 10 * *count + digit;
+    }
+    return *text > start;
+}
+
+static bool read_int(const char **text, int *value)
+{
+    int64_t count = 0;
+    const bool read = read_count(text, INT_MAX, &count);
+    *value = (int)count;
+    return read;
+}
+
+static bool read_cell(const char **text, int cell[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        if (!read_int(text, &cell[axis]))
+            return false;
+        if (**text != ':' || axis == 2)
+            return axis > 0;
+        ++*text;
+    }
+    return false;
+}
+
+static bool read_value(const char **text, enum drill_key key, struct drill *drill)
+{
+    switch (key) {
+    case KEY_STEP:
+        return read_count(text, INT64_MAX, &drill->step);
+    case KEY_LANE:
+        return read_int(text, &drill->lane);
+    case KEY_CELL:
+        return read_cell(text, drill->cell);
+    default:
+        return read_int(text, &drill->bit);
+    }
+}
+
+status drill_parse(const char *text, struct drill *drill, struct error *error)
+{
+    *drill = (struct drill){0};
+    bool given[KEY_COUNT] = {false};
+    do {
+        text += strspn(text, " ");
+        const char *entry = text;
+        int key = 0;
+        while (key < KEY_COUNT && strncmp(text, key_names[key], strlen(key_names[key])) != 0)
+            key++;
+        if (key < KEY_COUNT && given[key])
+            return FAIL(error, STATUS_BAD_INPUT, "--inject gives %s twice", key_names[key]);
+        text += key < KEY_COUNT ? strlen(key_names[key]) : 0;
+        if (key == KEY_COUNT || !read_value(&text, key, drill) || (*text && *text != ','))
+            return FAIL(error, STATUS_BAD_INPUT, "--inject cannot read \"%.40s\"; " DRILL_FORM,
+                        entry);
+        given[key] = true;
+    } while (*text++);
+
+    for (int key = 0; key < KEY_COUNT; key++)
+        if (!given[key] && key != KEY_LANE)
+            return FAIL(error, STATUS_BAD_INPUT, "--inject lacks %s; " DRILL_FORM, key_names[key]);
+    return STATUS_OK;
+}
+
+/* Of a pair, only the high word's. */
+static int bits_of(enum tier tier)
+{
+    return tier_traits(tier).storage == STORAGE_DOUBLE ? 64 : 32;
+}
+
+status drill_check(const struct drill *drill, const struct problem *problem, int64_t steps,
+                   enum tier tier, struct error *error)
+{
+    const int *cells = problem->grid.cells, *cell = drill->cell;
+    if (drill->step < 1 || drill->step > steps)
+        return FAIL(error, STATUS_BAD_INPUT, "--inject: the step must be from 1 to %lld",
+                    (long long)steps);
+    if (drill->bit >= bits_of(tier))
+        return FAIL(error, STATUS_BAD_INPUT, "--inject: in %s the bit must be from 0 to %d",
+                    tier_name(tier), bits_of(tier) - 1);
+    if (cell[0] >= cells[0] || cell[1] >= cells[1] || cell[2] >= cells[2])
+        return FAIL(error, STATUS_BAD_INPUT, "--inject: the cell must be from 0:0:0 to %d:%d:%d",
+                    cells[0] - 1, cells[1] - 1, cells[2] - 1);
+
+    uint8_t body = 0;
+    const struct region region = {{cell[0], cell[1], cell[2]}, {1, 1, 1}};
+    TRY(geometry_classify(problem->geometry, &problem->grid, &region, NO_AXIS, &body, error));
+    if (body)
+        return FAIL(error, STATUS_BAD_INPUT, "--inject: that cell is solid; choose a fluid one");
+    return STATUS_OK;
+}
+
+/* The cell as the solver's box numbers it, if the box holds it. */
+static bool find_in_box(const struct solver *solver, const int cell[3], struct region *region)
+{
+    const struct region *box = &solver->setup.box.region;
+    for (int axis = 0; axis < 3; axis++) {
+        const int offset =
+            grid_wrap(&solver->setup.problem->grid, axis, cell[axis] - box->lower[axis]);
+        if (offset < 0 || offset >= box->size[axis])
+            return false;
+        region->lower[axis] = box->lower[axis] + offset;
+        region->size[axis] = 1;
+    }
+    return true;
+}
+
+static void flip_largest(const struct state_layout *layout, enum tier tier, int bit, void *values)
+{
+    size_t largest = 0;
+    for (size_t index = 1; index < (size_t)layout->count; index++)
+        if (layout->components[index].compared &&
+            fabs(tier_get(tier, values, index)) > fabs(tier_get(tier, values, largest)))
+            largest = index;
+    bit %= bits_of(tier); /* the tier may have changed since the drill was checked */
+    unsigned char *little_endian = (unsigned char *)values + largest * tier_bytes(tier);
+    little_endian[bit / CHAR_BIT] ^= 1U << bit % CHAR_BIT;
+}
+
+status drill_fire_if_due(struct drill *drill, struct solver *solver, struct worker *worker,
+                         struct error *error)
+{
+    struct region cell;
+    if (drill->fired || solver->step != drill->step || !find_in_box(solver, drill->cell, &cell))
+        return STATUS_OK;
+    drill->fired = true;
+
+    struct state_layout layout;
+    solver->ops->describe_state(solver->setup.problem, &layout);
+    const size_t bytes = (size_t)layout.count * tier_bytes(solver->setup.tier);
+    TRY(solver->ops->export_view(solver, VIEW_STATE, &cell, worker->view, error));
+    TRY(device_download(worker->device, worker->stream, worker->host, worker->view, bytes, error));
+    flip_largest(&layout, solver->setup.tier, drill->bit, worker->host);
+    TRY(device_upload(worker->device, worker->stream, worker->view, worker->host, bytes, error));
+    return solver->ops->import_state(solver, &cell, worker->view, error);
+}

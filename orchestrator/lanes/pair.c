@@ -1,0 +1,111 @@
+#include "orchestrator/lanes/pair.h"
+
+#include "physics/state/convert.h"
+#include "support/common.h"
+
+/* Between two CPUs a parcel is many chunks, or waking the lanes would cost more than comparing. */
+enum { PARCEL_VALUES = 1 << 20 };
+
+static struct chunk_limit parcel_limit(const struct problem *problem)
+{
+    struct state_layout layout;
+    problem->solver->describe_state(problem, &layout);
+    const int64_t components = MAX(layout.count, FLOW_FIELD_COUNT);
+    const int64_t values = MIN(PARCEL_VALUES, components * grid_cells(&problem->grid));
+    return (struct chunk_limit){(int)MAX(values, components * problem->grid.cells[0]), INT32_MAX};
+}
+
+double pair_bytes(const struct problem *problem)
+{
+    return 2.0 * parcel_limit(problem).values * sizeof(double);
+}
+
+status pair_open(struct pair *pair, struct lane *lanes, struct link *link, struct error *error)
+{
+    *pair = (struct pair){.lanes = lanes, .link = link, .limit = parcel_limit(&lanes->problem)};
+    struct device *device = lanes[1].worker->device;
+    for (int slot = 0; slot < 2; slot++)
+        TRY(device->ops->allocate(device, (size_t)pair->limit.values * sizeof(double),
+                                  &pair->inboxes[slot], error));
+    return STATUS_OK;
+}
+
+void pair_close(struct pair *pair)
+{
+    for (int slot = 0; pair->lanes && slot < 2; slot++) {
+        struct device *device = pair->lanes[1].worker->device;
+        device->ops->release(device, pair->inboxes[slot]);
+    }
+    *pair = (struct pair){0};
+}
+
+struct parcel {
+    struct pair *pair;
+    enum view view;
+    struct region region;
+    void *inbox;
+    struct difference *difference;
+};
+
+static status send_parcel(struct lane *lane, void *context, struct error *error)
+{
+    const struct parcel *parcel = context;
+    TRY(lane_send(lane, parcel->pair->link, parcel->view, &parcel->region, parcel->inbox, error));
+    return link_flush(parcel->pair->link, error);
+}
+
+/* The lane's view of a region of the case, whichever way round the lane runs it. */
+static status export_own(struct lane *lane, enum view view, struct region region,
+                         struct values *own, struct error *error)
+{
+    struct worker *worker = lane->worker;
+    const struct grid *grid = &lane->problem.grid;
+    const int axis = grid->mirror_axis;
+    *own = (struct values){worker->view, lane->tier};
+    if (axis == NO_AXIS)
+        return lane->solver->ops->export_view(lane->solver, view, &region, worker->view, error);
+
+    region.lower[axis] = grid->cells[axis] - region.lower[axis] - region.size[axis];
+    TRY(lane->solver->ops->export_view(lane->solver, view, &region, worker->view, error));
+    TRY(flow_reflect(worker->device, worker->stream, *own, &region, axis, worker->spare, error));
+    *own = (struct values){worker->spare, TIER_F64};
+    return STATUS_OK;
+}
+
+status lane_compare(struct lane *lane, enum view view, const struct region *region,
+                    struct values theirs, struct difference *difference, struct error *error)
+{
+    const struct state_layout *layout = view == VIEW_STATE ? &lane->layout : NULL;
+    for (struct chunk chunk = chunk_first(region, lane_components(lane, view), lane->worker->limit);
+         chunk.rows; chunk_next(&chunk)) {
+        struct values own;
+        TRY(export_own(lane, view, chunk.region, &own, error));
+        TRY(difference_add(difference, lane->worker, layout, &chunk,
+                           values_from(theirs, chunk.first_value), own, error));
+    }
+    return STATUS_OK;
+}
+
+static status compare_parcel(struct lane *lane, void *context, struct error *error)
+{
+    const struct parcel *parcel = context;
+    const struct values theirs = {parcel->inbox, parcel->pair->lanes[0].tier};
+    return lane_compare(lane, parcel->view, &parcel->region, theirs, parcel->difference, error);
+}
+
+status pair_compare(struct pair *pair, enum view view, struct difference *difference,
+                    struct error *error)
+{
+    struct lane *lanes = pair->lanes;
+    const struct region domain = grid_region(&lanes->problem.grid);
+    struct parcel parcels[2];
+    int slot = 0;
+    for (struct chunk chunk = chunk_first(&domain, lane_components(lanes, view), pair->limit);
+         chunk.rows; chunk_next(&chunk), slot = !slot) {
+        parcels[slot] = (struct parcel){pair, view, chunk.region, pair->inboxes[slot], difference};
+        lane_post(&lanes[0], send_parcel, &parcels[slot]);
+        TRY(lanes_await(lanes, 2, error));
+        lane_post(&lanes[1], compare_parcel, &parcels[slot]);
+    }
+    return lane_await(&lanes[1], error);
+}

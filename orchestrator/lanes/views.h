@@ -1,0 +1,43 @@
+/* Moves a lane's views: to and from the host, over a link, and into totals. For use within jobs. */
+#ifndef ORCHESTRATOR_LANES_VIEWS_H
+#define ORCHESTRATOR_LANES_VIEWS_H
+
+#include "devices/link/link.h"
+#include "orchestrator/lanes/lane.h"
+
+int lane_components(const struct lane *lane, enum view view);
+
+/* Takes or fills one chunk, in host memory. */
+typedef status chunk_function(void *context, const struct chunk *chunk, void *values,
+                              struct error *error);
+
+status lane_read(struct lane *lane, enum view view, const struct region *region,
+                 chunk_function *take, void *context, struct error *error);
+
+/* Gives the whole domain a state of that step, which `fill` supplies in `tier`'s storage. */
+status lane_write_state(struct lane *lane, int64_t step, enum tier tier, chunk_function *fill,
+                        void *context, struct error *error);
+
+/* Imports a region's state, of any tier, from the lane's own device memory. */
+status lane_import(struct lane *lane, const struct region *region, struct values state,
+                   struct error *error);
+
+/* Sends a region's view to memory at the link's far end. The caller flushes the link. */
+status lane_send(struct lane *lane, struct link *link, enum view view, const struct region *region,
+                 void *destination, struct error *error);
+
+status lane_totals(struct lane *lane, const struct region *region, struct flow_totals *totals,
+                   struct error *error);
+
+static inline bool totals_are_stable(const struct flow_totals *totals)
+{
+    return totals->largest[FIELD_INSTABILITY] <= 1;
+}
+
+/* The whole domain as a recorder sees it. */
+struct flow lane_flow(struct lane *lane);
+
+/* A job: hashes the hashes of the state's rows into the uint64_t in `context`. */
+job_function lane_hash;
+
+#endif

@@ -1,0 +1,142 @@
+#include "orchestrator/lanes/worker.h"
+
+#include "devices/discovery.h"
+#include "support/common.h"
+#include "support/numbers.h"
+
+/* A CPU's chunk should stay in its cores' own caches between an export and its use. A GPU's should
+ * hide the cost of a launch and a wait. */
+enum { CPU_CHUNK_VALUES = 1 << 15, GPU_CHUNK_VALUES = 1 << 21, VALUES_FOR_A_LINE = 64 };
+
+static struct chunk_limit chunk_limit(const struct problem *problem, enum device_kind kind,
+                                      int threads)
+{
+    struct state_layout layout;
+    problem->solver->describe_state(problem, &layout);
+    const int components = MAX(layout.count, FIELD_COUNT);
+    const struct region domain = grid_region(&problem->grid);
+
+    const int64_t wanted =
+        kind == DEVICE_CPU ? CPU_CHUNK_VALUES * MAX(threads, 1) : GPU_CHUNK_VALUES;
+    const int64_t values = MIN(wanted, components * region_cells(&domain));
+    return (struct chunk_limit){
+        .values = (int)MAX(values, (int64_t)components * domain.size[0]),
+        .lines = (int)MIN(wanted / VALUES_FOR_A_LINE, components * region_rows(&domain)),
+    };
+}
+
+double worker_bytes(const struct problem *problem, enum device_kind kind, int threads)
+{
+    const struct chunk_limit limit = chunk_limit(problem, kind, threads);
+    const int buffers = kind == DEVICE_CPU ? 3 : 2;
+    return (double)buffers * limit.values * sizeof(double) + (double)reducer_bytes(limit.lines);
+}
+
+static void *serve(void *context)
+{
+    struct worker *worker = context;
+    const locale_t previous = c_locale_enter();
+    pthread_mutex_lock(&worker->lock);
+    while (worker->queue || !worker->closing) {
+        struct job *job = worker->queue;
+        if (!job) {
+            pthread_cond_wait(&worker->changed, &worker->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&worker->lock);
+        const status result = job->function(job->lane, job->context, &job->error);
+        pthread_mutex_lock(&worker->lock);
+        worker->queue = job->next;
+        job->result = result;
+        job->pending = false;
+        pthread_cond_broadcast(&worker->changed);
+    }
+    pthread_mutex_unlock(&worker->lock);
+    c_locale_leave(previous);
+    return NULL;
+}
+
+static status equip(struct lane *no_lane, void *context, struct error *error)
+{
+    (void)no_lane;
+    struct worker *worker = context;
+    struct device *device = worker->device;
+    const size_t bytes = (size_t)worker->limit.values * sizeof(double);
+    TRY(device->ops->adopt_thread(device, error));
+    TRY(device->ops->create_stream(device, &worker->stream, error));
+    TRY(device->ops->allocate(device, bytes, &worker->view, error));
+    TRY(device->ops->allocate(device, bytes, &worker->spare, error));
+    TRY(device->ops->allocate_pinned(device, bytes, &worker->host, error));
+    return reducer_open(&worker->reducer, device, worker->stream, worker->limit.lines, error);
+}
+
+status worker_open(struct worker *worker, const char *device, int threads,
+                   const struct problem *problem, struct error *error)
+{
+    *worker =
+        (struct worker){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    TRY(device_open(device, &(struct device_options){.threads = threads}, &worker->device, error));
+    worker->limit = chunk_limit(problem, worker->device->kind, worker->device->threads);
+    worker->running = pthread_create(&worker->thread, NULL, serve, worker) == 0;
+    if (!worker->running)
+        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot start a thread for %s", device);
+    struct job job = {.function = equip, .context = worker};
+    worker_post(worker, &job);
+    return worker_await(worker, &job, error);
+}
+
+void worker_close(struct worker *worker)
+{
+    if (worker->running) {
+        pthread_mutex_lock(&worker->lock);
+        worker->closing = true;
+        pthread_cond_broadcast(&worker->changed);
+        pthread_mutex_unlock(&worker->lock);
+        pthread_join(worker->thread, NULL);
+    }
+    struct device *device = worker->device;
+    if (device) {
+        reducer_close(&worker->reducer);
+        device->ops->release(device, worker->view);
+        device->ops->release(device, worker->spare);
+        device->ops->release_pinned(device, worker->host);
+        device->ops->destroy_stream(device, worker->stream);
+        device_close(device);
+    }
+    *worker = (struct worker){0};
+}
+
+void worker_post(struct worker *worker, struct job *job)
+{
+    pthread_mutex_lock(&worker->lock);
+    job->pending = true;
+    job->next = NULL;
+    struct job **end = &worker->queue;
+    while (*end)
+        end = &(*end)->next;
+    *end = job;
+    pthread_mutex_unlock(&worker->lock);
+    pthread_cond_broadcast(&worker->changed);
+}
+
+bool worker_has_done(struct worker *worker, const struct job *job)
+{
+    pthread_mutex_lock(&worker->lock);
+    const bool done = !job->pending;
+    pthread_mutex_unlock(&worker->lock);
+    return done;
+}
+
+status worker_await(struct worker *worker, struct job *job, struct error *error)
+{
+    pthread_mutex_lock(&worker->lock);
+    while (job->pending)
+        pthread_cond_wait(&worker->changed, &worker->lock);
+    pthread_mutex_unlock(&worker->lock);
+
+    const status result = job->result;
+    job->result = STATUS_OK;
+    if (result != STATUS_OK)
+        *error = job->error;
+    return result;
+}

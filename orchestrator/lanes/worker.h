@@ -1,0 +1,60 @@
+/* A worker is an open device with a host thread of its own and the buffers that views pass through.
+ * All work on the device is a job on that thread, so that it runs on the device's cores. */
+#ifndef ORCHESTRATOR_LANES_WORKER_H
+#define ORCHESTRATOR_LANES_WORKER_H
+
+#include <pthread.h>
+
+#include "orchestrator/lanes/chunks.h"
+#include "physics/reduce/reduce.h"
+#include "physics/solver.h"
+
+struct lane;
+typedef status job_function(struct lane *lane, void *context, struct error *error);
+
+/* All zeros is one that is done. */
+struct job {
+    job_function *function;
+    struct lane *lane;
+    void *context;
+    bool pending;
+    status result;
+    struct error error;
+    struct job *next;
+};
+
+struct worker {
+    struct device *device;
+    struct stream *stream;
+    struct reducer reducer;
+
+    /* Each buffer holds a chunk of doubles. */
+    struct chunk_limit limit;
+    void *view, *spare; /* on the device */
+    void *host;
+
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct job *queue;
+    bool running, closing;
+};
+
+/* The device memory that a worker takes. */
+double worker_bytes(const struct problem *problem, enum device_kind kind, int threads);
+
+/* `threads` is a CPU's team, or 0 for its default. Close it whether or not this succeeds. */
+status worker_open(struct worker *worker, const char *device, int threads,
+                   const struct problem *problem, struct error *error);
+
+/* Runs the jobs that are queued first. */
+void worker_close(struct worker *worker);
+
+/* Jobs run in the order posted. A job must not be posted again before it is done. */
+void worker_post(struct worker *worker, struct job *job);
+bool worker_has_done(struct worker *worker, const struct job *job);
+
+/* Gives the job's status once. Needs no deadline: each wait on a device has its own. */
+status worker_await(struct worker *worker, struct job *job, struct error *error);
+
+#endif
