@@ -12,6 +12,8 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno',
   '-fvisibility=hidden', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
   '-Wno-missing-field-initializers', language: 'c')
 
+add_project_arguments('-DORCHESTRATE_VERSION="@0@"'.format(meson.project_version()), language: 'c')
+
 subdir('meson/cuda')
 
 # Each folder adds to these.
@@ -38,6 +40,8 @@ internals_dependency = declare_dependency(
 
 subdir('devices/calibration/probe')
 subdir('orchestrator/cli')
+program = executable('orchestrate', cli_sources,
+  include_directories: 'orchestrator', link_with: internals, dependencies: dependencies)
 if get_option('tests')
   subdir('tests')
 endif

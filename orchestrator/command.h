@@ -18,10 +18,16 @@ struct command {
     struct warnings warnings;
     int warnings_delivered;
     struct error error;
+    char *continuation; /* see orch_report_continuation */
 };
 
-/* Hands new warnings to the caller's callback. Happens by itself when the command ends. */
+/* Both happen by themselves when the command ends. The first hands new warnings to the caller's
+ * callback; the second puts "warnings" and "error" into the JSON. */
 void command_deliver_warnings(struct command *command);
+void command_seal(struct command *command, status result);
+
+/* As printed and stored. The caller frees it; NULL if memory runs out. */
+char *command_json_text(const struct command *command);
 
 status command_run(struct command *command);
 status command_plan(struct command *command);

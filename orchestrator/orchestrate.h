@@ -50,8 +50,7 @@ typedef struct {
     const char *probe_program; /* orchestrate-probe; by default, where it was built or installed */
     const char *command_line;  /* shown in reports as the way to repeat the run */
 
-    /* Devices that an earlier process lost in this run: see orch_report_lost_devices. */
-    const char *lost_devices;
+    const char *continuation; /* from orch_report_continuation in an earlier process */
 
     /* Both are called on the caller's thread. Returning false stops the run with a checkpoint. */
     bool (*on_progress)(const orch_progress *progress, void *context);
@@ -89,10 +88,9 @@ ORCH_API const char *orch_report_error(const orch_report *); /* empty after ORCH
 ORCH_API double orch_report_number(const orch_report *, const char *path);
 ORCH_API const char *orch_report_string(const orch_report *, const char *path);
 
-/* NULL, unless a run ended because a GPU was lost and a new process could finish it. That process
- * passes this string as `lost_devices`, the report's "folder" as `out`, and the same options else.
- */
-ORCH_API const char *orch_report_lost_devices(const orch_report *);
+/* NULL, unless a run ended because a GPU was lost. That may spoil every GPU for this process, but a
+ * new one can finish the run: it passes the same options, with this string as `continuation`. */
+ORCH_API const char *orch_report_continuation(const orch_report *);
 
 ORCH_API void orch_report_free(orch_report *);
 

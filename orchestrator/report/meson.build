@@ -1,0 +1,1 @@
+sources += files('phrases.c', 'report.c', 'summary.c', 'verdict.c')

@@ -1,3 +1,4 @@
 subdir('case')
 subdir('record')
 subdir('store')
+subdir('hardware')

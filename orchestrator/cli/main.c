@@ -1,0 +1,148 @@
+/* The `orchestrate` program. It knows the library through the public header alone. */
+#include <ctype.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "arguments.h"
+#include "terminal.h"
+
+#define CONTINUATION_VARIABLE "ORCHESTRATE_CONTINUATION"
+
+static volatile sig_atomic_t caught_signal;
+
+static void note_signal(int number)
+{
+    caught_signal = number;
+}
+
+/* The first signal asks for a checkpoint. A second Ctrl-C does not wait for it; a second SIGTERM
+ * does, since schedulers and wrappers send it to a process more than once. */
+static void catch_signals(void)
+{
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &action, NULL);
+    action.sa_flags |= isatty(STDERR_FILENO) ? SA_RESETHAND : 0;
+    sigaction(SIGINT, &action, NULL);
+}
+
+static bool on_progress(const orch_progress *progress, void *context)
+{
+    terminal_progress(context, progress);
+    return !caught_signal;
+}
+
+static void on_warning(const char *warning, void *context)
+{
+    terminal_warn(context, warning);
+}
+
+/* As a shell would take it. The caller frees it. */
+static char *quoted_command(int argc, char **argv)
+{
+    char *line = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&line, &length);
+    if (!stream)
+        return NULL;
+    fputs("orchestrate", stream);
+    for (int index = 1; index < argc; index++) {
+        bool plain = *argv[index];
+        for (const char *letter = argv[index]; *letter; letter++)
+            plain = plain && (isalnum((unsigned char)*letter) || strchr("_-+=.,:/", *letter));
+        fputs(plain ? " " : " '", stream);
+        for (const char *letter = argv[index]; *letter; letter++)
+            fprintf(stream, *letter == '\'' ? "'\\''" : "%c", *letter);
+        fputs(plain ? "" : "'", stream);
+    }
+    fclose(stream);
+    return line;
+}
+
+static int refuse(const struct arguments *arguments)
+{
+    fprintf(stderr, "orchestrate: %s. See `orchestrate --help`.\n", arguments->complaint);
+    if (!arguments->json)
+        return ORCH_BAD_INPUT;
+    fputs("{\"format\": 1, \"error\": \"", stdout);
+    for (const char *letter = arguments->complaint; *letter; letter++)
+        printf(*letter == '"' || *letter == '\\' ? "\\%c" : "%c",
+               isprint((unsigned char)*letter) ? *letter : '?');
+    puts("\"}");
+    return ORCH_BAD_INPUT;
+}
+
+/* Returns only if it cannot. */
+static void continue_in_a_new_process(const orch_report *report, char **argv)
+{
+    fprintf(stderr,
+            "orchestrate: %s\norchestrate: going on without that device, in a new process\n",
+            orch_report_error(report));
+    if (setenv(CONTINUATION_VARIABLE, orch_report_continuation(report), 1) == 0)
+        execvp(argv[0], argv);
+    fprintf(stderr, "orchestrate: cannot start a new process (%s); use --resume\n",
+            strerror(errno));
+}
+
+static int perform(struct arguments *arguments, char **argv)
+{
+    const struct action *action = arguments->action;
+    const bool is_run = action->on_case == orch_run;
+    struct terminal terminal = terminal_open(arguments->quiet);
+    orch_options *options = &arguments->options;
+    options->on_progress = on_progress;
+    options->on_warning = on_warning;
+    options->context = &terminal;
+    options->continuation = getenv(CONTINUATION_VARIABLE);
+    if (is_run)
+        catch_signals();
+
+    orch_report *report;
+    const orch_status result = action->on_case
+                                   ? action->on_case(options, arguments->case_path, &report)
+                                   : action->on_machine(options, &report);
+    terminal_clear(&terminal);
+    if (orch_report_continuation(report) && !caught_signal)
+        continue_in_a_new_process(report, argv);
+
+    if (arguments->json)
+        fputs(orch_report_json(report), stdout);
+    else if (!is_run || !arguments->quiet)
+        fputs(orch_report_text(report), stdout);
+    fflush(stdout);
+    if (result != ORCH_OK)
+        fprintf(stderr, "orchestrate: %s\n", orch_report_error(report));
+    orch_report_free(report);
+    return result == ORCH_OK && caught_signal ? 128 + caught_signal : (int)result;
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write, like a full disk */
+    char *command_line = quoted_command(argc, argv); /* before getopt reorders it */
+    const char **overrides = calloc((size_t)argc + 1, sizeof *overrides);
+    struct arguments arguments;
+    int exit_status = ORCH_OK;
+    if (!overrides) {
+        exit_status = ORCH_SYSTEM_FAILED;
+    } else if (!arguments_read(argc, argv, overrides, &arguments)) {
+        exit_status = refuse(&arguments);
+    } else if (arguments.help) {
+        arguments_print_help(stdout);
+    } else if (arguments.version) {
+        printf("orchestrate %s\n", orch_version());
+    } else {
+        arguments.options.command_line = command_line;
+        exit_status = perform(&arguments, argv);
+    }
+    free(overrides);
+    free(command_line);
+
+    if ((fflush(stdout) != 0 || ferror(stdout)) && exit_status == ORCH_OK) {
+        fputs("orchestrate: cannot write to standard output\n", stderr);
+        exit_status = ORCH_SYSTEM_FAILED;
+    }
+    return exit_status;
+}

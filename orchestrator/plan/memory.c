@@ -1,0 +1,91 @@
+#include "orchestrator/plan/memory.h"
+
+#include "orchestrator/lanes/pair.h"
+#include "support/common.h"
+
+static double state_bytes(const struct problem *problem, const struct region *region,
+                          enum tier tier)
+{
+    struct state_layout layout;
+    problem->solver->describe_state(problem, &layout);
+    return (double)region_cells(region) * layout.count * (double)tier_bytes(tier);
+}
+
+static double link_bytes(int role, enum device_kind kind)
+{
+    return (double)(role == 0 ? link_sender_bytes(kind, kind) : link_receiver_bytes(kind, kind));
+}
+
+struct role_memory role_memory(const struct plan *plan, int role,
+                               const struct machine_device *device, enum tier tier,
+                               const struct tiling *tiling, enum tier sent)
+{
+    const struct problem *problem = &plan->flow_case.problem;
+    const enum mode mode = plan->policy.mode;
+    struct role_memory memory = {.buffers = worker_bytes(problem, device->kind, device->threads)};
+    struct box box = grid_box(&problem->grid);
+
+    if (mode == MODE_SPLIT && role == 1) {
+        const struct tile tile = tiling_largest(tiling);
+        box = tile.box;
+        memory.windows =
+            state_bytes(problem, &box.region, sent) + state_bytes(problem, &tile.core, sent);
+    } else if (device->kind == DEVICE_CPU) {
+        memory.buffers += recorder_memory_bytes(&plan->flow_case, role == 0);
+    }
+    if (mode == MODE_ENSEMBLE || (mode == MODE_REDUNDANT && role == 1))
+        memory.windows = pair_bytes(problem);
+    if (mode != MODE_SINGLE)
+        memory.buffers += link_bytes(role, device->kind);
+
+    memory.solver = problem->solver->memory_bytes(problem, &box, tier, device->kind);
+    if (mode == MODE_ENSEMBLE)
+        memory.solver += (double)jitter_bytes(tier);
+    memory.total = memory.solver + memory.windows + memory.buffers;
+    return memory;
+}
+
+static struct role_memory cast_memory(const struct plan *plan, const struct cast_lane *cast)
+{
+    return role_memory(plan, cast->role, &cast->device, cast->tiers.tiers[0], &plan->tiling,
+                       plan->casting.lanes[0].tiers.tiers[0]);
+}
+
+struct role_memory lane_memory(const struct plan *plan, int lane)
+{
+    const struct role_memory memory = cast_memory(plan, plan_cast(plan, lane));
+    for (int earlier = 0; earlier < lane; earlier++)
+        if (plan->cast_of[earlier] == plan->cast_of[lane])
+            return (struct role_memory){.solver = memory.solver, .total = memory.solver};
+    return memory;
+}
+
+double members_memory(const struct plan *plan, const struct cast_lane *cast, int members)
+{
+    const struct role_memory memory = cast_memory(plan, cast);
+    return memory.total + (members - 1) * memory.solver;
+}
+
+double snapshot_bytes(const struct plan *plan)
+{
+    const struct problem *problem = &plan->flow_case.problem;
+    const struct region domain = grid_region(&problem->grid);
+    double bytes = 0;
+    for (int lane = 0; lane < plan->moving; lane++)
+        bytes += state_bytes(problem, &domain, plan_cast(plan, lane)->tiers.tiers[0]);
+    return bytes;
+}
+
+double snapshot_budget(const struct plan *plan)
+{
+    if (plan->policy.validate.snapshot_memory != POLICY_AUTO)
+        return plan->policy.validate.snapshot_memory;
+    struct machine_device host = {0};
+    struct error no_host;
+    machine_find(&plan->machine, "cpu", &host, &no_host);
+    double left = host.memory_bytes;
+    for (int lane = 0; lane < plan->lane_count; lane++)
+        if (plan_cast(plan, lane)->device.kind == DEVICE_CPU)
+            left -= lane_memory(plan, lane).total;
+    return MAX(left / 2, 0);
+}

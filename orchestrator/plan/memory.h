@@ -1,0 +1,33 @@
+/* What a planned run takes of each memory, in bytes. */
+#ifndef ORCHESTRATOR_PLAN_MEMORY_H
+#define ORCHESTRATOR_PLAN_MEMORY_H
+
+#include "orchestrator/plan/plan.h"
+
+/* On the role's own device. */
+struct role_memory {
+    double solver;
+    double windows; /* states received, to be replayed or compared */
+    double buffers; /* the worker's, the link's, and on a CPU the recorder's */
+    double total;
+};
+
+/* `tiling` and `sent`, the first lane's tier, matter to a validator only. */
+struct role_memory role_memory(const struct plan *plan, int role,
+                               const struct machine_device *device, enum tier tier,
+                               const struct tiling *tiling, enum tier sent);
+
+/* Of a lane of a plan that has been placed, in its first tier. A device's buffers count with the
+ * first lane on it. */
+struct role_memory lane_memory(const struct plan *plan, int lane);
+
+/* Of so many of an ensemble's members on one device. */
+double members_memory(const struct plan *plan, const struct cast_lane *cast, int members);
+
+/* Of one snapshot, in the lanes' first tiers. A run keeps two. */
+double snapshot_bytes(const struct plan *plan);
+
+/* The policy's, or else half of the host's memory that the lanes leave. */
+double snapshot_budget(const struct plan *plan);
+
+#endif

@@ -1,0 +1,94 @@
+#include "orchestrator/plan/windows.h"
+
+#include "orchestrator/plan/memory.h"
+#include "support/common.h"
+
+enum {
+    SMALLEST_EDGE = 8,
+    SMALL_DOMAIN_CELLS = 1 << 20, /* replayed whole: a window costs milliseconds */
+    FEWEST_WINDOWS = 8,           /* that a run should have time for */
+};
+#define LONGEST_GAP_SECONDS 60.0
+#define PCIE_BYTES_PER_SECOND 10e9 /* links are not open yet when tiles are sized */
+
+static struct tiling tiling_of(const struct plan *plan, int64_t edge)
+{
+    return tiling_make(&plan->flow_case.problem, edge, plan->policy.validate.window);
+}
+
+struct tiling windows_smallest_tiling(const struct plan *plan)
+{
+    const int64_t edge = plan->policy.validate.tile;
+    return tiling_of(plan, edge == POLICY_AUTO ? SMALLEST_EDGE : edge);
+}
+
+/* In whichever tiers the run may come to, and leaving a tenth to the driver and the snapshots. */
+static bool fits(const struct plan *plan, const struct tiling *tiling)
+{
+    const struct cast_lane *runner = plan_cast(plan, 0), *validator = plan_cast(plan, 1);
+    const enum tier last = runner->tiers.tiers[runner->tiers.count - 1];
+    double needed =
+        role_memory(plan, 1, &validator->device, validator->tiers.tiers[0], tiling, last).total;
+    if (runner->device.kind == DEVICE_CPU && validator->device.kind == DEVICE_CPU)
+        needed += role_memory(plan, 0, &runner->device, last, tiling, last).total;
+    return needed <= 0.9 * validator->device.memory_bytes;
+}
+
+struct pace {
+    double gap;            /* the seconds from one window to the next to aim for */
+    double validator_rate; /* cell steps a second */
+};
+
+static bool keeps_pace(const struct plan *plan, const struct tiling *tiling, struct pace pace)
+{
+    const struct cast_lane *runner = plan_cast(plan, 0), *validator = plan_cast(plan, 1);
+    const double bytes = role_memory(plan, 1, &validator->device, validator->tiers.tiers[0], tiling,
+                                     runner->tiers.tiers[0])
+                             .windows;
+    const bool on_host = runner->device.kind == DEVICE_CPU && validator->device.kind == DEVICE_CPU;
+    const double stall = 3 * bytes / (1e9 * runner->device.bandwidth_gbs) +
+                         (on_host ? 0 : bytes / PCIE_BYTES_PER_SECOND);
+
+    const struct tile tile = tiling_largest(tiling);
+    const double replay = (double)region_cells(&tile.box.region) *
+                          (double)plan->policy.validate.window / pace.validator_rate;
+    return stall <= WINDOW_TIME_SHARE * pace.gap && replay <= pace.gap;
+}
+
+static status find_pace(struct plan *plan, struct pace *pace, struct error *error)
+{
+    const struct cast_lane *runner = plan_cast(plan, 0), *validator = plan_cast(plan, 1);
+    double rate;
+    TRY(rates_get(&plan->rates, &runner->device, runner->tiers.tiers[0], &rate, error));
+    const double seconds =
+        (double)grid_cells(&plan->flow_case.problem.grid) * (double)plan->flow_case.steps / rate;
+    pace->gap = MIN(seconds / FEWEST_WINDOWS, LONGEST_GAP_SECONDS);
+    return rates_get(&plan->rates, &validator->device, validator->tiers.tiers[0],
+                     &pace->validator_rate, error);
+}
+
+/* The largest tile that will do, since its margin is the smallest share of the work. For the sake
+ * of pace alone a core is never made narrower than its margins. */
+status windows_choose_tiling(struct plan *plan, struct error *error)
+{
+    const struct policy_validation *validate = &plan->policy.validate;
+    const struct grid *grid = &plan->flow_case.problem.grid;
+    plan->tiling = windows_smallest_tiling(plan);
+    if (validate->tile != POLICY_AUTO || tiling_count(&plan->tiling) == 1)
+        return STATUS_OK;
+
+    const bool paced = validate->every == POLICY_AUTO && grid_cells(grid) > SMALL_DOMAIN_CELLS;
+    struct pace pace = {0};
+    if (paced)
+        TRY(find_pace(plan, &pace, error));
+    const int longest = MAX(grid->cells[0], MAX(grid->cells[1], grid->cells[2]));
+    for (int edge = longest; edge > SMALLEST_EDGE; edge -= 1 + edge / 16) {
+        const struct tiling tiling = tiling_of(plan, edge);
+        if (fits(plan, &tiling) &&
+            (!paced || edge <= 2 * tiling.margin || keeps_pace(plan, &tiling, pace))) {
+            plan->tiling = tiling;
+            break;
+        }
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,1 @@
+sources += files('command.c', 'continuation.c', 'loop.c', 'resume.c', 'run.c', 'snapshots.c')
