@@ -55,6 +55,15 @@ static void *keep_computing(void *argument)
     return argument;
 }
 
+/* A release waits for the newest stream first, so the link's runs as far ahead as it is let. */
+static void hurry_the_link(void)
+{
+    struct error error;
+    void *memory = NULL;
+    assert_ok(pair.from.device->ops->allocate(pair.from.device, 1, &memory, &error));
+    pair.from.device->ops->release(pair.from.device, memory);
+}
+
 static void test_chunks_follow_their_kernels_while_the_receiver_computes(void **state)
 {
     (void)state;
@@ -74,6 +83,8 @@ static void test_chunks_follow_their_kernels_while_the_receiver_computes(void **
                                             ITEMS * sizeof(float), &error));
         assert_ok(rig_visit(&filler, (struct extent){ITEMS, 1, 1}, chunk + 1, &error));
         assert_ok(link_commit(pair.link, filler.stream, &error));
+        if (chunk == CHUNKS / 2)
+            hurry_the_link();
     }
     assert_ok(link_flush(pair.link, &error));
     void *outcome = NULL;
