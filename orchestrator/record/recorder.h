@@ -18,7 +18,7 @@ struct survey; /* physics/geometry/survey.h */
 /* The case and the warnings outlive the recorder. With a NULL folder it writes no files, and gives
  * the same results. Nothing is written or removed before the first observation or restoration. */
 status recorder_create(const struct flow_case *flow_case, const char *folder,
-                       struct warnings *warnings, struct recorder **recorder, struct error *error);
+                       struct warnings *warnings, struct recorder **created, struct error *error);
 void recorder_destroy(struct recorder *recorder); /* takes NULL */
 
 /* The most host memory that a recorder takes, with a folder or without. */

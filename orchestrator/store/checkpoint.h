@@ -24,7 +24,7 @@ struct checkpoint_lane {
 struct checkpoint_writer;
 
 status checkpoint_begin(const char *path, const struct flow_case *flow_case, int64_t step,
-                        const json_t *document, struct checkpoint_writer **writer,
+                        const json_t *document, struct checkpoint_writer **begun,
                         struct error *error);
 status checkpoint_add_lane(struct checkpoint_writer *writer, const struct checkpoint_lane *lane,
                            struct error *error);

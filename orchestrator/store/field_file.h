@@ -12,7 +12,7 @@ struct field_file;
 /* Values are stored in single precision for a tier that has no more. Always end with a free, which
  * removes what was not committed, and takes NULL. */
 status field_file_begin(const char *folder, const struct problem *problem, int64_t step,
-                        enum tier tier, struct field_file **file, struct error *error);
+                        enum tier tier, struct field_file **begun, struct error *error);
 
 /* `values` is VIEW_FLOW of one of the grid's pieces. */
 status field_file_add(struct field_file *file, const struct region *piece, const double *values,

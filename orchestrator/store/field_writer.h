@@ -13,7 +13,7 @@ struct field_writer;
  * need not wait for the disk. Otherwise it holds two pieces. The folder and the problem outlive it.
  */
 status field_writer_create(const char *folder, const struct problem *problem, bool run_goes_on,
-                           struct field_writer **writer, struct error *error);
+                           struct field_writer **created, struct error *error);
 double field_writer_memory_bytes(const struct grid *grid, bool run_goes_on);
 
 status field_writer_add(struct field_writer *writer, int64_t step, const struct flow *flow,
