@@ -76,7 +76,7 @@ static void each_fault_costs_one_tier_until_it_is_gone(void **state)
         {"0:watchdog:kernel=arithmetic_f64/", "cuda:0"},
         {"0:zeros:kernel=arithmetic_f64/", "a sum came out as 0"},
         {"0:zeros:kernel=_f64/probe_rate", "the timed kernel gave 0"},
-        {"0:hang:kernel=arithmetic_f64/", "0.3 s"},
+        {"0:hang:kernel=arithmetic_f64/", "hung"},
     };
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
         setenv("ORCHESTRATE_DEADLINE", strstr(faults[i][0], "hang") ? "0.3" : "", 1);

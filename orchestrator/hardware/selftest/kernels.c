@@ -1,0 +1,227 @@
+/* Every kernel of the solvers must give a device the bits that it gives in the CPU's scalar code.
+ * Small cases, with sizes that fill no vector or warp evenly, reach them all between them. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "orchestrator/case/case.h"
+#include "orchestrator/hardware/selftest/selftest.h"
+#include "physics/reduce/reduce.h"
+#include "physics/solver.h"
+#include "support/common.h"
+
+enum { STEPS = 3, MAX_OVERRIDES = 4 };
+
+static const char *const channels[] = {
+    "domain = { size = [1.9, 1.1]; cells = [19, 11]; };"
+    "fluid = { viscosity = 0.05; density = 1.2; };"
+    "initial = { velocity = [\"0.8 + 0.1*y\", \"0.1*sin(3*x)\"]; noise = 0.01; };"
+    "boundaries = { x_min = { type = \"inlet\"; velocity = [1.0, 0.0]; }; x_max = \"outlet\";"
+    "  y_min = \"slip\"; y_max = { type = \"wall\"; velocity = [0.5, 0.0]; }; };"
+    "bodies = ({ shape = \"cylinder\"; center = [0.72, 0.53]; radius = 0.21; spin = 1.0; });"
+    "time = { steps = 9; };",
+
+    "domain = { size = [1.3, 0.9, 0.7]; cells = [13, 9, 7]; };"
+    "fluid = { viscosity = 0.05; density = 1.2; };"
+    "initial = { velocity = [\"0.8 + 0.1*y\", \"0.1*sin(3*x)\", \"0.1\"]; noise = 0.01; };"
+    "boundaries = { x_min = { type = \"inlet\"; velocity = [1.0, 0.0, 0.0]; }; x_max = \"outlet\";"
+    "  y_min = \"slip\"; y_max = { type = \"wall\"; velocity = [0.5, 0.0, 0.2]; }; };"
+    "bodies = ({ shape = \"sphere\"; center = [0.62, 0.43, 0.35]; radius = 0.21; });"
+    "time = { steps = 9; };",
+};
+
+static const char *const forces[] = {"fluid.force=[\"0.1*y\", \"0.05\"]",
+                                     "fluid.force=[\"0.1*y\", \"0.05\", \"0.02*x\"]"};
+
+static const struct scheme {
+    const char *solver, *overrides[2];
+    bool forced;
+} schemes[] = {
+    {"lbm", {"lbm.collision=bgk", "lbm.smagorinsky=0"}, false},
+    {"lbm", {"lbm.collision=trt", "lbm.smagorinsky=0"}, true},
+    {"lbm", {"lbm.collision=regularized", "lbm.smagorinsky=0.1"}, true},
+    {"fvm", {"fvm.diffusion=explicit", "fvm.transform=portable"}, false},
+    {"fvm", {"fvm.diffusion=implicit", "fvm.transform=portable"}, true},
+};
+
+enum output { OUTPUT_STATE, OUTPUT_FIELDS, OUTPUT_LOADS, OUTPUT_REDUCTIONS, OUTPUT_COUNT };
+static const char *const output_names[OUTPUT_COUNT] = {"state", "fields", "forces", "reductions"};
+
+struct exercise {
+    struct solver_setup setup;
+    struct solver *solver;
+    struct reducer reducer;
+    void *views[2], *host;
+    int components, rows;
+    uint64_t hashes[OUTPUT_COUNT];
+};
+
+static void absorb(struct exercise *exercise, enum output output, const void *bytes, size_t size)
+{
+    exercise->hashes[output] = XXH3_64bits_withSeed(bytes, size, exercise->hashes[output]);
+}
+
+static status absorb_view(struct exercise *exercise, enum view view, void *buffer,
+                          struct error *error)
+{
+    const struct solver_setup *setup = &exercise->setup;
+    const int components = view == VIEW_STATE ? exercise->components : FIELD_COUNT;
+    const size_t bytes =
+        (size_t)(components * region_cells(&setup->box.region)) * tier_bytes(setup->tier);
+    TRY(exercise->solver->ops->export_view(exercise->solver, view, &setup->box.region, buffer,
+                                           error));
+    TRY(device_download(setup->device, setup->stream, exercise->host, buffer, bytes, error));
+    absorb(exercise, view == VIEW_STATE ? OUTPUT_STATE : OUTPUT_FIELDS, exercise->host, bytes);
+    return STATUS_OK;
+}
+
+/* Of the states after the last two steps. */
+static status absorb_reductions(struct exercise *exercise, struct error *error)
+{
+    const struct values a = {exercise->views[0], exercise->setup.tier};
+    const struct values b = {exercise->views[1], exercise->setup.tier};
+    const int lines = exercise->components * exercise->rows;
+    const int length = exercise->setup.box.region.size[0];
+    const size_t figure_bytes = (size_t)lines * sizeof(double);
+    TRY(reducer_summarise(&exercise->reducer, a, lines, length, error));
+    absorb(exercise, OUTPUT_REDUCTIONS, exercise->reducer.figures, SUMMARY_FIGURES * figure_bytes);
+    TRY(reducer_compare(&exercise->reducer, a, b, lines, length, error));
+    absorb(exercise, OUTPUT_REDUCTIONS, exercise->reducer.figures,
+           COMPARISON_FIGURES * figure_bytes);
+    return STATUS_OK;
+}
+
+static status equip(struct exercise *exercise, struct error *error)
+{
+    const struct solver_setup *setup = &exercise->setup;
+    struct state_layout layout;
+    setup->problem->solver->describe_state(setup->problem, &layout);
+    exercise->components = layout.count;
+    exercise->rows = (int)region_rows(&setup->box.region);
+    const size_t bytes =
+        (size_t)(MAX(layout.count, FIELD_COUNT) * region_cells(&setup->box.region)) *
+        sizeof(double);
+    exercise->host = malloc(bytes);
+    if (!exercise->host)
+        return OUT_OF_MEMORY(error);
+    for (int i = 0; i < COUNT_OF(exercise->views); i++)
+        TRY(setup->device->ops->allocate(setup->device, bytes, &exercise->views[i], error));
+    TRY(reducer_open(&exercise->reducer, setup->device, setup->stream,
+                     layout.count * exercise->rows, error));
+    return setup->problem->solver->create(setup, &exercise->solver, error);
+}
+
+static status perform(struct exercise *exercise, struct error *error)
+{
+    TRY(equip(exercise, error));
+    struct solver *solver = exercise->solver;
+    TRY(solver->ops->initialise(solver, error));
+    for (int step = 1; step <= STEPS; step++) {
+        void *buffer = exercise->views[step % 2];
+        struct body_load load = {0};
+        TRY(solver->ops->step(solver, error));
+        TRY(solver->ops->add_loads(solver, &load, error));
+        absorb(exercise, OUTPUT_LOADS, &load, sizeof load);
+        TRY(absorb_view(exercise, VIEW_DIAGNOSTICS, buffer, error));
+        TRY(absorb_view(exercise, VIEW_STATE, buffer, error));
+        if (step == STEPS - 1)
+            TRY(solver->ops->import_state(solver, &exercise->setup.box.region, buffer, error));
+    }
+    return absorb_reductions(exercise, error);
+}
+
+static status run_case(const struct examinee *on, const struct problem *problem, enum tier tier,
+                       struct exercise *exercise, struct error *error)
+{
+    *exercise = (struct exercise){
+        .setup = {problem, grid_box(&problem->grid), on->device, on->stream, tier}};
+    const status result = perform(exercise, error);
+    if (exercise->solver)
+        exercise->solver->ops->destroy(exercise->solver);
+    reducer_close(&exercise->reducer);
+    for (int i = 0; i < COUNT_OF(exercise->views); i++)
+        on->device->ops->release(on->device, exercise->views[i]);
+    free(exercise->host);
+    return result;
+}
+
+static status compare(const struct examinee *examinee, const struct examinee *reference,
+                      const struct problem *problem, enum tier tier, struct error *error)
+{
+    struct exercise found, expected;
+    TRY(run_case(reference, problem, tier, &expected, error));
+    TRY(run_case(examinee, problem, tier, &found, error));
+    for (int output = 0; output < OUTPUT_COUNT; output++)
+        if (found.hashes[output] != expected.hashes[output])
+            return FAIL(error, STATUS_CHECK_FAILED, "the bits of the %s are not the CPU's",
+                        output_names[output]);
+    return STATUS_OK;
+}
+
+static status check_case(const struct examinee *examinee, const struct examinee *reference,
+                         const struct scheme *scheme, int channel, enum tier tier,
+                         struct error *error)
+{
+    char solver[32];
+    snprintf(solver, sizeof solver, "solver=%s", scheme->solver);
+    const char *const overrides[MAX_OVERRIDES] = {solver, scheme->overrides[0],
+                                                  scheme->overrides[1], forces[channel]};
+    struct flow_case flow_case;
+    TRY(case_from_text("selftest", channels[channel], overrides,
+                       scheme->forced ? MAX_OVERRIDES : MAX_OVERRIDES - 1, &flow_case, NULL,
+                       error));
+    const status result = compare(examinee, reference, &flow_case.problem, tier, error);
+    if (result != STATUS_OK)
+        error_prefix(error, "%d-D, %s: ", flow_case.problem.grid.dimensions, scheme->overrides[0]);
+    case_free(&flow_case);
+    return result;
+}
+
+static status check_solver(const struct examinee *examinee, const struct examinee *reference,
+                           const char *solver, enum tier tier, struct error *detail)
+{
+    int cases = 0;
+    for (int i = 0; i < COUNT_OF(schemes); i++)
+        for (int channel = 0; channel < COUNT_OF(channels); channel++)
+            if (strcmp(schemes[i].solver, solver) == 0) {
+                TRY(check_case(examinee, reference, &schemes[i], channel, tier, detail));
+                cases++;
+            }
+    error_set(detail, "%d cases give the bits of the CPU's scalar code", cases);
+    return STATUS_OK;
+}
+
+static status check_all(const struct examinee *examinee, const struct examinee *reference)
+{
+    for (const struct solver_ops *const *solver = solvers; *solver; solver++)
+        for (enum tier tier = TIER_F32; tier < TIER_COUNT; tier++) {
+            char name[64];
+            snprintf(name, sizeof name, "kernels %s %s", (*solver)->name, tier_name(tier));
+            if (!examinee->figures->tiers[tier].ok) {
+                checklist_add(examinee->checklist, examinee->device->id, name, CHECK_SKIPPED,
+                              "the tier did not pass its probe");
+                continue;
+            }
+            struct error detail;
+            const status result = check_solver(examinee, reference, (*solver)->name, tier, &detail);
+            TRY(checklist_settle(examinee->checklist, examinee->device->id, name, result, &detail));
+        }
+    return STATUS_OK;
+}
+
+status selftest_kernels(const struct examinee *examinee)
+{
+    struct error error;
+    struct examinee reference = {0};
+    const struct device_options plain = {.threads = 1, .scalar = true};
+    status result = device_open("cpu", &plain, &reference.device, &error);
+    if (result == STATUS_OK)
+        result = reference.device->ops->create_stream(reference.device, &reference.stream, &error);
+    result = result == STATUS_OK
+                 ? check_all(examinee, &reference)
+                 : checklist_settle(examinee->checklist, "cpu", "reference", result, &error);
+    if (reference.stream)
+        reference.device->ops->destroy_stream(reference.device, reference.stream);
+    device_close(reference.device);
+    return result;
+}

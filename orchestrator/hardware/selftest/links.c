@@ -1,0 +1,26 @@
+/* Every transport that can join two devices must deliver every byte. */
+#include <stdio.h>
+
+#include "devices/link/check.h"
+#include "orchestrator/hardware/selftest/selftest.h"
+
+status selftest_links(struct checklist *checklist, struct device *from, struct device *to)
+{
+    for (enum link_transport transport = LINK_HOST; transport > LINK_AUTO; transport--) {
+        if (!link_transport_joins(transport, from->kind, to->kind))
+            continue;
+        char name[64];
+        snprintf(name, sizeof name, "link %s to %s", link_transport_name(transport), to->id);
+        struct error detail;
+        if (!link_transport_is_installed(transport, &detail)) {
+            checklist_add(checklist, from->id, name, CHECK_SKIPPED, detail.message);
+            continue;
+        }
+        double bytes_per_second = 0;
+        const status result = link_check(from, to, transport, &bytes_per_second, &detail);
+        if (result == STATUS_OK)
+            error_set(&detail, "every byte arrived, at %.1f GB/s", 1e-9 * bytes_per_second);
+        TRY(checklist_settle(checklist, from->id, name, result, &detail));
+    }
+    return STATUS_OK;
+}
