@@ -336,10 +336,10 @@ static status fill_lane(struct director *director, int index, struct casting *ca
 static status cast(struct director *director, struct casting *casting, struct error *error)
 {
     const struct policy *policy = director->policy;
+    TRY(list_candidates(director, error));
     TRY(apply_tiers(director, error));
     director->tolerance =
         policy->validate.tolerance > 0 ? policy->validate.tolerance : default_tolerance(director);
-    TRY(list_candidates(director, error));
     TRY(pin_devices(director, error));
     const bool pinned = director->parts[0].candidate;
     for (int i = 0; i < director->count; i++) {

@@ -141,7 +141,8 @@ static void describe(const struct device_description *description, struct machin
     device->site = description->site;
     device->compute_capability = description->compute_capability;
     device->driver_version = description->driver_version;
-    device->driver_throttle_ratio = description->driver_ratio > 0 ? description->driver_ratio : NAN;
+    device->driver_throttle_ratio =
+        description->driver_ratio > 0 ? (double)description->driver_ratio : NAN;
 }
 
 static void conclude(struct survey *survey, struct machine_device *device)

@@ -92,7 +92,7 @@ static status find_share(const struct examinee *examinee, const char *solver, en
     struct trial smaller = {0}, larger = {0};
     int edge = 0;
     for (int i = 0; i < COUNT_OF(edges) && (i < 2 || larger.wall_seconds < long_step); i++) {
-        struct trial trial;
+        struct trial trial = {0};
         const status result = time_box(examinee, solver, tier, edges[i], &trial, detail);
         if (result == STATUS_BAD_INPUT && i > 0) /* the device's memory ends here */
             break;
