@@ -108,6 +108,26 @@ SIMULATED_TEST(bad_calls_are_refused, "rtx3090,titanv", "")
     assert_int_equal(cufftExecR2C(plan, data, data), CUFFT_INVALID_PLAN);
 }
 
+SIMULATED_TEST(a_callers_work_area_must_fit_and_is_overwritten, "titanv", "")
+{
+    const struct gpu gpu = open_gpu(0);
+    const cufftHandle plan = create_on(&gpu);
+    size_t work = 0;
+    assert_works(cufftSetAutoAllocation(plan, 0));
+    assert_works(cufftMakePlanMany64(plan, 1, &(long long){LENGTH}, NULL, 0, 0, NULL, 0, 0,
+                                     CUFFT_R2C, 1, &work));
+    void *data = pointer_to(gpu.buffer + BUFFER_BYTES / 2);
+    assert_int_equal(cufftExecR2C(plan, data, data), CUFFT_NO_WORKSPACE);
+    assert_works(cufftSetWorkArea(plan, pointer_to(gpu.buffer + BUFFER_BYTES - work + 8)));
+    assert_int_equal(cufftExecR2C(plan, data, data), CUFFT_NO_WORKSPACE);
+    assert_works(cufftSetWorkArea(plan, pointer_to(gpu.buffer)));
+    upload(&gpu, &(uint32_t){7}, 4);
+    assert_works(cufftExecR2C(plan, data, data));
+    assert_int_equal(first_word(&gpu), UINT32_MAX);
+    assert_works(cufftDestroy(plan));
+    assert_int_equal(cufftExecR2C(plan, data, data), CUFFT_INVALID_PLAN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -115,6 +135,7 @@ int main(void)
         cmocka_unit_test(an_inverse_real_transform_destroys_its_input),
         cmocka_unit_test(a_batch_may_be_interleaved),
         cmocka_unit_test(bad_calls_are_refused),
+        cmocka_unit_test(a_callers_work_area_must_fit_and_is_overwritten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

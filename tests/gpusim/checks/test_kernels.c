@@ -105,12 +105,28 @@ SIMULATED_TEST(the_clock_follows_the_profile, "rtx3090,titanv", "")
     }
 }
 
+SIMULATED_TEST(a_stream_that_lags_records_the_present, "rtx3090", "")
+{
+    struct gpu idle = open_gpu(0), busy = open_gpu(0);
+    CUevent start = NULL, end = NULL;
+    float milliseconds = 0;
+    assert_works(cuEventCreate(&start, 0));
+    assert_works(cuEventCreate(&end, 0));
+    assert_works(cuEventRecord(start, idle.stream));
+    const double seconds = seconds_of(&busy, "chain_f64", 128);
+    assert_works(cuEventRecord(end, idle.stream));
+    assert_works(cuEventSynchronize(end));
+    assert_works(cuEventElapsedTime(&milliseconds, start, end));
+    assert_near(1e-3 * milliseconds / seconds, 1, 1e-6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gives_the_hosts_bits),
         cmocka_unit_test(edge_cases_go_the_cards_way),
         cmocka_unit_test(the_clock_follows_the_profile),
+        cmocka_unit_test(a_stream_that_lags_records_the_present),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,9 +16,9 @@ enum { CARD_LIMIT = 8, FAULT_LIMIT = 16 };
 struct profile {
     const char *key, *name;
     int architecture, multiprocessors, threads_per_multiprocessor;
+    int throttle; /* FP32 instructions in the time of one FP64 */
     size_t memory;
     double fp32_rate; /* instructions a second; an FMA is one */
-    int throttle;     /* FP32 instructions in the time of one FP64 */
     double memory_bandwidth, link_bandwidth;
     bool reaches_peers; /* of the same model */
 };

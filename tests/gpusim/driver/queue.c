@@ -62,12 +62,7 @@ static struct operation *append(CUstream stream, size_t data_bytes)
 {
     struct operation *operation = zeroed(sizeof *operation + data_bytes);
     operation->queued_at = stream->handle.card->clock;
-    if (stream->length++ == 0) {
-        stream->clock = operation->queued_at;
-        stream->first = operation;
-    } else {
-        stream->last->next = operation;
-    }
+    *(stream->length++ == 0 ? &stream->first : &stream->last->next) = operation;
     stream->last = operation;
     return operation;
 }
@@ -138,6 +133,7 @@ static void run_first(CUstream stream)
 {
     struct card *card = stream->handle.card;
     struct operation *operation = stream->first;
+    stream->clock = fmax(stream->clock, operation->queued_at);
     if (operation->reaches) {
         operation->reaches->reached = true;
         operation->reaches->reached_at = stream->clock;

@@ -11,11 +11,11 @@
 
 /* Data-sheet figures. The Titan V poses as the oldest card that the toolkit can build for. */
 static const struct profile profiles[] = {
-    {"rtx3090", "NVIDIA GeForce RTX 3090", 86, 82, 1536, 24 * GIB, 17.79e12, 64, 936e9, 25e9},
-    {"titanv", "NVIDIA TITAN V", TOOLKIT_PTX_ARCHITECTURE, 80, 2048, 12 * GIB, 7.45e12, 2, 653e9,
+    {"rtx3090", "NVIDIA GeForce RTX 3090", 86, 82, 1536, 64, 24 * GIB, 17.79e12, 936e9, 25e9},
+    {"titanv", "NVIDIA TITAN V", TOOLKIT_PTX_ARCHITECTURE, 80, 2048, 2, 12 * GIB, 7.45e12, 653e9,
      12e9, true},
-    {"rtx4090", "NVIDIA GeForce RTX 4090", 89, 128, 1536, 24 * GIB, 41.29e12, 64, 1008e9, 25e9},
-    {"h100", "NVIDIA H100 80GB HBM3", 90, 132, 2048, 80 * GIB, 33.45e12, 2, 3350e9, 50e9, true},
+    {"rtx4090", "NVIDIA GeForce RTX 4090", 89, 128, 1536, 64, 24 * GIB, 41.29e12, 1008e9, 25e9},
+    {"h100", "NVIDIA H100 80GB HBM3", 90, 132, 2048, 2, 80 * GIB, 33.45e12, 3350e9, 50e9, true},
 };
 
 static const char *const fault_names[FAULT_KIND_COUNT] = {

@@ -24,16 +24,19 @@ struct transform {
     struct array input, output;
     size_t word_bytes;
     int sign;
+    CUdeviceptr work_area;
+    size_t work_bytes;
 };
 
 struct plan {
     struct handle handle;
     cufftHandle number;
     CUstream stream;
-    cufftType type; /* 0 until it is made */
-    bool basic;     /* no layout was given, so it depends on whether a call is in place */
+    cufftType type;   /* 0 until it is made */
+    bool basic;       /* no layout was given, so it depends on whether a call is in place */
+    bool brings_area; /* the caller does */
     struct transform transform;
-    CUdeviceptr work_area;
+    CUdeviceptr own_area;
 };
 
 #define EACH_INDEX(at, size)                                                                       \
@@ -137,6 +140,7 @@ static CUresult run_transform(struct card *card, const void *data, double *secon
 {
     const struct transform *transform = data;
     *seconds = transform_seconds(&card->profile, transform);
+    REQUIRE(fill_device(card, transform->work_area, 0xff, transform->work_bytes));
     const size_t bytes = span_bytes(&transform->input, transform->word_bytes);
     REQUIRE(check_range(card, transform->input.address, bytes));
     void *words = zeroed(bytes);
@@ -152,8 +156,10 @@ static CUresult run_transform(struct card *card, const void *data, double *secon
     return result;
 }
 
+/* A plan is one thread's at a time, so its members need no lock. */
 static cufftResult find_plan(cufftHandle number, struct plan **plan)
 {
+    LOCKED;
     struct card *card = NULL;
     if (current_card(&card) != CUDA_SUCCESS)
         return CUFFT_EXEC_FAILED;
@@ -166,7 +172,6 @@ static cufftResult find_plan(cufftHandle number, struct plan **plan)
 }
 
 #define WITH_PLAN(number, name)                                                                    \
-    LOCKED;                                                                                        \
     struct plan *name = NULL; /* NOLINT(bugprone-macro-parentheses) */                             \
     const cufftResult plan_result = find_plan((number), &(name));                                  \
     if (plan_result != CUFFT_SUCCESS)                                                              \
@@ -232,39 +237,45 @@ static cufftResult shape(struct transform *transform, int rank, const long long 
     return CUFFT_SUCCESS;
 }
 
-static cufftResult store_plan(cufftHandle number, const struct plan *made)
-{
-    WITH_PLAN(number, plan);
-    if (plan->type)
-        return MISUSE(CUFFT_INVALID_PLAN, "a plan is made only once");
-    *plan = (struct plan){plan->handle, number,          plan->stream,   made->type,
-                          made->basic,  made->transform, made->work_area};
-    return CUFFT_SUCCESS;
-}
-
 cufftResult cufftMakePlanMany64(cufftHandle plan, int rank, long long *n, long long *inembed,
                                 long long istride, long long idist, long long *onembed,
                                 long long ostride, long long odist, cufftType type, long long batch,
                                 size_t *workSize)
 {
-    struct plan made = {.type = type, .basic = !inembed || !onembed};
-    struct transform *transform = &made.transform;
-    cufftResult result = shape(transform, rank, n, type, batch);
+    WITH_PLAN(plan, found);
+    if (found->type)
+        return MISUSE(CUFFT_INVALID_PLAN, "a plan is made only once");
+    found->basic = !inembed || !onembed;
+    struct transform *transform = &found->transform;
+    const cufftResult result = shape(transform, rank, n, type, batch);
     if (result != CUFFT_SUCCESS)
         return result;
-    if (!made.basic && (!lay_out(&transform->input, rank, inembed, istride, idist) ||
-                        !lay_out(&transform->output, rank, onembed, ostride, odist)))
+    if (!found->basic && (!lay_out(&transform->input, rank, inembed, istride, idist) ||
+                          !lay_out(&transform->output, rank, onembed, ostride, odist)))
         return MISUSE(CUFFT_INVALID_VALUE, "a plan's layout has no room for its values");
 
     /* As large as the spectrum, which is usual for the real library. */
     const struct array *spectrum = transform->input.real ? &transform->output : &transform->input;
-    *workSize = 2 * volume(spectrum->size) * transform->word_bytes;
-    if (cuMemAlloc(&made.work_area, *workSize) != CUDA_SUCCESS)
+    *workSize = transform->work_bytes = 2 * volume(spectrum->size) * transform->word_bytes;
+    if (!found->brings_area && cuMemAlloc(&found->own_area, *workSize) != CUDA_SUCCESS)
         return CUFFT_ALLOC_FAILED;
-    result = store_plan(plan, &made);
-    if (result != CUFFT_SUCCESS)
-        cuMemFree(made.work_area);
-    return result;
+    transform->work_area = found->own_area;
+    found->type = type;
+    return CUFFT_SUCCESS;
+}
+
+cufftResult cufftSetAutoAllocation(cufftHandle plan, int autoAllocate)
+{
+    WITH_PLAN(plan, found);
+    found->brings_area = !autoAllocate;
+    return CUFFT_SUCCESS;
+}
+
+cufftResult cufftSetWorkArea(cufftHandle plan, void *workArea)
+{
+    WITH_PLAN(plan, found);
+    found->transform.work_area = (uintptr_t)workArea;
+    return CUFFT_SUCCESS;
 }
 
 cufftResult cufftSetStream(cufftHandle plan, cudaStream_t stream)
@@ -274,21 +285,13 @@ cufftResult cufftSetStream(cufftHandle plan, cudaStream_t stream)
     return CUFFT_SUCCESS;
 }
 
-static cufftResult retire(cufftHandle number, CUdeviceptr *work_area)
-{
-    WITH_PLAN(number, plan);
-    plan->handle.kind = HANDLE_DESTROYED;
-    *work_area = plan->work_area;
-    return CUFFT_SUCCESS;
-}
-
 cufftResult cufftDestroy(cufftHandle plan)
 {
-    CUdeviceptr work_area = 0;
-    const cufftResult result = retire(plan, &work_area);
-    if (work_area)
-        cuMemFree(work_area);
-    return result;
+    WITH_PLAN(plan, found);
+    cuMemFree(found->own_area);
+    LOCKED;
+    found->handle.kind = HANDLE_DESTROYED;
+    return CUFFT_SUCCESS;
 }
 
 /* In place, each row of the input must begin where its row of the output does. */
@@ -322,6 +325,9 @@ static cufftResult execute(cufftHandle number, cufftType type, const void *from,
     if (from == to && !rows_coincide(&transform))
         return MISUSE(CUFFT_INVALID_VALUE, "in place, real rows are padded to the complex ones");
 
+    LOCKED;
+    if (!locate(plan->handle.card, transform.work_area, transform.work_bytes))
+        return MISUSE(CUFFT_NO_WORKSPACE, "the plan has no work area, or too small a one");
     CUstream stream = plan->stream;
     if (open_stream(plan->handle.card, &stream) != CUDA_SUCCESS)
         return CUFFT_EXEC_FAILED;

@@ -5,11 +5,13 @@ usage: machine_code.py FATBIN...
 Each NAME_TIER.fatbin has its NAME_TIER.ptx beside it. cuobjdump and nvdisasm are on the PATH.
 """
 
+import os
 import re
 import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -163,7 +165,7 @@ def check_module(fatbin: Path, budgeted: dict[tuple[str, int], MachineCode]) -> 
 
 def print_table(budgeted: dict[tuple[str, int], MachineCode]) -> None:
     print("D3Q19 BGK, a cell:\ntier  code   registers  FP32  FP64   all  bytes")
-    for (tier, architecture), code in budgeted.items():
+    for (tier, architecture), code in sorted(budgeted.items()):
         moved = sum(code.accesses("LDG", "LD", "STG", "ST").elements())
         total = sum(1 for opcode in code.opcodes if opcode != "NOP")
         print(
@@ -176,7 +178,9 @@ def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     budgeted: dict[tuple[str, int], MachineCode] = {}
-    problems = [p for fatbin in sys.argv[1:] for p in check_module(Path(fatbin), budgeted)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        modules = pool.map(lambda path: list(check_module(Path(path), budgeted)), sys.argv[1:])
+        problems = [problem for module in modules for problem in module]
     problems += [
         f"{BGK_MODULE}_{tier}/{BGK_KERNEL}: no machine code for sm_{architecture}"
         for tier in BGK_BUDGETS
