@@ -162,7 +162,7 @@ status config_override(struct config *config, const char *override, struct error
         return OUT_OF_MEMORY(error);
     origin->previous = config->latest;
     origin->number = config->latest ? config->latest->number + 1 : 1;
-    memcpy(origin->text, override, length);
+    snprintf(origin->text, length + 1, "%s", override);
     config->latest = origin;
     const status result = assign(config, origin->text, origin, error);
     if (result == STATUS_BAD_INPUT)

@@ -16,7 +16,6 @@ executable('orchestrate-probe', 'main.c')
 extra = executable('extra', 'main.c', build_by_default: false)
 test('good', extra)
 test('bad', extra, args: 'fail')
-test('slow', extra, args: 'fail', suite: 'validation')
 """
 
 PROGRAM = """

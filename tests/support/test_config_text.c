@@ -47,8 +47,7 @@ static void typed_forms_give_the_clean_result(void **state)
         "\tNAME\t:\t\"x\"\n/* a \" and\na # */Size=(-1.5,2.,)",
         "name\u00A0=\u202F\u201Cx\u201D;\u200Bsize = [\u22121.5,\u00A02.0];;\n\x1A",
         "name = \u201Ex\u201C, size = [\u20131.5, +20E\u22121]",
-        "name = \x93x\x94;\xA0size = [\x96"
-        "1.5, 2d0]",
+        "name = \x93x\x94;\xA0size = [\x96.15d1, 2d0]",
         "name = 'x'; size = [-.15e1, 0002.000]",
         "name = \u2018x\u2019; size = [\n-1.5, # left\n2.0,\n]",
         "name = \"x\u201D; size = [-1.5, 2.0]",
