@@ -1,6 +1,5 @@
 #include "orchestrator/lanes/pair.h"
 
-#include "physics/state/convert.h"
 #include "support/common.h"
 
 /* Between two CPUs a parcel is many chunks, or waking the lanes would cost more than comparing. */
@@ -54,24 +53,6 @@ static status send_parcel(struct lane *lane, void *context, struct error *error)
     return link_flush(parcel->pair->link, error);
 }
 
-/* The lane's view of a region of the case, whichever way round the lane runs it. */
-static status export_own(struct lane *lane, enum view view, struct region region,
-                         struct values *own, struct error *error)
-{
-    struct worker *worker = lane->worker;
-    const struct grid *grid = &lane->problem.grid;
-    const int axis = grid->mirror_axis;
-    *own = (struct values){worker->view, lane->tier};
-    if (axis == NO_AXIS)
-        return lane->solver->ops->export_view(lane->solver, view, &region, worker->view, error);
-
-    region.lower[axis] = grid->cells[axis] - region.lower[axis] - region.size[axis];
-    TRY(lane->solver->ops->export_view(lane->solver, view, &region, worker->view, error));
-    TRY(flow_reflect(worker->device, worker->stream, *own, &region, axis, worker->spare, error));
-    *own = (struct values){worker->spare, TIER_F64};
-    return STATUS_OK;
-}
-
 status lane_compare(struct lane *lane, enum view view, const struct region *region,
                     struct values theirs, struct difference *difference, struct error *error)
 {
@@ -79,7 +60,7 @@ status lane_compare(struct lane *lane, enum view view, const struct region *regi
     for (struct chunk chunk = chunk_first(region, lane_components(lane, view), lane->worker->limit);
          chunk.rows; chunk_next(&chunk)) {
         struct values own;
-        TRY(export_own(lane, view, chunk.region, &own, error));
+        TRY(lane_export(lane, view, chunk.region, &own, error));
         TRY(difference_add(difference, lane->worker, layout, &chunk,
                            values_from(theirs, chunk.first_value), own, error));
     }

@@ -21,6 +21,24 @@ static struct chunk first_chunk(const struct lane *lane, enum view view,
     return chunk_first(region, lane_components(lane, view), lane->worker->limit);
 }
 
+status lane_export(struct lane *lane, enum view view, struct region region, struct values *exported,
+                   struct error *error)
+{
+    struct worker *worker = lane->worker;
+    const struct grid *grid = &lane->problem.grid;
+    const int axis = grid->mirror_axis;
+    *exported = (struct values){worker->view, lane->tier};
+    if (axis == NO_AXIS)
+        return lane->solver->ops->export_view(lane->solver, view, &region, worker->view, error);
+
+    region.lower[axis] = grid->cells[axis] - region.lower[axis] - region.size[axis];
+    TRY(lane->solver->ops->export_view(lane->solver, view, &region, worker->view, error));
+    TRY(flow_reflect(worker->device, worker->stream, *exported, &region, axis, worker->spare,
+                     error));
+    *exported = (struct values){worker->spare, TIER_F64};
+    return STATUS_OK;
+}
+
 status lane_read(struct lane *lane, enum view view, const struct region *region,
                  chunk_function *take, void *context, struct error *error)
 {
@@ -167,6 +185,38 @@ static status flow_loads(void *context, struct body_load *loads, struct error *e
 struct flow lane_flow(struct lane *lane)
 {
     return (struct flow){lane, lane->tier, flow_totals, flow_fields, flow_loads};
+}
+
+struct field_request {
+    const struct region *region;
+    double *values;
+};
+
+static status read_fields(struct lane *lane, void *context, struct error *error)
+{
+    const struct field_request *request = context;
+    struct worker *worker = lane->worker;
+    for (struct chunk chunk = first_chunk(lane, VIEW_FLOW, request->region); chunk.rows;
+         chunk_next(&chunk)) {
+        struct values view;
+        TRY(lane_export(lane, VIEW_FLOW, chunk.region, &view, error));
+        TRY(device_download(worker->device, worker->stream, worker->host, view.memory,
+                            (size_t)chunk.values * tier_bytes(view.tier), error));
+        TRY(widen_chunk(&(struct widening){view.tier, request->values}, &chunk, worker->host,
+                        error));
+    }
+    return STATUS_OK;
+}
+
+static status fields_from_outside(void *context, const struct region *region, double *values,
+                                  struct error *error)
+{
+    return lane_call(context, read_fields, &(struct field_request){region, values}, error);
+}
+
+struct flow lane_flow_from_outside(struct lane *lane)
+{
+    return (struct flow){.context = lane, .tier = lane->tier, .fields = fields_from_outside};
 }
 
 struct hashing {

@@ -7,6 +7,11 @@
 
 int lane_components(const struct lane *lane, enum view view);
 
+/* Exports at most a chunk of the case into a buffer of the worker's. A mirrored lane's is reflected
+ * back, which only VIEW_FLOW can be. */
+status lane_export(struct lane *lane, enum view view, struct region region, struct values *exported,
+                   struct error *error);
+
 /* Takes or fills one chunk, in host memory. */
 typedef status chunk_function(void *context, const struct chunk *chunk, void *values,
                               struct error *error);
@@ -36,6 +41,9 @@ static inline bool totals_are_stable(const struct flow_totals *totals)
 
 /* The whole domain as a recorder sees it. */
 struct flow lane_flow(struct lane *lane);
+
+/* Its fields alone, for use outside jobs, and the case's way round even if the lane is mirrored. */
+struct flow lane_flow_from_outside(struct lane *lane);
 
 /* A job: hashes the hashes of the state's rows into the uint64_t in `context`. */
 job_function lane_hash;

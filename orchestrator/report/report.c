@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "orchestrator/page/page.h"
 #include "orchestrator/plan/describe.h"
 #include "orchestrator/report/summary.h"
 #include "orchestrator/report/verdict.h"
@@ -106,24 +107,31 @@ static void warn_of_a_missed_drill(const struct run *run)
 }
 
 /* What needs the lanes, which a failed device or a blown-up flow cannot give. */
-static status add_final_state(struct run *run, bool complete)
+static status add_final_state(struct run *run, bool complete, struct picture *picture)
 {
     if (complete) {
         uint64_t hash;
         TRY(lane_call(&run->lanes[0], lane_hash, &hash, run->error));
         json_object_set_new(run->command->json, "state_hash", json_sprintf("%016" PRIx64, hash));
+
+        const struct flow first = lane_flow_from_outside(&run->lanes[0]);
+        const struct flow second = lane_flow_from_outside(&run->lanes[1]);
+        TRY(picture_take(&run->plan.flow_case.problem, &first,
+                         run->plan.moving > 1 ? &second : NULL, picture, run->error));
     }
     return run->mode->report ? run->mode->report(run, complete) : STATUS_OK;
 }
 
-static status write_report(const struct run *run, struct error *error)
+static status write_report(const struct run *run, const struct picture *picture,
+                           struct error *error)
 {
     char *path = path_join(run->folder.path, FILE_REPORT), *text = command_json_text(run->command);
     const status result =
         path && text ? file_replace(path, text, strlen(text), error) : OUT_OF_MEMORY(error);
     free(path);
     free(text);
-    return result;
+    TRY(result);
+    return page_write(run->folder.path, run->command->json, picture, error);
 }
 
 static void seal(struct run *run, status result)
@@ -137,16 +145,18 @@ static void seal(struct run *run, status result)
 status report_run(struct run *run, status result)
 {
     struct command *command = run->command;
+    struct picture picture = {0};
     add_run(run, result, command->json);
     const status finished =
-        add_final_state(run, result == STATUS_OK || result == STATUS_CHECK_FAILED);
+        add_final_state(run, result == STATUS_OK || result == STATUS_CHECK_FAILED, &picture);
     result = finished != STATUS_OK ? finished : result;
     if (result == STATUS_OK)
         warn_of_a_missed_drill(run);
     seal(run, result);
 
     struct error unwritten;
-    const status written = write_report(run, &unwritten);
+    const status written = write_report(run, &picture, &unwritten);
+    picture_free(&picture);
     if (written != STATUS_OK && result == STATUS_OK) {
         *run->error = unwritten;
         result = written;
