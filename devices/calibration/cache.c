@@ -5,11 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <xxhash.h>
 
 #include "devices/calibration/machine_file.h"
 #include "support/files.h"
 #include "support/json.h"
+
+/* Figures from a busy device are poor, but measuring again at once would give no better. */
+enum { BUSY_ENTRY_SECONDS = 600 };
 
 struct entry {
     char folder[PATH_MAX], path[PATH_MAX];
@@ -32,8 +36,8 @@ static bool locate(const struct cache_key *key, struct entry *entry)
 bool cache_load(const struct cache_key *key, struct machine_device *device)
 {
     struct entry entry;
-    struct stat kind;
-    if (!locate(key, &entry) || stat(entry.path, &kind) != 0 || !S_ISREG(kind.st_mode))
+    struct stat file;
+    if (!locate(key, &entry) || stat(entry.path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
     json_t *root = json_load_file(entry.path, 0, NULL);
     struct error ignored;
@@ -41,7 +45,8 @@ bool cache_load(const struct cache_key *key, struct machine_device *device)
         strcmp(json_text_at(root, "software"), key->software) == 0 &&
         machine_device_from_json(json_at(root, "device"), device, &ignored) == STATUS_OK;
     json_decref(root);
-    return found;
+    return found && (!machine_device_was_busy(device) ||
+                     difftime(time(NULL), file.st_mtime) < BUSY_ENTRY_SECONDS);
 }
 
 void cache_store(const struct cache_key *key, const struct machine_device *device)

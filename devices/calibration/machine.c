@@ -80,6 +80,14 @@ status machine_find(const struct machine *machine, const char *name, struct mach
     return STATUS_BAD_INPUT;
 }
 
+bool machine_device_was_busy(const struct machine_device *device)
+{
+    double spread = device->bandwidth_spread;
+    for (int tier = 0; tier < TIER_COUNT; tier++)
+        spread = fmax(spread, device->tiers[tier].gflops_spread);
+    return spread > 0.5;
+}
+
 double machine_estimate_rate(const struct machine_device *device, enum tier tier, double values,
                              double operations)
 {

@@ -93,6 +93,9 @@ struct list_name {
 };
 bool next_name(const char **list, struct list_name *name);
 
+/* Whether its timings scattered so widely that other work must have been running. */
+bool machine_device_was_busy(const struct machine_device *device);
+
 /* An estimate, for a machine on which nothing can be timed: the items a second of a kernel that
  * moves so many values (read plus written) and does so many operations (a multiply-add is one) for
  * each. */

@@ -110,6 +110,8 @@ static void add_device(struct text *text, const struct machine *machine,
     text_add(text, "  %-12s%9s %7s %7s  %s\n", "tier", "GFLOP/s", "spread", "digits", "exp, log");
     for (int tier = 0; tier < TIER_COUNT; tier++)
         add_tier(text, (enum tier)tier, &device->tiers[tier]);
+    if (machine_device_was_busy(device))
+        text_add(text, "  The timings scatter: other work was running, so the rates may be low.\n");
 }
 
 static status show_devices(struct command *command, const struct machine *machine,

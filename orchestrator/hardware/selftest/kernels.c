@@ -10,7 +10,7 @@
 #include "physics/solver.h"
 #include "support/common.h"
 
-enum { STEPS = 3, MAX_OVERRIDES = 4 };
+enum { STEPS = 3, MAX_OVERRIDES = 5 };
 
 static const char *const channels[] = {
     "domain = { size = [1.9, 1.1]; cells = [19, 11]; };"
@@ -34,14 +34,14 @@ static const char *const forces[] = {"fluid.force=[\"0.1*y\", \"0.05\"]",
                                      "fluid.force=[\"0.1*y\", \"0.05\", \"0.02*x\"]"};
 
 static const struct scheme {
-    const char *solver, *overrides[2];
+    const char *solver, *overrides[3]; /* the first names the scheme; the others may be NULL */
     bool forced;
 } schemes[] = {
-    {"lbm", {"lbm.collision=bgk", "lbm.smagorinsky=0"}, false},
-    {"lbm", {"lbm.collision=trt", "lbm.smagorinsky=0"}, true},
+    {"lbm", {"lbm.collision=bgk"}, false},
+    {"lbm", {"lbm.collision=trt"}, true},
     {"lbm", {"lbm.collision=regularized", "lbm.smagorinsky=0.1"}, true},
-    {"fvm", {"fvm.diffusion=explicit", "fvm.transform=portable"}, false},
-    {"fvm", {"fvm.diffusion=implicit", "fvm.transform=portable"}, true},
+    {"fvm", {"fvm.diffusion=explicit", "fvm.transform=portable"}, true},
+    {"fvm", {"fvm.diffusion=implicit", "fvm.transform=portable", "bodies=()"}, false},
 };
 
 enum output { OUTPUT_STATE, OUTPUT_FIELDS, OUTPUT_LOADS, OUTPUT_REDUCTIONS, OUTPUT_COUNT };
@@ -164,12 +164,12 @@ static status check_case(const struct examinee *examinee, const struct examinee 
 {
     char solver[32];
     snprintf(solver, sizeof solver, "solver=%s", scheme->solver);
-    const char *const overrides[MAX_OVERRIDES] = {solver, scheme->overrides[0],
-                                                  scheme->overrides[1], forces[channel]};
+    const char *overrides[MAX_OVERRIDES] = {solver, forces[channel]};
+    int count = scheme->forced ? 2 : 1;
+    for (int i = 0; i < COUNT_OF(scheme->overrides) && scheme->overrides[i]; i++)
+        overrides[count++] = scheme->overrides[i];
     struct flow_case flow_case;
-    TRY(case_from_text("selftest", channels[channel], overrides,
-                       scheme->forced ? MAX_OVERRIDES : MAX_OVERRIDES - 1, &flow_case, NULL,
-                       error));
+    TRY(case_from_text("selftest", channels[channel], overrides, count, &flow_case, NULL, error));
     const status result = compare(examinee, reference, &flow_case.problem, tier, error);
     if (result != STATUS_OK)
         error_prefix(error, "%d-D, %s: ", flow_case.problem.grid.dimensions, scheme->overrides[0]);

@@ -2,7 +2,10 @@
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <utime.h>
 
+#include "devices/calibration/cache.h"
+#include "devices/calibration/machine_file.h"
 #include "support/common.h"
 #include "support/files.h"
 #include "tests/devices/calibration/scratch.h"
@@ -32,22 +35,28 @@ static void every_tier_works_to_its_digits(void **state)
     }
 }
 
-static void overwrite_entry(const struct scratch *scratch, const char *from, const char *to)
+static const char *entry_path(struct scratch *scratch)
 {
-    struct error error;
     char pattern[320];
     snprintf(pattern, sizeof pattern, "%s/orchestrate/*", scratch->folder);
     glob_t found;
     assert_int_equal(glob(pattern, 0, NULL, &found), 0);
     assert_int_equal(found.gl_pathc, 1);
+    snprintf(scratch->path, sizeof scratch->path, "%s", found.gl_pathv[0]);
+    globfree(&found);
+    return scratch->path;
+}
+
+static void overwrite_entry(struct scratch *scratch, const char *from, const char *to)
+{
+    struct error error;
     char *text = NULL;
     size_t size = 0;
-    assert_ok(file_read(found.gl_pathv[0], 1 << 20, &text, &size, &error));
+    assert_ok(file_read(entry_path(scratch), 1 << 20, &text, &size, &error));
     assert_contains(text, from);
     strncpy(strstr(text, from), to, strlen(from));
-    assert_ok(file_replace(found.gl_pathv[0], text, size, &error));
+    assert_ok(file_replace(entry_path(scratch), text, size, &error));
     free(text);
-    globfree(&found);
 }
 
 static void the_cache_is_used_only_while_it_is_sound_and_current(void **state)
@@ -64,6 +73,21 @@ static void the_cache_is_used_only_while_it_is_sound_and_current(void **state)
     overwrite_entry(*state, "\"tiers\"", "\xff{");
     assert_false(measure_cpu(*state, false)->cached);
     assert_true(measure_cpu(*state, false)->cached);
+}
+
+static void only_figures_from_a_busy_device_expire(void **state)
+{
+    const struct cache_key key = {"a device", "its software"};
+    struct machine_device device = machine_device_unknown(), loaded;
+    strcpy(device.id, "cpu");
+    device.memory_bytes = 1;
+    for (int busy = 0; busy < 2; busy++) {
+        device.bandwidth_spread = busy ? 3 : 0.02;
+        cache_store(&key, &device);
+        assert_true(cache_load(&key, &loaded));
+        assert_int_equal(utime(entry_path(*state), &(struct utimbuf){0, time(NULL) - 3600}), 0);
+        assert_int_equal(cache_load(&key, &loaded), !busy);
+    }
 }
 
 static void a_cache_that_cannot_be_written_is_harmless(void **state)
@@ -115,6 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(every_tier_works_to_its_digits),
         scratch_test(the_cache_is_used_only_while_it_is_sound_and_current),
+        scratch_test(only_figures_from_a_busy_device_expire),
         scratch_test(a_cache_that_cannot_be_written_is_harmless),
         scratch_test(a_helper_that_crashes_or_hangs_is_survived),
         scratch_test(a_missing_or_foreign_helper_is_named),
