@@ -113,7 +113,7 @@ void geometry_free(struct geometry *geometry)
 {
     for (int body = 0; body < geometry_body_count(geometry); body++) {
         struct solid *solid = &geometry->solids[body];
-        if (solid->ops->release)
+        if (solid->ops && solid->ops->release)
             solid->ops->release(solid);
         free(solid->name);
     }

@@ -7,10 +7,12 @@
 #include "physics/geometry/vector.h"
 
 /* A mirror image asks about the very points that the case does, so the two agree bit for bit. */
-static void reflect_point(const struct grid *grid, const double point[3], double image[3])
+static void case_point(const struct grid *grid, const double point[3], double image[3])
 {
     for (int axis = 0; axis < 3; axis++)
         image[axis] = axis == grid->mirror_axis ? grid->cells[axis] - point[axis] : point[axis];
+    if (grid->dimensions == 2)
+        image[2] = 0.5;
 }
 
 static void reflect_vector(const struct grid *grid, double vector[3])
@@ -42,11 +44,9 @@ static status classify_row(const struct geometry *geometry, const struct grid *g
                            const double first[3], int count, uint8_t *cells, struct error *error)
 {
     struct run row = {.count = count, .cells = cells};
-    reflect_point(grid, first, row.start);
+    case_point(grid, first, row.start);
     if (grid->mirror_axis == 0)
         row.start[0] -= count - 1;
-    if (grid->dimensions == 2)
-        row.start[2] = 0.5;
     for (int body = 0; body < geometry->count; body++) {
         row.label = (uint8_t)(body + 1);
         TRY(solid_mark_row(&geometry->solids[body], &row, error));
@@ -84,21 +84,20 @@ static void surface_velocity(const struct solid *solid, const double point[3], d
 struct wall_hit geometry_hit(const struct geometry *geometry, const struct grid *grid, int body,
                              const double fluid_point[3], const int step[3])
 {
+    const struct solid *owner = &geometry->solids[body], *met = owner;
     double start[3], end[3];
-    int way[3] = {0};
-    reflect_point(grid, fluid_point, start);
-    if (grid->dimensions == 2)
-        start[2] = 0.5;
-    for (int axis = 0; axis < grid->dimensions; axis++) {
-        way[axis] = axis == grid->mirror_axis ? -step[axis] : step[axis];
+    int way[3];
+    case_point(grid, fluid_point, start);
+    for (int axis = 0; axis < 3; axis++) {
+        way[axis] = axis >= grid->dimensions    ? 0
+                    : axis == grid->mirror_axis ? -step[axis]
+                                                : step[axis];
         /* One image of the link stands for all, so that every box gets the same bits. */
-        start[axis] = solid_into_window(&geometry->solids[body], axis, start[axis]);
-    }
-    for (int axis = 0; axis < 3; axis++)
+        start[axis] = solid_into_window(owner, axis, start[axis]);
         end[axis] = start[axis] + way[axis];
+    }
 
     /* Where bodies overlap, the way may meet a later one before the one that owns the cell. */
-    const struct solid *owner = &geometry->solids[body], *met = owner;
     struct wall_hit hit = {.fraction = solid_enter(owner, start, way)};
     for (const struct solid *other = owner + 1; other < geometry->solids + geometry->count;
          other++) {
@@ -123,7 +122,7 @@ void geometry_motion(const struct geometry *geometry, const struct grid *grid, i
                      const double point[3], double velocity[3], double arm[3])
 {
     double image[3];
-    reflect_point(grid, point, image);
+    case_point(grid, point, image);
     surface_velocity(&geometry->solids[body], image, velocity);
     solid_arm(&geometry->solids[body], image, arm);
     reflect_vector(grid, velocity);

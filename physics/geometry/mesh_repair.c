@@ -261,6 +261,8 @@ static status close_holes(struct repair *repair, struct error *error)
 {
     struct mesh *mesh = repair->mesh;
     const size_t missing = (size_t)find_rims(repair);
+    if (missing == 0)
+        return STATUS_OK;
     void *vertices = realloc(mesh->vertices, (mesh->vertex_count + missing) * sizeof(double[3]));
     if (!vertices)
         return OUT_OF_MEMORY(error);

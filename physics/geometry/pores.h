@@ -9,7 +9,7 @@
 struct pores;
 
 /* Fails only if memory runs out; free the pores even then. */
-status pores_create(const struct grid *grid, int flow_axis, struct pores **pores,
+status pores_create(const struct grid *grid, int flow_axis, struct pores **created,
                     struct error *error);
 
 /* The next plane, as geometry_classify writes it. */

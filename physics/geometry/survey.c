@@ -188,9 +188,9 @@ status survey_geometry(const struct geometry *geometry, const struct grid *grid,
                     "a domain with bodies can have %d cells in a plane across its last axis, and "
                     "this has %zu; make the longest axis the last",
                     INT_MAX / 4, area);
-    sweep.first = malloc(area);
-    sweep.previous = malloc(area);
-    sweep.current = malloc(area);
+    sweep.first = calloc(area, 1);
+    sweep.previous = calloc(area, 1);
+    sweep.current = calloc(area, 1);
     for (int axis = 0; axis < 3; axis++)
         sweep.changes[axis] = calloc((size_t)grid->cells[axis], sizeof(int64_t));
     const status result = run_sweep(&sweep, survey, error);

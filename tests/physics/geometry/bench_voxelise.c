@@ -1,12 +1,15 @@
 /* Times a ball of a million triangles on 256^3 cells, from its file to its walls. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "support/common.h"
 #include "tests/physics/geometry/scene.h"
 
-static void add_fraction(const struct wall_link *link, void *sum)
+enum { MOST_LINKS = 2000000 };
+
+static void keep_link(const struct wall_link *link, void *next)
 {
-    *(double *)sum += link->hit.fraction;
+    *(*(struct wall_link **)next)++ = *link;
 }
 
 int main(void)
@@ -20,15 +23,21 @@ int main(void)
     const double start = wall_seconds();
     scene_make(&scene, unit_grid(256, 256, 256, "xyz"), &body, 1);
     const double classified = wall_seconds();
+
+    struct wall_link *links = calloc(MOST_LINKS, sizeof *links), *next = links;
+    const int count = scene_links(&scene, keep_link, &next);
+    const double listed = wall_seconds();
     double sum = 0;
-    const int links = scene_links(&scene, add_fraction, &sum);
+    for (int i = 0; i < count; i++)
+        sum += geometry_hit(scene.geometry, &scene.grid, 0, links[i].start, links[i].step).fraction;
     const double end = wall_seconds();
 
     struct text text = {0};
     survey_describe(&scene.survey, &text);
     printf("%sread, repaired, classified and surveyed in %.2f s\n"
-           "%d links of 26 directions found and measured in %.2f s; mean fraction %.4f\n",
-           text_string(&text), classified - start, links, end - classified, sum / links);
+           "%d links of 26 directions measured in %.2f s; mean fraction %.4f\n",
+           text_string(&text), classified - start, count, end - listed, sum / count);
+    free(links);
     text_free(&text);
     scene_free(&scene);
     return 0;

@@ -1,5 +1,4 @@
-/* A libFuzzer harness for reading, welding and repairing STL. docs/geometry.md says how to run it.
- */
+/* A libFuzzer harness for reading, welding and repairing STL. */
 #include "tests/physics/geometry/fuzz_stl.h"
 
 #include <stdlib.h>

@@ -236,9 +236,9 @@ int scene_links(const struct scene *scene, void (*visit)(const struct wall_link 
 {
     const int *size = scene->grid.cells;
     int count = 0;
-    for (int cell = 0; cell < grid_cells(&scene->grid); cell++)
+    for (int cell = 0; cell < grid_cells(&scene->grid); cell++) {
+        const int at[3] = {cell % size[0], cell / size[0] % size[1], cell / size[0] / size[1]};
         for (int way = 0; way < 27 && !scene->cells[cell]; way++) {
-            const int at[3] = {cell % size[0], cell / size[0] % size[1], cell / size[0] / size[1]};
             struct wall_link link = {.step = {way % 3 - 1, way / 3 % 3 - 1, way / 9 - 1},
                                      .start = {at[0] + 0.5, at[1] + 0.5, at[2] + 0.5}};
             link.body = scene_cell(scene, at[0] + link.step[0], at[1] + link.step[1],
@@ -254,6 +254,7 @@ int scene_links(const struct scene *scene, void (*visit)(const struct wall_link 
             visit(&link, context);
             count++;
         }
+    }
     return count;
 }
 

@@ -48,7 +48,7 @@ static void models_keep_their_volume(void **state)
         {"numpystl_moon_ascii_utf8_name", 0.8887226, 0.02},
         {"trimesh_sphere_binary", 4.152741, 0.02},
         /* Some of its triangles are wound wrongly, so their signed sum, 0.0037, is no volume.
-         * Counting crossings from random points gives this one to three digits. */
+         * Counting crossings from random points gives this one to 0.1%. */
         {"trimesh_two_solids_crlf", 0.007423, 0.02},
         {"trimesh_angle_block_cad", 1.145523, 0.02},
         {"assimp_sphere_with_hole_ascii", NAN, 0.02, 9},
