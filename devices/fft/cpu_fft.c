@@ -9,6 +9,8 @@
 #include "devices/fft/tile.h"
 #include "support/common.h"
 
+enum { PLANES_TO_BALANCE = 4 }; /* for each thread */
+
 struct axis_plan {
     int length; /* of the DFT */
     void *plan; /* an fftw_plan or an fftwf_plan; NULL on an axis of one point */
@@ -25,10 +27,12 @@ struct cpu_fft {
     char *tiles; /* two for each thread */
 };
 
+/* Over one axis, or over x and then y of each plane while it is in the cache. */
 struct pass {
     const struct cpu_fft *fft;
     enum fft_direction direction;
     int axis;
+    bool by_planes;
     char *values;
 };
 
@@ -64,19 +68,18 @@ static void transform_tile(const struct pass *pass, const struct loose_lines *li
         tile_scatter(doubles, lines, input.first);
 }
 
-/* Item y of the launch is one thread's share of the tiles. */
-static void transform_shares(const void *arguments, const struct launch_window *window)
+/* Part `part` of `parts`, with the tiles in the order of memory. */
+static void transform_part(const struct pass *pass, int part, int parts, char *tiles)
 {
-    const struct pass *pass = arguments;
     const struct cpu_fft *self = pass->fft;
     const struct line_bundle bundle = fft_shape_bundle(&self->shape, pass->axis);
     const int width = tile_lines(self), across = (bundle.inner_count + width - 1) / width;
     const int64_t count = (int64_t)across * (bundle.count / bundle.inner_count);
     const ptrdiff_t bytes = value_bytes(self);
-    const int shares = self->device->threads;
+    if (!self->axes[pass->axis].plan)
+        return;
 
-    for (int64_t tile = count * window->begin.y / shares; tile < count * window->end.y / shares;
-         tile++) {
+    for (int64_t tile = count * part / parts; tile < count * (part + 1) / parts; tile++) {
         const int inner = (int)(tile % across) * width;
         const struct loose_lines lines = {
             .first = pass->values +
@@ -86,8 +89,27 @@ static void transform_shares(const void *arguments, const struct launch_window *
             .count = MIN(width, bundle.inner_count - inner),
             .points = self->shape.lines[pass->axis].size,
         };
-        transform_tile(pass, &lines, self->tiles + 2 * self->tile_bytes * window->begin.y);
+        transform_tile(pass, &lines, tiles);
     }
+}
+
+/* Item y of the launch is one thread's share of the work. */
+static void transform_shares(const void *arguments, const struct launch_window *window)
+{
+    struct pass pass = *(const struct pass *)arguments;
+    const struct cpu_fft *self = pass.fft;
+    const int shares = self->device->threads;
+    const int64_t planes = self->shape.lines[2].size;
+    char *tiles = self->tiles + 2 * self->tile_bytes * window->begin.y;
+    if (!pass.by_planes) {
+        for (int share = window->begin.y; share < window->end.y; share++)
+            transform_part(&pass, share, shares, tiles);
+        return;
+    }
+    for (int64_t plane = planes * window->begin.y / shares; plane < planes * window->end.y / shares;
+         plane++)
+        for (pass.axis = 0; pass.axis < 2; pass.axis++)
+            transform_part(&pass, (int)plane, (int)planes, tiles);
 }
 
 static status cpu_fft_transform(struct fft *fft, enum fft_direction direction, void *values,
@@ -95,15 +117,15 @@ static status cpu_fft_transform(struct fft *fft, enum fft_direction direction, v
 {
     static const struct cpu_kernel kernel = {"transform_shares", transform_shares};
     const struct cpu_fft *self = (const struct cpu_fft *)fft;
+    const struct line *lines = self->shape.lines;
     const struct extent shares = {1, self->device->threads, 1};
-    for (int axis = 0; axis < 3; axis++) {
-        if (!self->axes[axis].plan)
-            continue;
-        const struct pass pass = {self, direction, axis, values};
-        const double work =
-            8.0 * fft_shape_bundle(&self->shape, axis).count * self->axes[axis].length / shares.y;
-        TRY(DEVICE_LAUNCH(self->device, self->stream, (const struct kernel *)&kernel, shares, &pass,
-                          (int)MIN(work, 1e9), error));
+    const double work = 8.0 * lines[0].size * lines[1].size * lines[2].size / shares.y;
+    const bool by_planes = lines[2].size >= PLANES_TO_BALANCE * shares.y;
+    for (int axis = by_planes; axis < 3; axis++) {
+        const struct pass pass = {self, direction, axis, by_planes && axis == 1, values};
+        if (pass.by_planes || self->axes[axis].plan)
+            TRY(DEVICE_LAUNCH(self->device, self->stream, (const struct kernel *)&kernel, shares,
+                              &pass, (int)MIN(work, 1e9), error));
     }
     return STATUS_OK;
 }

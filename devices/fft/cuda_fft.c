@@ -13,6 +13,7 @@ extern const struct module fft_mix_module;
 // clang-format off
 #define CUFFT_FUNCTIONS(X)                                                                         \
     X(cufftCreate) X(cufftDestroy) X(cufftMakePlanMany64) X(cufftSetStream)                        \
+    X(cufftSetAutoAllocation) X(cufftSetWorkArea)                                                  \
     X(cufftExecC2C) X(cufftExecR2C) X(cufftExecC2R) X(cufftExecZ2Z) X(cufftExecD2Z) X(cufftExecZ2D)
 #define AS_MEMBER(name) __typeof__(name) *(name);
 #define AS_SYMBOL(name) {#name, offsetof(struct cufft, name)},
@@ -25,6 +26,7 @@ struct cufft {
 struct plan {
     bool exists;
     cufftHandle handle;
+    void *own_area; /* if the shared work area is too small */
 };
 
 struct cuda_fft {
@@ -65,6 +67,19 @@ struct layout {
     cufftType type;
 };
 
+static status give_work_area(struct cuda_fft *self, struct plan *plan, size_t bytes,
+                             struct error *error)
+{
+    const size_t staging_bytes = fft_staging_bytes(&self->shape);
+    void *area = (char *)self->staging + staging_bytes;
+    if (staging_bytes + bytes > fft_workspace_bytes(&self->shape, DEVICE_CUDA)) {
+        TRY(self->device->ops->allocate(self->device, bytes, &plan->own_area, error));
+        area = plan->own_area;
+    }
+    TRY(cuda_enter(self->device, error));
+    return check(self->cufft.cufftSetWorkArea(plan->handle, area), "take a work area", error);
+}
+
 static status make_plan(struct cuda_fft *self, struct layout *layout, struct plan *plan,
                         struct error *error)
 {
@@ -72,11 +87,13 @@ static status make_plan(struct cuda_fft *self, struct layout *layout, struct pla
     TRY(cuda_enter(self->device, error));
     TRY(check(self->cufft.cufftCreate(&plan->handle), "start", error));
     plan->exists = true;
+    TRY(check(self->cufft.cufftSetAutoAllocation(plan->handle, 0), "start", error));
     TRY(check(self->cufft.cufftMakePlanMany64(
                   plan->handle, layout->rank, layout->sizes, layout->input, layout->stride,
                   layout->input_distance, layout->output, layout->stride, layout->output_distance,
                   layout->type, layout->batch, &work_bytes),
               "make a plan", error));
+    TRY(give_work_area(self, plan, work_bytes, error));
     return check(self->cufft.cufftSetStream(plan->handle, cuda_stream_handle(self->stream)),
                  "take a stream", error);
 }
@@ -189,9 +206,11 @@ static void cuda_fft_close(struct fft *fft)
     for (int index = 0; index < 3; index++)
         if (alive && self->plans[index].exists)
             self->cufft.cufftDestroy(self->plans[index].handle);
-    for (int axis = 0; axis < 3; axis++)
+    for (int index = 0; index < 3; index++) {
+        self->device->ops->release(self->device, self->plans[index].own_area);
         for (int direction = 0; direction < 2; direction++)
-            self->device->ops->release(self->device, self->mixings[axis][direction]);
+            self->device->ops->release(self->device, self->mixings[index][direction]);
+    }
     free(self);
 }
 

@@ -25,26 +25,29 @@ struct line_bundle fft_shape_bundle(const struct fft_shape *shape, int axis)
     };
 }
 
-/* A CPU works through tiles in its cache; a GPU stages all the lines of an axis at once. */
-size_t fft_workspace_bytes(const struct fft_shape *shape, enum device_kind kind)
+static size_t complex_bytes(const struct fft_shape *shape, size_t count)
 {
-    if (kind == DEVICE_CPU || fft_shape_suits_half_spectrum(shape))
-        return 0;
+    const size_t bytes = count * 2 * (shape->doubles ? sizeof(double) : sizeof(float));
+    return (bytes + 255) / 256 * 256;
+}
+
+size_t fft_staging_bytes(const struct fft_shape *shape)
+{
     size_t most = 0;
-    for (int axis = 0; axis < 3; axis++) {
+    for (int axis = 0; axis < 3 && !fft_shape_suits_half_spectrum(shape); axis++) {
         const size_t pairs = ((size_t)fft_shape_bundle(shape, axis).count + 1) / 2;
         most = MAX(most, pairs * (size_t)basis_dft_length(&shape->lines[axis]));
     }
-    return most * 2 * (shape->doubles ? sizeof(double) : sizeof(float));
+    return complex_bytes(shape, most);
 }
 
-/* Each of cuFFT's plans may have a work area as large as its data. */
-size_t fft_plan_bytes(const struct fft_shape *shape, enum device_kind kind)
+/* A CPU works through tiles in its cache. On a GPU, cuFFT mostly wants a work area as large as its
+ * data; for awkward sizes it wants more, which a plan then takes for itself. */
+size_t fft_workspace_bytes(const struct fft_shape *shape, enum device_kind kind)
 {
     if (kind == DEVICE_CPU)
         return 0;
-    if (!fft_shape_suits_half_spectrum(shape))
-        return (shape->lines[2].size > 1 ? 3 : 2) * fft_workspace_bytes(shape, kind);
-    return 2 * (size_t)shape->plane_stride * (size_t)shape->lines[2].size *
-           (shape->doubles ? sizeof(double) : sizeof(float));
+    if (fft_shape_suits_half_spectrum(shape))
+        return complex_bytes(shape, (size_t)shape->plane_stride / 2 * (size_t)shape->lines[2].size);
+    return 2 * fft_staging_bytes(shape);
 }

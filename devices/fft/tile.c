@@ -31,6 +31,11 @@ SPECIALISED void mix_entries(bool doubles, const struct mixing *mixings, int cou
                              struct entries from, struct entries to)
 {
     for (int entry = 0; entry < count; entry++) {
+        /* In an array this is the next tile, whose stride no hardware prefetcher follows. */
+        const char *next = to.first + entry * to.stride + TILE_ENTRY_BYTES;
+        __builtin_prefetch(next + TILE_ENTRY_BYTES / 2 - 1, 0, 2);
+        __builtin_prefetch(next + TILE_ENTRY_BYTES - 1, 0, 2);
+
         double_vector sums[ENTRY_VECTORS] = {{0}};
         for (int term = 0; term < mixings[entry].count; term++) {
             const struct mixing_term *weight = &mixings[entry].terms[term];
@@ -90,9 +95,9 @@ SPECIALISED void gather(size_t bytes, struct loose_lines lines, char *tile)
 {
     if (lines.count * bytes < TILE_ENTRY_BYTES)
         memset(tile, 0, (size_t)lines.points * TILE_ENTRY_BYTES);
-    transpose(bytes, lines.points, lines.count, tile,
-              (ptrdiff_t[]){TILE_ENTRY_BYTES, (ptrdiff_t)bytes}, lines.first,
-              (ptrdiff_t[]){lines.point_stride, lines.line_stride});
+    transpose(bytes, lines.count, lines.points, tile,
+              (ptrdiff_t[]){(ptrdiff_t)bytes, TILE_ENTRY_BYTES}, lines.first,
+              (ptrdiff_t[]){lines.line_stride, lines.point_stride});
 }
 
 SPECIALISED void scatter(size_t bytes, struct loose_lines lines, const char *tile)

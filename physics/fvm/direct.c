@@ -21,11 +21,10 @@ size_t direct_workspace_bytes(const struct elliptic_setup *setup, enum device_ki
                                        : products_scratch_bytes(&shape);
 }
 
-size_t direct_private_bytes(const struct elliptic_setup *setup, enum device_kind kind)
+size_t direct_private_bytes(const struct elliptic_setup *setup)
 {
     const struct fft_shape shape = shape_of(setup);
-    return setup->transform == FVM_FFT ? fft_plan_bytes(&shape, kind)
-                                       : products_matrix_bytes(&shape);
+    return setup->transform == FVM_FFT ? 0 : products_matrix_bytes(&shape);
 }
 
 /* STATUS_SYSTEM_FAILED if the library is missing. */

@@ -17,7 +17,7 @@ struct direct {
 };
 
 size_t direct_workspace_bytes(const struct elliptic_setup *setup, enum device_kind kind);
-size_t direct_private_bytes(const struct elliptic_setup *setup, enum device_kind kind);
+size_t direct_private_bytes(const struct elliptic_setup *setup);
 
 /* The setup has a workspace. Close the solver even if this fails; all zeros may be closed too. */
 status direct_open(struct direct *direct, const struct elliptic_setup *setup, struct error *error);

@@ -55,10 +55,10 @@ size_t elliptic_workspace_bytes(const struct elliptic_setup *setup, enum device_
     return offsets_of(setup, kind).end;
 }
 
-size_t elliptic_private_bytes(const struct elliptic_setup *setup, enum device_kind kind)
+size_t elliptic_private_bytes(const struct elliptic_setup *setup)
 {
     const struct elliptic_setup direct = direct_setup(setup);
-    return direct_private_bytes(&direct, kind);
+    return direct_private_bytes(&direct);
 }
 
 static bool is_used(const struct line *line)

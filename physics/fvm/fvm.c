@@ -35,7 +35,7 @@ static struct elliptic_bytes elliptic_bytes(const struct scheme *scheme, enum ti
             continue;
         const struct elliptic_setup setup = scheme_elliptic(scheme, quantity, tier, first_lane);
         bytes.workspace = MAX(bytes.workspace, elliptic_workspace_bytes(&setup, kind));
-        bytes.others += elliptic_private_bytes(&setup, kind);
+        bytes.others += elliptic_private_bytes(&setup);
     }
     return bytes;
 }

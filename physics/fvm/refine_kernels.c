@@ -1,4 +1,5 @@
 /* Iterative refinement: the residual in df64, around solves in single precision. */
+#define DIALECT_LOOSE
 #include "numerics/dialect.h"
 #include "physics/fvm/elliptic_arguments.h"
 
@@ -25,6 +26,7 @@ KERNEL(form_residual, struct refine_arguments)
             const real fall = sub(load(args->solution, index - stride, at), here);
             residual = mad(uniform(args->weights[axis]), add(rise, fall), residual);
         }
+        residual = settle(residual);
     }
     if (at.count >= LANES)
         word_store(args->correction + index, residual.high);
@@ -37,7 +39,8 @@ KERNEL(add_correction, struct refine_arguments)
     const int64_t index = index_of(args, at);
     const real correction = pair_of(word_load(args->correction + index, at), word_of(0));
     store(args->solution, index,
-          args->first_pass ? correction : add(load(args->solution, index, at), correction), at);
+          args->first_pass ? correction : settle(add(load(args->solution, index, at), correction)),
+          at);
 }
 
 KERNEL_TABLE(KERNEL_ENTRY(form_residual), KERNEL_ENTRY(add_correction))

@@ -1,6 +1,12 @@
 /* The kernels of a Runge-Kutta stage: predict the velocity, then project it. */
+#define DIALECT_LOOSE
 #include "numerics/dialect.h"
 #include "physics/fvm/momentum.h"
+
+INLINE void put(void *array, int64_t index, real value, struct place at)
+{
+    store(array, index, settle(value), at);
+}
 
 /* A solid face moves with its body, and a face beside one is dragged along. */
 INLINE real restrain(const struct lattice *lattice, int component, real span, real free,
@@ -36,12 +42,12 @@ INLINE void predict(const struct predict_arguments *args, int dimensions, struct
         if (args->reads_history)
             result = mad(uniform(args->before), load(args->history[component], index, at), result);
         if (args->writes_history)
-            store(args->history[component], index, rate, at);
+            put(args->history[component], index, rate, at);
         if (!args->implicit)
             result = add(load(args->momentum.velocity[component], index, at), result);
         if (lattice->kinds)
             result = restrain(lattice, component, uniform(args->span), result, index, at);
-        store(args->predicted[component], index, result, at);
+        put(args->predicted[component], index, result, at);
     }
 }
 
@@ -60,8 +66,8 @@ KERNEL(accumulate, struct accumulate_arguments)
     const int64_t index = index_of(&args->lattice, at);
     EACH (axis, 3)
         if (axis < args->lattice.dimensions)
-            store(args->to[axis], index,
-                  add(load(args->to[axis], index, at), load(args->from[axis], index, at)), at);
+            put(args->to[axis], index,
+                add(load(args->to[axis], index, at), load(args->from[axis], index, at)), at);
 }
 
 INLINE real unless_dry(const struct lattice *lattice, real value, int64_t index, struct place at)
@@ -76,7 +82,7 @@ KERNEL(form_source, struct projection_arguments)
     const struct lattice *lattice = &args->lattice;
     const int64_t index = index_of(lattice, at);
     const real outflow = divergence(lattice, args->from, index, at);
-    store(args->potential, index, unless_dry(lattice, negate(outflow), index, at), at);
+    put(args->potential, index, unless_dry(lattice, negate(outflow), index, at), at);
 }
 
 KERNEL(correct, struct projection_arguments)
@@ -90,7 +96,7 @@ KERNEL(correct, struct projection_arguments)
         real corrected = sub(predicted, gradient(lattice, args->potential, axis, index, at));
         if (lattice->kinds)
             corrected = choose(is_hidden(lattice->drag[axis], index, at), predicted, corrected);
-        store(args->to[axis], index, corrected, at);
+        put(args->to[axis], index, corrected, at);
     }
 }
 
@@ -110,7 +116,7 @@ KERNEL(update_pressure, struct pressure_arguments)
     }
     if (args->adds)
         pressure = add(load(args->pressure, index, at), pressure);
-    store(args->pressure, index, unless_dry(lattice, pressure, index, at), at);
+    put(args->pressure, index, unless_dry(lattice, pressure, index, at), at);
 }
 
 KERNEL_TABLE(KERNEL_ENTRY(predict_2d), KERNEL_ENTRY(predict_3d), KERNEL_ENTRY(accumulate),

@@ -99,7 +99,7 @@ static void an_array_of_spheres_has_its_drag_and_balances_the_force(void **state
     set_bodies(&problem, &sphere, 1);
     discretise(&problem);
     struct run run = run_start(&problem, TIER_F32);
-    run_steps(&run, (int)(0.3 / problem.discrete.dt));
+    run_steps(&run, (int)(0.5 / problem.discrete.dt));
 
     const double mean = run_mean(&run, FIELD_UZ) * problem.discrete.velocity_unit;
     const struct loads loads = run_loads(&run);

@@ -145,8 +145,12 @@ static void the_memory_stated_is_the_memory_taken(void **state)
         struct problem problem = fvm_scene(index);
         const struct box box = grid_box(&problem.grid);
         for (enum tier tier = TIER_F32; tier <= TIER_F64; tier++) {
-            problem.fvm.transform = (enum fvm_transform)((index + tier) % 3);
-            assert_near(fvm_solver.memory_bytes(&problem, &box, tier, DEVICE_CPU) /
+            /* A CPU's figure includes the host's list of links; without cuFFT a card's is the rest.
+             */
+            const enum device_kind kind = problem.geometry ? DEVICE_CUDA : DEVICE_CPU;
+            if (!problem.geometry)
+                problem.fvm.transform = (enum fvm_transform)((index + tier) % 3);
+            assert_near(fvm_solver.memory_bytes(&problem, &box, tier, kind) /
                             bytes_allocated(&problem, tier),
                         1, 0.05);
         }
@@ -157,10 +161,12 @@ static void the_memory_stated_is_the_memory_taken(void **state)
 static void a_cell_takes_at_most_120_bytes(void **state)
 {
     (void)state;
-    for (int variant = 0; variant < 12; variant++) {
+    for (int variant = 0; variant < 24; variant++) {
         const int edge = variant % 2 ? 128 : 10000;
         struct problem problem = fvm_problem(edge, edge, edge, 1, 0.01);
-        problem.fvm.transform = (enum fvm_transform)(variant / 4);
+        problem.fvm.transform = (enum fvm_transform)(variant / 4 % 3);
+        if (variant >= 12)
+            set_ends(&problem, 1, BOUNDARY_WALL, BOUNDARY_WALL);
         discretise(&problem);
         const struct box box = grid_box(&problem.grid);
         const enum device_kind kind = variant / 2 % 2 ? DEVICE_CUDA : DEVICE_CPU;
