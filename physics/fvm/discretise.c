@@ -158,17 +158,6 @@ static status choose_step(const struct problem *problem, double speed, double *d
                 rounded_down(advective));
 }
 
-static void warn_of_settings(const struct problem *problem, struct warnings *warnings)
-{
-    const struct field *pressure = &problem->initial.pressure;
-    if (problem->fvm.implicit_diffusion && problem->geometry)
-        warn(warnings, "fvm.diffusion = \"implicit\" does not reach the surfaces of bodies, so "
-                       "this case uses explicit diffusion, within its limit on the time step");
-    if (pressure->formula[0] || pressure->constant[0] != 0)
-        warn(warnings, "the finite-volume solver ignores initial.pressure: in an incompressible "
-                       "flow the pressure follows from the velocity");
-}
-
 /* A drop in pressure between outlets drives the flow as a force would. */
 static double largest_force_step(const struct problem *problem)
 {
@@ -187,7 +176,9 @@ status fvm_discretise(struct problem *problem, const char **blame, struct warnin
     double dt = 0;
     TRY(check_inflow(problem, &inflow, blame, error));
     TRY(choose_step(problem, fmax(problem->reference.speed, inflow.fastest), &dt, blame, error));
-    warn_of_settings(problem, warnings);
+    if (problem->fvm.implicit_diffusion && problem->geometry)
+        warn(warnings, "fvm.diffusion = \"implicit\" does not reach the surfaces of bodies, so "
+                       "this case uses explicit diffusion, within its limit on the time step");
 
     const double velocity_unit = smallest_spacing(&problem->grid) / dt;
     problem->discrete = (struct discretisation){

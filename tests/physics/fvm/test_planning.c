@@ -129,8 +129,6 @@ static void settings_that_do_not_apply_get_a_warning(void **state)
     assert_warning(problem, TIER_F32, false, NULL);
     assert_warning(problem, TIER_DF64, true, "uses the dense transform");
     assert_warning(problem, TIER_F64, true, "no effect in f64");
-    problem.initial.pressure.constant[0] = 1;
-    assert_warning(problem, TIER_F32, false, "initial.pressure");
 
     problem = fvm_scene(2);
     problem.fvm.implicit_diffusion = true;
