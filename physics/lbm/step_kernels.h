@@ -49,19 +49,28 @@ struct outflow {
     real half_mass;
 };
 
-/* Stores a pair from its even and odd halves. */
+/* D3Q19 has more streams than a CPU follows by itself. Asking for each as it is written spreads the
+ * requests out in time. */
+INLINE void send(const struct outflow *out, int direction, real value)
+{
+    void *place = out->cells->populations[lattice_opposite(direction)];
+    store(place, out->index, settle(value), out->at);
+    if (DIMENSIONS == 3)
+        prefetch(place, out->index + 256 / (int)sizeof(stored));
+}
+
+/* Sends a pair from its even and odd halves. */
 INLINE void send_pair(struct outflow *out, int pair, real even, real odd)
 {
-    store(out->cells->populations[2 * pair + 2], out->index, settle(add(even, odd)), out->at);
-    store(out->cells->populations[2 * pair + 1], out->index, settle(sub(even, odd)), out->at);
+    send(out, 2 * pair + 1, add(even, odd));
+    send(out, 2 * pair + 2, sub(even, odd));
     out->half_mass = pair == 0 ? even : add(out->half_mass, even);
 }
 
 /* The rest population takes what is left, since rounded weights would leak mass at every step. */
 INLINE void send_rest(const struct outflow *out, real density)
 {
-    const real rest = mad(literal(-2), out->half_mass, density);
-    store(out->cells->populations[0], out->index, settle(rest), out->at);
+    send(out, 0, mad(literal(-2), out->half_mass, density));
 }
 
 /* Relaxes even and odd parts at their own rates. BGK is the case of equal rates. */
@@ -133,12 +142,7 @@ INLINE bool begin_step(const struct cells *cells, struct place at, struct outflo
     out->cells = cells;
     out->index = cell_index(cells, at);
     out->at = at;
-    if (!mask_any(flags_equal(cells->flags, out->index, FLAG_FLUID, at)))
-        return false;
-    if (DIMENSIONS == 3) /* more streams than a CPU follows by itself */
-        EACH (direction, DIRECTIONS)
-            prefetch(cells->populations[direction], out->index + 256 / (int)sizeof(stored));
-    return true;
+    return mask_any(flags_equal(cells->flags, out->index, FLAG_FLUID, at));
 }
 
 /* BGK or TRT, with neither force nor eddies. */
