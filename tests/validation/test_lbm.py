@@ -106,7 +106,9 @@ def test_couette_torque(suite, tier):
     exact = -4 * math.pi * viscosity * (speed / inner) / (inner**-2 - outer**-2)
     drift = f"{run.results['mass_drift']:.2g} in {run.report['steps']} steps"
     suite.note(f"LBM Couette cell, {tier} mass drift", drift)
-    suite.near(f"LBM Couette cell, {tier} torque", run.results["bodies"][0]["torque"][2], exact, 0.005)
+    suite.near(
+        f"LBM Couette cell, {tier} torque", run.results["bodies"][0]["torque"][2], exact, 0.005
+    )
 
 
 # A. A. Zick and G. M. Homsy (1982): the drag on a simple cubic array of spheres, over Stokes's.
