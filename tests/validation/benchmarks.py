@@ -1,7 +1,11 @@
 """Cases with published answers, for any solver."""
 
+import math
+
 import numpy as np
-from harness import Run
+from harness import SINGLE, Run, Suite
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 # The cavity at Re 1000: O. Botella and R. Peyret (1998), mirrored so that the lid moves along +x.
 # Pairs of y and ux on x = 0.5, and of x and uy on y = 0.5.
@@ -59,3 +63,44 @@ def schaefer_turek(mean_speed: float, end: float) -> str:
     time = {{ end = {end}; }};
     output = {{ probes = ([0.15, 0.2], [0.25, 0.2]); average_from = {0.75 * end}; }};
     """
+
+
+# On the rotor of examples/couette.cfg: -4 pi mu spin / (1 / inner^2 - 1 / outer^2).
+COUETTE_TORQUE = -4 * math.pi * 1.26 * (0.5 / 0.0163) / (0.0163**-2 - 0.0553**-2)
+
+
+def check_taylor_green_order(suite: Suite, solver: str) -> None:
+    case = """
+    domain = { size = [6.283185307179586, 6.283185307179586]; cells = [16, 16]; };
+    fluid = { viscosity = 0.1; };
+    initial = { velocity = ["sin(x) * cos(y)", "-cos(x) * sin(y)"];
+                pressure = "(cos(2*x) + cos(2*y)) / 4"; };
+    lbm = { tau = 0.56; };
+    time = { end = 5.0; };
+    """
+    label, sizes, errors = f"{solver.upper()} Taylor-Green", [32, 64, 128], []
+    for cells in sizes:
+        run = suite.run(case, *SINGLE, solver=solver, domain__cells=[cells, cells])
+        x = (np.arange(cells) + 0.5) * 2 * math.pi / cells
+        exact = np.outer(np.cos(x), np.sin(x)) * math.exp(-0.2 * run.report["time"])
+        found = run.field("velocity")[0, :, :, 0]
+        errors.append(np.linalg.norm(found - exact) / np.linalg.norm(exact))
+        suite.note(f"{label}, error on {cells} cells", f"{errors[-1]:.3g}")
+    suite.near(f"{label}, order", -np.polyfit(np.log(sizes), np.log(errors), 1)[0], 2, 0.1)
+
+
+def draw_speed(figure: Figure, axes: Axes, run: Run, extent: tuple[float, float, float, float]) -> None:
+    speed = np.linalg.norm(run.field("velocity")[0], axis=-1)
+    speed = np.ma.masked_where(run.field("solid")[0] != 0, speed)
+    figure.colorbar(axes.imshow(speed, origin="lower", extent=extent), label="speed")
+
+
+def draw_cavity(figure: Figure, run: Run) -> None:
+    flow, lines = figure.subplots(1, 2)
+    draw_speed(figure, flow, run, (0, 1, 0, 1))
+    velocity, centres = run.field("velocity")[0], (np.arange(128) + 0.5) / 128
+    lines.plot(centres, velocity[:, 63:65, 0].mean(axis=1), label="ux on x = 0.5")
+    lines.plot(centres, velocity[63:65, :, 1].mean(axis=0), label="uy on y = 0.5")
+    published = np.concatenate([CAVITY_UX, CAVITY_UY])
+    lines.plot(*published.T, "k.", label="Botella and Peyret")
+    lines.legend(frameon=False)

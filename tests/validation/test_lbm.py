@@ -3,30 +3,16 @@
 import math
 
 import benchmarks
-import numpy as np
 import pytest
 from harness import EXAMPLES, SINGLE
 
 F32 = (*SINGLE, "--tiers", "f32")
 
 
-def draw_speed(figure, axes, run, extent):
-    speed = np.linalg.norm(run.field("velocity")[0], axis=-1)
-    speed = np.ma.masked_where(run.field("solid")[0] != 0, speed)
-    figure.colorbar(axes.imshow(speed, origin="lower", extent=extent), label="speed")
-
-
 def test_cavity_in_split_mode(suite):
     run = suite.run(benchmarks.CAVITY, "--policy", "split", solver="lbm")
     with suite.picture("lbm-cavity", 7.5, 3) as figure:
-        flow, lines = figure.subplots(1, 2)
-        draw_speed(figure, flow, run, (0, 1, 0, 1))
-        velocity, centres = run.field("velocity")[0], (np.arange(128) + 0.5) / 128
-        lines.plot(centres, velocity[:, 63:65, 0].mean(axis=1), label="ux on x = 0.5")
-        lines.plot(centres, velocity[63:65, :, 1].mean(axis=0), label="uy on y = 0.5")
-        published = np.concatenate([benchmarks.CAVITY_UX, benchmarks.CAVITY_UY])
-        lines.plot(*published.T, "k.", label="Botella and Peyret")
-        lines.legend(frameon=False)
+        benchmarks.draw_cavity(figure, run)
     validation = run.report["validation"]
     assert validation["windows"] > 0 and validation["max_error"] > 0
     suite.below("LBM cavity, df64 windows against f64", validation["max_error"], 1e-11)
@@ -60,24 +46,7 @@ def test_cavity_keeps_its_mass_in_f32(suite, viscosity):
 
 
 def test_taylor_green_is_second_order(suite):
-    case = """
-    solver = "lbm";
-    domain = { size = [6.283185307179586, 6.283185307179586]; cells = [16, 16]; };
-    fluid = { viscosity = 0.1; };
-    initial = { velocity = ["sin(x) * cos(y)", "-cos(x) * sin(y)"];
-                pressure = "(cos(2*x) + cos(2*y)) / 4"; };
-    lbm = { tau = 0.56; };
-    time = { end = 5.0; };
-    """
-    sizes, errors = [32, 64, 128], []
-    for cells in sizes:
-        run = suite.run(case, *SINGLE, domain__cells=[cells, cells])
-        x = (np.arange(cells) + 0.5) * 2 * math.pi / cells
-        exact = np.outer(np.cos(x), np.sin(x)) * math.exp(-0.2 * run.report["time"])
-        found = run.field("velocity")[0, :, :, 0]
-        errors.append(np.linalg.norm(found - exact) / np.linalg.norm(exact))
-        suite.note(f"LBM Taylor-Green, error on {cells} cells", f"{errors[-1]:.3g}")
-    suite.near("LBM Taylor-Green, order", -np.polyfit(np.log(sizes), np.log(errors), 1)[0], 2, 0.1)
+    benchmarks.check_taylor_green_order(suite, "lbm")
 
 
 def test_steady_cylinder(suite):
@@ -91,7 +60,7 @@ def test_steady_cylinder(suite):
 def test_shedding_cylinder(suite):
     run = suite.run(benchmarks.schaefer_turek(1.0, 9.0), *F32, solver="lbm", lbm__velocity=0.05)
     with suite.picture("lbm-cylinder", 7.5, 1.6) as figure:
-        draw_speed(figure, figure.subplots(), run, (0, 2.2, 0, 0.41))
+        benchmarks.draw_speed(figure, figure.subplots(), run, (0, 2.2, 0, 0.41))
     body = run.results["bodies"][0]
     drag, lift = (body["statistics"][f"{name}_coefficient"]["max"] for name in ("drag", "lift"))
     suite.note("LBM 2D-2, peak lift", f"{lift:.5g}, for {benchmarks.SHEDDING_PEAK_LIFT}")
@@ -102,13 +71,10 @@ def test_shedding_cylinder(suite):
 @pytest.mark.parametrize("tier", ["f64", "f32"])
 def test_couette_torque(suite, tier):
     run = suite.run(EXAMPLES / "couette.cfg", *SINGLE, "--tiers", tier)
-    inner, outer, viscosity, speed = 0.0163, 0.0553, 1260 * 1e-3, 0.5
-    exact = -4 * math.pi * viscosity * (speed / inner) / (inner**-2 - outer**-2)
     drift = f"{run.results['mass_drift']:.2g} in {run.report['steps']} steps"
     suite.note(f"LBM Couette cell, {tier} mass drift", drift)
-    suite.near(
-        f"LBM Couette cell, {tier} torque", run.results["bodies"][0]["torque"][2], exact, 0.005
-    )
+    torque = run.results["bodies"][0]["torque"][2]
+    suite.near(f"LBM Couette cell, {tier} torque", torque, benchmarks.COUETTE_TORQUE, 0.005)
 
 
 # A. A. Zick and G. M. Homsy (1982): the drag on a simple cubic array of spheres, over Stokes's.
