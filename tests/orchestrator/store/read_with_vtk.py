@@ -9,10 +9,10 @@ from pathlib import Path
 SKIPPED = 77
 
 try:
-    import h5py  # type: ignore
+    import h5py
     import numpy as np
-    from vtkmodules.util.numpy_support import vtk_to_numpy  # type: ignore
-    from vtkmodules.vtkIOHDF import vtkHDFReader  # type: ignore
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+    from vtkmodules.vtkIOHDF import vtkHDFReader
 except ImportError:
     print("skipped: python3-vtk9 or python3-h5py is not installed")
     sys.exit(SKIPPED)
