@@ -96,9 +96,6 @@ void chart_guide(struct text *html, const struct chart *chart, struct point from
     const double y[] = {chart_y(chart, log10(from.value)), chart_y(chart, log10(to.value))};
     text_add(html, "<path class='guide %s' d='M%.1f %.1fL%.1f %.1f'/>", tone, x[0], y[0], x[1],
              y[1]);
-    /* Above a level line; beside a rising one, clear of the curve that it follows. */
-    const bool level = y[0] == y[1];
-    text_add(html, "<text class='mark %s' x=%.1f y=%.1f>%s</text>", tone,
-             level ? x[0] + 4 : 0.75 * x[0] + 0.25 * x[1] + 24,
-             level ? y[0] - 5 : 0.75 * y[0] + 0.25 * y[1] + 14, label);
+    /* A rising line leaves the corner above its start empty. */
+    text_add(html, "<text class='mark %s' x=%d y=%.1f>%s</text>", tone, LEFT + 4, y[1] - 5, label);
 }

@@ -25,6 +25,16 @@ static int read_trace(const json_t *report, const char *path, struct point *poin
     return count;
 }
 
+/* A run that was rolled back has events past its end. */
+static double last_time(const json_t *report)
+{
+    const json_t *events = json_at(report, "validation.events");
+    double step = json_figure_at(report, "steps");
+    for (size_t i = 0; i < json_array_size(events); i++)
+        step = fmax(step, json_figure_at(json_array_get(events, i), "step"));
+    return step * json_figure_at(report, "dt");
+}
+
 static struct point fitted(const json_t *report, const char *step_path)
 {
     const double time = json_figure_at(report, step_path) * json_figure_at(report, "dt");
@@ -44,14 +54,18 @@ static void add_fit(struct text *html, const struct chart *chart, const json_t *
 void section_error(struct text *html, const json_t *report)
 {
     const bool windows = !json_is_object(json_at(report, "noise"));
-    struct point points[MOST_POINTS];
-    const int count = read_trace(report, windows ? "validation.trace" : "noise.trace", points);
+    struct point points[MOST_POINTS + 1];
+    int count = read_trace(report, windows ? "validation.trace" : "noise.trace", points);
+    const double tolerance = windows ? json_figure_at(report, "validation.tolerance") : NAN;
+    const double worst = json_figure_at(report, "validation.max_error");
+    if (worst > tolerance) /* the window that ended the run */
+        points[count++] = (struct point){last_time(report), worst};
     if (count == 0)
         return;
     const char *title = windows ? "Error made in each window" : "Difference between the lanes";
     text_add(html, "<section><h2>%s <span>relative, at the worst cell</span></h2>", title);
 
-    struct chart chart = {.end = json_figure_at(report, "time"), .width = 510, .height = 330};
+    struct chart chart = {.end = last_time(report), .width = 510, .height = 330};
     for (int i = 0; i < count; i++)
         chart_include(&chart, points[i].value);
     if (!chart.has_values) {
@@ -59,7 +73,6 @@ void section_error(struct text *html, const json_t *report)
                  points[count - 1].value == 0 ? "Exactly zero, every time." : "Not finite.");
         return;
     }
-    const double tolerance = windows ? json_figure_at(report, "validation.tolerance") : NAN;
     chart_include(&chart, tolerance);
     chart_begin(html, &chart, title);
     chart_curve(html, &chart, points, count);
@@ -134,7 +147,7 @@ void section_time_line(struct text *html, const json_t *report)
         return;
     text_add(html, "<section class=wide><h2>Time line <span>%s</span></h2>",
              count > 0 ? "green: windows that passed; grey: not checked" : "");
-    struct chart chart = {.end = json_figure_at(report, "time"), .width = 1070, .height = 86};
+    struct chart chart = {.end = last_time(report), .width = 1070, .height = 86};
     chart_begin(html, &chart, "Windows and events");
     text_add(html, "<path class=track d='M%.1f %dH%.1fv%dH%.1fz'/>", chart_x(&chart, 0), TRACK_TOP,
              chart_x(&chart, chart.end), TRACK_HEIGHT, chart_x(&chart, 0));

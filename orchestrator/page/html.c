@@ -40,21 +40,32 @@ void html_base64(struct text *html, const unsigned char *bytes, size_t size)
     }
 }
 
-struct short_text html_number(double value, int digits)
+static struct short_text number(double value, int digits, bool trailing_zeros)
 {
     struct short_text out = {"–"};
     if (!isfinite(value))
         return out;
-    snprintf(out.text, sizeof out.text, "%.*g", digits, value);
-    char *exponent = strchr(out.text, 'e');
-    if (!exponent)
-        return out;
-    const long power = strtol(exponent + 1, NULL, 10);
-    if (power > 0 && power < 5)
-        snprintf(out.text, sizeof out.text, "%.0f", strtod(out.text, NULL));
-    else
-        snprintf(exponent, sizeof out.text - (size_t)(exponent - out.text), "e%ld", power);
+    snprintf(out.text, sizeof out.text, trailing_zeros ? "%#.*g" : "%.*g", digits, value);
+    const double rounded = strtod(out.text, NULL);
+    size_t length = strcspn(out.text, "e");
+    const long power = out.text[length] ? strtol(out.text + length + 1, NULL, 10) : 0;
+    length -= out.text[length - 1] == '.';
+    out.text[length] = '\0';
+    if (power > 0 && power < 5 && !trailing_zeros)
+        snprintf(out.text, sizeof out.text, "%.0f", rounded);
+    else if (power != 0)
+        snprintf(out.text + length, sizeof out.text - length, "e%ld", power);
     return out;
+}
+
+struct short_text html_number(double value, int digits)
+{
+    return number(value, digits, false);
+}
+
+struct short_text html_significant(double value, int digits)
+{
+    return number(value, digits, true);
 }
 
 struct short_text html_count(double value)

@@ -25,7 +25,7 @@ static const unsigned digit_colours[STOPS] = {0x4a0d34, 0x9c1f45, 0xdb5440,
                                               0xf49a52, 0xfbd592, 0xfff9e8};
 
 struct map {
-    const char *title;
+    const char *title, *beyond; /* the latter follows the top of the scale */
     const unsigned *colours;
     double (*value)(const struct pixel *, double rms_speed);
     double rms_speed, least, most;
@@ -139,14 +139,14 @@ static void add_map(struct text *html, const struct map *map, const struct pictu
              html_number(map->least, 3).text);
     for (int stop = 0; stop < STOPS; stop++)
         text_add(html, ",#%06x", map->colours[stop]);
-    text_add(html, ")'></i>%s</div></section>\n", html_number(map->most, 3).text);
+    text_add(html, ")'></i>%s%s</div></section>\n", html_number(map->most, 3).text, map->beyond);
 }
 
 void section_speed_map(struct text *html, const struct picture *picture)
 {
     if (!picture->pixels)
         return;
-    struct map map = {"Speed", speed_colours, speed};
+    struct map map = {"Speed", "", speed_colours, speed};
     measure(&map, picture);
     map.least = 0;
     add_map(html, &map, picture);
@@ -156,7 +156,7 @@ void section_digits_map(struct text *html, const struct picture *picture)
 {
     if (!picture->compared)
         return;
-    struct map map = {"Digits of velocity that agree", digit_colours, digits};
+    struct map map = {"Digits of velocity that agree", " or more", digit_colours, digits};
     measure(&map, picture);
     /* Cells that agree by chance must not wash out the scale. */
     const double fewest = floor(fmin(map.least, MOST_DIGITS));

@@ -45,7 +45,7 @@ static double add_value(struct text *html, const json_t *report, const char *pat
     }
     const double real = fmin(json_number_value(measured), 17);
     text_add(html, real < 1 ? "<small>noise (%s)</small>" : "%s",
-             html_number(value, (int)fmax(real, 1)).text);
+             html_significant(value, (int)fmax(real, 1)).text);
     return real;
 }
 
@@ -53,10 +53,11 @@ static void add_time_average(struct text *html, const json_t *statistics)
 {
     const double mean = json_figure_at(statistics, "mean");
     const double error = json_figure_at(statistics, "standard_error");
+    const double digits = floor(log10(fabs(mean))) - floor(log10(error)) + 2;
     if (error > 1e-7 * fabs(mean))
         text_add(html, "<br><small>time average %s ± %s</small>",
-                 html_number(mean, (int)fmax(ceil(log10(fabs(mean) / error)) + 1, 1)).text,
-                 html_number(error, 1).text);
+                 html_significant(mean, (int)fmax(digits, 1)).text,
+                 html_significant(error, 2).text);
 }
 
 /* `owner` is the path of the result's object within the results, ending in a dot unless empty. */
@@ -72,18 +73,24 @@ static void add_row(struct text *html, const json_t *report, const char *owner, 
     const int first = flat && strcmp(row.key, "torque") == 0 ? 2 : 0;
     const int last = !json_is_array(value) ? 0 : flat && first == 0 ? 1 : 2;
 
-    double digits = NAN;
+    double fewest = NAN, most = NAN;
     text_add(html, "<tr><td>%s<td>", row.label);
     for (int index = first; index <= last; index++) {
         if (json_is_array(value))
             snprintf(path + length, sizeof path - (size_t)length, ".%d", index);
         text_add(html, index > first ? ", " : "");
-        digits = fmax(digits, add_value(html, report, path, row.digits));
+        const double digits = floor(add_value(html, report, path, row.digits));
+        fewest = fmin(fewest, digits);
+        most = fmax(most, digits);
     }
     snprintf(path, sizeof path, "%sstatistics.%s", owner, row.key);
     if (!json_is_true(json_at(results, "converged")))
         add_time_average(html, json_at(results, path));
-    text_add(html, isnan(digits) ? "<td>" : "<td class=note>%.0f&nbsp;digits", floor(digits));
+    text_add(html, "<td class=note>");
+    if (fewest < most)
+        text_add(html, "%.0f&nbsp;to&nbsp;", fewest);
+    if (!isnan(most))
+        text_add(html, "%.0f&nbsp;digit%s", most, most == 1 ? "" : "s");
 }
 
 void section_results(struct text *html, const json_t *report)

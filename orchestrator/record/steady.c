@@ -134,12 +134,14 @@ static void judge(struct steady_watch *watch, int64_t step, enum tier tier, doub
      * its goal for each step of its decay time, of which a converged run has taken a dozen or so.
      */
     const double may_hide = roundoff * (double)(step - watch->first_step) / 16;
+    /* Noise that is barely over the tolerance soon dips under it. */
+    const bool drowned = isfinite(noise) && noise > 2 * tolerance;
     if (steady_reached(watch) && may_hide > tolerance)
         warn(warnings,
              "the flow has stopped changing in %s, but rounding in that tier can hide a remaining "
              "change of about %.0e, more than time.steady = %g; for certainty use a finer tier",
              tier_name(tier), may_hide, tolerance);
-    else if (!steady_reached(watch) && (isfinite(noise) || tolerance < finest_change * roundoff))
+    else if (!steady_reached(watch) && (drowned || tolerance < finest_change * roundoff))
         warn(
             warnings,
             "rounding in %s hides a change as small as time.steady = %g, so the run cannot be seen "

@@ -50,6 +50,6 @@ def check(program, cells, tier, dtype):
 
 
 check(sys.argv[1], (7, 5, 3), "df64", np.float64)
-check(sys.argv[1], (401, 333, 2), "f64", np.float64)  # planes cut into pieces, through a ring of two
+check(sys.argv[1], (401, 333, 2), "f64", np.float64)  # pieces of planes
 check(sys.argv[1], (61, 50, 45), "f32", np.float32)  # pieces of whole planes
 check(sys.argv[1], (401, 333, 1), "f32", np.float32)
