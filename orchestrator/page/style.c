@@ -34,6 +34,8 @@ const char page_style[] =
     "table{width:100%;border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
     "th,td{padding:5px 14px 5px 0;text-align:left;vertical-align:top;overflow-wrap:break-word}\n"
     "td{border-top:1px solid var(--rule)}\n"
+    "@media(max-width:600px){body{padding:8px}header,section{padding:12px}"
+    "td{padding-right:8px;font-size:13px;overflow-wrap:anywhere}}\n"
     "td b{color:var(--tone,inherit)}\n"
     "ul{margin:0;padding-left:20px}li::marker{color:var(--care)}\n"
     "pre{margin:0;padding:10px 12px;background:var(--page);border-radius:6px;white-space:pre-wrap;"

@@ -68,6 +68,14 @@ status hdf5_check(const struct hdf5_file *file, struct error *error)
                 file->path);
 }
 
+/* Without time stamps, equal contents make equal files. */
+static hid_t creation_list(hid_t kind)
+{
+    const hid_t list = H5Pcreate(kind);
+    H5Pset_obj_track_times(list, false);
+    return list;
+}
+
 static status start(const char *path, bool writing, struct hdf5_file **started, struct error *error)
 {
     struct hdf5_file *file = *started = calloc(1, sizeof *file);
@@ -89,8 +97,10 @@ static status start(const char *path, bool writing, struct hdf5_file **started, 
     TRY(hdf5_check(file, error));
     const struct handler handler = enter_library();
     const hid_t access = hdf5_access_list(&file->disk, &file->driver);
-    file->id = writing ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
+    const hid_t creation = creation_list(H5P_FILE_CREATE);
+    file->id = writing ? H5Fcreate(path, H5F_ACC_TRUNC, creation, access)
                        : H5Fopen(path, H5F_ACC_RDONLY, access);
+    H5Pclose(creation);
     H5Pclose(access);
     leave_library(file, file->id >= 0, handler);
     return hdf5_check(file, error);
@@ -157,7 +167,9 @@ void hdf5_add_group(struct hdf5_file *file, const char *path)
     if (has_failed(file))
         return;
     const struct handler handler = enter_library();
-    const hid_t group = H5Gcreate2(file->id, path, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t creation = creation_list(H5P_GROUP_CREATE);
+    const hid_t group = H5Gcreate2(file->id, path, H5P_DEFAULT, creation, H5P_DEFAULT);
+    H5Pclose(creation);
     leave_library(file, H5Gclose(group) >= 0, handler);
 }
 
@@ -180,7 +192,7 @@ struct hdf5_array hdf5_add_array(struct hdf5_file *file, const char *path, enum 
         extents[i] = (hsize_t)shape[i];
     const struct handler handler = enter_library();
     const hid_t space = H5Screate_simple(rank, extents, NULL);
-    const hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
+    const hid_t layout = creation_list(H5P_DATASET_CREATE);
     H5Pset_alloc_time(layout, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER);
     const bool added = locate(

@@ -21,16 +21,17 @@ bodies = ({{ name = "{NAME}"; shape = "cylinder"; center = [0.5, 0.5]; radius = 
 time = {{ steps = 200; }};
 validate = {{ window = 20; every = 20; }};
 """
-FLIP = "--inject step=50,lane=0,cell=20:9:0,bit=28"
+FLIP = "--inject step=50,lane=0,cell=20:9:0,bit=28 --set validate.on_failure=stop"
 
-# The options of each run, and the start of each heading on its page.
-RUNS = {
-    "--policy single": ["Speed", "Results", "Devices"],
-    f"--policy split {FLIP}": ["Speed", "Error made", "Time line", "Results", "Devices"],
-    "--policy redundant": ["Speed", "Digits", "Difference", "Results", "Devices"],
-    "--policy ensemble --members 3": ["Speed", "Digits", "Difference", "Results", "Devices"],
-    "--policy single --set fluid.force=[1000.0,0.0]": ["Devices"],
-}
+# The options of each run, its exit status, and the first word of each heading on its page.
+RUNS = [
+    ("--policy single", 0, "Speed Results Devices"),
+    ("--policy split", 0, "Speed Error Time Results Devices"),
+    (f"--policy split {FLIP}", 1, "Speed Error Time Devices"),
+    ("--policy redundant", 0, "Speed Digits Difference Results Devices"),
+    ("--policy ensemble --members 3", 0, "Speed Digits Difference Results Devices"),
+    ("--policy single --set fluid.force=[1000.0,0.0]", 3, "Devices"),
+]
 
 # The pages run no script, so one that frames them does the measuring.
 MEASURE = """<script>onload = () => {
@@ -63,12 +64,11 @@ def measure(chromium, folder, frames):
 def check(page, report, headings):
     assert page["verdict"] == report["verdict"]["headline"]
     assert page["verdict_top"] < 160
-    found = [heading for heading in page["headings"] if heading != "Warnings"]
-    for heading, start in zip(found, [*headings, "To repeat"], strict=True):
-        assert heading.startswith(start), found
+    found = [heading.split()[0] for heading in page["headings"] if heading != "Warnings"]
+    assert found == [*headings, "To"], found
     assert page["images"] == [[27, 18]] * len({"Speed", "Digits"} & set(headings))
     assert page["links"] == 0
-    assert page["overflow"] <= 0
+    assert page["overflow"] <= 0, report["command"]
     assert not re.search(r"\b(nan|inf|null)\b", page["text"])
     assert (NAME in page["text"]) or "Results" not in headings
     said = [report["command"], *report["warnings"], report["lanes"][0]["reason"]]
@@ -86,14 +86,14 @@ def main(program):
         Path(folder, "<b>.cfg").write_text(CASE)
         environment = {**os.environ, "XDG_CACHE_HOME": folder, "CUDA_VISIBLE_DEVICES": ""}
         frames, expected = [], []
-        for index, (options, headings) in enumerate(RUNS.items()):
+        for index, (options, status, headings) in enumerate(RUNS):
             command = [os.path.abspath(program), "--quiet", "--json", "--out", str(index)]
             command += [*options.split(), "<b>.cfg"]
             run = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE)
-            assert run.returncode == (0 if "Results" in headings else 3), options
+            assert run.returncode == status, options
             for width in (1200, 400):
                 frames.append(f"<iframe src={index}/report.html width={width}></iframe>")
-                expected.append((json.loads(run.stdout), headings))
+                expected.append((json.loads(run.stdout), headings.split()))
         for page, wanted in zip(measure(chromium, folder, frames), expected, strict=True):
             check(page, *wanted)
     return 0
