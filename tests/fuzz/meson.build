@@ -1,6 +1,7 @@
 harnesses = {
   'case': files('fuzz_case.c'),
   'set': files('fuzz_set.c'),
+  'inject': files('fuzz_inject.c'),
   'machine': files('fuzz_machine.c'),
   'stl': files('../physics/geometry/fuzz_stl.c'),
 }
