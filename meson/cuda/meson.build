@@ -1,6 +1,7 @@
 # Finds a CUDA toolkit that works, and sets have_cuda. If it is true, also:
 #   compile_ptx               a custom target's command, as are compile_fatbin and bin2c
 #   cuda_headers              a dependency; nothing links to the toolkit
+#   have_cublas, have_cufft   whether those optional headers compile
 #   cuda_version              as CUDA counts: 12090 is 12.9
 #   ptx_architecture          of the PTX in every fatbin, which any later card can compile
 #   cuda_architectures        of the machine code
@@ -66,6 +67,16 @@ compile_fatbin = [nvcc, nvcc_flags, '-fatbin', '-o', '@OUTPUT@', '@INPUT@']
 platform = toolkit / 'targets' / host_machine.cpu_family() + '-linux'
 cuda_headers = declare_dependency(
   compile_args: fs.is_dir(platform / 'include') ? ['-isystem', platform / 'include'] : [])
+
+# These are packaged apart from nvcc, and another toolkit's may be all that the system has.
+have_cublas = compiler.check_header('cublas_v2.h', dependencies: cuda_headers)
+have_cufft = compiler.check_header('cufft.h', dependencies: cuda_headers)
+foreach library, found : {'cuBLAS': have_cublas, 'cuFFT': have_cufft}
+  if not found
+    warning('CUDA @0@\'s @1@ header is missing, so this build does without @1@.'.format(
+      cuda_release, library))
+  endif
+endforeach
 
 cuda_architectures = []
 foreach choice : get_option('gpu_architectures')

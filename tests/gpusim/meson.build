@@ -35,16 +35,15 @@ simulator_sources = files('driver/copies.c', 'driver/execute.c', 'driver/machine
 cuda_major = cuda_version / 1000
 sonames = []
 checks = ['strictness', 'kernels', 'faults']
-foreach header, library : {
-  'nccl.h': {'soname': 'libnccl.so.2', 'sources': files('libraries/nccl.c')},
-  'cublas_v2.h': {'soname': 'libcublas.so.@0@'.format(cuda_major),
-                  'sources': files('libraries/cublas.c')},
-  'cufft.h': {'soname': 'libcufft.so.@0@'.format(cuda_major - 1),
-              'sources': files('libraries/cufft.c', 'libraries/dft.c')}}
-  if compiler.check_header(header, dependencies: cuda_headers)
+foreach name, library : {
+  'nccl': {'found': have_nccl, 'version': 2, 'sources': files('libraries/nccl.c')},
+  'cublas': {'found': have_cublas, 'version': cuda_major, 'sources': files('libraries/cublas.c')},
+  'cufft': {'found': have_cufft, 'version': cuda_major - 1,
+            'sources': files('libraries/cufft.c', 'libraries/dft.c')}}
+  if library['found']
     simulator_sources += library['sources']
-    sonames += library['soname']
-    checks += header.split('.')[0].split('_')[0]
+    sonames += 'lib@0@.so.@1@'.format(name, library['version'])
+    checks += name
   endif
 endforeach
 

@@ -23,7 +23,8 @@ def configure(tmp_path):
     """Returns Meson's exit status and what it printed."""
     shutil.copytree(Path(__file__).parents[3] / "meson/cuda", tmp_path / "cuda")
     shutil.copy(Path(__file__).parents[3] / "meson_options.txt", tmp_path)
-    (tmp_path / "meson.build").write_text("project('trial')\nsubdir('cuda')\n")
+    project = "project('trial', 'c')\ncompiler = meson.get_compiler('c')\nsubdir('cuda')\n"
+    (tmp_path / "meson.build").write_text(project)
     tools = tmp_path / "bin"
     tools.mkdir()
 
