@@ -63,12 +63,12 @@ struct projection_arguments {
     void *to[3], *from[3], *potential;
 };
 
-/* pressure (+)= inverse_span * potential - half_viscosity * its Laplacian, over the cells. */
+/* pressure (+)= inverse_span * potential - implicit_viscosity * its Laplacian, over the cells. */
 struct pressure_arguments {
     struct lattice lattice;
     void *pressure;
     const void *potential;
-    struct constant inverse_span, half_viscosity;
+    struct constant inverse_span, implicit_viscosity;
     int adds, implicit;
 };
 

@@ -2,14 +2,19 @@
 #include "physics/fvm/internal.h"
 
 /* Wray's low-storage scheme. A stage takes `now` of its own rate and `before` of the last stage's,
- * and reaches the time `end`, in steps. */
+ * and reaches the time `end`, in steps. Implicit diffusion takes `ahead` of its rate from the end
+ * of the stage (Spalart, Moser and Rogers 1991): of second order, like an even split, but it halves
+ * the stiffest waves in a step where that would leave them ringing. */
 struct stage {
-    double now, before, end;
+    double now, before, end, ahead;
 };
 
 enum { STAGES = 3 };
 static const struct stage stages[STAGES] = {
-    {8.0 / 15, 0, 8.0 / 15}, {5.0 / 12, -17.0 / 60, 2.0 / 3}, {3.0 / 4, -5.0 / 12, 1}};
+    {8.0 / 15, 0, 8.0 / 15, 37.0 / 160},
+    {5.0 / 12, -17.0 / 60, 2.0 / 3, 5.0 / 24},
+    {3.0 / 4, -5.0 / 12, 1, 1.0 / 6},
+};
 
 static double span_of(const struct stage *stage)
 {
@@ -48,13 +53,13 @@ static status predict(const struct fvm *self, const struct predict_arguments *ar
                         arguments, 12 * self->scheme.dimensions, error);
 }
 
-/* Crank-Nicolson for the change in velocity, which is zero wherever the velocity is imposed:
- * (1 - span nu / 2 Laplacian) change = the explicit change. */
+/* Solves for the change in velocity, which is zero wherever the velocity is imposed:
+ * (1 - ahead nu Laplacian) change = the explicit change. */
 static status predict_implicitly(const struct fvm *self, const struct stage *stage,
                                  void *const from[3], void *const to[3], struct error *error)
 {
     const struct scheme *scheme = &self->scheme;
-    const double shift = 2 / (span_of(stage) * scheme->viscosity);
+    const double shift = 1 / (stage->ahead * scheme->viscosity);
     struct predict_arguments change = prediction(self, stage, shift, from, to);
     change.implicit = true;
     TRY(predict(self, &change, error));
@@ -108,7 +113,7 @@ static status update_pressure(const struct fvm *self, const struct stage *stage,
         .pressure = self->pressure,
         .potential = self->potential,
         .inverse_span = constant_of(1 / span_of(stage)),
-        .half_viscosity = constant_of(self->scheme.viscosity / 2),
+        .implicit_viscosity = constant_of(self->scheme.viscosity * stage->ahead / span_of(stage)),
         .adds = self->scheme.carries_pressure,
         .implicit = implicit,
     };

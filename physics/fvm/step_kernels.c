@@ -112,7 +112,7 @@ KERNEL(update_pressure, struct pressure_arguments)
             sub(gradient(lattice, args->potential, axis, index + step_along(lattice, axis), at),
                 gradient(lattice, args->potential, axis, index, at));
         const real laplacian = mul(uniform(lattice->inverse_spacing[axis]), bend);
-        pressure = sub(pressure, mul(uniform(args->half_viscosity), laplacian));
+        pressure = sub(pressure, mul(uniform(args->implicit_viscosity), laplacian));
     }
     if (args->adds)
         pressure = add(load(args->pressure, index, at), pressure);

@@ -180,6 +180,21 @@ static void implicit_diffusion_reaches_the_explicit_steady_state(void **state)
     run_free(&fast);
 }
 
+static void a_very_stiff_flow_settles_in_a_few_steps(void **state)
+{
+    (void)state;
+    struct problem problem = fvm_cavity(16, 1000);
+    problem.fvm.implicit_diffusion = true;
+    discretise(&problem);
+    struct run run = run_start(&problem, TIER_F64);
+    run_steps(&run, 60);
+    struct run earlier = run_fork(&run, &problem, TIER_F64);
+    run_steps(&run, 1);
+    assert_near(state_gap(&run, &earlier) / largest_speed(&run), 0, 1e-8);
+    run_free(&run);
+    run_free(&earlier);
+}
+
 static void a_tiny_force_survives_in_f32(void **state)
 {
     (void)state;
@@ -203,6 +218,7 @@ int main(void)
         cmocka_unit_test(a_force_two_outlets_or_an_inlet_give_the_parabola),
         cmocka_unit_test(an_inlet_follows_its_ramp),
         cmocka_unit_test(implicit_diffusion_reaches_the_explicit_steady_state),
+        cmocka_unit_test(a_very_stiff_flow_settles_in_a_few_steps),
         cmocka_unit_test(a_tiny_force_survives_in_f32),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
