@@ -5,7 +5,7 @@ foreach name : ['elliptic', 'planning', 'flows', 'bodies', 'state', 'precision',
   program = executable('test_fvm_' + name, 'test_' + name + '.c',
     link_with: [fvm_cases, physics_fixture], dependencies: test_dependency)
   test('fvm_' + name, program, suite: 'fvm', timeout: 300)
-  if have_cuda and name in cards_to_try
+  if have_cuda and have_cufft and have_cublas and name in cards_to_try
     test('fvm_' + name + '_on_cards', program, args: cards_to_try[name], suite: 'fvm',
       timeout: 300, depends: gpusim, env: gpusim_environment)
   endif
