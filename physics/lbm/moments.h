@@ -61,6 +61,12 @@ INLINE real trace(const struct tensor *tensor)
     return sum;
 }
 
+/* A loose sum of squares whose terms have all but cancelled can come out a little below zero. */
+INLINE real settle_squares(real sum)
+{
+    return magnitude(settle(sum));
+}
+
 /* T : T */
 INLINE real tensor_square(const struct tensor *tensor)
 {
@@ -71,7 +77,7 @@ INLINE real tensor_square(const struct tensor *tensor)
                 const real entry = tensor->entry[a][b];
                 sum = mad(a == b ? entry : add(entry, entry), entry, sum);
             }
-    return sum;
+    return settle_squares(sum);
 }
 
 /* The velocity is the bare momentum until `apply_half_force`. */

@@ -67,7 +67,7 @@ KERNEL(export_fields, struct view_arguments)
     if (args->components <= OUT_ENERGY)
         return;
 
-    const real speed_squared = dot(cell.velocity, cell.velocity);
+    const real speed_squared = settle_squares(dot(cell.velocity, cell.velocity));
     const real mach = square_root(mul(literal(3), speed_squared));
     put(args, OUT_ENERGY, settle(mul(literal(0.5), speed_squared)), fluid, at);
     put(args, OUT_DISSIPATION, settle(dissipation(&args->collision, &cell)), fluid, at);

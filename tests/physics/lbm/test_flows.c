@@ -158,6 +158,26 @@ static void fluid_under_gravity_comes_to_rest(void **state)
     }
 }
 
+/* The velocity and the stress are then differences that cancel, and their roots are taken. */
+static void fluid_at_rest_has_finite_diagnostics_in_df64(void **state)
+{
+    (void)state;
+    for (int trial = 1; trial <= 20; trial++) {
+        struct problem problem = lattice_problem(3, 8, 0, 0.9);
+        set_ends(&problem, 1, BOUNDARY_WALL, BOUNDARY_WALL);
+        problem.force.constant[1] = -1.37e-5 * trial;
+        problem.lbm.smagorinsky = 0.1;
+        discretise(&problem);
+        struct run run = run_start(&problem, TIER_DF64);
+        for (int round = 0; round < 2; round++, run_steps(&run, 1000)) {
+            assert_near(run_mean(&run, FIELD_INSTABILITY), 0, 1e-12);
+            assert_true(run_mean(&run, FIELD_ENERGY) >= 0 &&
+                        run_mean(&run, FIELD_DISSIPATION) >= 0);
+        }
+        run_free(&run);
+    }
+}
+
 /* In uniform shear S the eddy viscosity is C^2 S, which shows in the dissipation. */
 static void smagorinsky_adds_its_viscosity(void **state)
 {
@@ -211,6 +231,7 @@ int main(void)
         cmocka_unit_test(a_cavity_keeps_its_mass_in_single_precision),
         cmocka_unit_test(corners_neither_add_nor_take_mass),
         cmocka_unit_test(fluid_under_gravity_comes_to_rest),
+        cmocka_unit_test(fluid_at_rest_has_finite_diagnostics_in_df64),
         cmocka_unit_test(smagorinsky_adds_its_viscosity),
         cmocka_unit_test(lesser_tiers_stay_near_f64),
     };
