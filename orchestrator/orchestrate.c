@@ -117,6 +117,11 @@ orch_status orch_audit(const orch_options *options, orch_report **report)
     return perform(command_audit, options, NULL, report);
 }
 
+orch_status orch_selftest(const orch_options *options, orch_report **report)
+{
+    return perform(command_selftest, options, NULL, report);
+}
+
 const char *orch_report_json(const orch_report *report)
 {
     return report && report->json_text ? report->json_text

@@ -18,6 +18,7 @@ static const struct action actions[] = {
     {"bench gemm", MEASURE, orch_bench_gemm},
     {"audit", MEASURE, orch_audit},
     {"bench solver", SOLVER, .on_case = orch_bench_solver},
+    {"selftest", MEASURE, orch_selftest},
     {NULL, RUN, .on_case = orch_run},
 };
 

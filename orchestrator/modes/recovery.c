@@ -95,9 +95,7 @@ static status escalate(struct run *run, struct split *split, int64_t step, const
     split->retry.kind = RETRY_NONE;
     split->retries_in_a_row = 0;
     split->fatal_error = split->fatal_drift = 0;
-    TRY(go_back(run));
-    tally_restart_drift(&split->tally, run->step);
-    return snapshot_take(run); /* or a later rollback would bring the old tier's drift back */
+    return go_back(run);
 }
 
 /* `device` is NULL where nothing shows which it was. */

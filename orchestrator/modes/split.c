@@ -37,7 +37,9 @@ static void end(struct run *run)
 static int64_t next_obligation(const struct run *run, const struct split *split)
 {
     const struct policy_validation *validate = &run->plan.policy.validate;
-    const int64_t retry = split->retry.kind == RETRY_WINDOW ? split->retry.window.start : NEVER;
+    const bool retry_ahead =
+        split->retry.kind == RETRY_WINDOW && split->retry.window.start >= run->step;
+    const int64_t retry = retry_ahead ? split->retry.window.start : NEVER;
     if (validate->every == POLICY_AUTO)
         return retry;
     const int64_t phase = run->step % validate->every;
@@ -159,15 +161,19 @@ static bool vouches(const struct run *run)
 static json_t *save(const struct run *run)
 {
     const struct split *split = run->mode_state;
-    return tally_save(&split->tally);
+    json_t *saved = tally_save(&split->tally);
+    json_object_set_new(saved, "tier", json_string(tier_name(run->lanes[0].tier)));
+    return saved;
 }
 
 static status restore(struct run *run, const json_t *saved)
 {
     struct split *split = run->mode_state;
-    split->tally = (struct tally){.drift_start = run->step, .drift_end = run->step};
+    split->tally = (struct tally){0};
     if (saved && !tally_restore(&split->tally, saved))
         return FAIL(run->error, STATUS_BAD_INPUT, "the checkpoint's validation totals are damaged");
+    if (strcmp(json_text_at(saved, "tier"), tier_name(run->lanes[0].tier)) != 0)
+        tally_restart_drift(&split->tally, run->step);
     return csv_open(&split->csv, run->folder.path, FILE_NOISE,
                     "step,time,error,drift,tier,window_start,tile,i,j,k", saved ? run->step : -1,
                     run->error);

@@ -1,6 +1,6 @@
 #include "orchestrator/report/verdict.h"
 
-#include <math.h>
+#include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -109,8 +109,10 @@ static void of_failure(const json_t *report, struct verdict *verdict)
                         : says(report, "noise.verdict", "fault") ? "Fault"
                                                                  : "Failed";
     const char *error = json_text_at(report, "error");
-    const bool has_stop = *error && error[strlen(error) - 1] == '.';
-    text_add(&verdict->evidence, "%s%s", error, has_stop ? "" : ".");
+    if (*error)
+        text_add(&verdict->evidence, "%c%s%s",
+                 strncmp(error, "cuda:", 5) ? toupper((unsigned char)*error) : *error, error + 1,
+                 error[strlen(error) - 1] == '.' ? "" : ".");
 }
 
 json_t *verdict_json(const json_t *report)

@@ -1,0 +1,71 @@
+"""Small cases that the end-to-end tests share. Each runs under either solver."""
+
+from pathlib import Path
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+
+# With the portable transform, FVM promises the same bits everywhere, as LBM does.
+SOLVERS = {"lbm": {}, "fvm": {"solver": "fvm", "fvm__transform": "portable"}}
+
+# Every step lies in a window, and no field file or checkpoint waits for the disk.
+FULL = {"validate__every": 20}
+LIGHT = {"output__fields": 0, "output__checkpoint": 0}
+
+CAVITY = """
+domain = { size = [1.0, 1.0]; cells = [24, 24]; };
+fluid = { viscosity = 0.02; };
+boundaries = { x = "wall"; y_min = "wall"; y_max = { type = "wall"; velocity = [1.0, 0.0]; }; };
+time = { steps = 100; };
+output = { every = 10; probes = ([0.5, 0.5], [0.25, 0.8]); };
+"""
+
+# Odd sizes, a body, and each kind of wall.
+DUCT = """
+domain = { size = [3.7, 1.9, 2.3]; cells = [37, 19, 23]; };
+fluid = { viscosity = 0.05; density = 1.0; force = [0.2, 0.0, "0.05*sin(x)"]; };
+initial = { velocity = ["0.3*sin(pi*y/1.9)", 0.0, 0.0]; noise = 0.01; seed = 3; };
+boundaries = { y_min = "wall"; y_max = { type = "wall"; velocity = [0.5, 0.0, 0.2]; }; z = "slip"; };
+bodies = ({ name = "ball"; shape = "sphere"; center = [1.5, 0.9, 1.2]; radius = 0.45; });
+reference = { velocity = 1.0; length = 0.9; };
+time = { steps = 6; };
+output = { every = 3; };
+"""
+
+WAKE = """
+domain = { size = [3.0, 1.0]; cells = [60, 20]; };
+fluid = { viscosity = 0.02; density = 1.0; };
+boundaries = {
+  x_min = { type = "inlet"; velocity = ["4*y*(1-y)", 0.0]; ramp = 0.2; };
+  x_max = "outlet";
+  y = "wall";
+};
+bodies = ({ name = "rod"; shape = "cylinder"; center = [0.8, 0.47]; radius = 0.16; });
+reference = { velocity = 1.0; length = 0.32; };
+time = { steps = 100; };
+output = { every = 10; probes = ([1.5, 0.5]); average_from = 0.1; };
+"""
+
+SWIRL = """
+domain = { size = [1.125, 1.0]; cells = [72, 64]; };
+fluid = { viscosity = 0.005; };
+initial = { velocity = ["sin(2*pi*y) + 0.3", "0.5*cos(2*pi*x)"]; noise = 0.01; };
+time = { steps = 200; };
+output = { every = 50; };
+"""
+
+TANK = """
+domain = { size = [1.0, 1.0]; cells = [16, 16]; };
+fluid = { viscosity = 0.02; };
+boundaries = { x = "wall"; y = "wall"; };
+reference = { velocity = 1.0; };
+time = { steps = 200; };
+"""
+
+# A shear layer with almost no viscosity, at a speed that the lattice cannot hold.
+DOOMED = """
+domain = { size = [1.0, 1.0]; cells = [24, 24]; };
+fluid = { viscosity = 1e-6; };
+initial = { velocity = ["tanh(40*(0.25-abs(y-0.5)))", "0.1*sin(2*pi*x)"]; };
+lbm = { collision = "bgk"; velocity = 0.25; };
+time = { steps = 1000000; };
+"""

@@ -1,0 +1,102 @@
+"""End-to-end tests: they run the program as a user would, and read what it leaves."""
+
+import csv
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("ORCHESTRATE_BUILD_DIR", ROOT / "build")).resolve()
+SIMULATOR = BUILD / "tests/gpusim"
+
+
+@dataclass
+class Outcome:
+    status: int
+    report: dict
+    stdout: str
+    stderr: str
+
+    def __getitem__(self, path):
+        value = self.report
+        for key in path.split("."):
+            value = value[int(key)] if isinstance(value, list) else value[key]
+        return value
+
+    @property
+    def folder(self):
+        return Path(self["folder"])
+
+    @property
+    def events(self):
+        return self["validation.events"]
+
+    def rows(self, name):
+        with open(self.folder / name, newline="") as file:
+            return list(csv.DictReader(file))
+
+
+class Program:
+    def __init__(self, scratch, cache):
+        self.scratch = scratch
+        # A machine's real cards take no part: these tests choose their devices.
+        self.environment = {**os.environ, "XDG_CACHE_HOME": str(cache), "CUDA_VISIBLE_DEVICES": ""}
+
+    def simulate(self, cards="rtx3090,titanv", faults=""):
+        if not (SIMULATOR / "libcuda.so.1").exists():
+            pytest.skip("this build has no CUDA")
+        self.environment.pop("CUDA_VISIBLE_DEVICES", None)
+        self.environment.update(
+            LD_LIBRARY_PATH=str(SIMULATOR), GPUSIM_CARDS=cards, GPUSIM_FAULTS=faults
+        )
+
+    def command(self, case, options="", **overrides):
+        """`case` is a file or its text; `time__steps=2` stands for `--set time.steps=2`."""
+        if isinstance(case, str):
+            (self.scratch / "case.cfg").write_text(case)
+            case = self.scratch / "case.cfg"
+        words = [str(BUILD / "orchestrate"), *options.split()]
+        for key, value in overrides.items():
+            words += ["--set", f"{key.replace('__', '.')}={value}"]
+        return [*words, str(case)] if case else words
+
+    def start(self, *arguments, **overrides):
+        return subprocess.Popen(
+            self.command(*arguments, **overrides),
+            cwd=self.scratch,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def finish(self, process, expect=0):
+        try:
+            stdout, stderr = process.communicate(timeout=240)
+        finally:
+            process.kill()
+        assert expect is None or process.returncode == expect, stderr
+        report = json.loads(stdout) if "--json" in process.args else {}
+        if "folder" in report:
+            report["folder"] = str(self.scratch / report["folder"])
+        return Outcome(process.returncode, report, stdout, stderr)
+
+    def text(self, case, options="", expect=0, **overrides):
+        return self.finish(self.start(case, options, **overrides), expect)
+
+    def __call__(self, case, options="", expect=0, **overrides):
+        return self.text(case, options + " --json", expect, **overrides)
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def run(tmp_path, cache):
+    return Program(tmp_path, cache)
