@@ -7,19 +7,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RUN = 1, PLAN = 2, ROUTES = 4, SOLVER = 8, DEVICES = 16, MEASURE = 32, ANY = 63 };
+enum {
+    RUN = 1,
+    PLAN = 2,
+    ROUTES = 4,
+    SOLVER = 8,
+    DEVICES = 16,
+    LINKS = 32,
+    MEASURE = 64,
+    ANY = 127
+};
 
 static const struct action actions[] = {
-    {"plan", PLAN, .on_case = orch_plan},
-    {"devices", DEVICES, orch_devices},
-    {"routes", ROUTES, orch_routes},
-    {"bench throttle", MEASURE, orch_bench_throttle},
-    {"bench link", MEASURE, orch_bench_link},
-    {"bench gemm", MEASURE, orch_bench_gemm},
-    {"audit", MEASURE, orch_audit},
-    {"bench solver", SOLVER, .on_case = orch_bench_solver},
-    {"selftest", MEASURE, orch_selftest},
-    {NULL, RUN, .on_case = orch_run},
+    {"plan", PLAN, .on_case = orch_plan},   {"devices", DEVICES, orch_devices},
+    {"routes", ROUTES, orch_routes},        {"bench throttle", MEASURE, orch_bench_throttle},
+    {"bench link", LINKS, orch_bench_link}, {"bench gemm", MEASURE, orch_bench_gemm},
+    {"audit", MEASURE, orch_audit},         {"bench solver", SOLVER, .on_case = orch_bench_solver},
+    {"selftest", MEASURE, orch_selftest},   {NULL, RUN, .on_case = orch_run},
 };
 
 enum option_id {
@@ -58,7 +62,7 @@ static const struct {
     [TIERS] = {"tiers", "A,B", "in role order: f32, df64, f64, f64-precise", RUN | PLAN | SOLVER},
     [THREADS] = {"threads", "N", "CPU threads in all", ANY},
     [SET] = {"set", "KEY=VALUE", "overrides a case or policy key; repeatable",
-             RUN | PLAN | ROUTES | SOLVER},
+             RUN | PLAN | ROUTES | SOLVER | LINKS},
     [OUT] = {"out", "DIR", "where results go (default: a new runs/CASE-NNN)", RUN | PLAN},
     [RESUME] = {"resume", NULL, "continues from the checkpoint in DIR", RUN | PLAN},
     [FORCE] = {"force", NULL, "replaces the results in DIR", RUN | PLAN},

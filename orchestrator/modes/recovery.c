@@ -160,6 +160,16 @@ static status fail_window(struct run *run, struct split *split, double error)
     return escalate(run, split, audit->window.end, failure.cell, error);
 }
 
+/* Of the whole flow: from the window if that covers it, or else from the latest sample. */
+static double rms_speed(const struct run *run, const struct audit *audit)
+{
+    const struct flow_totals totals = tiling_count(audit->tiling) == 1
+                                          ? audit->findings.replayed
+                                          : recorder_summary(audit->runner->recorder).totals;
+    return sqrt(2 * totals.sum[FIELD_ENERGY] /
+                (double)grid_cells(&run->plan.flow_case.problem.grid));
+}
+
 static status pass_window(struct run *run, struct split *split, double error)
 {
     const struct audit *audit = &split->audit;
@@ -173,9 +183,7 @@ static status pass_window(struct run *run, struct split *split, double error)
                                                                     : NULL);
         split->retries_in_a_row = 0;
     }
-    const struct flow_totals totals = recorder_summary(audit->runner->recorder).totals;
-    const double cells = (double)grid_cells(&run->plan.flow_case.problem.grid);
-    tally_add(&split->tally, audit, error, sqrt(2 * totals.sum[FIELD_ENERGY] / cells));
+    tally_add(&split->tally, audit, error, rms_speed(run, audit));
     TRY(add_row(run, split, error));
 
     const double drift = split_drift(run, split);

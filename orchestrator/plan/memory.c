@@ -11,9 +11,12 @@ static double state_bytes(const struct problem *problem, const struct region *re
     return (double)region_cells(region) * layout.count * (double)tier_bytes(tier);
 }
 
-static double link_bytes(int role, enum device_kind kind)
+/* Until the roles are cast, the other end may be a card. */
+static double link_bytes(const struct plan *plan, int role, enum device_kind kind)
 {
-    return (double)(role == 0 ? link_sender_bytes(kind, kind) : link_receiver_bytes(kind, kind));
+    const enum device_kind other =
+        plan->casting.count > 1 ? plan->casting.lanes[!role].device.kind : DEVICE_CUDA;
+    return (double)(role == 0 ? link_sender_bytes(kind, other) : link_receiver_bytes(other, kind));
 }
 
 struct role_memory role_memory(const struct plan *plan, int role,
@@ -36,7 +39,7 @@ struct role_memory role_memory(const struct plan *plan, int role,
     if (mode == MODE_ENSEMBLE || (mode == MODE_REDUNDANT && role == 1))
         memory.windows = pair_bytes(problem);
     if (mode != MODE_SINGLE)
-        memory.buffers += link_bytes(role, device->kind);
+        memory.buffers += link_bytes(plan, role, device->kind);
 
     memory.solver = problem->solver->memory_bytes(problem, &box, tier, device->kind);
     if (mode == MODE_ENSEMBLE)
