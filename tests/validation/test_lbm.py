@@ -89,7 +89,7 @@ def test_sphere_array(suite, fraction):
     solver = "lbm";
     domain = {{ size = [1.0, 1.0, 1.0]; cells = [64, 64, 64]; }};
     fluid = {{ viscosity = 1.0; density = 1.0; force = [{0.05 / exact}, 0.0, 0.0]; }};
-    bodies = ({{ name = "sphere"; shape = "sphere"; center = [0.5, 0.5, 0.5]; radius = {radius}; }});
+    bodies = ({{ name = "ball"; shape = "sphere"; center = [0.5, 0.5, 0.5]; radius = {radius}; }});
     lbm = {{ tau = 1.5; }};
     time = {{ end = 2.0; steady = 1e-3; }};
     """

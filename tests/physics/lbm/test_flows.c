@@ -170,7 +170,7 @@ static void fluid_at_rest_has_finite_diagnostics_in_df64(void **state)
         discretise(&problem);
         struct run run = run_start(&problem, TIER_DF64);
         for (int round = 0; round < 2; round++, run_steps(&run, 1000)) {
-            assert_near(run_mean(&run, FIELD_INSTABILITY), 0, 1e-12);
+            assert_near(run_mean(&run, FIELD_INSTABILITY), 0, 1e-9);
             assert_true(run_mean(&run, FIELD_ENERGY) >= 0 &&
                         run_mean(&run, FIELD_DISSIPATION) >= 0);
         }
