@@ -13,9 +13,8 @@ struct body {
     const char *name;
     enum body_shape shape;
     bool invert;
-    double spin[3];
     bool has_center; /* a sphere and a cylinder need one; the others default to their middle */
-    double center[3];
+    double center[3], spin[3];
 
     double radius; /* sphere and cylinder */
     int axis;      /* cylinder */

@@ -5,6 +5,9 @@
 #include "physics/geometry/partition.h"
 #include "support/common.h"
 
+/* Of the mesh's size. Nor is a crack wider than a tenth of the mean open edge. */
+#define WIDEST_CRACK 1e-3
+
 /* One triangle's side. Sorted, the sides of an edge are together. */
 struct side {
     int low, high, opposite; /* vertices */
@@ -94,6 +97,36 @@ static bool drop_repeats(struct repair *repair)
     return mesh->triangle_count < before;
 }
 
+/* Patches that were meshed apart, or written with few digits, leave cracks. Closing each patch by
+ * itself would lose the solid, so the ends of open edges are welded again, more boldly. */
+static status stitch_cracks(struct repair *repair, struct error *error)
+{
+    struct mesh *mesh = repair->mesh;
+    bool *on_rim = calloc((size_t)mesh->vertex_count, sizeof *on_rim);
+    if (!on_rim)
+        return OUT_OF_MEMORY(error);
+    double length = 0;
+    for (int first = 0, count = 0; first < repair->side_count; first += count) {
+        const struct side *side = &repair->sides[first];
+        count = sides_of_edge(repair, first);
+        if (count % 2 == 0)
+            continue;
+        double edge[3];
+        vector_subtract(mesh->vertices[side->low], mesh->vertices[side->high], edge);
+        length += vector_length(edge);
+        on_rim[side->low] = on_rim[side->high] = true;
+        repair->faults->open_edges++;
+    }
+    status result = STATUS_OK;
+    if (repair->faults->open_edges > 0) {
+        result = mesh_weld_within(mesh, on_rim, WIDEST_CRACK,
+                                  length / repair->faults->open_edges / 10, error);
+        list_sides(repair);
+    }
+    free(on_rim);
+    return result;
+}
+
 static void turn(struct mesh *mesh, int triangle)
 {
     int *vertices = mesh->triangles[triangle];
@@ -108,7 +141,6 @@ static void find_shells(struct repair *repair)
     for (int first = 0, count = 0; first < repair->side_count; first += count) {
         const struct side *sides = repair->sides + first;
         count = sides_of_edge(repair, first);
-        repair->faults->open_edges += count % 2;
         if (count == 2)
             partition_join(repair->faces, sides[0].triangle, sides[1].triangle,
                            direction(repair, sides) == direction(repair, sides + 1));
@@ -291,6 +323,7 @@ static status run_repair(struct repair *repair, struct error *error)
     list_sides(repair);
     if (drop_repeats(repair))
         list_sides(repair);
+    TRY(stitch_cracks(repair, error));
     find_shells(repair);
     wind_shells(repair);
     TRY(turn_outward(repair, error));

@@ -134,26 +134,24 @@ static status read_mesh(struct solid *solid, const char *path, struct error *err
     status result = body_file_open(&file, path, error);
     if (result == STATUS_OK)
         result = parse_file(&file, &stl, &solid->file_hash, error);
-    if (result == STATUS_OK)
-        result = mesh_weld(&stl, &solid->surface->mesh, error);
-    solid->triangles = stl.count;
-    free(stl.corners);
     body_file_close(&file);
-    if (result == STATUS_OK && solid->surface->mesh.triangle_count == 0)
-        return FAIL(error, STATUS_BAD_INPUT, "%s has no triangle with three distinct corners",
-                    path);
-    return result;
+    solid->triangles = stl.count;
+    return result == STATUS_OK ? mesh_weld(&stl, &solid->surface->mesh, error) : result;
 }
 
-static status repair_mesh(struct solid *solid, struct warnings *warnings, struct error *error)
+static status repair_mesh(struct solid *solid, const char *path, struct warnings *warnings,
+                          struct error *error)
 {
     struct mesh_faults faults;
     TRY(mesh_repair(&solid->surface->mesh, &faults, error));
+    if (solid->surface->mesh.triangle_count == 0)
+        return FAIL(error, STATUS_BAD_INPUT, "%s has no triangle with three distinct corners",
+                    path);
     solid->open_edges = faults.open_edges;
     if (faults.open_edges > 0)
         warn(warnings,
-             "body \"%s\": the mesh has %d open edges. Each hole was closed with a fan from its "
-             "middle; look at the solid mask, or close the mesh yourself",
+             "body \"%s\": the mesh has %d open edges. Cracks were stitched and holes covered; "
+             "look at the solid mask, or close the mesh yourself",
              solid->name, faults.open_edges);
     if (faults.turned > 0)
         warn(warnings, "body \"%s\": %d triangles were wound against their neighbours, and turned",
@@ -246,7 +244,7 @@ static status build_stl(struct solid *solid, const struct body *body, const char
         return OUT_OF_MEMORY(error);
     *key = "file";
     TRY(read_mesh(solid, body->file, error));
-    TRY(repair_mesh(solid, warnings, error));
+    TRY(repair_mesh(solid, body->file, warnings, error));
     TRY(move_onto_grid(solid, body, error));
     TRY(tree_build(&solid->surface->mesh, &solid->surface->tree, error));
     place_surface(solid, body->has_center);

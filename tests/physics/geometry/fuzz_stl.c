@@ -35,13 +35,12 @@ bool exercise_stl(const uint8_t *bytes, size_t size)
     struct mesh mesh;
     struct mesh_faults faults;
     struct tree tree = {0};
-    if (mesh_weld(&stl, &mesh, &error) == STATUS_OK && mesh.triangle_count > 0 &&
-        mesh_repair(&mesh, &faults, &error) == STATUS_OK &&
+    if (mesh_weld(&stl, &mesh, &error) == STATUS_OK &&
+        mesh_repair(&mesh, &faults, &error) == STATUS_OK && mesh.triangle_count > 0 &&
         tree_build(&mesh, &tree, &error) == STATUS_OK)
         check_closed(&tree);
     tree_free(&tree);
     mesh_free(&mesh);
-    free(stl.corners);
     return true;
 }
 

@@ -164,18 +164,21 @@ static void holes_are_counted_and_closed(void **state)
     assert_int_equal(solid_cells(&stl), whole);
 }
 
-static void corners_that_nearly_meet_are_welded(void **state)
+static void corners_that_nearly_meet_are_welded_and_cracks_stitched(void **state)
 {
     (void)state;
-    struct stl stl = {0};
-    add_ball(&stl, middle, 8, 20);
-    uint64_t seed = 7;
-    for (int i = 0; i < 9 * stl.count; i++)
-        stl.corners[i / 3][i % 3] += random_between(&seed, -3e-6, 3e-6);
-    struct scene scene;
-    mesh_scene(&scene, unit_grid(20, 20, 20, ""), &stl);
-    assert_int_equal(scene.survey.bodies[0].open_edges, 0);
-    scene_free(&scene);
+    for (int cracked = 0; cracked < 2; cracked++) {
+        struct stl stl = {0};
+        add_cube(&stl, 4, 14);
+        uint64_t seed = 7;
+        for (int i = 0; i < 9 * stl.count; i++)
+            stl.corners[i / 3][i % 3] += random_between(&seed, -1, 1) * (cracked ? 2e-3 : 2e-6);
+        struct scene scene;
+        mesh_scene(&scene, unit_grid(20, 20, 20, ""), &stl);
+        assert_int_equal(scene.survey.bodies[0].open_edges, cracked ? 36 : 0);
+        assert_int_equal(scene.survey.bodies[0].cells, 1000);
+        scene_free(&scene);
+    }
 }
 
 static void wrong_winding_and_repeats_change_nothing(void **state)
@@ -294,7 +297,7 @@ int main(void)
         cmocka_unit_test(a_mesh_spins_only_about_an_axis_that_it_is_round_about),
         cmocka_unit_test(scale_comes_before_rotation_and_that_before_translation),
         cmocka_unit_test(holes_are_counted_and_closed),
-        cmocka_unit_test(corners_that_nearly_meet_are_welded),
+        cmocka_unit_test(corners_that_nearly_meet_are_welded_and_cracks_stitched),
         cmocka_unit_test(wrong_winding_and_repeats_change_nothing),
         cmocka_unit_test(shells_unite_unless_one_is_a_cavity),
         cmocka_unit_test(leaving_one_of_two_overlapping_shells_is_no_wall),

@@ -75,8 +75,8 @@ static void the_dialects_of_ascii_are_read(void **state)
         "\xef\xbb\xbfsolid Mond \xc3\xa4\r\n" FACET "\r\nendsolid Mond\r\n",
         "  SOLID facet one\n" FACET "\nENDSOLID facet one\n\x1a",
         "solid\nendsolid\nsolid b\n" FACET "\nendsolid b",
-        "solid\nfacet normal -1.#IND nan 0\nouter loop\nvertex 0 0 0\nvertex +1. 0 0\n"
-        "vertex 0 1.5 0\nendloop\nendfacet\nendsolid\n",
+        ("solid\nfacet normal -1.#IND nan 0\nouter loop\nvertex 0 0 0\nvertex +1. 0 0\n"
+         "vertex 0 1.5 0\nendloop\nendfacet\nendsolid\n"),
     };
     struct stl expected = {1, (double[][3]){{0, 0, 0}, {1, 0, 0}, {0, 1.5, 0}}};
     for (int i = 0; i < COUNT_OF(files); i++)
