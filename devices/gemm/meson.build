@@ -5,5 +5,5 @@ kernel_modules += {'name': 'gemm_shorten', 'source': files('shorten_kernels.c'),
 dependencies += dependency('openblas').partial_dependency(compile_args: true)
 
 if have_cuda
-  sources += files('cuda_gemm.c')
+  sources += files(have_cublas ? 'cuda_gemm.c' : 'absent.c')
 endif
