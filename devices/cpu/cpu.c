@@ -18,8 +18,6 @@ enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, MOST_THREADS = 1024, BLOCK_BYTES = 
 struct cpu_device {
     struct device base;
     enum cpu_target target;
-    hwloc_topology_t topology;
-    hwloc_cpuset_t cpus;
     struct team team;
 };
 
@@ -35,17 +33,17 @@ static struct cpu_device *cpu_of(struct device *device)
 static void cpu_close(struct device *device)
 {
     struct cpu_device *cpu = cpu_of(device);
-    hwloc_bitmap_free(cpu->cpus);
-    if (cpu->topology)
-        hwloc_topology_destroy(cpu->topology);
+    hwloc_bitmap_free(cpu->team.cpus);
+    hwloc_bitmap_free(cpu->team.first_share);
+    if (cpu->team.topology)
+        hwloc_topology_destroy(cpu->team.topology);
     free(cpu);
 }
 
 static status cpu_adopt_thread(struct device *device, struct error *error)
 {
     (void)error;
-    struct cpu_device *cpu = cpu_of(device);
-    team_bind(&cpu->team, cpu->topology, cpu->cpus);
+    team_bind(&cpu_of(device)->team);
     return STATUS_OK;
 }
 
@@ -257,12 +255,13 @@ static status survey(struct cpu_device *cpu, enum cpu_part part,
                      struct device_description *description, struct error *error)
 {
     TRY(choose_target(&cpu->target, error));
-    TRY(topology_load(NULL, TOPOLOGY_CORES, &cpu->topology, error));
-    cpu->cpus = hwloc_bitmap_alloc();
-    if (!cpu->cpus)
+    TRY(topology_load(NULL, TOPOLOGY_CORES, &cpu->team.topology, error));
+    cpu->team.cpus = hwloc_bitmap_alloc();
+    cpu->team.first_share = hwloc_bitmap_alloc();
+    if (!cpu->team.cpus || !cpu->team.first_share)
         return OUT_OF_MEMORY(error);
 
-    const int cores = topology_cpu_part(cpu->topology, part, cpu->cpus);
+    const int cores = topology_cpu_part(cpu->team.topology, part, cpu->team.cpus);
     const int parts = part == CPU_WHOLE ? 1 : 2;
     const struct host_limits limits = host_limits_read("");
     *description = (struct device_description){
@@ -274,7 +273,7 @@ static status survey(struct cpu_device *cpu, enum cpu_part part,
         .site.numa_node = -1,
     };
     snprintf(description->id, sizeof description->id, "%s", cpu_part_id(part));
-    snprintf(description->name, sizeof description->name, "%s", model_name(cpu->topology));
+    snprintf(description->name, sizeof description->name, "%s", model_name(cpu->team.topology));
     return STATUS_OK;
 }
 
@@ -311,6 +310,8 @@ status cpu_open(enum cpu_part part, const struct device_options *options, struct
     if (options->scalar)
         cpu->target = CPU_SCALAR;
     cpu->team.members = HAVE_TEAMS && options->threads ? options->threads : description.threads;
+    topology_member_cpus(cpu->team.topology, cpu->team.cpus, 0, cpu->team.members,
+                         cpu->team.first_share);
     cpu->base.ops = &cpu_ops;
     cpu->base.kind = DEVICE_CPU;
     cpu->base.threads = cpu->team.members;

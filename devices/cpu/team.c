@@ -1,5 +1,6 @@
 #include "devices/cpu/team.h"
 
+#include <sched.h>
 #ifdef _OPENMP
 #include <omp.h>
 #endif
@@ -20,8 +21,10 @@ enum {
 };
 
 /* Where other processes compete for the cores, members spin at the barrier for a whole time slice
- * while one waits for its turn. A team that has lost more time than it saved rests for a while. */
-static const double most_credit = 0.05, most_debt = 0.002, rest_seconds = 0.25;
+ * while one waits for its turn. A team that has lost more time than it saved rests: briefly
+ * after one mishap, and longer each time until it pays again. */
+static const double most_credit = 0.05, most_debt = 0.002, shortest_rest = 0.005,
+                    longest_rest = 0.25;
 
 static void run_share(const struct cpu_kernel *kernel, const void *arguments, struct extent extent,
                       int member, int members)
@@ -51,15 +54,32 @@ static void run_share(const struct cpu_kernel *kernel, const void *arguments, st
     }
 }
 
+/* On a helper's core the two would take turns, and the scheduler is slow to part them. */
+static void step_off_helpers_cores(const struct team *team)
+{
+    const int cpu = sched_getcpu();
+    if (!atomic_load(&team->bound) || cpu < 0 ||
+        hwloc_bitmap_isset(team->first_share, (unsigned)cpu))
+        return;
+    hwloc_cpuset_t binding = hwloc_bitmap_alloc();
+    if (binding && hwloc_get_cpubind(team->topology, binding, HWLOC_CPUBIND_THREAD) == 0 &&
+        hwloc_bitmap_intersects(binding, team->first_share)) {
+        hwloc_set_cpubind(team->topology, team->first_share, HWLOC_CPUBIND_THREAD);
+        hwloc_set_cpubind(team->topology, binding, HWLOC_CPUBIND_THREAD);
+    }
+    hwloc_bitmap_free(binding);
+}
+
 static void run_together(struct team *team, const struct cpu_kernel *kernel, const void *arguments,
                          struct extent extent)
 {
-    const double start = wall_seconds();
-    if (start < team->rest_until) {
+    if (wall_seconds() < team->rest_until) {
         run_alone(kernel, arguments, extent);
         return;
     }
 
+    step_off_helpers_cores(team);
+    const double start = wall_seconds();
     double worked = 0;
 #pragma omp parallel num_threads(team->members) reduction(+ : worked)
     {
@@ -70,9 +90,12 @@ static void run_together(struct team *team, const struct cpu_kernel *kernel, con
 
     const double end = wall_seconds();
     team->credit = MIN(team->credit + worked - (end - start), most_credit);
+    if (team->credit > most_debt)
+        team->rest = 0;
     if (team->credit < -most_debt) {
         team->credit = 0;
-        team->rest_until = end + rest_seconds;
+        team->rest = MIN(MAX(2 * team->rest, shortest_rest), longest_rest);
+        team->rest_until = end + team->rest;
     }
 }
 
@@ -88,15 +111,15 @@ void team_run(struct team *team, const struct cpu_kernel *kernel, const void *ar
     atomic_store(&team->engaged, false);
 }
 
-static void bind_helpers(const struct team *team, hwloc_topology_t topology,
-                         hwloc_const_cpuset_t cpus)
+static void bind_helpers(const struct team *team)
 {
 #pragma omp parallel num_threads(team->members)
     {
         hwloc_cpuset_t share = omp_get_thread_num() > 0 ? hwloc_bitmap_alloc() : NULL;
         if (share) {
-            topology_member_cpus(topology, cpus, omp_get_thread_num(), team->members, share);
-            hwloc_set_cpubind(topology, share, HWLOC_CPUBIND_THREAD);
+            topology_member_cpus(team->topology, team->cpus, omp_get_thread_num(), team->members,
+                                 share);
+            hwloc_set_cpubind(team->topology, share, HWLOC_CPUBIND_THREAD);
         }
         hwloc_bitmap_free(share);
     }
@@ -114,14 +137,12 @@ void team_run(struct team *team, const struct cpu_kernel *kernel, const void *ar
 #endif
 
 /* The caller keeps all of `cpus`, because the threads and processes that it starts inherit its
- * binding; the scheduler moves it to the cores that the helpers leave free. Binding is only an aid
- * to speed, so a system that refuses it is no failure. */
-void team_bind(const struct team *team, hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
+ * binding. Binding is only an aid to speed, so a system that refuses it is no failure. */
+void team_bind(struct team *team)
 {
-    hwloc_set_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD);
+    hwloc_set_cpubind(team->topology, team->cpus, HWLOC_CPUBIND_THREAD);
 #ifdef _OPENMP
-    bind_helpers(team, topology, cpus);
-#else
-    (void)team;
+    bind_helpers(team);
 #endif
+    atomic_store(&team->bound, true);
 }

@@ -12,16 +12,21 @@
 #define HAVE_TEAMS 0
 #endif
 
-/* All zeros but `members` is a new team. */
+/* A team that is never bound needs only its `members`. */
 struct team {
     int members;
+    hwloc_topology_t topology;
+    hwloc_cpuset_t cpus;
+    hwloc_cpuset_t first_share; /* of `cpus`: what the helpers leave to the calling thread */
+    atomic_bool bound;
+
     atomic_bool engaged; /* guards the rest */
     double credit;       /* seconds that the team has lately saved over one thread */
-    double rest_until;
+    double rest, rest_until;
 };
 
-/* Binds the calling thread to `cpus`, and each of its helpers to a share of them. */
-void team_bind(const struct team *team, hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
+/* Binds the calling thread to the team's `cpus`, and each of its helpers to a share of them. */
+void team_bind(struct team *team);
 
 /* Runs a kernel over an extent that is not empty. A member always gets the same contiguous rows,
  * which so stay in its cache and on its memory node. `cost` is as in struct launch. */
