@@ -27,7 +27,8 @@ bool loads_init(struct loads *loads, const struct flow_case *flow_case, int64_t 
 void loads_free(struct loads *loads);
 double loads_memory_bytes(const struct flow_case *flow_case);
 
-/* Brings the latest up to date, if they are not. */
+/* Asks the flow only if the latest are of another step. So a solver that has just imported its
+ * state, and knows no loads, is not asked. */
 status loads_read(struct loads *loads, int64_t step, const struct flow *flow, struct error *error);
 bool loads_are_finite(const struct loads *loads);
 

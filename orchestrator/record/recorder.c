@@ -35,7 +35,7 @@ static status set_up(struct recorder *recorder, const char *folder, struct error
     recorder->check_interval = TICKS_PER_CHECK * tick;
     recorder->average_from = (int64_t)fmin(ceil(from * (1 - 1e-12)), 0x1p62);
     recorder->observed_step = recorder->sampled_step = recorder->totals_step = -1;
-    recorder->restored_step = recorder->unstable_step = -1;
+    recorder->unstable_step = -1;
     recorder->written_step = recorder->probes_step = -1;
     steady_init(&recorder->steady, flow_case, TICKS_PER_SKETCH * tick);
     if ((folder && !(recorder->folder = strdup(folder))) ||
@@ -179,8 +179,7 @@ static status measure(struct recorder *recorder, int64_t step, const struct flow
     if (due.sample || due.check)
         recorder->largest_speed =
             fmax(recorder->largest_speed, totals_largest_speed(&recorder->totals));
-    /* A solver that has just imported its state has taken no step, and knows no loads. */
-    if ((due.loads || due.sample || asked) && step > 0 && step != recorder->restored_step) {
+    if ((due.loads || due.sample || asked) && step > 0) {
         TRY(loads_read(&recorder->loads, step, flow, error));
         if (!loads_are_finite(&recorder->loads))
             TRY(read_totals(recorder, step, flow, error));
@@ -310,7 +309,6 @@ status recorder_restore(struct recorder *recorder, const struct bytes *state, st
     if (coder.failed || coder.position != state->size)
         return FAIL(error, STATUS_BAD_INPUT,
                     "the saved statistics are of another case, or of another version");
-    recorder->restored_step = recorder->observed_step;
     recorder->written_step = recorder->sampled_step;
     recorder->unstable_step = recorder->probes_step = -1;
     return files_rewind(recorder, error);

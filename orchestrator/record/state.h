@@ -32,7 +32,7 @@ struct recorder {
     struct steady_watch steady;
 
     /* Not saved. */
-    int64_t restored_step, unstable_step;
+    int64_t unstable_step;
     int unstable_cell[3];
     int64_t written_step; /* of the files' last sample, be it due or the run's last */
     int64_t probes_step;
