@@ -28,7 +28,6 @@ struct outlet {
 struct lbm {
     struct solver base;
     struct layout layout;
-    int parity;
     int64_t collided_step; /* the step whose outgoing populations are still in the lattice */
     int components;
     struct collision collision; /* with force fields at index 0 */
@@ -56,6 +55,12 @@ struct lbm {
 static inline struct extent extent_of(const struct region *region)
 {
     return (struct extent){region->size[0], region->size[1], region->size[2]};
+}
+
+/* It follows from the step, so that a resumed run has the raw state of an unbroken one. */
+static inline int lbm_parity(const struct lbm *lbm)
+{
+    return (int)(lbm->base.step & 1);
 }
 
 /* Value `index` of a device array in the solver's tier. */

@@ -77,7 +77,7 @@ static status feed(struct lbm *lbm, const struct outlet *outlet, const struct re
     for (int direction = 0; direction < layout->directions; direction++) {
         void *leaving = lbm_value(lbm, lbm->memory.lattice,
                                   layout_cell(layout, block->lower) +
-                                      layout_leaving(layout, !lbm->parity, direction));
+                                      layout_leaving(layout, !lbm_parity(lbm), direction));
         arguments.cells.populations[direction] = leaving;
         if (lattice_velocity(direction, axis) == -outward)
             arguments.beyond[direction] = lbm_value(lbm, leaving, outward * layout->stride[axis]);

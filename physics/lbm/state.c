@@ -60,7 +60,7 @@ struct cells lbm_cells_at(const struct lbm *lbm, const int first[3])
                           .plane = layout->stride[2]};
     for (int direction = 0; direction < layout->directions; direction++)
         cells.populations[direction] = lbm_value(
-            lbm, lbm->memory.lattice, index + layout_arriving(layout, lbm->parity, direction));
+            lbm, lbm->memory.lattice, index + layout_arriving(layout, lbm_parity(lbm), direction));
     return cells;
 }
 

@@ -44,7 +44,7 @@ static status apply_links(struct lbm *lbm, int begin, int end, struct error *err
     const int64_t *first = lbm->planes[begin].link, *last = lbm->planes[end].link;
     struct link_arguments arguments = {
         .lattice = lbm->memory.lattice,
-        .rules = lbm_rules(lbm, !lbm->parity),
+        .rules = lbm_rules(lbm, !lbm_parity(lbm)),
         .copies = (const uint64_t *)lbm->memory.links[COPIES] + first[COPIES],
         .blends = (const uint64_t *)lbm->memory.links[BLENDS] + first[BLENDS],
         .blend_values = lbm_value(lbm, lbm->memory.blend_values, first[BLENDS] * BLEND_VALUES),
@@ -87,7 +87,6 @@ status lbm_finish_step(struct solver *solver, struct error *error)
             TRY(apply_links(lbm, begin, end, error));
     }
     memset(lbm->linked, 0, (size_t)planes * sizeof *lbm->linked);
-    lbm->parity = !lbm->parity;
     lbm->collided_step = ++solver->step;
     return STATUS_OK;
 }
@@ -125,7 +124,7 @@ static status move_halo(struct lbm *lbm, int plane, int velocity, char *buffer, 
         if (lattice_velocity(direction, plane_axis(lbm)) != velocity)
             continue;
         char *sheet = lbm_value(lbm, lbm->memory.lattice,
-                                first + layout_leaving(layout, !lbm->parity, direction));
+                                first + layout_leaving(layout, !lbm_parity(lbm), direction));
         TRY(device->ops->copy(device, lbm->base.setup.stream, COPY_ON_DEVICE,
                               packing ? buffer : sheet, packing ? sheet : buffer, sheet_bytes(lbm),
                               error));

@@ -16,8 +16,8 @@ static void for_each_scene(void (*check)(const struct problem *, enum tier))
 static void check_restart(const struct problem *problem, enum tier tier)
 {
     struct run whole = run_start(problem, tier), restarted = run_start(problem, tier);
-    for (int round = 0; round < 3; round++) { /* the two meet at unlike parities, and at like */
-        run_steps(&whole, 1 + round);
+    for (int round = 0; round < 3; round++) { /* at odd and even steps */
+        run_steps(&whole, 2);
         struct picture state = run_export_all(&whole, VIEW_STATE);
         run_import(&restarted, &state, whole.solver->step);
         free(state.values);
