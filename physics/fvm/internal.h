@@ -66,8 +66,8 @@ static inline bool next_cell(const struct region *region, int cell[3])
 }
 
 #define FOR_EACH_CELL(cell, region)                                                                \
-    for (int cell[3] = {(region)->lower[0], (region)->lower[1], (region)->lower[2]},               \
-             more_ = region_cells(region) > 0;                                                     \
+    for (int(cell)[3] = {(region)->lower[0], (region)->lower[1], (region)->lower[2]},              \
+        more_ = region_cells(region) > 0;                                                          \
          more_; more_ = next_cell((region), cell))
 
 /* discretise.c */

@@ -46,7 +46,7 @@ status queue_upload(const struct queue *queue, void *to, const double *values, s
                     struct error *error)
 {
     const size_t bytes = tier_bytes(queue->tier), most = MIN(count, (size_t)1 << 18);
-    if (count == 0)
+    if (most * bytes == 0)
         return STATUS_OK;
     void *rounded = malloc(most * bytes);
     status result = rounded ? STATUS_OK : OUT_OF_MEMORY(error);

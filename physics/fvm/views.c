@@ -15,15 +15,13 @@ _Static_assert(VIEWED_PRESSURE == (int)FIELD_PRESSURE && VIEWED_ENERGY == (int)F
                "the kernels number the fields as physics/solver.h does");
 
 /* `direction` is that of a velocity, or NO_AXIS. */
-static struct component *add_component(struct state_layout *layout, int direction,
-                                       const char *suffix)
+static struct component *add_component(struct state_layout *layout, int direction, const char *name)
 {
-    static const char *const names[] = {"p", "ux", "uy", "uz"};
     const int index = layout->count++;
     struct component *component = &layout->components[index];
     *component = (struct component){
         .compared = direction != NO_AXIS, .stagger = NO_AXIS, .upper_face = NO_COMPONENT};
-    (void)snprintf(component->name, sizeof component->name, "%s%s", names[direction + 1], suffix);
+    (void)snprintf(component->name, sizeof component->name, "%s", name);
     for (int axis = 0; axis < 3; axis++) {
         component->mirror[axis].partner = index;
         component->mirror[axis].sign = axis == direction ? -1 : 1;
@@ -33,15 +31,18 @@ static struct component *add_component(struct state_layout *layout, int directio
 
 void fvm_describe_state(const struct problem *problem, struct state_layout *layout)
 {
+    static const char *const lower[3] = {"ux", "uy", "uz"};
+    static const char *const upper[3] = {"ux_upper", "uy_upper", "uz_upper"};
+    const int dimensions = problem->grid.dimensions == 2 ? 2 : 3;
     layout->count = 0;
-    for (int axis = 0; axis < problem->grid.dimensions; axis++)
-        add_component(layout, axis, "")->stagger = axis;
-    for (int axis = 0; axis < problem->grid.dimensions; axis++)
+    for (int axis = 0; axis < dimensions; axis++)
+        add_component(layout, axis, lower[axis])->stagger = axis;
+    for (int axis = 0; axis < dimensions; axis++)
         if (has_open_end(problem, axis)) {
             layout->components[axis].upper_face = layout->count;
-            add_component(layout, axis, "_upper");
+            add_component(layout, axis, upper[axis]);
         }
-    add_component(layout, NO_AXIS, "");
+    add_component(layout, NO_AXIS, "p");
 }
 
 static status keep_static_pressure(struct fvm *self, double *along_x, struct constant *across,

@@ -89,7 +89,9 @@ def check_taylor_green_order(suite: Suite, solver: str) -> None:
     suite.near(f"{label}, order", -np.polyfit(np.log(sizes), np.log(errors), 1)[0], 2, 0.1)
 
 
-def draw_speed(figure: Figure, axes: Axes, run: Run, extent: tuple[float, float, float, float]) -> None:
+def draw_speed(
+    figure: Figure, axes: Axes, run: Run, extent: tuple[float, float, float, float]
+) -> None:
     speed = np.linalg.norm(run.field("velocity")[0], axis=-1)
     speed = np.ma.masked_where(run.field("solid")[0] != 0, speed)
     figure.colorbar(axes.imshow(speed, origin="lower", extent=extent), label="speed")
