@@ -10,21 +10,34 @@ typedef double double_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1
 typedef float float_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
 
 /* sum += weight * value, for the complex values of one vector. */
-SPECIALISED void add_product(bool doubles, const struct mixing_term *weight, const char *value,
-                             double_vector *sum)
+SPECIALISED void add_product(bool doubles, bool is_real, const struct mixing_term *weight,
+                             const char *value, double_vector *sum)
 {
     if (doubles) {
         const double_vector v = *(const double_vector *)value;
         const double_vector turn = weight->imaginary_part.wide * (double_vector){-1, 1, -1, 1};
-        *sum += weight->real_part.wide * v + turn * (double_vector){v[1], v[0], v[3], v[2]};
+        double_vector product = weight->real_part.wide * v;
+        if (!is_real)
+            product += turn * (double_vector){v[1], v[0], v[3], v[2]};
+        *sum += product;
     } else {
         const float_vector v = *(const float_vector *)value;
         const float_vector turn =
             weight->imaginary_part.high * (float_vector){-1, 1, -1, 1, -1, 1, -1, 1};
-        *(float_vector *)sum +=
-            weight->real_part.high * v +
-            turn * (float_vector){v[1], v[0], v[3], v[2], v[5], v[4], v[7], v[6]};
+        float_vector product = weight->real_part.high * v;
+        if (!is_real)
+            product += turn * (float_vector){v[1], v[0], v[3], v[2], v[5], v[4], v[7], v[6]};
+        *sum = (double_vector)((float_vector)*sum + product);
     }
+}
+
+SPECIALISED void add_term(bool doubles, bool is_real, const struct mixing_term *term,
+                          struct entries from, double_vector sums[ENTRY_VECTORS])
+{
+    const char *source = from.first + term->source * from.stride;
+#pragma GCC unroll 8
+    for (int vector = 0; vector < ENTRY_VECTORS; vector++)
+        add_product(doubles, is_real, term, source + vector * VECTOR_BYTES, &sums[vector]);
 }
 
 SPECIALISED void mix_entries(bool doubles, const struct mixing *mixings, int count,
@@ -36,13 +49,18 @@ SPECIALISED void mix_entries(bool doubles, const struct mixing *mixings, int cou
         __builtin_prefetch(next + TILE_ENTRY_BYTES / 2 - 1, 0, 2);
         __builtin_prefetch(next + TILE_ENTRY_BYTES - 1, 0, 2);
 
-        double_vector sums[ENTRY_VECTORS] = {{0}};
-        for (int term = 0; term < mixings[entry].count; term++) {
-            const struct mixing_term *weight = &mixings[entry].terms[term];
-            const char *source = from.first + weight->source * from.stride;
-#pragma GCC unroll 8
-            for (int vector = 0; vector < ENTRY_VECTORS; vector++)
-                add_product(doubles, weight, source + vector * VECTOR_BYTES, &sums[vector]);
+        /* Adding to -0 changes nothing, so the compiler leaves the first addition out. */
+        const double_vector nothing =
+            doubles ? -(double_vector){0} : (double_vector) - (float_vector){0};
+        double_vector sums[ENTRY_VECTORS] = {nothing, nothing, nothing, nothing};
+        const struct mixing *mixing = &mixings[entry];
+        if (mixing->count == 2) {
+            add_term(doubles, false, &mixing->terms[0], from, sums);
+            add_term(doubles, false, &mixing->terms[1], from, sums);
+        } else if (mixing->count == 1 && mixing->terms[0].imaginary_part.wide == 0) {
+            add_term(doubles, true, &mixing->terms[0], from, sums);
+        } else if (mixing->count == 1) {
+            add_term(doubles, false, &mixing->terms[0], from, sums);
         }
 #pragma GCC unroll 8
         for (int vector = 0; vector < ENTRY_VECTORS; vector++)

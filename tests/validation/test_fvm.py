@@ -98,7 +98,7 @@ def test_steady_cylinder(suite):
 
 
 def test_shedding_cylinder(suite):
-    run = suite.run(benchmarks.schaefer_turek(1.0, 8.0), *F32, solver="fvm")
+    run = suite.run(EXAMPLES / "cylinder.cfg", *F32, solver="fvm")
     with suite.picture("fvm-cylinder", 7.5, 1.6) as figure:
         benchmarks.draw_speed(figure, figure.subplots(), run, (0, 2.2, 0, 0.41))
     body = run.results["bodies"][0]
