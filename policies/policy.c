@@ -265,6 +265,8 @@ static status read_documents(const struct policy_source *source, struct document
                              struct policy *policy, struct error *error)
 {
     TRY(parse_source(source->name ? source->name : "auto", &documents->policy, policy, error));
+    if (setting_count(config_root(documents->policy)) == 0) /* more likely lost than meant */
+        TRY(setting_require(config_root(documents->policy), "mode", "mode = \"split\";", error));
     for (int i = 0; i < source->override_count; i++)
         TRY(config_override(documents->policy, source->overrides[i], error));
     const struct setting *root = config_root(documents->policy);

@@ -6,7 +6,7 @@
 
 struct bandwidth {
     double gbs;           /* the bytes read plus those written, in 1e9 a second; a median */
-    double spread;        /* (largest - smallest) / median */
+    double spread;        /* as in struct timing */
     struct timing timing; /* of one pass */
 };
 

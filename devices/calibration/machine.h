@@ -11,7 +11,7 @@ enum { REASON_BYTES = 512 };
 
 #define TIER_CHOICES "f32, df64, f64 and f64-precise"
 
-/* What the probes found of one tier on one device. A spread is (largest - smallest) / median. */
+/* What the probes found of one tier on one device. Spreads are as in struct timing. */
 struct tier_figures {
     bool ok;                      /* its arithmetic loads, runs and gives right answers */
     double gflops, gflops_spread; /* in the tier's own operations; a multiply-add is two */

@@ -45,7 +45,7 @@ static status time_repeats(const struct stopwatch *watch, const struct launch *l
     qsort(seconds, (size_t)repeats, sizeof *seconds, ascending);
     const double median = (seconds[(repeats - 1) / 2] + seconds[repeats / 2]) / 2;
     timing->seconds = median / batch;
-    timing->spread = (seconds[repeats - 1] - seconds[0]) / median;
+    timing->spread = (seconds[repeats - 1 - repeats / 4] - seconds[repeats / 4]) / median;
     return STATUS_OK;
 }
 

@@ -11,7 +11,7 @@ enum { TEAM_COST = 1 << 20 };
 
 struct timing {
     double seconds;        /* the median, less the cost of launching */
-    double spread;         /* (largest - smallest) / median */
+    double spread;         /* the range of the middle half, over the median */
     double launch_seconds; /* that cost */
     double wall_seconds;   /* the least that the host had to wait for one */
 };

@@ -111,6 +111,14 @@ static void a_bad_file_is_refused_with_its_line(void **state)
     }
 }
 
+static void an_empty_file_is_not_taken_for_the_default(void **state)
+{
+    struct scratch *scratch = *state;
+    struct policy policy;
+    assert_int_equal(read_text(scratch, "# nothing\n", &policy), STATUS_BAD_INPUT);
+    assert_contains(scratch->error.message, "mode = ");
+}
+
 static void an_unknown_name_gets_a_suggestion(void **state)
 {
     (void)state;
@@ -130,6 +138,7 @@ int main(void)
         scratch_test(a_mode_alone_brings_its_roles),
         cmocka_unit_test(the_case_overrides_validate_key_by_key),
         scratch_test(a_bad_file_is_refused_with_its_line),
+        scratch_test(an_empty_file_is_not_taken_for_the_default),
         cmocka_unit_test(an_unknown_name_gets_a_suggestion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
