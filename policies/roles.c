@@ -369,10 +369,9 @@ status roles_cast(const struct policy *policy, const struct machine *machine,
                                 .machine = machine,
                                 .count = policy->role_count,
                                 .warnings = warnings};
-    for (int role = 0; role < policy->role_count; role++) {
-        director.roles[role] = policy->roles[role];
+    memcpy(director.roles, policy->roles, sizeof director.roles);
+    for (int role = 0; role < policy->role_count; role++)
         director.parts[role].role = role;
-    }
     casting->count = 0;
     const status result = cast(&director, casting, error);
     for (int i = 0; i < MAX_LANES; i++)
