@@ -71,9 +71,9 @@ static void each_fault_costs_one_tier_until_it_is_gone(void **state)
     struct scratch *scratch = *state;
     static const char *const faults[][2] = {
         {"0:crash:kernel=arithmetic_f64/", "crashed"},
-        {"0:poison:kernel=arithmetic_f64/", "cuda:0"},
-        {"0:poison-load:kernel=arithmetic_f64/", "cuda:0"},
-        {"0:watchdog:kernel=arithmetic_f64/", "cuda:0"},
+        {"0:poison:kernel=arithmetic_f64/", "CUDA error"},
+        {"0:poison-load:kernel=arithmetic_f64/", "CUDA error"},
+        {"0:watchdog:kernel=arithmetic_f64/", "CUDA error"},
         {"0:zeros:kernel=arithmetic_f64/", "a sum came out as 0"},
         {"0:zeros:kernel=_f64/probe_rate", "the timed kernel gave 0"},
         {"0:hang:kernel=arithmetic_f64/", "hung"},
@@ -83,6 +83,7 @@ static void each_fault_costs_one_tier_until_it_is_gone(void **state)
         const struct machine_device *card = measure_first(scratch, faults[i][0]);
         assert_all_else_works(card, TIER_F64);
         assert_contains(card->tiers[TIER_F64].reason, faults[i][1]);
+        assert_null(strstr(card->tiers[TIER_F64].reason, "is lost"));
         assert_true(isnan(card->throttle_ratio));
         assert_int_equal(scratch->warnings.count, 1);
     }
