@@ -14,7 +14,7 @@ static const double default_cfl = 0.5;
 /* What crosses the inlets at full strength, in volume for a unit of time. */
 struct inflow {
     double net, gross;
-    double fastest; /* the largest speed of any wall or inlet */
+    double crossing; /* the most cells that a wall or an inlet passes in a unit of time */
     bool ramps_differ;
 };
 
@@ -32,14 +32,14 @@ static void survey_end(const struct problem *problem, int axis, int side, struct
     layer.size[axis] = 1;
 
     FOR_EACH_CELL (cell, &layer) {
-        double point[3], velocity[3] = {0};
+        double point[3], velocity[3] = {0}, crossing = 0;
         face_point(cell, axis, point);
-        for (int component = 0; component < grid->dimensions; component++)
+        for (int component = 0; component < grid->dimensions; component++) {
             problem_sample_vector(problem, &boundary->velocity, component, point, 1,
                                   &velocity[component]);
-        inflow->fastest =
-            fmax(inflow->fastest, sqrt(velocity[0] * velocity[0] + velocity[1] * velocity[1] +
-                                       velocity[2] * velocity[2]));
+            crossing += fabs(velocity[component]) / grid->spacing[component];
+        }
+        inflow->crossing = fmax(inflow->crossing, crossing);
         if (boundary->type == BOUNDARY_INLET) {
             inflow->net += (side ? -area : area) * velocity[axis];
             inflow->gross += area * fabs(velocity[axis]);
@@ -105,19 +105,18 @@ static double rounded_down(double value)
     return floor(value / unit * (1 - 1e-12)) * unit;
 }
 
-static status check_given_step(const struct problem *problem, double speed, const char **blame,
+static status check_given_step(const struct problem *problem, double advective, const char **blame,
                                struct error *error)
 {
     const double viscous = viscous_step(problem, viscous_limit);
-    const double advective = advective_step(problem, speed);
     if (problem->dt <= MIN(viscous, advective))
         return STATUS_OK;
     *blame = "time.dt";
     if (advective < viscous)
         return FAIL(error, STATUS_BAD_INPUT,
-                    "time.dt = %g is past the stability limit for a speed of %g; the largest time "
-                    "step allowed is %.4g",
-                    problem->dt, speed, rounded_down(advective));
+                    "time.dt = %g is past the stability limit for the case's speeds; the largest "
+                    "time step allowed is %.4g",
+                    problem->dt, rounded_down(advective));
     return FAIL(error, STATUS_BAD_INPUT,
                 "time.dt = %g is past the viscous stability limit; the largest time step allowed "
                 "is %.4g%s",
@@ -125,15 +124,14 @@ static status check_given_step(const struct problem *problem, double speed, cons
                 problem->geometry ? "" : ", unless fvm.diffusion = \"implicit\"");
 }
 
-static status choose_step(const struct problem *problem, double speed, double *dt,
+static status choose_step(const struct problem *problem, double advective, double *dt,
                           const char **blame, struct error *error)
 {
     const double spacing = smallest_spacing(&problem->grid);
     const double cfl = problem->fvm.cfl > 0 ? problem->fvm.cfl : default_cfl;
-    const double advective = advective_step(problem, speed);
     if (problem->dt > 0) {
         *dt = problem->dt;
-        return check_given_step(problem, speed, blame, error);
+        return check_given_step(problem, advective, blame, error);
     }
 
     if (problem->reference.speed > 0) {
@@ -152,9 +150,9 @@ static status choose_step(const struct problem *problem, double speed, double *d
         return STATUS_OK;
     *blame = "fvm.cfl";
     return FAIL(error, STATUS_BAD_INPUT,
-                "fvm.cfl = %g is past the stability limit for a speed of %g; the largest allowed "
-                "is %.4g, a time step of %.4g",
-                cfl, speed, rounded_down(advective * problem->reference.speed / spacing),
+                "fvm.cfl = %g is past the stability limit for the case's speeds; the largest "
+                "allowed is %.4g, a time step of %.4g",
+                cfl, rounded_down(advective * problem->reference.speed / spacing),
                 rounded_down(advective));
 }
 
@@ -175,7 +173,9 @@ status fvm_discretise(struct problem *problem, const char **blame, struct warnin
     const struct inflow inflow = survey_ends(problem);
     double dt = 0;
     TRY(check_inflow(problem, &inflow, blame, error));
-    TRY(choose_step(problem, fmax(problem->reference.speed, inflow.fastest), &dt, blame, error));
+    const double advective =
+        fmin(advective_step(problem, problem->reference.speed), COURANT_LIMIT / inflow.crossing);
+    TRY(choose_step(problem, advective, &dt, blame, error));
     if (problem->fvm.implicit_diffusion && problem->geometry)
         warn(warnings, "fvm.diffusion = \"implicit\" does not reach the surfaces of bodies, so "
                        "this case uses explicit diffusion, within its limit on the time step");

@@ -65,6 +65,9 @@ static void what_cannot_be_computed_is_refused(void **state)
     struct problem problem = fvm_cavity(100, 1e-3);
     problem.fvm.cfl = 2;
     assert_near(assert_refused(problem, "fvm.cfl", "largest allowed is "), 1.224, 1e-12);
+    problem.fvm.cfl = 0.5;
+    problem.reference.speed = 0.25;
+    assert_near(assert_refused(problem, "fvm.cfl", "a time step of "), 0.01732, 1e-12);
 
     problem = fvm_problem(10, 10, 0, 0.1, 0.01);
     problem.reference.speed = 0;
