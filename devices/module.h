@@ -8,7 +8,7 @@
 #include "numerics/launch.h"
 #include "numerics/tier.h"
 
-enum cpu_target { CPU_SCALAR, CPU_AVX2, CPU_TARGET_COUNT };
+enum cpu_target { CPU_SCALAR, CPU_AVX2, CPU_AVX512, CPU_TARGET_COUNT };
 
 /* NULL where the module was not built for the tier or the target. */
 struct module_code {

@@ -60,10 +60,12 @@ typedef float scalar_word;
 typedef double scalar_word;
 #endif
 
-#if defined(__CUDACC__) || defined(DIALECT_SCALAR) || !defined(DIALECT_TARGET_AVX2)
-#include "numerics/targets/scalar.h"
-#else
+#if defined(DIALECT_TARGET_AVX512) && !defined(DIALECT_SCALAR)
+#include "numerics/targets/avx512.h"
+#elif defined(DIALECT_TARGET_AVX2) && !defined(DIALECT_SCALAR)
 #include "numerics/targets/avx2.h"
+#else
+#include "numerics/targets/scalar.h"
 #endif
 
 #ifdef DIALECT_TIER_DF64

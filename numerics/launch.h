@@ -28,7 +28,7 @@ static inline struct constant constant_of(double value)
 }
 
 /* The most items in a vector, on any target. */
-enum { WIDEST_VECTOR = 8 };
+enum { WIDEST_VECTOR = 16 };
 
 /* The CPU form of a kernel. A module's table of them ends with a NULL name. */
 struct cpu_kernel {

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "devices/cpu/host_limits.h"
+#include "devices/cpu/target.h"
 #include "devices/cpu/team.h"
 #include "devices/failures.h"
 #include "devices/fft/fft.h"
@@ -219,23 +220,6 @@ static const struct device_ops cpu_ops = {
     .gemm = &cpu_gemm_ops,
 };
 
-static status choose_target(enum cpu_target *target, struct error *error)
-{
-    *target = CPU_SCALAR;
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        *target = CPU_AVX2;
-#endif
-    const char *wish = getenv("ORCHESTRATE_CPU");
-    if (!wish || !*wish || (strcmp(wish, "avx2") == 0 && *target == CPU_AVX2))
-        return STATUS_OK;
-    if (strcmp(wish, "scalar") != 0)
-        return FAIL(error, STATUS_BAD_INPUT, "ORCHESTRATE_CPU is \"%s\", but this CPU runs %s",
-                    wish, *target == CPU_AVX2 ? "\"avx2\" or \"scalar\"" : "only \"scalar\"");
-    *target = CPU_SCALAR;
-    return STATUS_OK;
-}
-
 static const char *model_name(hwloc_topology_t topology)
 {
     hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
@@ -254,7 +238,7 @@ const char *cpu_part_id(enum cpu_part part)
 static status survey(struct cpu_device *cpu, enum cpu_part part,
                      struct device_description *description, struct error *error)
 {
-    TRY(choose_target(&cpu->target, error));
+    TRY(cpu_choose_target(&cpu->target, error));
     TRY(topology_load(NULL, TOPOLOGY_CORES, &cpu->team.topology, error));
     cpu->team.cpus = hwloc_bitmap_alloc();
     cpu->team.first_share = hwloc_bitmap_alloc();

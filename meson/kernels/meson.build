@@ -2,7 +2,8 @@
 # struct module. An entry is {'name': ..., 'source': files(...)}, with 'tiers' if not all of them.
 cpu_targets = {'scalar': []}
 if host_machine.cpu_family() == 'x86_64'
-  cpu_targets += {'avx2': ['-mavx2', '-mfma']}
+  cpu_targets += {'avx2': ['-mavx2', '-mfma'],
+                  'avx512': ['-mfma', '-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl']}
 endif
 
 kernel_objects = []

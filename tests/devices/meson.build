@@ -2,7 +2,7 @@ device_testing = declare_dependency(dependencies: test_dependency,
   link_with: static_library('device_testing', 'rig.c', 'scenarios.c',
     dependencies: test_dependency))
 
-foreach name : ['cpu', 'topology']
+foreach name : ['cpu', 'cpu_target', 'topology']
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: device_testing),
     suite: 'devices')
 endforeach
