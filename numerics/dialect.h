@@ -44,6 +44,7 @@
 #endif
 
 /* A loop with a constant count, unrolled so that arrays stay in registers and tables fold away. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the index
 #define EACH(index, count) UNROLL for (int index = 0; (index) < (count); (index)++)
 
 /* Where a kernel's body is: lane i has item (x + i, y, z). Only the first `count` lanes are live.
