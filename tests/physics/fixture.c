@@ -221,3 +221,15 @@ double bytes_allocated(const struct problem *problem, enum tier tier)
     run_free(&run);
     return counted.bytes;
 }
+
+void assert_same_run(const struct run *reference, struct run run)
+{
+    for (enum view view = VIEW_STATE; view <= VIEW_DIAGNOSTICS; view++) {
+        const struct picture expected = run_export_all(reference, view);
+        assert_same_bits(&expected, run_export_all(&run, view));
+        free(expected.values);
+    }
+    const struct loads expected = run_loads(reference), found = run_loads(&run);
+    assert_memory_equal(&found, &expected, sizeof found);
+    run_free(&run);
+}

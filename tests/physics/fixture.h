@@ -73,4 +73,7 @@ struct loads {
 
 struct loads run_loads(const struct run *run);
 
+/* In every view and in the loads, bit for bit. Frees `run`. */
+void assert_same_run(const struct run *reference, struct run run);
+
 #endif

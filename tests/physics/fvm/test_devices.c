@@ -14,19 +14,6 @@ static struct run stepped(const struct problem *problem, enum tier tier, const c
     return run;
 }
 
-/* Frees the second run. */
-static void assert_same_run(const struct run *reference, struct run run)
-{
-    for (enum view view = VIEW_STATE; view <= VIEW_DIAGNOSTICS; view++) {
-        const struct picture expected = run_export_all(reference, view);
-        assert_same_bits(&expected, run_export_all(&run, view));
-        free(expected.values);
-    }
-    const struct loads expected = run_loads(reference), found = run_loads(&run);
-    assert_memory_equal(&found, &expected, sizeof found);
-    run_free(&run);
-}
-
 static const struct device_options one_thread = {.threads = 1}, two_threads = {.threads = 2};
 
 static void portable_gives_the_same_bits(void **state)

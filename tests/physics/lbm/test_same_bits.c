@@ -12,14 +12,7 @@ static void assert_same_as(const struct run *reference, const char *device,
     struct run run = run_create(setup->problem, setup->box, setup->tier, device, options);
     assert_ok(lbm_solver.initialise(run.solver, &error));
     run_steps(&run, STEPS);
-    for (enum view view = VIEW_STATE; view <= VIEW_DIAGNOSTICS; view++) {
-        const struct picture expected = run_export_all(reference, view);
-        assert_same_bits(&expected, run_export_all(&run, view));
-        free(expected.values);
-    }
-    const struct loads expected = run_loads(reference), found = run_loads(&run);
-    assert_memory_equal(&found, &expected, sizeof found);
-    run_free(&run);
+    assert_same_run(reference, run);
 }
 
 static void every_device_gives_the_same_bits(void **state)
