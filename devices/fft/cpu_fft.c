@@ -119,7 +119,7 @@ static status cpu_fft_transform(struct fft *fft, enum fft_direction direction, v
     const struct cpu_fft *self = (const struct cpu_fft *)fft;
     const struct line *lines = self->shape.lines;
     const struct extent shares = {1, self->device->threads, 1};
-    const double work = 8.0 * lines[0].size * lines[1].size * lines[2].size / shares.y;
+    const double work = 2.0 * lines[0].size * lines[1].size * lines[2].size / shares.y;
     const bool by_planes = lines[2].size >= PLANES_TO_BALANCE * shares.y;
     for (int axis = by_planes; axis < 3; axis++) {
         const struct pass pass = {self, direction, axis, by_planes && axis == 1, values};

@@ -130,7 +130,7 @@ status direct_solve(const struct direct *direct, double shift, void *values, str
     division.row_stride = array.row_stride;
     division.plane_stride = array.plane_stride;
     division.shift = constant_of(shift);
-    TRY(QUEUE_LAUNCH(&direct->queue, direct->divide, direct->waves, &division, 2, error));
+    TRY(QUEUE_LAUNCH(&direct->queue, direct->divide, direct->waves, &division, GRID_COST, error));
 
     return transform(direct, FFT_TO_POINTS, values, &array, error);
 }

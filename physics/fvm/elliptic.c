@@ -149,9 +149,9 @@ static status refine(const struct elliptic *self, double shift, void *values, st
         arguments.first_pass = pass == 0;
         if (pass > 0)
             TRY(set_ghosts(self, &points, values, error));
-        TRY(QUEUE_LAUNCH(&self->queue, self->form_residual, extent, &arguments, 8, error));
+        TRY(QUEUE_LAUNCH(&self->queue, self->form_residual, extent, &arguments, GRID_COST, error));
         TRY(direct_solve(&self->direct, shift, arguments.correction, error));
-        TRY(QUEUE_LAUNCH(&self->queue, self->add_correction, extent, &arguments, 2, error));
+        TRY(QUEUE_LAUNCH(&self->queue, self->add_correction, extent, &arguments, GRID_COST, error));
     }
     return STATUS_OK;
 }

@@ -46,6 +46,11 @@ static inline struct extent extent_of(const int size[3])
     return (struct extent){size[0], size[1], size[2]};
 }
 
+/* The cost that every sweep of a step states, whatever it reads, so that a CPU's team takes all of
+ * them or none: a small grid that moved between the cores' caches would lose more than it gained.
+ */
+enum { GRID_COST = 2 };
+
 #define QUEUE_LAUNCH(queue, kernel, extent, arguments, cost, error)                                \
     DEVICE_LAUNCH((queue)->device, (queue)->stream, kernel, extent, arguments, cost, error)
 

@@ -50,7 +50,7 @@ static status predict(const struct fvm *self, const struct predict_arguments *ar
                       struct error *error)
 {
     return QUEUE_LAUNCH(&self->queue, self->kernels.predict, extent_of(self->scheme.faces.size),
-                        arguments, 12 * self->scheme.dimensions, error);
+                        arguments, GRID_COST, error);
 }
 
 /* Solves for the change in velocity, which is zero wherever the velocity is imposed:
@@ -74,7 +74,7 @@ static status predict_implicitly(const struct fvm *self, const struct stage *sta
     const struct accumulate_arguments sum = {
         self->lattice, {to[0], to[1], to[2]}, {from[0], from[1], from[2]}};
     return QUEUE_LAUNCH(&self->queue, self->kernels.accumulate, extent_of(scheme->faces.size), &sum,
-                        6, error);
+                        GRID_COST, error);
 }
 
 static struct projection_arguments projection(const struct fvm *self, void *const from[3],
@@ -91,7 +91,7 @@ static status solve_potential(const struct fvm *self, void *const predicted[3], 
     const struct projection_arguments arguments = projection(self, predicted, predicted);
     TRY(fvm_set_end_faces(self, predicted, time, error));
     TRY(QUEUE_LAUNCH(&self->queue, self->kernels.form_source, extent_of(self->scheme.cells.size),
-                     &arguments, 6, error));
+                     &arguments, GRID_COST, error));
     TRY(elliptic_solve(self->elliptic[PRESSURE], 0, self->potential, error));
     return fvm_set_potential_ghosts(self, error);
 }
@@ -102,7 +102,7 @@ static status project(const struct fvm *self, void *const predicted[3], void *co
     const struct projection_arguments arguments = projection(self, predicted, to);
     TRY(solve_potential(self, predicted, time, error));
     return QUEUE_LAUNCH(&self->queue, self->kernels.correct, extent_of(self->scheme.faces.size),
-                        &arguments, 7, error);
+                        &arguments, GRID_COST, error);
 }
 
 static status update_pressure(const struct fvm *self, const struct stage *stage, bool implicit,
@@ -118,7 +118,7 @@ static status update_pressure(const struct fvm *self, const struct stage *stage,
         .implicit = implicit,
     };
     return QUEUE_LAUNCH(&self->queue, self->kernels.update_pressure,
-                        extent_of(self->scheme.cells.size), &arguments, 2, error);
+                        extent_of(self->scheme.cells.size), &arguments, GRID_COST, error);
 }
 
 /* The velocity goes back and forth between two sets of arrays, and is corrected in place except
