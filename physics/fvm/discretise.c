@@ -176,6 +176,9 @@ status fvm_discretise(struct problem *problem, const char **blame, struct warnin
     const double advective =
         fmin(advective_step(problem, problem->reference.speed), COURANT_LIMIT / inflow.crossing);
     TRY(choose_step(problem, advective, &dt, blame, error));
+    if (problem->lbm.smagorinsky > 0)
+        warn(warnings,
+             "the finite-volume solver has no turbulence model: lbm.smagorinsky is unused");
     if (problem->fvm.implicit_diffusion && problem->geometry)
         warn(warnings, "fvm.diffusion = \"implicit\" does not reach the surfaces of bodies, so "
                        "this case uses explicit diffusion, within its limit on the time step");

@@ -132,6 +132,8 @@ static void settings_that_do_not_apply_get_a_warning(void **state)
     assert_warning(problem, TIER_F32, false, NULL);
     assert_warning(problem, TIER_DF64, true, "uses the dense transform");
     assert_warning(problem, TIER_F64, true, "no effect in f64");
+    problem.lbm.smagorinsky = 0.1;
+    assert_warning(problem, TIER_F32, false, "no turbulence model");
 
     problem = fvm_scene(2);
     problem.fvm.implicit_diffusion = true;
