@@ -2,7 +2,7 @@ project('orchestrate', 'c',
   version: '0.1.0',
   meson_version: '>=1.0.0',
   default_options: ['c_std=c11', 'warning_level=2', 'optimization=2', 'debug=false',
-                    'b_staticpic=true'])
+                    'b_staticpic=true', 'pkgconfig.relocatable=true'])
 
 compiler = meson.get_compiler('c')
 root = include_directories('.')
@@ -40,8 +40,11 @@ internals_dependency = declare_dependency(
 
 subdir('devices/calibration/probe')
 subdir('orchestrator/cli')
-program = executable('orchestrate', cli_sources,
+
+# The program holds the library's code itself, so it runs from wherever it is put.
+program = executable('orchestrate', cli_sources, install: true,
   include_directories: 'orchestrator', link_with: internals, dependencies: dependencies)
+subdir('meson/install')
 if get_option('tests')
   subdir('tests')
 endif

@@ -16,6 +16,11 @@ build_needs=(
     libxxhash-dev:module:libxxhash
 )
 
+test_needs=(
+    python3-{pytest:python:pytest,numpy:python:numpy,h5py:python:h5py}
+    libopenmpi-dev:command:mpicc openmpi-bin:command:mpirun
+)
+
 say() {
     echo "$(basename "$0"): $*" >&2
 }
@@ -87,21 +92,24 @@ quietly() {
     fi
 }
 
-# A build folder is tied to the checkout's place and to the CUDA compiler that it found.
+# A build folder is tied to the checkout's place and to the CUDA compiler that it found. It can take
+# new options, and an MPI that was installed later, without starting afresh.
 configure() {
-    local options nvcc circumstances stamp=$build/configured-for
+    local options nvcc ties wishes stamp=$build/configured-for
     read -ra options <<<"${ORCHESTRATE_MESON_OPTIONS-}"
     nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc) && nvcc=$(realpath "$nvcc")
-    circumstances="$root, nvcc: $nvcc"
-    if [[ -f $stamp && $(<"$stamp") != "$circumstances" ]]; then
+    ties="$root, nvcc: $nvcc"
+    wishes="mpi: $(command -v mpicc || true), options: ${options[*]}"
+    if [[ -f $stamp && $(head -n 1 "$stamp") != "$ties" ]]; then
         options+=(--wipe)
-    elif [[ -f $build/build.ninja ]]; then
-        [[ -f $stamp ]] || echo "$circumstances" >"$stamp"
+    elif [[ -f $stamp && $(tail -n 1 "$stamp") == "$wishes" ]]; then
         return
+    elif [[ -f $build/build.ninja ]]; then
+        options+=(--reconfigure)
     fi
     say "configuring $build"
     quietly meson setup "${options[@]}" "$build" "$root" || give_up "could not configure $build"
-    echo "$circumstances" >"$stamp"
+    printf '%s\n' "$ties" "$wishes" >"$stamp"
 }
 
 compile() {
@@ -124,7 +132,7 @@ build_program() {
 }
 
 build_everything() {
-    meet_needs "${build_needs[@]}" "$@"
+    meet_needs "${build_needs[@]}" "${test_needs[@]}"
     configure
     compile all meson-test-prereq
 }

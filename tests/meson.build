@@ -6,6 +6,7 @@ test_dependency = declare_dependency(
 if have_cuda
   subdir('gpusim')
 endif
+subdir('install')
 subdir('support')
 subdir('numerics')
 subdir('devices')

@@ -6,6 +6,13 @@ if host_machine.cpu_family() == 'x86_64'
                   'avx512': ['-mfma', '-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl']}
 endif
 
+# A sanitiser watches each module's first tier. The others make the same accesses, and take many
+# times as long to compile under it.
+unsanitised = []
+if get_option('b_sanitize') != 'none'
+  unsanitised = ['b_sanitize=none', 'optimization=2']
+endif
+
 kernel_objects = []
 signed = []
 cuda_kernels = []  # for each module and tier: {'name', 'ptx', 'fatbin'}
@@ -13,7 +20,8 @@ cuda_kernels = []  # for each module and tier: {'name', 'ptx', 'fatbin'}
 foreach module : kernel_modules
   declarations = []
   initialisers = []
-  foreach tier : module.get('tiers', ['f32', 'df64', 'f64', 'f64_precise'])
+  tiers = module.get('tiers', ['f32', 'df64', 'f64', 'f64_precise'])
+  foreach tier : tiers
     name = module['name'] + '_' + tier
     tier_flag = '-DDIALECT_TIER_' + tier.to_upper()
     member = '    .tiers[TIER_@0@]'.format(tier.to_upper())
@@ -22,6 +30,7 @@ foreach module : kernel_modules
       table = name + '_' + target
       compiled = static_library(table, module['source'],
         include_directories: root, build_by_default: false,
+        override_options: tier == tiers[0] ? [] : unsanitised,
         c_args: flags + [tier_flag, '-DDIALECT_TARGET_' + target.to_upper(),
                          '-DDIALECT_TABLE=' + table])
       kernel_objects += compiled.extract_all_objects(recursive: false)

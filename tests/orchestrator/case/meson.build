@@ -6,7 +6,7 @@ if localedef.found()
 endif
 
 foreach name : ['bad_cases', 'good_cases', 'properties']
-  program = executable('test_' + name, 'test_' + name + '.c', dependencies: test_dependency,
+  case_test = executable('test_' + name, 'test_' + name + '.c', dependencies: test_dependency,
     c_args: '-DLOCALE_FOLDER="@0@"'.format(meson.current_build_dir()))
-  test(name, program, suite: 'case')
+  test(name, case_test, suite: 'case')
 endforeach

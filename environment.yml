@@ -1,0 +1,25 @@
+# Everything that building and testing need but CUDA, for those without root:
+#   micromamba create --file environment.yml && micromamba activate orchestrate
+name: orchestrate
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - meson >=1.0
+  - ninja
+  - pkg-config
+  - cmocka
+  - fftw
+  - hdf5
+  - jansson >=2.14
+  - libconfig
+  - libhwloc
+  - mpfr
+  - muparser
+  - openblas
+  - xxhash
+  - openmpi
+  - h5py
+  - numpy
+  - pytest

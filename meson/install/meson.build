@@ -1,0 +1,14 @@
+# What `meson install` adds to the program, its helper and the policies. docs/library.md has the list.
+
+# OpenMP's threads outlive a call, so the code that they run must never be unloaded.
+liborchestrate = shared_library('orchestrate', link_whole: internals, dependencies: dependencies,
+  link_args: '-Wl,-z,nodelete', version: meson.project_version(), install: true)
+
+install_headers('../../orchestrator/orchestrate.h')
+install_headers('../../numerics/df64.h', '../../numerics/df64_math.h', subdir: 'orchestrate')
+import('pkgconfig').generate(liborchestrate,
+  description: 'Runs a flow on one device while another checks it')
+
+install_man('orchestrate.1')
+install_data('completion.bash', rename: 'orchestrate',
+  install_dir: get_option('datadir') / 'bash-completion/completions')
