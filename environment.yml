@@ -1,4 +1,4 @@
-# Everything that building and testing need but CUDA, for those without root:
+# All that the build needs, apart from CUDA and MPI, for those without root:
 #   micromamba create --file environment.yml && micromamba activate orchestrate
 name: orchestrate
 channels:
@@ -19,7 +19,3 @@ dependencies:
   - muparser
   - openblas
   - xxhash
-  - openmpi
-  - h5py
-  - numpy
-  - pytest
