@@ -2,18 +2,13 @@
 #ifndef PHYSICS_LBM_SURVEY_H
 #define PHYSICS_LBM_SURVEY_H
 
-#include "physics/lbm/arguments.h"
-#include "physics/lbm/layout.h"
-#include "physics/problem.h"
+#include "physics/lbm/links.h"
 #include "support/status.h"
 
 /* A direction has two axes, each with one face to cross, so it needs at most 13 rules. */
 enum { RULES_A_DIRECTION = 16, MAX_RULES = MAX_DIRECTIONS * RULES_A_DIRECTION };
 
 enum link_list { COPIES, BLENDS, LINK_LISTS };
-
-/* What lies beyond one end of a box. The first five are the values of enum boundary_type. */
-enum end { END_PERIODIC, END_WALL, END_SLIP, END_INLET, END_OUTLET, END_NEIGHBOUR, END_STALE };
 
 struct list {
     void *items;
@@ -39,8 +34,6 @@ struct link_survey {
     struct list runs, owners;             /* of struct link_run and struct run_owner */
     struct plane_start *planes;           /* one more than there are planes */
 };
-
-enum end lbm_box_end(const struct problem *problem, const struct box *box, int axis, int side);
 
 /* The caller frees the survey, after a failure too. */
 status lbm_survey(const struct problem *problem, const struct box *box, enum tier tier,
