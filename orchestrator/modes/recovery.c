@@ -25,7 +25,7 @@ static status go_back(struct run *run)
 
 double split_drift(const struct run *run, const struct split *split)
 {
-    return tally_drift(&split->tally, run->plan.flow_case.problem.discrete.force_step);
+    return tally_drift(&split->tally, &run->plan.flow_case.problem);
 }
 
 static status add_row(struct run *run, struct split *split, double error)
@@ -147,8 +147,7 @@ static status fail_window(struct run *run, struct split *split, double error)
     TRY(add_row(run, split, error));
     error_set(run->error,
               "the window from step %lld to step %lld failed%s: at cell %s, %s on %s differs from "
-              "%s on %s by "
-              "%.2g, and the tolerance is %.2g",
+              "%s on %s by %.2g, and the tolerance is %.2g",
               (long long)audit->window.start, (long long)audit->window.end,
               is_the_retry(split) ? " twice" : "",
               phrase_cell(cell, run->plan.flow_case.problem.grid.dimensions).text,
@@ -160,14 +159,21 @@ static status fail_window(struct run *run, struct split *split, double error)
     return escalate(run, split, audit->window.end, failure.cell, error);
 }
 
-/* Of the whole flow: from the window if that covers it, or else from the latest sample. */
-static double rms_speed(const struct run *run, const struct audit *audit)
+/* From the window if that covers the flow, or else from the latest sample. */
+static struct flow_pace pace_of(const struct run *run, const struct audit *audit)
 {
+    const struct problem *problem = &run->plan.flow_case.problem;
+    const struct discretisation *discrete = &problem->discrete;
     const struct flow_totals totals = tiling_count(audit->tiling) == 1
                                           ? audit->findings.replayed
                                           : recorder_summary(audit->runner->recorder).totals;
-    return sqrt(2 * totals.sum[FIELD_ENERGY] /
-                (double)grid_cells(&run->plan.flow_case.problem.grid));
+    const double squares = 2 * totals.sum[FIELD_ENERGY];
+    const double dissipated = totals.sum[FIELD_DISSIPATION] * discrete->dissipation_unit *
+                              discrete->dt / (discrete->velocity_unit * discrete->velocity_unit);
+    return (struct flow_pace){
+        .rms_speed = sqrt(squares / (double)grid_cells(&problem->grid)),
+        .damping = squares > 0 ? MIN(dissipated / squares, 1) : 0,
+    };
 }
 
 static status pass_window(struct run *run, struct split *split, double error)
@@ -183,7 +189,7 @@ static status pass_window(struct run *run, struct split *split, double error)
                                                                     : NULL);
         split->retries_in_a_row = 0;
     }
-    tally_add(&split->tally, audit, error, rms_speed(run, audit));
+    tally_add(&split->tally, audit, error, pace_of(run, audit));
     TRY(add_row(run, split, error));
 
     const double drift = split_drift(run, split);

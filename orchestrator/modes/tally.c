@@ -24,7 +24,15 @@ int64_t tally_next_tile(const struct tally *tally, const struct tiling *tiling)
                              : tiling_visit(tiling, tally->turn);
 }
 
-void tally_add(struct tally *tally, const struct audit *audit, double error, double rms_speed)
+static void remember_until(struct tally *tally, int64_t step, double damping)
+{
+    const double steps = (double)(step - tally->drift_end);
+    const double lost = -expm1(-damping * steps);
+    tally->drift_memory += damping > 0 ? lost * (1 / damping - tally->drift_memory) : steps;
+    tally->drift_end = step;
+}
+
+void tally_add(struct tally *tally, const struct audit *audit, double error, struct flow_pace pace)
 {
     const struct window *window = &audit->window;
     const struct findings *findings = &audit->findings;
@@ -43,7 +51,7 @@ void tally_add(struct tally *tally, const struct audit *audit, double error, dou
     tally->largest_state = MAX(tally->largest_state, gap->reference_largest);
     /* Rounding is in proportion to the state, which at rest under gravity is all pressure. */
     const double rms_state = sqrt(gap->reference_squares / cells);
-    tally->largest_rms = MAX(tally->largest_rms, MAX(rms_speed, rms_state));
+    tally->largest_rms = MAX(tally->largest_rms, MAX(pace.rms_speed, rms_state));
     trace_add(&tally->trace, window->end, error);
 
     for (int axis = 0; axis < 3; axis++)
@@ -52,40 +60,56 @@ void tally_add(struct tally *tally, const struct audit *audit, double error, dou
     tally->drift_sums[DRIFT_ENERGY] +=
         findings->received.sum[FIELD_ENERGY] - findings->replayed.sum[FIELD_ENERGY];
     tally->drift_checked += checked;
-    tally->drift_end = window->end;
+    remember_until(tally, window->end, pace.damping);
 }
 
-double tally_drift(const struct tally *tally, double floor)
+static bool conserves_momentum(const struct problem *problem, int axis)
+{
+    bool conserves = problem->grid.periodic[axis] && !problem->geometry;
+    for (int across = 0; across < 3; across++)
+        for (int side = 0; side < 2; side++) {
+            const enum boundary_type type = problem->boundaries[across][side].type;
+            conserves = conserves && type != BOUNDARY_WALL && type != BOUNDARY_INLET;
+        }
+    return conserves;
+}
+
+double tally_drift(const struct tally *tally, const struct problem *problem)
 {
     if (tally->drift_checked == 0)
         return 0;
-    const double *sums = tally->drift_sums;
-    const double to_mean = (double)(tally->drift_end - tally->drift_start) / tally->drift_checked;
-    const double scale = MAX(floor, tally->largest_rms);
-    const double momentum = sqrt(sums[0] * sums[0] + sums[1] * sums[1] + sums[2] * sums[2]);
-    return MAX(relative_error(momentum * to_mean, scale),
-               relative_error(fabs(sums[DRIFT_ENERGY]) * to_mean, scale * scale));
+    const double steps = (double)(tally->drift_end - tally->drift_start);
+    double momentum = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double bias = tally->drift_sums[axis] / tally->drift_checked;
+        momentum = hypot(momentum,
+                         bias * (conserves_momentum(problem, axis) ? steps : tally->drift_memory));
+    }
+    const double energy =
+        fabs(tally->drift_sums[DRIFT_ENERGY]) / tally->drift_checked * tally->drift_memory;
+    const double scale = MAX(problem->discrete.force_step, tally->largest_rms);
+    return MAX(relative_error(momentum, scale), relative_error(energy, scale * scale));
 }
 
 void tally_restart_drift(struct tally *tally, int64_t step)
 {
     tally->drift_start = tally->drift_end = step;
-    tally->drift_checked = 0;
+    tally->drift_checked = tally->drift_memory = 0;
     memset(tally->drift_sums, 0, sizeof tally->drift_sums);
 }
 
-#define TALLY_FORMAT "{s:I, s:f, s:f, s:f, s:f, s:I, s:I, s:[ffff], s:f, s:I, s:I, s:f, s:o}"
+#define TALLY_FORMAT "{s:I, s:f, s:f, s:f, s:f, s:I, s:I, s:[ffff], s:f, s:f, s:I, s:I, s:f, s:o}"
 
 json_t *tally_save(const struct tally *tally)
 {
     const double *sums = tally->drift_sums;
-    return json_pack(TALLY_FORMAT, "windows", tally->windows, "checked", tally->checked,
-                     "max_error", tally->max_error, "largest_state", tally->largest_state,
-                     "largest_rms", tally->largest_rms, "drift_start", tally->drift_start,
-                     "drift_end", tally->drift_end, "drift_sums", sums[0], sums[1], sums[2],
-                     sums[3], "drift_checked", tally->drift_checked, "turn", tally->turn,
-                     "worst_tile", tally->worst_tile, "worst_tile_error", tally->worst_tile_error,
-                     "trace", trace_save(&tally->trace));
+    return json_pack(
+        TALLY_FORMAT, "windows", tally->windows, "checked", tally->checked, "max_error",
+        tally->max_error, "largest_state", tally->largest_state, "largest_rms", tally->largest_rms,
+        "drift_start", tally->drift_start, "drift_end", tally->drift_end, "drift_sums", sums[0],
+        sums[1], sums[2], sums[3], "drift_checked", tally->drift_checked, "drift_memory",
+        tally->drift_memory, "turn", tally->turn, "worst_tile", tally->worst_tile,
+        "worst_tile_error", tally->worst_tile_error, "trace", trace_save(&tally->trace));
 }
 
 bool tally_restore(struct tally *tally, const json_t *saved)
@@ -96,8 +120,9 @@ bool tally_restore(struct tally *tally, const json_t *saved)
                        &tally->checked, "max_error", &tally->max_error, "largest_state",
                        &tally->largest_state, "largest_rms", &tally->largest_rms, "drift_start",
                        &tally->drift_start, "drift_end", &tally->drift_end, "drift_sums", &sums[0],
-                       &sums[1], &sums[2], &sums[3], "drift_checked", &tally->drift_checked, "turn",
-                       &tally->turn, "worst_tile", &tally->worst_tile, "worst_tile_error",
-                       &tally->worst_tile_error, "trace", &trace) == 0 &&
+                       &sums[1], &sums[2], &sums[3], "drift_checked", &tally->drift_checked,
+                       "drift_memory", &tally->drift_memory, "turn", &tally->turn, "worst_tile",
+                       &tally->worst_tile, "worst_tile_error", &tally->worst_tile_error, "trace",
+                       &trace) == 0 &&
            tally->turn >= 0 && tally->worst_tile >= 0 && trace_restore(&tally->trace, trace);
 }

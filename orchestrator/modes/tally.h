@@ -20,6 +20,7 @@ struct tally {
      * energy, summed over cells and windows, and the cell steps that those stand for. */
     json_int_t drift_start, drift_end;
     double drift_sums[DRIFT_SUMS], drift_checked;
+    double drift_memory; /* those steps, each by the share of its error that is left */
 
     json_int_t turn; /* of the round of tiles */
     json_int_t worst_tile;
@@ -29,15 +30,22 @@ struct tally {
 /* A window's error. `speed` is the largest that the run has seen, or its floor. */
 double tally_error(const struct tally *tally, const struct findings *findings, double speed);
 
-/* Counts a window that passed. `rms_speed` is the whole flow's, lately. */
-void tally_add(struct tally *tally, const struct audit *audit, double error, double rms_speed);
+/* The whole flow, lately. */
+struct flow_pace {
+    double rms_speed;
+    double damping; /* the share of its velocity that viscosity takes in a step */
+};
+
+/* Counts a window that passed. */
+void tally_add(struct tally *tally, const struct audit *audit, double error, struct flow_pace pace);
 
 /* The tiles take turns, but every third window goes back to the one with the largest error. */
 int64_t tally_next_tile(const struct tally *tally, const struct tiling *tiling);
 
 /* What the signed differences would add up to over all cells and steps, relative to the largest
- * RMS speed so far, or to the floor. */
-double tally_drift(const struct tally *tally, double floor);
+ * RMS speed so far, and at least to the force's step. Viscosity damps them as it does the flow, so
+ * a steady bias levels off; but not in a component of momentum that nothing holds back. */
+double tally_drift(const struct tally *tally, const struct problem *problem);
 void tally_restart_drift(struct tally *tally, int64_t step);
 
 json_t *tally_save(const struct tally *tally);

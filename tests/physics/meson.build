@@ -4,6 +4,7 @@ subdir('geometry')
 subdir('reduce')
 subdir('lbm')
 subdir('fvm')
+subdir('state')
 
 test('formula', executable('test_formula', 'test_formula.c', dependencies: test_dependency),
   suite: ['physics', 'threads'])

@@ -1,0 +1,4 @@
+test('reflection', executable('test_reflect', 'test_reflect.c', dependencies: test_dependency),
+  suite: 'physics')
+test('jitter', executable('test_jitter', 'test_jitter.c', link_with: [lbm_scenes, physics_fixture],
+  dependencies: test_dependency), suite: 'physics')
