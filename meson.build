@@ -42,7 +42,7 @@ subdir('devices/calibration/probe')
 subdir('orchestrator/cli')
 
 # The program holds the library's code itself, so it runs from wherever it is put.
-program = executable('orchestrate', cli_sources, install: true,
+program = executable('orchestrate', cli_sources, install: true, link_depends: mpi_plugin,
   include_directories: 'orchestrator', link_with: internals, dependencies: dependencies)
 subdir('meson/install')
 if get_option('tests')

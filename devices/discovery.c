@@ -12,7 +12,7 @@
 
 static const double default_deadline = 30;
 
-static status read_deadline(double *deadline, struct error *error)
+status device_default_deadline(double *deadline, struct error *error)
 {
     const char *setting = getenv("ORCHESTRATE_DEADLINE");
     *deadline = default_deadline;
@@ -32,7 +32,7 @@ status devices_discover(enum discovery_depth depth, struct inventory *inventory,
 {
     memset(inventory, 0, sizeof *inventory);
     double deadline = 0;
-    TRY(read_deadline(&deadline, error));
+    TRY(device_default_deadline(&deadline, error));
     cuda_list_cards(depth, deadline, inventory);
 
     hwloc_topology_t topology = NULL;
@@ -116,7 +116,7 @@ status device_open(const char *id, const struct device_options *options, struct 
     *device = NULL;
     struct device_options resolved = options ? *options : (struct device_options){0};
     if (resolved.deadline <= 0)
-        TRY(read_deadline(&resolved.deadline, error));
+        TRY(device_default_deadline(&resolved.deadline, error));
 
     enum cpu_part part = CPU_WHOLE;
     if (names_cpu(id, &part))

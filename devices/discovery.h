@@ -62,6 +62,9 @@ status devices_discover(enum discovery_depth depth, struct inventory *inventory,
 status device_resolve(const struct inventory *inventory, const char *name,
                       struct device_description *description, struct error *error);
 
+/* ORCHESTRATE_DEADLINE, or else 30 seconds. */
+status device_default_deadline(double *deadline, struct error *error);
+
 struct device_options {
     int threads;     /* a CPU's team; 0 for the default */
     double deadline; /* seconds; 0 for ORCHESTRATE_DEADLINE, or else 30 */

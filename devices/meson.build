@@ -1,9 +1,10 @@
-sources += files('device.c', 'discovery.c', 'patience.c', 'topology.c')
+sources += files('companion.c', 'device.c', 'discovery.c', 'patience.c', 'topology.c')
 dependencies += dependency('hwloc', version: '>=2.1')
 
 subdir('cpu')
 subdir('cuda')
 subdir('link')
+subdir('ranks')
 subdir('calibration')
 subdir('fft')
 subdir('gemm')

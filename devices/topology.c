@@ -101,6 +101,22 @@ void topology_member_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, 
             hwloc_get_obj_inside_cpuset_by_type(topology, cpus, unit, (unsigned)index)->cpuset);
 }
 
+status topology_keep_part(int member, int members, struct error *error)
+{
+    hwloc_topology_t topology;
+    TRY(topology_load(NULL, TOPOLOGY_CORES, &topology, error));
+    hwloc_cpuset_t part = hwloc_bitmap_alloc();
+    if (part) {
+        topology_member_cpus(topology, hwloc_topology_get_topology_cpuset(topology), member,
+                             members, part);
+        hwloc_cpuset_to_glibc_sched_affinity(topology, part, &starting_mask, sizeof starting_mask);
+        hwloc_set_cpubind(topology, part, HWLOC_CPUBIND_PROCESS);
+    }
+    hwloc_bitmap_free(part);
+    hwloc_topology_destroy(topology);
+    return part ? STATUS_OK : OUT_OF_MEMORY(error);
+}
+
 int topology_cpu_part(hwloc_topology_t topology, enum cpu_part part, hwloc_cpuset_t cpus)
 {
     hwloc_const_cpuset_t all = hwloc_topology_get_topology_cpuset(topology);

@@ -24,6 +24,9 @@ int topology_cpu_part(hwloc_topology_t topology, enum cpu_part part, hwloc_cpuse
 void topology_member_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, int member,
                           int members, hwloc_cpuset_t share);
 
+/* Confines the process, for good, to one member's part of its cores. Before any thread is bound. */
+status topology_keep_part(int member, int members, struct error *error);
+
 /* A bus id as a number that sorts in bus order, or -1. Takes the forms of nvidia-smi
  * ("00000000:0A:00.0") and of lspci ("0a:00.0") too. */
 int64_t bus_address(const char *bus_id);

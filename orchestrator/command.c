@@ -10,7 +10,7 @@ void command_deliver_warnings(struct command *command)
     for (const char *warning;
          (warning = warnings_get(&command->warnings, command->warnings_delivered));
          command->warnings_delivered++)
-        if (options->on_warning)
+        if (options->on_warning && !command->silent)
             options->on_warning(warning, options->context);
 }
 

@@ -18,6 +18,7 @@ struct command {
     struct warnings warnings;
     int warnings_delivered;
     struct error error;
+    bool silent;        /* on a rank for which the first one speaks: the report stays empty */
     char *continuation; /* see orch_report_continuation */
 };
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "devices/ranks/ranks.h"
 #include "orchestrator/command.h"
 #include "support/common.h"
 #include "support/json.h"
@@ -53,7 +54,9 @@ static orch_status perform(status (*function)(struct command *), const orch_opti
     if (result == STATUS_OK)
         result = function(command);
     command_seal(command, result);
-    (*report)->json_text = command_json_text(command);
+    (*report)->json_text = command->silent ? strdup("") : command_json_text(command);
+    if (command->silent)
+        command->error.message[0] = '\0';
     c_locale_leave(locale);
     command_deliver_warnings(command);
     return result == STATUS_DEVICE_LOST ? ORCH_SYSTEM_FAILED : (orch_status)result;
@@ -163,6 +166,11 @@ void orch_report_free(orch_report *report)
     free(report->command.continuation);
     free(report->json_text);
     free(report);
+}
+
+int orch_rank(void)
+{
+    return launcher_query().rank;
 }
 
 const char *orch_version(void)

@@ -94,6 +94,11 @@ ORCH_API const char *orch_report_continuation(const orch_report *);
 
 ORCH_API void orch_report_free(orch_report *);
 
+/* This process's rank under an MPI launcher, or 0. Every rank calls orch_run or orch_plan alike and
+ * gets the same status. The first gets the report; the others' is empty, unless they fail before
+ * the ranks have met. MPI is started unless the caller has, with MPI_THREAD_SERIALIZED or more. */
+ORCH_API int orch_rank(void);
+
 ORCH_API const char *orch_version(void);
 
 #ifdef __cplusplus

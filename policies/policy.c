@@ -13,7 +13,7 @@
 #include "support/spelling.h"
 #include "support/text.h"
 
-const char *const mode_words[] = {"single", "split", "redundant", "ensemble", NULL};
+const char *const mode_words[] = {"single", "split", "redundant", "ensemble", "share", NULL};
 const char *const preference_words[] = {"fastest", "throttled", "unthrottled", NULL};
 const char *const order_words[] = {"listed", "fastest", NULL};
 const char *const on_failure_words[] = {"recover", "stop", NULL};
@@ -218,6 +218,7 @@ static status read_validations(const struct setting *root, const struct config *
         .window = 20, .every = POLICY_AUTO, .tile = POLICY_AUTO, .snapshot_memory = POLICY_AUTO};
     const struct setting *own = setting_find(root, "validate");
     const struct setting *cases = setting_find(config_root(case_config), "validate");
+    validate->given = own || cases;
     TRY(read_validation(own, validate, error));
     TRY(read_validation(cases, validate, error));
     if (validate->every == POLICY_AUTO || validate->every >= validate->window)

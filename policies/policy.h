@@ -11,7 +11,7 @@ struct config; /* support/config.h */
 
 enum { MAX_ROLES = 2, MAX_WORKLOADS = 64, POLICY_NAME_BYTES = 64, POLICY_AUTO = -1 };
 
-enum mode { MODE_SINGLE, MODE_SPLIT, MODE_REDUNDANT, MODE_ENSEMBLE };
+enum mode { MODE_SINGLE, MODE_SPLIT, MODE_REDUNDANT, MODE_ENSEMBLE, MODE_SHARE };
 enum preference { PREFER_FASTEST, PREFER_THROTTLED, PREFER_UNTHROTTLED };
 enum tier_order { ORDER_LISTED, ORDER_FASTEST };
 enum on_failure { ON_FAILURE_RECOVER, ON_FAILURE_STOP };
@@ -30,6 +30,8 @@ struct policy_role {
 };
 
 struct policy_validation {
+    bool given; /* by the policy or the case. Share mode is checked only then */
+
     /* Each is 0 where it is left to the tier: struct casting has the figures to use. */
     double tolerance, max_drift;
 

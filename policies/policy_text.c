@@ -64,7 +64,8 @@ char *policy_resolved_text(const struct policy *policy)
         add_role(&text, &policy->roles[i]);
         text_add(&text, i + 1 < policy->role_count ? ",\n" : "\n);\n");
     }
-    add_validation(&text, &policy->validate);
+    if (policy->mode != MODE_SHARE || policy->validate.given)
+        add_validation(&text, &policy->validate);
     text_add(&text, "link = { transport = \"%s\"; };\nworkloads = (\n", policy->transport);
     for (int i = 0; i < policy->workload_count; i++) {
         add_workload(&text, &policy->workloads[i]);

@@ -68,6 +68,16 @@ static double default_tolerance(const struct director *director)
     return 1e-10;
 }
 
+static void set_limits(struct director *director, struct casting *casting)
+{
+    const struct policy_validation *validate = &director->policy->validate;
+    director->tolerance =
+        validate->tolerance > 0 ? validate->tolerance : default_tolerance(director);
+    casting->tolerance = director->tolerance;
+    casting->max_drift =
+        validate->max_drift > 0 ? validate->max_drift : fmin(100 * director->tolerance, 1e-2);
+}
+
 static status list_candidates(struct director *director, struct error *error)
 {
     const struct machine *machine = director->machine;
@@ -338,8 +348,7 @@ static status cast(struct director *director, struct casting *casting, struct er
     const struct policy *policy = director->policy;
     TRY(list_candidates(director, error));
     TRY(apply_tiers(director, error));
-    director->tolerance =
-        policy->validate.tolerance > 0 ? policy->validate.tolerance : default_tolerance(director);
+    set_limits(director, casting);
     TRY(pin_devices(director, error));
     const bool pinned = director->parts[0].candidate;
     for (int i = 0; i < director->count; i++) {
@@ -354,9 +363,24 @@ static status cast(struct director *director, struct casting *casting, struct er
         TRY(fill_lane(director, i, casting, error));
 
     casting->count = director->count;
-    casting->tolerance = director->tolerance;
-    casting->max_drift = policy->validate.max_drift > 0 ? policy->validate.max_drift
-                                                        : fmin(100 * director->tolerance, 1e-2);
+    return STATUS_OK;
+}
+
+status roles_choose_share_tiers(const struct policy *policy, const char *tiers,
+                                struct casting *casting, struct error *error)
+{
+    struct policy checked = *policy;
+    checked.roles[1] = (struct policy_role){.tiers = {1, {TIER_F64}}};
+    checked.role_count = policy->validate.given ? 2 : 1;
+    struct director director = {.policy = &checked,
+                                .request = &(struct casting_request){.tiers = tiers}};
+    memcpy(director.roles, checked.roles, sizeof director.roles);
+    TRY(apply_tiers(&director, error));
+    set_limits(&director, casting);
+    casting->count = checked.role_count;
+    for (int role = 0; role < casting->count; role++)
+        casting->lanes[role] =
+            (struct cast_lane){.role = role, .tiers = director.roles[role].tiers};
     return STATUS_OK;
 }
 

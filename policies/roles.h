@@ -37,6 +37,12 @@ struct casting {
     double tolerance, max_drift; /* the policy's, or else the defaults for the tiers */
 };
 
+/* The role's tiers, with --tiers applied, and the limits for them: all of a casting that does not
+ * depend on devices. For share mode, where policies/slabs.h chooses those. The second lane, if
+ * --tiers names none for it, is a validator in f64. */
+status roles_choose_share_tiers(const struct policy *policy, const char *tiers,
+                                struct casting *casting, struct error *error);
+
 /* Warns of each GPU that is passed over. STATUS_BAD_INPUT for a bad list, an absent or repeated
  * device, or too little memory; STATUS_SYSTEM_FAILED if the probes left nothing to run on. */
 status roles_cast(const struct policy *policy, const struct machine *machine,

@@ -1,6 +1,5 @@
 #include "devices/calibration/helper.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -15,38 +14,11 @@
 
 #include "devices/calibration/built_probe.h"
 #include "devices/calibration/protocol.h"
+#include "devices/companion.h"
 #include "support/common.h"
 #include "support/numbers.h"
 
 enum { MAX_ARGUMENTS = 8, DEFAULT_DEADLINE = 15, PARTING_SECONDS = 2 };
-
-/* From the folder of the program or the library: bin, lib, or lib's multiarch folder. */
-static const char *const places[] = {".", "../libexec", "../../libexec"};
-
-static bool find_beside(const char *file, char program[PATH_MAX])
-{
-    char folder[PATH_MAX];
-    if (!realpath(file, folder))
-        return false;
-    *strrchr(folder, '/') = '\0';
-    for (int i = 0; i < COUNT_OF(places); i++)
-        if (snprintf(program, PATH_MAX, "%s/%s/orchestrate-probe", folder, places[i]) < PATH_MAX &&
-            access(program, X_OK) == 0)
-            return true;
-    return false;
-}
-
-static bool find_program(char program[PATH_MAX])
-{
-    /* A library's name is a path. For a program it is argv[0], which could be anything. */
-    Dl_info library;
-    if (find_beside("/proc/self/exe", program) ||
-        (dladdr(places, &library) && strstr(library.dli_fname, ".so") &&
-         find_beside(library.dli_fname, program)))
-        return true;
-    snprintf(program, PATH_MAX, "%s", BUILT_PROBE);
-    return access(program, X_OK) == 0;
-}
 
 status helper_prepare(struct helper *helper, const char *program, double deadline,
                       struct error *error)
@@ -58,7 +30,7 @@ status helper_prepare(struct helper *helper, const char *program, double deadlin
     *helper = (struct helper){.deadline = deadline};
     if (program)
         snprintf(helper->program, sizeof helper->program, "%s", program);
-    else if (!find_program(helper->program))
+    else if (!companion_find("orchestrate-probe", BUILT_PROBE, helper->program))
         return FAIL(error, STATUS_SYSTEM_FAILED,
                     "cannot find the helper program orchestrate-probe. It belongs beside this "
                     "program or in ../libexec; build or install again.");

@@ -55,7 +55,7 @@ static const struct {
     unsigned actions;
 } table[OPTION_COUNT] = {
     [POLICY] = {"policy", "NAME|FILE",
-                "auto (default), split, redundant, single, ensemble, or a file",
+                "auto (default), split, redundant, single, ensemble, share, or a file",
                 RUN | PLAN | ROUTES | SOLVER},
     [DEVICE_LIST] = {"devices", "A,B", "in role order: cuda:N, a PCI bus id, cpu, cpu:0, cpu:1",
                      ANY},

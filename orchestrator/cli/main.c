@@ -61,8 +61,17 @@ static char *quoted_command(int argc, char **argv)
     return line;
 }
 
+/* Ranks mostly fail alike. If the first one does too, the launcher ends this one before it speaks.
+ */
+static void let_the_first_rank_speak(void)
+{
+    if (orch_rank() > 0)
+        sleep(3);
+}
+
 static int refuse(const struct arguments *arguments)
 {
+    let_the_first_rank_speak();
     fprintf(stderr, "orchestrate: %s. See `orchestrate --help`.\n", arguments->complaint);
     if (!arguments->json)
         return ORCH_BAD_INPUT;
@@ -90,7 +99,7 @@ static int perform(struct arguments *arguments, char **argv)
 {
     const struct action *action = arguments->action;
     const bool is_run = action->on_case == orch_run;
-    struct terminal terminal = terminal_open(arguments->quiet);
+    struct terminal terminal = terminal_open(arguments->quiet || orch_rank() > 0);
     orch_options *options = &arguments->options;
     options->on_progress = on_progress;
     options->on_warning = on_warning;
@@ -107,12 +116,15 @@ static int perform(struct arguments *arguments, char **argv)
     if (orch_report_continuation(report) && !caught_signal)
         continue_in_a_new_process(report, argv);
 
+    const bool has_error = *orch_report_error(report);
+    if (has_error)
+        let_the_first_rank_speak();
     if (arguments->json)
         fputs(orch_report_json(report), stdout);
     else if (!is_run || !arguments->quiet)
         fputs(orch_report_text(report), stdout);
     fflush(stdout);
-    if (result != ORCH_OK)
+    if (has_error)
         fprintf(stderr, "orchestrate: %s\n", orch_report_error(report));
     orch_report_free(report);
     return result == ORCH_OK && caught_signal ? 128 + caught_signal : (int)result;

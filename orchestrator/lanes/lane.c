@@ -71,6 +71,8 @@ status lane_prepare(struct lane *lane, const struct box *box, struct error *erro
         .first_lane = lane->index == 0,
         .warnings = lane->warnings,
     };
+    if (lane->delegate)
+        return lane->delegate->create(lane->delegate, &setup, &lane->solver, error);
     TRY(lane->problem.solver->create(&setup, &lane->solver, error));
     if (lane->noisy)
         TRY(jitter_open(&lane->jitter, lane->solver, lane->seed, lane->index, error));
@@ -95,7 +97,12 @@ status lane_advance(struct lane *lane, void *context, struct error *error)
     const int64_t steps = until - solver->step;
 
     while (solver->step < until) {
-        TRY(solver->ops->step(solver, error));
+        const bool drill_ahead = lane->drill && lane->drill->step > solver->step;
+        if (lane->delegate)
+            TRY(lane->delegate->advance(
+                lane->delegate, drill_ahead ? MIN(until, lane->drill->step) : until, error));
+        else
+            TRY(solver->ops->step(solver, error));
         if (lane->noisy)
             TRY(jitter_apply(&lane->jitter, error));
         if (lane->drill)

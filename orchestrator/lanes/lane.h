@@ -10,6 +10,14 @@
 #include "orchestrator/record/recorder.h"
 #include "physics/state/jitter.h"
 
+/* Stands in for a lane's solver where the domain is cut across devices. */
+struct delegate {
+    status (*create)(struct delegate *, const struct solver_setup *, struct solver **,
+                     struct error *);
+    status (*advance)(struct delegate *, int64_t until, struct error *);
+    status (*totals)(struct delegate *, struct flow_totals *, struct error *); /* of the domain */
+};
+
 struct lane {
     int index;
     struct worker *worker;
@@ -20,6 +28,7 @@ struct lane {
     struct state_layout layout;
     enum tier tier;
     struct solver *solver;
+    struct delegate *delegate; /* or NULL */
     struct recorder *recorder; /* NULL in a lane that only replays */
 
     struct drill *drill; /* NULL unless one is aimed at this lane */

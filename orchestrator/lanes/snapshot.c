@@ -61,27 +61,26 @@ void states_free(struct snapshot_store *store, struct saved_state *states, int c
     }
 }
 
-static char *chunk_within(const struct saved_state *state, const struct chunk *chunk)
+/* A file's pages are let go of chunk by chunk, so that a snapshot on disk takes no memory. */
+static status move_chunk(chunk_function *move, const struct saved_state *state,
+                         const struct chunk *chunk, void *values, struct error *error)
 {
-    return (char *)state->values + (size_t)chunk->first_value * tier_bytes(state->tier);
+    TRY(move(&(struct host_values){state->values, state->tier}, chunk, values, error));
+    if (state->on_disk)
+        madvise(state->values, state->bytes, MADV_DONTNEED);
+    return STATUS_OK;
 }
 
 static status keep_chunk(void *context, const struct chunk *chunk, void *values,
                          struct error *error)
 {
-    (void)error;
-    const struct saved_state *state = context;
-    memcpy(chunk_within(state, chunk), values, (size_t)chunk->values * tier_bytes(state->tier));
-    return STATUS_OK;
+    return move_chunk(chunk_to_host, context, chunk, values, error);
 }
 
 static status recall_chunk(void *context, const struct chunk *chunk, void *values,
                            struct error *error)
 {
-    (void)error;
-    const struct saved_state *state = context;
-    memcpy(values, chunk_within(state, chunk), (size_t)chunk->values * tier_bytes(state->tier));
-    return STATUS_OK;
+    return move_chunk(chunk_from_host, context, chunk, values, error);
 }
 
 static status save(struct lane *lane, void *context, struct error *error)
@@ -89,10 +88,7 @@ static status save(struct lane *lane, void *context, struct error *error)
     struct saved_state *state = context;
     state->step = lane->solver->step;
     state->tier = lane->tier;
-    TRY(lane_read(lane, VIEW_STATE, &lane->solver->setup.box.region, keep_chunk, state, error));
-    if (state->on_disk)
-        madvise(state->values, state->bytes, MADV_DONTNEED); /* the file has the pages */
-    return STATUS_OK;
+    return lane_read(lane, VIEW_STATE, &lane->solver->setup.box.region, keep_chunk, state, error);
 }
 
 status states_save(struct snapshot_store *store, struct lane *lanes, int count,

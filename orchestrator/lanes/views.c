@@ -39,6 +39,26 @@ status lane_export(struct lane *lane, enum view view, struct region region, stru
     return STATUS_OK;
 }
 
+status chunk_to_host(void *context, const struct chunk *chunk, void *values, struct error *error)
+{
+    (void)error;
+    const struct host_values *host = context;
+    const size_t bytes = tier_bytes(host->tier);
+    memcpy((char *)host->memory + (size_t)chunk->first_value * bytes, values,
+           (size_t)chunk->values * bytes);
+    return STATUS_OK;
+}
+
+status chunk_from_host(void *context, const struct chunk *chunk, void *values, struct error *error)
+{
+    (void)error;
+    const struct host_values *host = context;
+    const size_t bytes = tier_bytes(host->tier);
+    memcpy(values, (char *)host->memory + (size_t)chunk->first_value * bytes,
+           (size_t)chunk->values * bytes);
+    return STATUS_OK;
+}
+
 status lane_read(struct lane *lane, enum view view, const struct region *region,
                  chunk_function *take, void *context, struct error *error)
 {
@@ -64,14 +84,11 @@ static status import_chunk(struct lane *lane, const struct chunk *chunk, struct 
     return lane->solver->ops->import_state(lane->solver, &chunk->region, state.memory, error);
 }
 
-status lane_write_state(struct lane *lane, int64_t step, enum tier tier, chunk_function *fill,
-                        void *context, struct error *error)
+status lane_write(struct lane *lane, const struct region *region, enum tier tier,
+                  chunk_function *fill, void *context, struct error *error)
 {
     struct worker *worker = lane->worker;
-    const struct box domain = grid_box(&lane->problem.grid);
-    TRY(lane_prepare(lane, &domain, error));
-    lane->solver->step = step;
-    for (struct chunk chunk = first_chunk(lane, VIEW_STATE, &domain.region); chunk.rows;
+    for (struct chunk chunk = first_chunk(lane, VIEW_STATE, region); chunk.rows;
          chunk_next(&chunk)) {
         TRY(fill(context, &chunk, worker->host, error));
         TRY(device_upload(worker->device, worker->stream, worker->view, worker->host,
@@ -79,6 +96,15 @@ status lane_write_state(struct lane *lane, int64_t step, enum tier tier, chunk_f
         TRY(import_chunk(lane, &chunk, (struct values){worker->view, tier}, error));
     }
     return STATUS_OK;
+}
+
+status lane_write_state(struct lane *lane, int64_t step, enum tier tier, chunk_function *fill,
+                        void *context, struct error *error)
+{
+    const struct box domain = grid_box(&lane->problem.grid);
+    TRY(lane_prepare(lane, &domain, error));
+    lane->solver->step = step;
+    return lane_write(lane, &domain.region, tier, fill, context, error);
 }
 
 status lane_import(struct lane *lane, const struct region *region, struct values state,
@@ -113,8 +139,8 @@ status lane_send(struct lane *lane, struct link *link, enum view view, const str
     return STATUS_OK;
 }
 
-status lane_totals(struct lane *lane, const struct region *region, struct flow_totals *totals,
-                   struct error *error)
+status lane_totals_by_row(struct lane *lane, const struct region *region,
+                          struct flow_totals *totals, double *row_sums, struct error *error)
 {
     struct worker *worker = lane->worker;
     const struct values view = {worker->view, lane->tier};
@@ -131,6 +157,8 @@ status lane_totals(struct lane *lane, const struct region *region, struct flow_t
             if (field == FIELD_INSTABILITY &&
                 figures[LINE_LARGEST] > MAX(totals->largest[field], 1))
                 worst_line = line;
+            if (row_sums)
+                row_sums[chunk.first_row * FIELD_COUNT + line] = figures[LINE_SUM];
             totals->sum[field] += figures[LINE_SUM];
             totals->largest[field] = MAX(totals->largest[field], figures[LINE_LARGEST]);
         }
@@ -143,6 +171,13 @@ status lane_totals(struct lane *lane, const struct region *region, struct flow_t
         }
     }
     return STATUS_OK;
+}
+
+status lane_totals(struct lane *lane, const struct region *region, struct flow_totals *totals,
+                   struct error *error)
+{
+    return lane->delegate ? lane->delegate->totals(lane->delegate, totals, error)
+                          : lane_totals_by_row(lane, region, totals, NULL, error);
 }
 
 static status flow_totals(void *context, struct flow_totals *totals, struct error *error)

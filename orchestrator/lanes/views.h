@@ -16,10 +16,21 @@ status lane_export(struct lane *lane, enum view view, struct region region, stru
 typedef status chunk_function(void *context, const struct chunk *chunk, void *values,
                               struct error *error);
 
+/* A view in host memory, and the two chunk functions that take it as their context. */
+struct host_values {
+    void *memory;
+    enum tier tier;
+};
+
+chunk_function chunk_to_host, chunk_from_host;
+
 status lane_read(struct lane *lane, enum view view, const struct region *region,
                  chunk_function *take, void *context, struct error *error);
 
-/* Gives the whole domain a state of that step, which `fill` supplies in `tier`'s storage. */
+/* Import the state that `fill` supplies in `tier`'s storage: a region's, or the whole domain's at
+ * another step. */
+status lane_write(struct lane *lane, const struct region *region, enum tier tier,
+                  chunk_function *fill, void *context, struct error *error);
 status lane_write_state(struct lane *lane, int64_t step, enum tier tier, chunk_function *fill,
                         void *context, struct error *error);
 
@@ -33,6 +44,10 @@ status lane_send(struct lane *lane, struct link *link, enum view view, const str
 
 status lane_totals(struct lane *lane, const struct region *region, struct flow_totals *totals,
                    struct error *error);
+
+/* Also keeps each row's sums, as [row][field]. */
+status lane_totals_by_row(struct lane *lane, const struct region *region,
+                          struct flow_totals *totals, double *row_sums, struct error *error);
 
 static inline bool totals_are_stable(const struct flow_totals *totals)
 {

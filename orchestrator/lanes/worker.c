@@ -7,28 +7,32 @@
 /* A CPU's chunk should stay in its cores' own caches between an export and its use. A GPU's should
  * hide the cost of a launch and a wait. */
 enum { CPU_CHUNK_VALUES = 1 << 15, GPU_CHUNK_VALUES = 1 << 21, VALUES_FOR_A_LINE = 64 };
+enum { GPU_BYTES_FOR_A_VALUE = 1024 }; /* so that the buffers take under 3% of any card */
 
-static struct chunk_limit chunk_limit(const struct problem *problem, enum device_kind kind,
-                                      int threads)
+static struct chunk_limit chunk_limit(const struct problem *problem,
+                                      const struct machine_device *device)
 {
     struct state_layout layout;
     problem->solver->describe_state(problem, &layout);
     const int components = MAX(layout.count, FIELD_COUNT);
     const struct region domain = grid_region(&problem->grid);
 
+    const int64_t on_a_card =
+        (int64_t)MIN(GPU_CHUNK_VALUES, device->memory_bytes / GPU_BYTES_FOR_A_VALUE);
     const int64_t wanted =
-        kind == DEVICE_CPU ? CPU_CHUNK_VALUES * MAX(threads, 1) : GPU_CHUNK_VALUES;
+        device->kind == DEVICE_CPU ? CPU_CHUNK_VALUES * MAX(device->threads, 1) : on_a_card;
     const int64_t values = MIN(wanted, components * region_cells(&domain));
     return (struct chunk_limit){
         .values = (int)MAX(values, (int64_t)components * domain.size[0]),
-        .lines = (int)MIN(wanted / VALUES_FOR_A_LINE, components * region_rows(&domain)),
+        .lines = (int)MIN(MAX(wanted / VALUES_FOR_A_LINE, components),
+                          components * region_rows(&domain)),
     };
 }
 
-double worker_bytes(const struct problem *problem, enum device_kind kind, int threads)
+double worker_bytes(const struct problem *problem, const struct machine_device *device)
 {
-    const struct chunk_limit limit = chunk_limit(problem, kind, threads);
-    const int buffers = kind == DEVICE_CPU ? 3 : 2;
+    const struct chunk_limit limit = chunk_limit(problem, device);
+    const int buffers = device->kind == DEVICE_CPU ? 3 : 2;
     return (double)buffers * limit.values * sizeof(double) + (double)reducer_bytes(limit.lines);
 }
 
@@ -70,16 +74,17 @@ static status equip(struct lane *no_lane, void *context, struct error *error)
     return reducer_open(&worker->reducer, device, worker->stream, worker->limit.lines, error);
 }
 
-status worker_open(struct worker *worker, const char *device, int threads,
+status worker_open(struct worker *worker, const struct machine_device *device,
                    const struct problem *problem, struct error *error)
 {
     *worker =
         (struct worker){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    TRY(device_open(device, &(struct device_options){.threads = threads}, &worker->device, error));
-    worker->limit = chunk_limit(problem, worker->device->kind, worker->device->threads);
+    TRY(device_open(device->id, &(struct device_options){.threads = device->threads},
+                    &worker->device, error));
+    worker->limit = chunk_limit(problem, device);
     worker->running = pthread_create(&worker->thread, NULL, serve, worker) == 0;
     if (!worker->running)
-        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot start a thread for %s", device);
+        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot start a thread for %s", device->id);
     struct job job = {.function = equip, .context = worker};
     worker_post(worker, &job);
     return worker_await(worker, &job, error);

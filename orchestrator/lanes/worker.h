@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "devices/calibration/machine.h"
 #include "orchestrator/lanes/chunks.h"
 #include "physics/reduce/reduce.h"
 #include "physics/solver.h"
@@ -41,10 +42,10 @@ struct worker {
 };
 
 /* The device memory that a worker takes. */
-double worker_bytes(const struct problem *problem, enum device_kind kind, int threads);
+double worker_bytes(const struct problem *problem, const struct machine_device *device);
 
-/* `threads` is a CPU's team, or 0 for its default. Close it whether or not this succeeds. */
-status worker_open(struct worker *worker, const char *device, int threads,
+/* Close it whether or not this succeeds. */
+status worker_open(struct worker *worker, const struct machine_device *device,
                    const struct problem *problem, struct error *error);
 
 /* Runs the jobs that are queued first. */

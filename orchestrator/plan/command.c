@@ -5,6 +5,7 @@
 #include "orchestrator/plan/describe.h"
 #include "orchestrator/plan/memory.h"
 #include "orchestrator/report/phrases.h"
+#include "orchestrator/share/describe.h"
 #include "support/common.h"
 #include "support/json.h"
 
@@ -16,9 +17,8 @@ static status add_rates(struct plan *plan, json_t *json, struct error *error)
         (double)grid_cells(&plan->flow_case.problem.grid) * (double)plan->flow_case.steps;
     double busy[MAX_LANES] = {0}, longest = 0;
     for (int lane = 0; lane < plan->lane_count; lane++) {
-        const struct cast_lane *cast = plan_cast(plan, lane);
         double rate;
-        TRY(rates_get(&plan->rates, &cast->device, cast->tiers.tiers[0], &rate, error));
+        TRY(plan_rate(plan, lane, &rate, error));
         json_object_set_new(json_array_get(json_object_get(json, "lanes"), (size_t)lane), "mlups",
                             json_figure(1e-6 * rate));
         busy[plan->cast_of[lane]] += lane < plan->moving ? cell_steps / rate : 0;
@@ -39,6 +39,11 @@ static json_t *memory_json(const struct plan *plan)
         sum.windows += memory.windows;
         sum.buffers += memory.buffers;
         sum.total += memory.total;
+    }
+    for (int index = 0; index < plan->sharing.slab_count; index++) {
+        const struct slab_offer *slab = sharing_slab(&plan->sharing, index);
+        sum.solver += sharing_slab_bytes(plan, &slab->device, slab->planes);
+        sum.total += sharing_slab_bytes(plan, &slab->device, slab->planes);
     }
     const double snapshots = plan_keeps_snapshots(plan) ? 2 * snapshot_bytes(plan) : 0;
     return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I}", "lanes_bytes", (json_int_t)sum.solver,
@@ -99,9 +104,13 @@ static status plan_and_describe(struct plan *plan, struct command *command)
     struct text *text = &command->text, advice = {0};
     TRY(plan_read(plan, command));
     TRY(plan_place(plan, command, NULL));
+    if (plan_only_serves(plan))
+        return STATUS_OK;
     plan_add_json(plan, json);
     TRY(add_rates(plan, json, &command->error));
-    if (plan->policy.mode == MODE_SPLIT)
+    if (plan->policy.mode == MODE_SHARE)
+        sharing_add_json(plan, json);
+    if (plan_has_validator(plan))
         json_object_set_new(json, "validation", plan_validation_json(plan));
     json_object_set_new(json, "memory", memory_json(plan));
     TRY(plan_tier_advice(plan, &advice, &command->error));
@@ -113,7 +122,7 @@ static status plan_and_describe(struct plan *plan, struct command *command)
     text_add(text, "\n");
     phrase_lanes(json, text);
     text_add(text, "\n");
-    if (plan->policy.mode == MODE_SPLIT)
+    if (plan_has_validator(plan))
         describe_windows(json_at(json, "validation"), text);
     describe_memory(json_at(json, "memory"), text);
     text_add(text, "Time      about %s, %s\n",
@@ -129,7 +138,7 @@ status command_plan(struct command *command)
     if (!plan)
         return OUT_OF_MEMORY(&command->error);
     const status result = plan_and_describe(plan, command);
-    plan_free(plan);
+    plan_free(plan, command, result);
     free(plan);
     return result;
 }

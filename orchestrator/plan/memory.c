@@ -25,10 +25,10 @@ struct role_memory role_memory(const struct plan *plan, int role,
 {
     const struct problem *problem = &plan->flow_case.problem;
     const enum mode mode = plan->policy.mode;
-    struct role_memory memory = {.buffers = worker_bytes(problem, device->kind, device->threads)};
+    struct role_memory memory = {.buffers = worker_bytes(problem, device)};
     struct box box = grid_box(&problem->grid);
 
-    if (mode == MODE_SPLIT && role == 1) {
+    if (plan_has_validator(plan) && role == 1) {
         const struct tile tile = tiling_largest(tiling);
         box = tile.box;
         memory.windows =
@@ -38,10 +38,11 @@ struct role_memory role_memory(const struct plan *plan, int role,
     }
     if (mode == MODE_ENSEMBLE || (mode == MODE_REDUNDANT && role == 1))
         memory.windows = pair_bytes(problem);
-    if (mode != MODE_SINGLE)
+    if (plan->lane_count > 1)
         memory.buffers += link_bytes(plan, role, device->kind);
 
-    memory.solver = problem->solver->memory_bytes(problem, &box, tier, device->kind);
+    if (mode != MODE_SHARE || role == 1) /* slabs are counted apart */
+        memory.solver = problem->solver->memory_bytes(problem, &box, tier, device->kind);
     if (mode == MODE_ENSEMBLE)
         memory.solver += (double)jitter_bytes(tier);
     memory.total = memory.solver + memory.windows + memory.buffers;
@@ -83,6 +84,8 @@ double snapshot_budget(const struct plan *plan)
 {
     if (plan->policy.validate.snapshot_memory != POLICY_AUTO)
         return plan->policy.validate.snapshot_memory;
+    if (plan->sharing.ranks.count > 1) /* no rank holds the whole domain */
+        return 0;
     struct machine_device host = {0};
     struct error no_host;
     machine_find(&plan->machine, "cpu", &host, &no_host);
@@ -90,5 +93,11 @@ double snapshot_budget(const struct plan *plan)
     for (int lane = 0; lane < plan->lane_count; lane++)
         if (plan_cast(plan, lane)->device.kind == DEVICE_CPU)
             left -= lane_memory(plan, lane).total;
+    for (int index = 0; index < plan->sharing.slab_count; index++) {
+        const struct slab_offer *slab = sharing_slab(&plan->sharing, index);
+        left -= slab->device.kind == DEVICE_CPU
+                    ? sharing_slab_bytes(plan, &slab->device, slab->planes)
+                    : 0;
+    }
     return MAX(left / 2, 0);
 }

@@ -42,7 +42,8 @@ static status read_variation(struct plan *plan, const char *vary, struct error *
 
 static status count_lanes(struct plan *plan, const orch_options *options, struct error *error)
 {
-    plan->lane_count = plan->policy.role_count;
+    const bool shared = plan->policy.mode == MODE_SHARE;
+    plan->lane_count = plan->policy.role_count + (shared && plan->policy.validate.given);
     if (plan->policy.mode == MODE_ENSEMBLE) {
         plan->lane_count = options->members ? options->members : DEFAULT_MEMBERS;
         if (plan->lane_count < 2 || plan->lane_count > MAX_MEMBERS)
@@ -51,7 +52,7 @@ static status count_lanes(struct plan *plan, const orch_options *options, struct
         return FAIL(error, STATUS_BAD_INPUT,
                     "--members and --seed need ensemble mode: add --policy ensemble");
     }
-    plan->moving = plan->policy.mode == MODE_SPLIT ? 1 : plan->lane_count;
+    plan->moving = plan->policy.mode == MODE_SPLIT || shared ? 1 : plan->lane_count;
     return STATUS_OK;
 }
 
@@ -74,7 +75,7 @@ status plan_read(struct plan *plan, struct command *command)
     if (plan->drill.lane >= plan->lane_count)
         return FAIL(error, STATUS_BAD_INPUT, "--inject: lanes count from 0, and this policy has %d",
                     plan->lane_count);
-    return STATUS_OK;
+    return sharing_begin(plan, command);
 }
 
 static status find_machine(struct plan *plan, struct command *command, const char *lost_devices)
@@ -142,8 +143,10 @@ static status cast_roles(struct plan *plan, struct command *command, const char 
         drop_absent_devices(plan, request.devices, &remaining);
         request.devices = remaining.characters;
     }
-    const status result = roles_cast(&plan->policy, &plan->machine, &request, &plan->casting,
-                                     &command->warnings, &command->error);
+    const status result = plan->policy.mode == MODE_SHARE
+                              ? sharing_place(plan, command, request.devices)
+                              : roles_cast(&plan->policy, &plan->machine, &request, &plan->casting,
+                                           &command->warnings, &command->error);
     text_free(&remaining);
     if (result == STATUS_BAD_INPUT && strstr(command->error.message, "domain.cells"))
         case_blame(&plan->flow_case, "domain.cells", &command->error);
@@ -214,11 +217,12 @@ status plan_place(struct plan *plan, struct command *command, const char *lost_d
     struct error *error = &command->error;
     TRY(find_machine(plan, command, lost_devices));
     TRY(cast_roles(plan, command, lost_devices));
-    for (int lane = 0; lane < plan->policy.role_count; lane++)
-        plan->cast_of[lane] = lane;
+    if (plan_only_serves(plan))
+        return STATUS_OK;
+    plan->cast_of[1] = 1;
     if (plan->policy.mode == MODE_ENSEMBLE)
         TRY(spread_members(plan, error));
-    if (plan->policy.mode == MODE_SPLIT)
+    if (plan_has_validator(plan))
         TRY(windows_choose_tiling(plan, error));
     plan->snapshot_budget = snapshot_budget(plan);
 
@@ -229,8 +233,20 @@ status plan_place(struct plan *plan, struct command *command, const char *lost_d
     return STATUS_OK;
 }
 
-void plan_free(struct plan *plan)
+status plan_rate(struct plan *plan, int lane, double *rate, struct error *error)
 {
+    const struct cast_lane *cast = plan_cast(plan, lane);
+    const struct sharing *sharing = &plan->sharing;
+    if (lane > 0 || plan->policy.mode != MODE_SHARE)
+        return rates_get(&plan->rates, &cast->device, cast->tiers.tiers[0], rate, error);
+    *rate = (double)grid_cells(&plan->flow_case.problem.grid) /
+            slabs_step_seconds(&sharing->problem, sharing->offers, sharing->offer_count);
+    return STATUS_OK;
+}
+
+void plan_free(struct plan *plan, struct command *command, status result)
+{
+    sharing_end(&plan->sharing, command, result);
     machine_free(&plan->machine);
     case_free(&plan->flow_case);
 }
@@ -240,9 +256,11 @@ bool plan_keeps_snapshots(const struct plan *plan)
     for (int lane = 0; lane < plan->lane_count; lane++)
         if (plan_cast(plan, lane)->device.kind != DEVICE_CPU)
             return true;
+    for (int slab = 0; slab < plan->sharing.slab_count && plan->sharing.ranks.count < 2; slab++)
+        if (sharing_slab(&plan->sharing, slab)->device.kind != DEVICE_CPU)
+            return true;
     return plan->policy.mode == MODE_REDUNDANT ||
-           (plan->policy.mode == MODE_SPLIT &&
-            plan->policy.validate.on_failure == ON_FAILURE_RECOVER);
+           (plan_has_validator(plan) && plan->policy.validate.on_failure == ON_FAILURE_RECOVER);
 }
 
 status plan_tier_advice(struct plan *plan, struct text *advice, struct error *error)
@@ -251,7 +269,8 @@ status plan_tier_advice(struct plan *plan, struct text *advice, struct error *er
     const enum tier tier = plan_cast(plan, 0)->tiers.tiers[0];
     const enum tier other = tier == TIER_DF64 ? TIER_F64 : TIER_DF64;
     const bool throttled = device->throttle_ratio > plan->policy.throttle_threshold;
-    if (!(tier == TIER_DF64 || (tier == TIER_F64 && throttled)) || !device->tiers[other].ok)
+    if (plan->policy.mode == MODE_SHARE ||
+        !(tier == TIER_DF64 || (tier == TIER_F64 && throttled)) || !device->tiers[other].ok)
         return STATUS_OK;
 
     double own_rate, other_rate;

@@ -8,6 +8,7 @@
 #include "orchestrator/lanes/drill.h"
 #include "orchestrator/plan/rates.h"
 #include "orchestrator/plan/tiling.h"
+#include "orchestrator/share/sharing.h"
 #include "physics/geometry/survey.h"
 #include "policies/roles.h"
 
@@ -31,11 +32,24 @@ struct plan {
     struct tiling tiling;     /* of split mode's windows */
     double snapshot_budget;   /* bytes of host memory */
     struct survey survey;
+    struct sharing sharing;
 };
 
 static inline const struct cast_lane *plan_cast(const struct plan *plan, int lane)
 {
     return &plan->casting.lanes[plan->cast_of[lane]];
+}
+
+/* In split mode, and in share mode if it is checked. */
+static inline bool plan_has_validator(const struct plan *plan)
+{
+    return plan->lane_count > plan->moving;
+}
+
+/* A rank other than the first has only its slabs to see to, and no complete plan. */
+static inline bool plan_only_serves(const struct plan *plan)
+{
+    return plan->sharing.ranks.rank > 0;
 }
 
 static inline const char *plan_role(const struct plan *plan, int lane)
@@ -51,7 +65,11 @@ status plan_read(struct plan *plan, struct command *command);
 /* `lost_devices` is NULL, or a comma-separated list of devices to do without. */
 status plan_place(struct plan *plan, struct command *command, const char *lost_devices);
 
-void plan_free(struct plan *plan);
+/* `result` is the command's, which other ranks may have to be told. */
+void plan_free(struct plan *plan, struct command *command, status result);
+
+/* A lane's cell steps a second in its first tier. */
+status plan_rate(struct plan *plan, int lane, double *rate, struct error *error);
 
 /* Whether a run will keep snapshots: to go back after a failure, or to outlive a GPU. */
 bool plan_keeps_snapshots(const struct plan *plan);

@@ -20,6 +20,7 @@ static struct problem cut_down(const struct problem *problem, const struct machi
 {
     struct problem sample = *problem;
     sample.geometry = NULL;
+    sample.fvm.tf32 = false; /* emulating it is slow, and a tier would be skipped for that */
     for (;;) {
         const struct box box = grid_box(&sample.grid);
         int *longest = &sample.grid.cells[2];
@@ -79,7 +80,7 @@ static status measure(const struct problem *problem, const struct machine_device
     struct lane lane = {
         .worker = &worker, .problem = cut_down(problem, device, tier), .tier = tier};
     struct timing timing = {0};
-    status result = worker_open(&worker, device->id, device->threads, &lane.problem, error);
+    status result = worker_open(&worker, device, &lane.problem, error);
     if (result == STATUS_OK) {
         result = lane_call(&lane, time_solver, &timing, error);
         lane_call(&lane, lane_dismantle, NULL, error);

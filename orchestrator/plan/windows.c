@@ -57,14 +57,12 @@ static bool keeps_pace(const struct plan *plan, const struct tiling *tiling, str
 
 static status find_pace(struct plan *plan, struct pace *pace, struct error *error)
 {
-    const struct cast_lane *runner = plan_cast(plan, 0), *validator = plan_cast(plan, 1);
     double rate;
-    TRY(rates_get(&plan->rates, &runner->device, runner->tiers.tiers[0], &rate, error));
+    TRY(plan_rate(plan, 0, &rate, error));
     const double seconds =
         (double)grid_cells(&plan->flow_case.problem.grid) * (double)plan->flow_case.steps / rate;
     pace->gap = MIN(seconds / FEWEST_WINDOWS, LONGEST_GAP_SECONDS);
-    return rates_get(&plan->rates, &validator->device, validator->tiers.tiers[0],
-                     &pace->validator_rate, error);
+    return plan_rate(plan, 1, &pace->validator_rate, error);
 }
 
 /* The largest tile that will do, since its margin is the smallest share of the work. For the sake
@@ -84,7 +82,9 @@ status windows_choose_tiling(struct plan *plan, struct error *error)
     const int longest = MAX(grid->cells[0], MAX(grid->cells[1], grid->cells[2]));
     for (int edge = longest; edge > SMALLEST_EDGE; edge -= 1 + edge / 16) {
         const struct tiling tiling = tiling_of(plan, edge);
-        if (fits(plan, &tiling) &&
+        const bool whole_on_a_rank = plan->sharing.ranks.count > 1 && tiling_count(&tiling) == 1 &&
+                                     grid_cells(grid) > SMALL_DOMAIN_CELLS;
+        if (fits(plan, &tiling) && !whole_on_a_rank &&
             (!paced || edge <= 2 * tiling.margin || keeps_pace(plan, &tiling, pace))) {
             plan->tiling = tiling;
             break;

@@ -85,12 +85,16 @@ void phrase_lanes(const json_t *json, struct text *text)
     const json_t *lanes = json_at(json, "lanes");
     for (size_t index = 0; index < json_array_size(lanes); index++) {
         const json_t *lane = json_array_get(lanes, index);
-        const int count = lanes_sharing(lanes, index);
+        const int count = json_at(json, "share") ? 1 : lanes_sharing(lanes, index);
         if (count == 0)
             continue;
         text_add(text, "  %-11s %s on %s (%s)", json_text_at(lane, "role"),
                  json_text_at(lane, "tier"), json_text_at(lane, "device"),
                  json_text_at(lane, "name"));
+        if (json_figure_at(json, "share.ranks") > 1 && json_at(lane, "rank"))
+            text_add(text, " of rank %.0f", json_figure_at(lane, "rank"));
+        if (json_at(lane, "planes"))
+            text_add(text, ", %.0f planes", json_figure_at(lane, "planes"));
         if (count > 1)
             text_add(text, ", %d of them", count);
         const double mlups = json_figure_at(lane, "mlups");
@@ -98,5 +102,12 @@ void phrase_lanes(const json_t *json, struct text *text)
             text_add(text, ", %.*f MLUPS", mlups < 1 ? 3 : mlups < 100, mlups);
         text_add(text, "\n");
         phrase_paragraph(json_text_at(lane, "reason"), 14, text);
+    }
+    const json_t *left_out = json_at(json, "share.left_out");
+    for (size_t index = 0; index < json_array_size(left_out); index++) {
+        const json_t *device = json_array_get(left_out, index);
+        text_add(text, "  %-11s %s (%s)\n", "left out", json_text_at(device, "device"),
+                 json_text_at(device, "name"));
+        phrase_paragraph(json_text_at(device, "reason"), 14, text);
     }
 }

@@ -7,6 +7,7 @@
 #include "orchestrator/plan/describe.h"
 #include "orchestrator/report/summary.h"
 #include "orchestrator/report/verdict.h"
+#include "orchestrator/share/describe.h"
 #include "support/common.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -71,6 +72,8 @@ static void add_run(const struct run *run, status result, json_t *json)
     json_object_set_new(json, "status", json_string(status_name(run, result)));
     plan_add_json(&run->plan, json);
     add_lanes(run, json_at(json, "lanes"));
+    if (run->plan.policy.mode == MODE_SHARE)
+        sharing_add_json(&run->plan, json);
     json_object_set_new(json, "steps", json_integer(run->step));
     json_object_set_new(json, "time",
                         json_figure((double)run->step * run->plan.flow_case.problem.discrete.dt));
@@ -82,7 +85,8 @@ static void add_run(const struct run *run, status result, json_t *json)
     json_object_set_new(json, "advice", json_text(run->advice.characters));
     json_object_set_new(json, "state_hash", json_null());
     json_object_set_new(json, "portable_bits", json_boolean(solver && solver->portable_bits));
-    json_object_set_new(json, "link", link_json(run->link));
+    json_object_set_new(json, "link",
+                        run->front.lane ? front_link_json(&run->front) : link_json(run->link));
     json_object_set_new(json, "results",
                         recorder_results(run->lanes[0].recorder, &run->plan.survey));
     json_object_set_new(json, "instability",
@@ -98,7 +102,7 @@ static void warn_of_a_missed_drill(const struct run *run)
     if (!run->plan.drill.fired)
         warn(&run->command->warnings,
              "--inject flipped nothing: its lane never computed that cell at that step");
-    else if (run->plan.policy.mode == MODE_SPLIT)
+    else if (plan_has_validator(&run->plan))
         warn(&run->command->warnings,
              "the injected flip was not seen: it lay outside every window, or faded under "
              "the tolerance. With validate.every = validate.window every step is checked");

@@ -27,16 +27,20 @@ static void of_windows(const json_t *report, struct verdict *verdict)
         text_add(&verdict->evidence, "No second lane checked any step of this run.");
         verdict->caveat = says(report, "mode", "single")
                               ? "Use --policy auto to have a second device check it."
+                          : says(report, "mode", "share")
+                              ? "Add --set validate.every=auto to have tiles of it audited."
                               : "";
         return;
     }
+    const json_t *lanes = json_at(report, "lanes");
+    const json_t *validator = json_array_get(lanes, json_array_size(lanes) - 1);
     verdict->headline = "Validated";
     text_add(&verdict->evidence,
              "%s replayed %.0f window%s of the %s run in %s, %s of its cell steps. The worst error "
              "was %.2g "
              "(tolerance %.2g) and the drift %.2g (limit %.2g).",
-             json_text_at(report, "lanes.1.device"), passed, passed == 1 ? "" : "s",
-             json_text_at(report, "lanes.0.tier"), json_text_at(report, "lanes.1.tier"),
+             json_text_at(validator, "device"), passed, passed == 1 ? "" : "s",
+             json_text_at(report, "lanes.0.tier"), json_text_at(validator, "tier"),
              phrase_share(json_figure_at(validation, "coverage")).text,
              json_figure_at(validation, "max_error"), json_figure_at(validation, "tolerance"),
              json_figure_at(validation, "drift"), json_figure_at(validation, "max_drift"));

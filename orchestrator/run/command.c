@@ -76,12 +76,16 @@ static status carry_out(struct run *run, struct continuation *continuation)
     TRY(plan_read(&run->plan, command));
     const struct folder_request request = {options->out, run->plan.flow_case.name, options->resume,
                                            options->force};
-    TRY(output_folder_check(&request, run->error));
+    if (!plan_only_serves(&run->plan))
+        TRY(output_folder_check(&request, run->error));
     TRY(plan_place(&run->plan, command, continuation->devices.characters));
+    if (plan_only_serves(&run->plan))
+        return crew_serve(&run->plan, &command->warnings, run->error);
     TRY(plan_tier_advice(&run->plan, &run->advice, run->error));
     command_deliver_warnings(command);
 
-    run->mode = mode_ops_of(run->plan.policy.mode);
+    const enum mode shared = plan_has_validator(&run->plan) ? MODE_SPLIT : MODE_SINGLE;
+    run->mode = mode_ops_of(run->plan.policy.mode == MODE_SHARE ? shared : run->plan.policy.mode);
     TRY(run_open(run));
     TRY(output_folder_open(&request, &run->folder, run->error));
     run->store =
@@ -109,14 +113,14 @@ status command_run(struct command *command)
 
     struct continuation continuation = {0};
     status result = carry_out(run, &continuation);
-    if (result == STATUS_DEVICE_LOST)
+    if (result == STATUS_DEVICE_LOST && run->plan.sharing.ranks.count < 2)
         continuation_write(&continuation, run);
     if (run->reportable && result != STATUS_BAD_INPUT)
         result = report_run(run, result);
 
-    run_close(run);
+    run_close(run, result);
     output_folder_close(&run->folder);
-    plan_free(&run->plan);
+    plan_free(&run->plan, command, result);
     continuation_free(&continuation);
     json_decref(run->ledger.events);
     text_free(&run->advice);

@@ -68,6 +68,11 @@ void continuation_write(const struct continuation *continuation, struct run *run
         if (run->workers[index].device && device_is_lost(run->workers[index].device))
             add_loss(run, &run->plan.casting.lanes[index].device, losses);
 
+    for (int index = 0; index < run->front.crew.count; index++)
+        if (run->front.crew.slabs[index].worker.device &&
+            device_is_lost(run->front.crew.slabs[index].worker.device))
+            add_loss(run, &sharing_slab(&run->plan.sharing, index)->device, losses);
+
     const struct error loss = *run->error;
     const double before = continuation->json ? json_figure_at(continuation->json, "seconds") : 0;
     if (resume_save_snapshot(run) != STATUS_OK) {

@@ -14,7 +14,7 @@ static status open_lane(struct run *run, int index)
     const struct problem *problem = &plan->flow_case.problem;
     struct worker *worker = &run->workers[plan->cast_of[index]];
     if (!worker->device)
-        TRY(worker_open(worker, cast->device.id, cast->device.threads, problem, run->error));
+        TRY(worker_open(worker, &cast->device, problem, run->error));
 
     struct lane *lane = &run->lanes[index];
     const bool mirrored = index == 1 && plan->mirror_axis != NO_AXIS;
@@ -36,13 +36,15 @@ status run_open(struct run *run)
 {
     for (int index = 0; index < run->plan.lane_count; index++)
         TRY(open_lane(run, index));
+    if (run->plan.policy.mode == MODE_SHARE)
+        TRY(front_open(&run->front, &run->plan, &run->lanes[0], run->error));
     if (run->plan.lane_count > 1)
         TRY(link_open(run->lanes[0].worker->device, run->lanes[1].worker->device,
                       run->plan.transport, &run->command->warnings, &run->link, run->error));
     return STATUS_OK;
 }
 
-void run_close(struct run *run)
+void run_close(struct run *run, status result)
 {
     struct error ignored;
     link_close(run->link);
@@ -52,6 +54,7 @@ void run_close(struct run *run)
         lane_call(&run->lanes[index], lane_dismantle, NULL, &ignored);
     for (int index = 0; index < run->plan.casting.count; index++)
         worker_close(&run->workers[index]);
+    front_close(&run->front, result);
     snapshots_free(run);
 }
 

@@ -6,6 +6,7 @@
 
 #include "orchestrator/lanes/snapshot.h"
 #include "orchestrator/plan/plan.h"
+#include "orchestrator/share/front.h"
 #include "orchestrator/store/folder.h"
 
 struct run;
@@ -71,6 +72,8 @@ struct run {
     struct lane lanes[MAX_MEMBERS];
     struct link *link; /* from the first lane to the second */
 
+    struct front front; /* in share mode, what the first lane stands for */
+
     const struct mode_ops *mode;
     void *mode_state;
     double latest_error;     /* of the mode's last comparison, for progress */
@@ -89,7 +92,7 @@ struct run {
 
 /* Opens the devices and the link, and gives each lane its recorder. Close it in any case. */
 status run_open(struct run *run);
-void run_close(struct run *run);
+void run_close(struct run *run, status result);
 
 /* Steps to the end, to a steady flow, or until it is told to stop. */
 status run_loop(struct run *run);

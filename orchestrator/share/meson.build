@@ -1,0 +1,1 @@
+sources += files('crew.c', 'describe.c', 'front.c', 'sharing.c', 'slab.c')

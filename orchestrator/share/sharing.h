@@ -1,0 +1,43 @@
+/* Share mode's part of a plan: which device of which rank has which planes. Every rank works it out
+ * alike, from the offers of all. */
+#ifndef ORCHESTRATOR_SHARE_SHARING_H
+#define ORCHESTRATOR_SHARE_SHARING_H
+
+#include "devices/ranks/seat.h"
+#include "orchestrator/command.h"
+#include "physics/grid.h"
+#include "policies/slabs.h"
+
+struct plan;
+
+/* All zeros is an empty one. */
+struct sharing {
+    struct ranks ranks;
+    struct seat seat;
+    struct slab_problem problem;
+    struct slab_offer *offers;
+    int offer_count, slab_count;
+    bool dismissed; /* the first rank has told the others how the run ended */
+};
+
+/* Refuses a case or a policy that cannot be cut or span ranks; then joins the ranks, if a launcher
+ * started several. For every mode. */
+status sharing_begin(struct plan *plan, struct command *command);
+
+/* Offers this rank's devices, cuts the slabs, and fills the plan's casting: a lane that stands for
+ * all the slabs, and a validator if the run is checked. */
+status sharing_place(struct plan *plan, struct command *command, const char *devices);
+
+/* Tells the other ranks of a failure that is this one's alone. */
+void sharing_end(struct sharing *sharing, struct command *command, status result);
+
+/* The offer of the slab with that index, counted along the planes. */
+const struct slab_offer *sharing_slab(const struct sharing *sharing, int index);
+
+/* Its box. */
+struct box sharing_box(const struct sharing *sharing, const struct grid *grid, int index);
+
+/* The device memory that a slab of so many planes takes, its buffers included. */
+double sharing_slab_bytes(const struct plan *plan, const struct machine_device *device, int planes);
+
+#endif
