@@ -13,7 +13,8 @@
  *
  * Arithmetic   add, sub, mul, mad (a * b + c), divide, square_root, negate, magnitude
  * Numbers      literal(1.0 / 3), uniform(struct constant)
- * Memory       load, store, store_where, prefetch; arrays are `void *` and hold `stored` values
+ * Memory       load, store, store_where; arrays are `void *` and hold `stored` values
+ *              load_packed, store_packed, store_packed_where, for arrays of `packed` values
  * Masks        less, equal, flags_equal, live, mask_and, mask_or, mask_not, mask_any, mask_all
  * Selection    choose(mask, if_set, if_clear); POSIX has taken the name `select`
  *
@@ -31,6 +32,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "numerics/half.h"
 #include "numerics/launch.h"
 
 #ifdef __CUDACC__
@@ -53,7 +55,7 @@ struct place {
     int x, y, z, count;
 };
 
-#if defined(DIALECT_TIER_F32) || defined(DIALECT_TIER_DF64)
+#if defined(DIALECT_TIER_F16S) || defined(DIALECT_TIER_F32) || defined(DIALECT_TIER_DF64)
 #define WORD_BITS 32
 typedef float scalar_word;
 #else
@@ -74,14 +76,15 @@ typedef double scalar_word;
 #else
 #include "numerics/tiers/ieee.h"
 #endif
+#include "numerics/tiers/packed.h"
 
-/* A hint to a CPU that a value will be used soon. The index may lie past the end of the array. */
+/* A hint to a CPU that a packed value will be used soon. The index may lie past the array's end. */
 INLINE void prefetch(const void *array, int64_t index)
 {
 #ifdef __CUDACC__
     (void)array, (void)index;
 #else
-    __builtin_prefetch((const stored *)array + index);
+    __builtin_prefetch((const packed *)array + index);
 #endif
 }
 

@@ -6,9 +6,15 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "numerics/half.h"
 #include "numerics/storage.h"
 
-enum tier { TIER_F32, TIER_DF64, TIER_F64, TIER_F64_PRECISE, TIER_COUNT };
+/* The first ARITHMETIC_TIERS each have an arithmetic of their own. f16s computes as f32 does, and
+ * shows its state in floats; only inside a solver is that state packed into halves. */
+enum tier { TIER_F32, TIER_DF64, TIER_F64, TIER_F64_PRECISE, TIER_F16S, TIER_COUNT };
+enum { ARITHMETIC_TIERS = TIER_F16S };
+
+#define TIER_CHOICES "f16s, f32, df64, f64 and f64-precise"
 
 struct tier_traits {
     const char *name;
@@ -24,6 +30,7 @@ static inline struct tier_traits tier_traits(enum tier tier)
         [TIER_DF64] = {"df64", STORAGE_FLOAT_PAIR, 8, 0x1p-47},
         [TIER_F64] = {"f64", STORAGE_DOUBLE, 8, 0x1p-53},
         [TIER_F64_PRECISE] = {"f64-precise", STORAGE_DOUBLE, 8, 0x1p-53},
+        [TIER_F16S] = {"f16s", STORAGE_FLOAT, 4, 0x1p-11},
     };
     return traits[tier];
 }
@@ -36,6 +43,17 @@ static inline const char *tier_name(enum tier tier)
 static inline size_t tier_bytes(enum tier tier)
 {
     return tier_traits(tier).bytes;
+}
+
+/* Of one value of the state that a step streams through memory. */
+static inline size_t tier_packed_bytes(enum tier tier)
+{
+    return tier == TIER_F16S ? sizeof(half_bits) : tier_bytes(tier);
+}
+
+static inline enum tier tier_arithmetic(enum tier tier)
+{
+    return tier == TIER_F16S ? TIER_F32 : tier;
 }
 
 static inline bool tier_from_name(const char *name, enum tier *tier)

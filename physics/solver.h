@@ -95,6 +95,7 @@ struct solver {
  */
 struct solver_ops {
     const char *name;
+    bool has_halves; /* the tier f16s; every solver has the others */
 
     /* Fills problem->discrete. Refuses, with STATUS_BAD_INPUT and the case key at fault in `blame`,
      * what it cannot compute, and warns of what it would compute badly. */
@@ -132,7 +133,8 @@ struct solver_ops {
      * in global order. So slabs that add in turn give the bits of the whole domain. */
     status (*add_loads)(struct solver *, struct body_load *loads, struct error *);
 
-    /* The device array that holds the state in the solver's own arrangement, for adding noise. */
+    /* The device array that holds the state, for adding noise. Its values are packed, and their
+     * arrangement depends on nothing but the box, the tier and the step. */
     void (*raw_state)(struct solver *, void **values, int64_t *count);
 
     /* Optional: a step in parts, for a slab whose faces across the plane axis are neighbours'.
@@ -145,6 +147,11 @@ struct solver_ops {
     status (*unpack_halo)(struct solver *, int side, const void *buffer, struct error *);
     status (*finish_step)(struct solver *, struct error *);
 };
+
+static inline bool solver_has_tier(const struct solver_ops *solver, enum tier tier)
+{
+    return tier != TIER_F16S || solver->has_halves;
+}
 
 /* The solver table, ending with NULL. */
 extern const struct solver_ops *const solvers[];

@@ -1,6 +1,6 @@
 sources += files('policy.c', 'policy_text.c', 'roles.c', 'role_tiers.c', 'routes.c', 'slabs.c')
 
-policy_names = ['auto', 'split', 'redundant', 'single', 'ensemble', 'share']
+policy_names = ['auto', 'fast', 'split', 'redundant', 'single', 'ensemble', 'share']
 policy_texts = []
 policy_literals = {}
 foreach name : policy_names + 'workloads'

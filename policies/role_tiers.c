@@ -15,7 +15,7 @@ status audition_rate(const struct audition *audition, enum tier tier, double *ra
     const struct casting_request *request = audition->request;
     struct candidate *candidate = audition->candidate;
     if (!request->rate)
-        candidate->rates[tier] = candidate->device.tiers[tier].gflops;
+        candidate->rates[tier] = device_figures(&candidate->device, tier)->gflops;
     else if (candidate->rates[tier] == 0)
         TRY(request->rate(request->context, &candidate->device, tier, &candidate->rates[tier],
                           error));
@@ -35,7 +35,7 @@ status audition_possible_tiers(const struct audition *audition, struct tier_list
     status obstacle = STATUS_SYSTEM_FAILED;
     for (int i = 0; i < audition->role->tiers.count; i++) {
         const enum tier tier = audition->role->tiers.tiers[i];
-        const struct tier_figures *figures = &device->tiers[tier];
+        const struct tier_figures *figures = device_figures(device, tier);
         const double needed = figures->ok ? audition_memory(audition, tier) : 0;
         if (!figures->ok) {
             text_add(why_not, " Its %s did not pass the probe%s%s.", tier_name(tier),

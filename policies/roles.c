@@ -60,12 +60,26 @@ static status apply_tiers(struct director *director, struct error *error)
     return STATUS_OK;
 }
 
+static status drop_halves(struct tier_list *tiers, struct error *error)
+{
+    const struct tier_list all = *tiers;
+    tiers->count = 0;
+    for (int index = 0; index < all.count; index++)
+        if (all.tiers[index] != TIER_F16S)
+            tiers->tiers[tiers->count++] = all.tiers[index];
+    return tiers->count > 0 ? STATUS_OK
+                            : FAIL(error, STATUS_BAD_INPUT,
+                                   "only LBM has the tier f16s. Use f32, or solver = \"lbm\"");
+}
+
 static double default_tolerance(const struct director *director)
 {
-    for (int role = 0; role < director->policy->role_count; role++)
-        if (director->roles[role].tiers.tiers[0] == TIER_F32)
-            return 1e-5;
-    return 1e-10;
+    double tolerance = 1e-10;
+    for (int role = 0; role < director->policy->role_count; role++) {
+        const enum tier first = director->roles[role].tiers.tiers[0];
+        tolerance = fmax(tolerance, first == TIER_F16S ? 1e-2 : first == TIER_F32 ? 1e-5 : 0);
+    }
+    return tolerance;
 }
 
 static void set_limits(struct director *director, struct casting *casting)
@@ -348,6 +362,8 @@ static status cast(struct director *director, struct casting *casting, struct er
     const struct policy *policy = director->policy;
     TRY(list_candidates(director, error));
     TRY(apply_tiers(director, error));
+    for (int role = 0; role < policy->role_count && director->request->without_halves; role++)
+        TRY(drop_halves(&director->roles[role].tiers, error));
     set_limits(director, casting);
     TRY(pin_devices(director, error));
     const bool pinned = director->parts[0].candidate;

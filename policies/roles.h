@@ -9,6 +9,7 @@ enum { MAX_LANES = 64, CASTING_REASON_BYTES = 1536 };
 
 struct casting_request {
     const char *devices, *tiers; /* as --devices and --tiers, or NULL; may name only the first */
+    bool without_halves;         /* the solver has no f16s */
 
     /* The least memory with which the role, by its index in the policy, can work there. NULL for
      * none. Roles on the CPU's halves must fit in its memory together. */

@@ -6,7 +6,8 @@
 #include "policies/role_tiers.h"
 
 /* The plainest first: hardware before emulation. */
-static const enum tier by_plainness[TIER_COUNT] = {TIER_F32, TIER_F64, TIER_F64_PRECISE, TIER_DF64};
+static const enum tier by_plainness[ARITHMETIC_TIERS] = {TIER_F32, TIER_F64, TIER_F64_PRECISE,
+                                                         TIER_DF64};
 
 /* NULL if the tier will do, or else the end of a sentence about it. */
 static const char *objection(const struct workload *workload, enum tier tier,
@@ -56,7 +57,7 @@ static void explain_speed(const struct workload *workload, const struct machine_
 static void explain_objections(const struct workload *workload, const struct machine_device *device,
                                const struct route *route, struct text *reason)
 {
-    for (int tier = 0; tier < TIER_COUNT; tier++) {
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++) {
         const struct tier_figures *figures = &device->tiers[tier];
         const char *flaw = objection(workload, (enum tier)tier, figures);
         const bool broken =
@@ -69,7 +70,7 @@ static void explain_objections(const struct workload *workload, const struct mac
 struct route route_workload(const struct workload *workload, const struct machine_device *device)
 {
     struct route route = {0};
-    for (int i = 0; i < TIER_COUNT; i++) {
+    for (int i = 0; i < ARITHMETIC_TIERS; i++) {
         const enum tier tier = by_plainness[i];
         if (!objection(workload, tier, &device->tiers[tier]) &&
             (!route.exists || displaces(workload, device, tier, route.tier)))

@@ -53,7 +53,7 @@ static void halve(struct machine_device *cpu, const char *id)
     if (cpu->threads > 0)
         cpu->threads = MAX(1, (cpu->threads + (strcmp(id, "cpu:0") == 0)) / 2);
     cpu->bandwidth_gbs /= 2;
-    for (int tier = 0; tier < TIER_COUNT; tier++)
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
         cpu->tiers[tier].gflops /= 2;
 }
 
@@ -83,7 +83,7 @@ status machine_find(const struct machine *machine, const char *name, struct mach
 bool machine_device_was_busy(const struct machine_device *device)
 {
     double spread = device->bandwidth_spread;
-    for (int tier = 0; tier < TIER_COUNT; tier++)
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
         spread = fmax(spread, device->tiers[tier].gflops_spread);
     return spread > 0.5;
 }
@@ -92,7 +92,8 @@ double machine_estimate_rate(const struct machine_device *device, enum tier tier
                              double operations)
 {
     /* fmax ignores a bandwidth that is not known. */
-    const double computing = 2 * operations / device->tiers[tier].gflops;
-    const double moving = values * (double)tier_bytes(tier) / device->bandwidth_gbs;
-    return device->tiers[tier].ok ? 1e9 / fmax(computing, moving) : 0;
+    const struct tier_figures *figures = device_figures(device, tier);
+    const double computing = 2 * operations / figures->gflops;
+    const double moving = values * (double)tier_packed_bytes(tier) / device->bandwidth_gbs;
+    return figures->ok ? 1e9 / fmax(computing, moving) : 0;
 }

@@ -9,8 +9,6 @@
 
 enum { REASON_BYTES = 512 };
 
-#define TIER_CHOICES "f32, df64, f64 and f64-precise"
-
 /* What the probes found of one tier on one device. Spreads are as in struct timing. */
 struct tier_figures {
     bool ok;                      /* its arithmetic loads, runs and gives right answers */
@@ -37,12 +35,18 @@ struct machine_device {
     double launch_us;
     double throttle_ratio, throttle_spread; /* FP64 time over FP32 time */
     double driver_throttle_ratio;           /* what the driver claims */
-    struct tier_figures tiers[TIER_COUNT];
+    struct tier_figures tiers[ARITHMETIC_TIERS];
 
     /* Why nothing can run on it, with the remedy. If so, no tier is `ok`. */
     char unusable[REASON_BYTES];
     bool cached; /* nothing had to be probed this time */
 };
+
+static inline const struct tier_figures *device_figures(const struct machine_device *device,
+                                                        enum tier tier)
+{
+    return &device->tiers[tier_arithmetic(tier)];
+}
 
 /* The GPUs in bus order, then `cpu`. All zeros is an empty machine. */
 struct machine {

@@ -90,7 +90,7 @@ struct machine_device machine_device_unknown(void)
 {
     struct machine_device device = {.site.numa_node = -1};
     forget_figures(device_keys, &device);
-    for (int tier = 0; tier < TIER_COUNT; tier++)
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
         forget_figures(tier_keys, &device.tiers[tier]);
     return device;
 }
@@ -130,7 +130,7 @@ static json_t *object_json(const struct key *keys, const void *object)
 json_t *machine_device_json(const struct machine_device *device)
 {
     json_t *json = object_json(device_keys, device), *tiers = json_object();
-    for (int tier = 0; tier < TIER_COUNT; tier++)
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
         json_object_set_new(tiers, tier_name((enum tier)tier),
                             object_json(tier_keys, &device->tiers[tier]));
     json_object_set_new(json, "tiers", tiers);
@@ -223,9 +223,11 @@ static status read_tiers(json_t *tiers, struct machine_device *device, struct er
     json_object_foreach(tiers, name, value)
     {
         enum tier tier = TIER_F32;
-        if (!tier_from_name(name, &tier))
+        if (!tier_from_name(name, &tier) || tier != tier_arithmetic(tier))
             return FAIL(error, STATUS_BAD_INPUT,
-                        "there is no tier \"%s\"; choose from " TIER_CHOICES, name);
+                        "there is no tier \"%s\" in a machine file; choose from f32, df64, f64 and "
+                        "f64-precise",
+                        name);
         if (read_tier(value, tier, &device->tiers[tier], error) != STATUS_OK) {
             error_prefix(error, "tier %s: ", name);
             return STATUS_BAD_INPUT;

@@ -159,7 +159,7 @@ static void conclude(struct survey *survey, struct machine_device *device)
     if (*device->unusable) {
         warn(survey->warnings, "%s (%s) cannot be used: %s", device->id, device->name,
              device->unusable);
-        for (int tier = 0; tier < TIER_COUNT; tier++)
+        for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
             device->tiers[tier] = machine_device_unknown().tiers[tier];
     }
     device->throttle_ratio = narrow->gflops / wide->gflops;

@@ -20,7 +20,7 @@ struct probe_step {
     enum tier tier;
 };
 
-enum { STEP_COUNT = 2 + 2 * TIER_COUNT };
+enum { STEP_COUNT = 2 + 2 * ARITHMETIC_TIERS };
 
 /* The safest come first. */
 static inline struct probe_step probe_step(int index)

@@ -20,7 +20,12 @@ KERNEL(check_dialect, struct check_arguments)
     else if (mask_any(flagged))
         store_where(args->results, 2 * CHECK_ITEMS + at.x, root, flagged);
 
-#if WORD_BITS == 64
+#ifdef DIALECT_TIER_F16S
+    void *halves = (stored *)args->results + 3 * CHECK_ITEMS;
+    store_packed(halves, at.x, a, at);
+    store_packed_where(halves, at.x, mul(literal(1e-8), b), flagged);
+    store(args->results, 4 * CHECK_ITEMS + at.x, load_packed(halves, at.x, at), at);
+#elif WORD_BITS == 64
     store(args->results, 3 * CHECK_ITEMS + at.x,
           load_widened(args->floats, STORAGE_FLOAT, at.x, at), at);
     real high, low;

@@ -6,6 +6,16 @@
 
 extern const struct module cpu_check_module;
 
+#ifdef __x86_64__
+#include <cpuid.h>
+
+static bool cpu_has_halves(void)
+{
+    unsigned unused, features = 0;
+    return __get_cpuid(1, &unused, &unused, &features, &unused) && (features & bit_F16C);
+}
+#endif
+
 static bool cpu_has(enum cpu_target target)
 {
 #ifdef __x86_64__
@@ -13,7 +23,7 @@ static bool cpu_has(enum cpu_target target)
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
     if (target == CPU_AVX2)
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && cpu_has_halves();
 #endif
     return target == CPU_SCALAR;
 }

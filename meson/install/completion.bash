@@ -11,9 +11,9 @@ _orchestrate() {
     fi
 
     case $before in
-    --policy) choices='auto split redundant single ensemble share' files=(-f -X '!*.cfg') ;;
+    --policy) choices='auto fast split redundant single ensemble share' files=(-f -X '!*.cfg') ;;
     --devices) choices='cpu cpu:0 cpu:1 cuda:0 cuda:1' ;;
-    --tiers) choices='f32 df64 f64 f64-precise' ;;
+    --tiers) choices='f16s f32 df64 f64 f64-precise' ;;
     --vary) choices='mirror-x mirror-y mirror-z' ;;
     --out) files=(-d) ;;
     --machine) files=(-f -X '!*.json') ;;

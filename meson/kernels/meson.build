@@ -1,9 +1,10 @@
 # Compiles each entry of kernel_modules for its tiers and for every target, and defines its
-# struct module. An entry is {'name': ..., 'source': files(...)}, with 'tiers' if not all of them.
+# struct module. An entry is {'name': ..., 'source': files(...)}, with 'tiers' if not all four
+# arithmetic ones, and with 'halves': true for f16s as well.
 cpu_targets = {'scalar': []}
 if host_machine.cpu_family() == 'x86_64'
-  cpu_targets += {'avx2': ['-mavx2', '-mfma'],
-                  'avx512': ['-mfma', '-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl']}
+  cpu_targets += {'avx2': ['-mavx2', '-mfma', '-mf16c'],
+                  'avx512': ['-mfma', '-mf16c', '-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl']}
 endif
 
 # A sanitiser watches each module's first tier. The others make the same accesses, and take many
@@ -21,6 +22,7 @@ foreach module : kernel_modules
   declarations = []
   initialisers = []
   tiers = module.get('tiers', ['f32', 'df64', 'f64', 'f64_precise'])
+  tiers += module.get('halves', false) ? ['f16s'] : []
   foreach tier : tiers
     name = module['name'] + '_' + tier
     tier_flag = '-DDIALECT_TIER_' + tier.to_upper()

@@ -1,4 +1,4 @@
-/* Words as 256-bit vectors, for CPUs with AVX2 and FMA. A mask has all bits of a set lane set. */
+/* Words as 256-bit vectors, for CPUs with AVX2, FMA and F16C. A mask's set lanes are all ones. */
 #ifndef NUMERICS_TARGETS_AVX2_H
 #define NUMERICS_TARGETS_AVX2_H
 
@@ -105,6 +105,28 @@ INLINE void word_store_pairs_where(struct float_pair *to, word high, word low, m
                      (mask)_mm256_unpacklo_ps(set, set));
     word_store_where(&to[LANES / 2].high, _mm256_unpackhi_ps(highs, lows),
                      (mask)_mm256_unpackhi_ps(set, set));
+}
+
+/* AVX2 masks nothing narrower than a float, so a part of a vector goes lane by lane. */
+INLINE word word_load_halves(const half_bits *from, struct place at)
+{
+    half_bits part[LANES] = {0};
+    for (int lane = 0; at.count < LANES && lane < at.count; lane++)
+        part[lane] = from[lane];
+    return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(at.count < LANES ? part : from)));
+}
+
+INLINE void word_store_halves(half_bits *to, word value)
+{
+    _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+}
+
+INLINE void word_store_halves_where(half_bits *to, word value, mask where)
+{
+    half_bits all[LANES];
+    word_store_halves(all, value);
+    for (int set = _mm256_movemask_ps((word)where); set; set &= set - 1)
+        to[__builtin_ctz(set)] = all[__builtin_ctz(set)];
 }
 #else
 INLINE word word_load_floats(const float *from, struct place at)

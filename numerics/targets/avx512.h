@@ -93,6 +93,21 @@ INLINE void word_store_pairs(struct float_pair *to, word high, word low)
 {
     word_store_pairs_where(to, high, low, ALL_LANES);
 }
+
+INLINE word word_load_halves(const half_bits *from, struct place at)
+{
+    return _mm512_cvtph_ps(_mm256_maskz_loadu_epi16(live(at), from));
+}
+
+INLINE void word_store_halves_where(half_bits *to, word value, mask where)
+{
+    _mm256_mask_storeu_epi16(to, where, _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+}
+
+INLINE void word_store_halves(half_bits *to, word value)
+{
+    word_store_halves_where(to, value, ALL_LANES);
+}
 #else
 INLINE word word_load_floats(const float *from, struct place at)
 {

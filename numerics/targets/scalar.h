@@ -78,6 +78,22 @@ INLINE void word_store_pairs_where(struct float_pair *to, word high, word low, m
     if (where)
         word_store_pairs(to, high, low);
 }
+
+INLINE word word_load_halves(const half_bits *from, struct place at)
+{
+    return live(at) ? float_of_half(*from) : 0;
+}
+
+INLINE void word_store_halves(half_bits *to, word value)
+{
+    *to = half_of_float(value);
+}
+
+INLINE void word_store_halves_where(half_bits *to, word value, mask where)
+{
+    if (where)
+        word_store_halves(to, value);
+}
 #else
 INLINE word word_load_floats(const float *from, struct place at)
 {

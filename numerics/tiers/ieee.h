@@ -1,4 +1,4 @@
-/* The tiers f32, f64 and f64-precise: a real is one IEEE word. */
+/* The tiers f16s, f32, f64 and f64-precise: a real is one IEEE word. */
 #ifndef NUMERICS_TIERS_IEEE_H
 #define NUMERICS_TIERS_IEEE_H
 

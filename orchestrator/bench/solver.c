@@ -57,7 +57,7 @@ static void show_tier(struct command *command, const struct problem *problem,
 {
     const double cells = (double)grid_cells(&problem->grid);
     const double moved =
-        problem->solver->step_work(problem, tier).values_moved * (double)tier_bytes(tier);
+        problem->solver->step_work(problem, tier).values_moved * (double)tier_packed_bytes(tier);
     json_t *row = json_pack("{s:s, s:o, s:i, s:s, s:f, s:f}", "device", device->id, "name",
                             json_text(device->name), "threads", device->threads, "tier",
                             tier_name(tier), "bytes_moved_per_cell", moved, "memory_per_cell",
@@ -90,14 +90,19 @@ static bool take_tiers(const struct machine_device *device, bool waiting[TIER_CO
         request->tiers[tier] = false;
         if (!waiting[tier])
             continue;
+        if (!solver_has_tier(request->problem->solver, tier)) {
+            error_set(why, "the solver \"%s\" has no tier %s", request->problem->solver->name,
+                      tier_name(tier));
+            continue;
+        }
         const double bytes = rounds_solver_bytes(request->problem, tier, device->kind);
         const double needed = bytes + rounds_sweep_bytes(bytes);
-        if (device->tiers[tier].ok && taken + needed <= room) {
+        if (device_figures(device, tier)->ok && taken + needed <= room) {
             request->tiers[tier] = true;
             taken += bytes;
-        } else if (!device->tiers[tier].ok) {
+        } else if (!device_figures(device, tier)->ok) {
             error_set(why, "%s cannot run %s: %s", device->id, tier_name(tier),
-                      *device->unusable ? device->unusable : device->tiers[tier].reason);
+                      *device->unusable ? device->unusable : device_figures(device, tier)->reason);
         } else if (needed > room) {
             error_set(why, "timing %s takes %s, and %s has %s to spare: use fewer domain.cells",
                       tier_name(tier), format_bytes(needed).text, device->id,

@@ -55,11 +55,12 @@ static const struct {
     unsigned actions;
 } table[OPTION_COUNT] = {
     [POLICY] = {"policy", "NAME|FILE",
-                "auto (default), split, redundant, single, ensemble, share, or a file",
+                "auto (default), fast, split, redundant, single, ensemble, share, or a file",
                 RUN | PLAN | ROUTES | SOLVER},
     [DEVICE_LIST] = {"devices", "A,B", "in role order: cuda:N, a PCI bus id, cpu, cpu:0, cpu:1",
                      ANY},
-    [TIERS] = {"tiers", "A,B", "in role order: f32, df64, f64, f64-precise", RUN | PLAN | SOLVER},
+    [TIERS] = {"tiers", "A,B", "in role order: f16s, f32, df64, f64, f64-precise",
+               RUN | PLAN | SOLVER},
     [THREADS] = {"threads", "N", "CPU threads in all", ANY},
     [SET] = {"set", "KEY=VALUE", "overrides a case or policy key; repeatable",
              RUN | PLAN | ROUTES | SOLVER | LINKS},

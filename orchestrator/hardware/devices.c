@@ -108,7 +108,7 @@ static void add_device(struct text *text, const struct machine *machine,
     }
     add_rates(text, device);
     text_add(text, "  %-12s%9s %7s %7s  %s\n", "tier", "GFLOP/s", "spread", "digits", "exp, log");
-    for (int tier = 0; tier < TIER_COUNT; tier++)
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
         add_tier(text, (enum tier)tier, &device->tiers[tier]);
     if (machine_device_was_busy(device))
         text_add(text, "  The timings scatter: other work was running, so the rates may be low.\n");

@@ -84,7 +84,7 @@ status drill_parse(const char *text, struct drill *drill, struct error *error)
 /* Of a pair, only the high word's. */
 static int bits_of(enum tier tier)
 {
-    return tier_traits(tier).storage == STORAGE_DOUBLE ? 64 : 32;
+    return tier == TIER_DF64 ? 32 : CHAR_BIT * (int)tier_packed_bytes(tier);
 }
 
 status drill_check(const struct drill *drill, const struct problem *problem, int64_t steps,
@@ -132,6 +132,11 @@ static void flip_largest(const struct state_layout *layout, enum tier tier, int 
             fabs(tier_get(tier, values, index)) > fabs(tier_get(tier, values, largest)))
             largest = index;
     bit %= bits_of(tier); /* the tier may have changed since the drill was checked */
+    if (tier == TIER_F16S) {
+        float *value = (float *)values + largest;
+        *value = float_of_half(half_of_float(*value * HALF_SCALE) ^ 1U << bit) / HALF_SCALE;
+        return;
+    }
     unsigned char *little_endian = (unsigned char *)values + largest * tier_bytes(tier);
     little_endian[bit / CHAR_BIT] ^= 1U << bit % CHAR_BIT;
 }

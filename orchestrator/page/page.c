@@ -49,7 +49,8 @@ static void add_key_figures(struct text *html, const json_t *report)
     add_number(html, "Growth rate", report, "noise.growth_rate", 3);
     add_number(html, "Horizon", report, "noise.horizon", 3);
     add_number(html, "Reynolds number", report, "reynolds", 4);
-    add_number(html, "MLUPS", report, "lanes.0.mlups", 3);
+    add_number(html, "MLUPS", report, json_at(report, "share") ? "share.mlups" : "lanes.0.mlups",
+               3);
     const double seconds = json_figure_at(report, "seconds");
     add_figure(html, "Wall time", seconds, format_duration(fmax(seconds, 0)));
     text_add(html, "</dl>");

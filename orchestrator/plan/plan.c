@@ -136,8 +136,14 @@ static status kernel_rate(void *context, const struct machine_device *device, en
 
 static status cast_roles(struct plan *plan, struct command *command, const char *lost_devices)
 {
-    struct casting_request request = {command->options.devices, command->options.tiers,
-                                      least_memory, kernel_rate, plan};
+    struct casting_request request = {
+        .devices = command->options.devices,
+        .tiers = command->options.tiers,
+        .without_halves = !plan->flow_case.problem.solver->has_halves,
+        .memory_bytes = least_memory,
+        .rate = kernel_rate,
+        .context = plan,
+    };
     struct text remaining = {0};
     if (lost_devices) {
         drop_absent_devices(plan, request.devices, &remaining);

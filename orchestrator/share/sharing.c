@@ -120,11 +120,11 @@ static status add_offer(struct plan *plan, struct bid *bid, const struct machine
         .rank = plan->sharing.ranks.rank, .device = *device, .forced = forced, .rate = 1};
     const struct tier_list *tiers = &plan->casting.lanes[0].tiers;
     for (int index = 0; index < tiers->count; index++)
-        if (!device->tiers[tiers->tiers[index]].ok) {
+        if (!device_figures(device, tiers->tiers[index])->ok) {
             snprintf(offer->reason, sizeof offer->reason, "It cannot run %s: %.350s",
                      tier_name(tiers->tiers[index]),
                      *device->unusable ? device->unusable
-                                       : device->tiers[tiers->tiers[index]].reason);
+                                       : device_figures(device, tiers->tiers[index])->reason);
             return STATUS_OK;
         }
     offer->most_planes = planes_that_fit(plan, device);
@@ -201,7 +201,8 @@ static status cast_validator(struct plan *plan, struct error *error)
             validator->device.threads = 1;
             validator->device.memory_bytes -=
                 sharing_slab_bytes(plan, device, offer->planes) * plan->sharing.seat.ranks_on_host;
-        } else if (device->kind != DEVICE_CPU && offer->planes == 0 && device->tiers[tier].ok &&
+        } else if (device->kind != DEVICE_CPU && offer->planes == 0 &&
+                   device_figures(device, tier)->ok &&
                    role_memory(plan, 1, device, tier, &smallest, TIER_F64).total <=
                        device->memory_bytes) {
             validator->device = *device;
@@ -232,7 +233,7 @@ status sharing_place(struct plan *plan, struct command *command, const char *dev
     const double plane_cells = (double)grid_cells(&problem->grid) / planes;
     sharing->problem = (struct slab_problem){planes, plane_cells,
                                              plane_cells * layout.count / 3.8 *
-                                                 (double)tier_bytes(whole->tiers.tiers[0])};
+                                                 (double)tier_packed_bytes(whole->tiers.tiers[0])};
 
     TRY(collect_offers(plan, devices, error));
     TRY(slabs_cut(&sharing->problem, sharing->offers, sharing->offer_count, error));

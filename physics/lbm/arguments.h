@@ -127,6 +127,7 @@ enum { RUN_MOMENTUM = 0, RUN_MOMENT = 3, RUN_SUMS = 6 };
 struct load_arguments {
     const void *lattice;
     int storage;  /* enum storage */
+    int halves;   /* whether it is packed, as in f16s */
     int collided; /* whether the lattice still holds what left the cells in the last step */
     const struct link_rule *rules;
     const uint64_t *copies, *blends;

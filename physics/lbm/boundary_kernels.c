@@ -13,11 +13,11 @@ INLINE void blend_link(const struct link_arguments *args, int blend, struct plac
         if (face == rule->ramp)
             ramp = uniform(args->ramps[face]);
 
-    const real from = load(args->lattice, cell + rule->from, at);
-    const real other = load(args->lattice, cell + rule->other, at);
+    const real from = load_packed(args->lattice, cell + rule->from, at);
+    const real other = load_packed(args->lattice, cell + rule->other, at);
     const real share = load(args->blend_values, values + BLEND_WEIGHT, at);
     const real push = mul(ramp, load(args->blend_values, values + BLEND_PUSH, at));
-    store(args->lattice, cell + rule->to, add(from, mad(share, sub(other, from), push)), at);
+    store_packed(args->lattice, cell + rule->to, add(from, mad(share, sub(other, from), push)), at);
 }
 
 /* No link reads what another writes. */
@@ -30,7 +30,8 @@ KERNEL(apply_links, struct link_arguments)
     const uint64_t link = args->copies[at.x];
     const struct link_rule *rule = &args->rules[link_rule_index(link)];
     const int64_t cell = link_cell(link);
-    store(args->lattice, cell + rule->to, load(args->lattice, cell + rule->from, at), at);
+    store_packed(args->lattice, cell + rule->to, load_packed(args->lattice, cell + rule->from, at),
+                 at);
 }
 
 INLINE int64_t history_index(const struct history *history, struct place at)
@@ -62,7 +63,7 @@ KERNEL(feed_outlet, struct outlet_arguments)
     real leaving[DIRECTIONS], density = literal(0), velocity = literal(0);
     EACH (direction, DIRECTIONS) {
         const void *populations = args->cells.populations[direction];
-        leaving[direction] = populations ? load(populations, index, at) : literal(0);
+        leaving[direction] = populations ? load_packed(populations, index, at) : literal(0);
         density = add(density, leaving[direction]);
     }
     EACH (pair, PAIRS) {
@@ -74,7 +75,7 @@ KERNEL(feed_outlet, struct outlet_arguments)
     EACH (direction, DIRECTIONS)
         if (direction > 0 && args->beyond[direction]) {
             const real gain = uniform(args->gain[lattice_length((direction - 1) / 2)]);
-            store(args->beyond[direction], index, mad(gain, gap, leaving[direction]), at);
+            store_packed(args->beyond[direction], index, mad(gain, gap, leaving[direction]), at);
         }
 }
 

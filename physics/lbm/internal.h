@@ -69,6 +69,12 @@ static inline void *lbm_value(const struct lbm *lbm, const void *array, int64_t 
     return (char *)array + index * (int64_t)tier_bytes(lbm->base.setup.tier);
 }
 
+/* A place in the lattice, whose values are packed. */
+static inline void *lbm_population(const struct lbm *lbm, int64_t place)
+{
+    return (char *)lbm->memory.lattice + place * (int64_t)tier_packed_bytes(lbm->base.setup.tier);
+}
+
 static inline const struct link_rule *lbm_rules(const struct lbm *lbm, int parity)
 {
     return (const struct link_rule *)lbm->memory.rules + parity * MAX_RULES;

@@ -30,7 +30,7 @@ static inline int64_t round_up(int64_t value, int64_t multiple)
 static inline struct layout layout_of(int dimensions, const struct region *region, enum tier tier)
 {
     enum { SECTOR_BYTES = 32, PAGE_BYTES = 4096, STAGGER_BYTES = 384 };
-    const int64_t bytes = (int64_t)tier_bytes(tier);
+    const int64_t bytes = (int64_t)tier_packed_bytes(tier);
     const int64_t row = round_up(region->size[0], WIDEST_VECTOR) + SECTOR_BYTES / bytes;
     struct layout layout = {.dimensions = dimensions,
                             .directions = lattice_directions(dimensions),

@@ -137,7 +137,8 @@ static status build(struct lbm *lbm, struct error *error)
     const struct solver_setup *setup = &lbm->base.setup;
     const size_t bytes = tier_bytes(setup->tier);
     TRY(find_kernels(lbm, error));
-    TRY(place(lbm, NULL, (size_t)lbm->layout.length * lbm->layout.directions * bytes,
+    TRY(place(lbm, NULL,
+              (size_t)lbm->layout.length * lbm->layout.directions * tier_packed_bytes(setup->tier),
               &lbm->memory.lattice, error));
     for (int axis = 0; axis < lbm->layout.dimensions; axis++)
         if (setup->problem->force.formula[axis])
@@ -216,6 +217,7 @@ static struct step_work step_work(const struct problem *problem, enum tier tier)
 
 const struct solver_ops lbm_solver = {
     .name = "lbm",
+    .has_halves = true,
     .discretise = lbm_discretise,
     .describe_state = lbm_describe_state,
     .reach = reach,

@@ -4,6 +4,13 @@
 #include "numerics/widen.h"
 #include "physics/lbm/arguments.h"
 
+INLINE real population(const struct load_arguments *args, int64_t place, struct place at)
+{
+    if (args->halves)
+        return (real)(float_of_half(((const half_bits *)args->lattice)[place]) * (1 / HALF_SCALE));
+    return load_widened(args->lattice, args->storage, place, at);
+}
+
 KERNEL(sum_loads, struct load_arguments)
 {
     const struct link_run run = args->runs[at.x];
@@ -15,10 +22,8 @@ KERNEL(sum_loads, struct load_arguments)
             continue;
         const int64_t cell = link_cell(links[link]);
         const real x = (real)(int)(cell - link_cell(links[0]));
-        const real returned = load_widened(args->lattice, args->storage, cell + rule->to, at);
-        const real sent = args->collided
-                              ? load_widened(args->lattice, args->storage, cell + rule->from, at)
-                              : returned;
+        const real returned = population(args, cell + rule->to, at);
+        const real sent = args->collided ? population(args, cell + rule->from, at) : returned;
         EACH (axis, 3) {
             const real momentum = mul((real)rule->load[axis], add(sent, returned));
             sums[RUN_MOMENTUM + axis] = add(sums[RUN_MOMENTUM + axis], momentum);

@@ -33,6 +33,7 @@ status lbm_add_loads(struct solver *solver, struct body_load *loads, struct erro
 
     const struct load_arguments arguments = {.lattice = lbm->memory.lattice,
                                              .storage = (int)tier_traits(setup->tier).storage,
+                                             .halves = setup->tier == TIER_F16S,
                                              .collided = lbm->collided_step == solver->step,
                                              .rules = lbm_rules(lbm, lbm_parity(lbm)),
                                              .copies = lbm->memory.links[COPIES],

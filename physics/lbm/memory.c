@@ -76,10 +76,9 @@ double lbm_memory_bytes(const struct problem *problem, const struct box *box, en
     const int dimensions = problem->grid.dimensions;
     const int *size = box->region.size;
     const double cells = (double)size[0] * size[1] * size[2];
-    int arrays = lattice_directions(dimensions);
+    double cell_bytes = lattice_directions(dimensions) * (double)tier_packed_bytes(tier) + 1;
     for (int axis = 0; axis < dimensions; axis++)
-        arrays += problem->force.formula[axis] != NULL;
-    const double cell_bytes = arrays * (double)tier_bytes(tier) + 1;
+        cell_bytes += problem->force.formula[axis] ? (double)tier_bytes(tier) : 0;
     if (cells > 0x1p44) /* beyond any machine, and too many to index */
         return cells * cell_bytes;
 

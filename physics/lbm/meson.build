@@ -3,8 +3,8 @@ sources += files('initial.c', 'lbm.c', 'links.c', 'loads.c', 'memory.c', 'outlet
                  'step.c', 'survey.c', 'units.c')
 
 kernel_modules += [
-  {'name': 'lbm_d2q9', 'source': files('d2q9_kernels.c')},
-  {'name': 'lbm_d3q19', 'source': files('d3q19_kernels.c')},
-  {'name': 'lbm_boundary', 'source': files('boundary_kernels.c')},
+  {'name': 'lbm_d2q9', 'source': files('d2q9_kernels.c'), 'halves': true},
+  {'name': 'lbm_d3q19', 'source': files('d3q19_kernels.c'), 'halves': true},
+  {'name': 'lbm_boundary', 'source': files('boundary_kernels.c'), 'halves': true},
   {'name': 'lbm_load', 'source': files('load_kernels.c'), 'tiers': ['f64']},
 ]

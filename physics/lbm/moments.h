@@ -85,10 +85,10 @@ INLINE struct moments load_moments(const struct cells *cells, int64_t index, str
 {
     struct moments cell;
     real *momentum = cell.velocity.along;
-    cell.density = load(cells->populations[0], index, at);
+    cell.density = load_packed(cells->populations[0], index, at);
     EACH (pair, PAIRS) {
-        const real forward = load(cells->populations[2 * pair + 1], index, at);
-        const real backward = load(cells->populations[2 * pair + 2], index, at);
+        const real forward = load_packed(cells->populations[2 * pair + 1], index, at);
+        const real backward = load_packed(cells->populations[2 * pair + 2], index, at);
         const real difference = sub(forward, backward);
         cell.sum[pair] = add(forward, backward);
         cell.difference[pair] = difference;

@@ -75,12 +75,12 @@ static status feed(struct lbm *lbm, const struct outlet *outlet, const struct re
     for (int length = 0; length < LINK_LENGTHS; length++)
         arguments.gain[length] = constant_of(2 * lattice_length_weight(layout->dimensions, length));
     for (int direction = 0; direction < layout->directions; direction++) {
-        void *leaving = lbm_value(lbm, lbm->memory.lattice,
-                                  layout_cell(layout, block->lower) +
-                                      layout_leaving(layout, !lbm_parity(lbm), direction));
-        arguments.cells.populations[direction] = leaving;
+        const int64_t leaving =
+            layout_cell(layout, block->lower) + layout_leaving(layout, !lbm_parity(lbm), direction);
+        arguments.cells.populations[direction] = lbm_population(lbm, leaving);
         if (lattice_velocity(direction, axis) == -outward)
-            arguments.beyond[direction] = lbm_value(lbm, leaving, outward * layout->stride[axis]);
+            arguments.beyond[direction] =
+                lbm_population(lbm, leaving + outward * layout->stride[axis]);
     }
     return LBM_LAUNCH(lbm, LBM_FEED_OUTLET, extent_of(block), &arguments, 4 * layout->directions,
                       error);

@@ -59,8 +59,8 @@ struct cells lbm_cells_at(const struct lbm *lbm, const int first[3])
                           .row = layout->stride[1],
                           .plane = layout->stride[2]};
     for (int direction = 0; direction < layout->directions; direction++)
-        cells.populations[direction] = lbm_value(
-            lbm, lbm->memory.lattice, index + layout_arriving(layout, lbm_parity(lbm), direction));
+        cells.populations[direction] =
+            lbm_population(lbm, index + layout_arriving(layout, lbm_parity(lbm), direction));
     return cells;
 }
 

@@ -8,7 +8,7 @@ static int planes_at_once(const struct lbm *lbm)
 {
     const struct solver_setup *setup = &lbm->base.setup;
     const struct layout *layout = &lbm->layout;
-    const int64_t cell_bytes = layout->directions * (int64_t)tier_bytes(setup->tier);
+    const int64_t cell_bytes = layout->directions * (int64_t)tier_packed_bytes(setup->tier);
     const int64_t cells = setup->device->kind == DEVICE_CPU
                               ? setup->device->threads * (INT64_C(2) << 20) / cell_bytes
                               : INT64_C(32) << 20;
@@ -102,7 +102,7 @@ status lbm_step(struct solver *solver, struct error *error)
 /* One direction of one plane, with the cells around it, which outlets fill. */
 static size_t sheet_bytes(const struct lbm *lbm)
 {
-    return (size_t)lbm->layout.stride[plane_axis(lbm)] * tier_bytes(lbm->base.setup.tier);
+    return (size_t)lbm->layout.stride[plane_axis(lbm)] * tier_packed_bytes(lbm->base.setup.tier);
 }
 
 size_t lbm_halo_bytes(const struct solver *solver)
@@ -123,8 +123,8 @@ static status move_halo(struct lbm *lbm, int plane, int velocity, char *buffer, 
     for (int direction = 0; direction < layout->directions; direction++) {
         if (lattice_velocity(direction, plane_axis(lbm)) != velocity)
             continue;
-        char *sheet = lbm_value(lbm, lbm->memory.lattice,
-                                first + layout_leaving(layout, !lbm_parity(lbm), direction));
+        char *sheet =
+            lbm_population(lbm, first + layout_leaving(layout, !lbm_parity(lbm), direction));
         TRY(device->ops->copy(device, lbm->base.setup.stream, COPY_ON_DEVICE,
                               packing ? buffer : sheet, packing ? sheet : buffer, sheet_bytes(lbm),
                               error));

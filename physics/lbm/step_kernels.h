@@ -54,9 +54,9 @@ struct outflow {
 INLINE void send(const struct outflow *out, int direction, real value)
 {
     void *place = out->cells->populations[lattice_opposite(direction)];
-    store(place, out->index, settle(value), out->at);
+    store_packed(place, out->index, settle(value), out->at);
     if (DIMENSIONS == 3)
-        prefetch(place, out->index + 256 / (int)sizeof(stored));
+        prefetch(place, out->index + 256 / (int)sizeof(packed));
 }
 
 /* Sends a pair from its even and odd halves. */

@@ -25,7 +25,7 @@ KERNEL(export_state, struct view_arguments)
     const int64_t index = cell_index(&args->cells, at);
     const mask fluid = flags_equal(args->cells.flags, index, FLAG_FLUID, at);
     EACH (direction, DIRECTIONS)
-        put(args, direction, load(args->cells.populations[direction], index, at), fluid, at);
+        put(args, direction, load_packed(args->cells.populations[direction], index, at), fluid, at);
     for (int component = DIRECTIONS; component < args->components; component++)
         put(args, component, literal(0), fluid, at);
 }
@@ -37,9 +37,9 @@ KERNEL(import_state, struct view_arguments)
     EACH (direction, DIRECTIONS) {
         const real value = load(args->view, view_index(args, direction, at), at);
         if (mask_all(fluid))
-            store(args->cells.populations[direction], index, value, at);
+            store_packed(args->cells.populations[direction], index, value, at);
         else
-            store_where(args->cells.populations[direction], index, value, fluid);
+            store_packed_where(args->cells.populations[direction], index, value, fluid);
     }
 }
 

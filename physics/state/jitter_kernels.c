@@ -8,8 +8,8 @@ KERNEL(jitter, struct jitter_arguments)
     if (args->count - index < at.count)
         at.count = (int)(args->count - index);
     const int64_t place = (int64_t)(mix_bits(args->key + (uint64_t)at.y) % JITTER_PLACES);
-    const real value = load(args->values, index, at);
-    store(args->values, index, mad(value, load(args->noise, place + at.x, at), value), at);
+    const real value = load_packed(args->values, index, at);
+    store_packed(args->values, index, mad(value, load(args->noise, place + at.x, at), value), at);
 }
 
 KERNEL_TABLE(KERNEL_ENTRY(jitter))

@@ -11,6 +11,15 @@ SOLVERS = {"lbm": {}, "fvm": {"solver": "fvm", "fvm__transform": "portable"}}
 FULL = {"validate__every": 20}
 LIGHT = {"output__fields": 0, "output__checkpoint": 0}
 
+TIERS = ["f16s", "f32", "df64", "f64", "f64-precise"]
+
+
+def essence(outcome):
+    """What must not depend on where a case ran."""
+    tables = [path.read_text() for path in sorted(outcome.folder.glob("[sp]*.csv"))]
+    return outcome["state_hash"], outcome["results"], tables
+
+
 CAVITY = """
 domain = { size = [1.0, 1.0]; cells = [24, 24]; };
 fluid = { viscosity = 0.02; };

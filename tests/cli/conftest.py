@@ -12,6 +12,9 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ORCHESTRATE_BUILD_DIR", ROOT / "build")).resolve()
 SIMULATOR = BUILD / "tests/gpusim"
+MPIRUN = """mpirun --allow-run-as-root --oversubscribe --quiet --stdin none --bind-to none
+    --host localhost:8 --mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none
+    --mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0""".split()
 
 
 @dataclass
@@ -43,6 +46,7 @@ class Outcome:
 class Program:
     def __init__(self, scratch, cache):
         self.scratch = scratch
+        self.launcher = []
         # A machine's real cards take no part: these tests choose their devices.
         self.environment = {**os.environ, "XDG_CACHE_HOME": str(cache), "CUDA_VISIBLE_DEVICES": ""}
 
@@ -54,12 +58,21 @@ class Program:
             LD_LIBRARY_PATH=str(SIMULATOR), GPUSIM_CARDS=cards, GPUSIM_FAULTS=faults
         )
 
+    def spread(self, ranks):
+        """Later runs are on so many MPI ranks, which keep to shared memory and loopback."""
+        if ranks > 1 and not (BUILD / "devices/ranks/mpi/orchestrate-mpi.so").exists():
+            pytest.skip("this build has no MPI")
+        self.launcher = [*MPIRUN, "-n", str(ranks)] if ranks > 1 else []
+        # Open MPI leaks at exit.
+        self.environment["LSAN_OPTIONS"] = f"detect_leaks={int(ranks == 1)}"
+
     def command(self, case, options="", **overrides):
         """`case` is a file or its text; `time__steps=2` stands for `--set time.steps=2`."""
         if isinstance(case, str):
             (self.scratch / "case.cfg").write_text(case)
             case = self.scratch / "case.cfg"
-        words = [str(BUILD / "orchestrate"), *options.split()]
+        options = options.split() if isinstance(options, str) else options
+        words = [*self.launcher, str(BUILD / "orchestrate"), *options]
         for key, value in overrides.items():
             words += ["--set", f"{key.replace('__', '.')}={value}"]
         return [*words, str(case)] if case else words

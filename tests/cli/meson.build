@@ -4,7 +4,8 @@ if get_option('b_sanitize') != 'none'
   cli_environment += {'SANITIZED': '1'}
 endif
 
-cli_tests = {'usage': [], 'split': ['threads'], 'noise': ['threads'], 'resume': [], 'examples': []}
+cli_tests = {'usage': [], 'split': ['threads'], 'noise': ['threads'], 'resume': [], 'examples': [],
+             'share': ['threads'], 'ranks': [], 'fast': [], 'docs': []}
 cli_depends = [program, probe_program]
 if have_cuda
   cli_tests += {'cards': []}

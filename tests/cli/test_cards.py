@@ -1,7 +1,7 @@
 """Whole runs on simulated GPUs."""
 
 import pytest
-from cases import CAVITY, DUCT, FULL, LIGHT, SOLVERS, WAKE
+from cases import CAVITY, DUCT, FULL, LIGHT, SOLVERS, TIERS, WAKE
 
 both_solvers = pytest.mark.parametrize("solver", SOLVERS.values(), ids=SOLVERS)
 
@@ -23,11 +23,17 @@ def test_with_one_card_the_cpu_validates(run):
     assert [lane["device"] for lane in run(CAVITY, "--policy split")["lanes"]] == ["cuda:0", "cpu"]
 
 
-@pytest.mark.parametrize("tier", ["f32", "df64", "f64", "f64-precise"])
+@pytest.mark.parametrize("tier", TIERS)
 @pytest.mark.parametrize(("case", "solver"), [(DUCT, {}), (WAKE, SOLVERS["fvm"])], ids=SOLVERS)
 def test_a_tier_has_one_hash_and_one_result_everywhere(run, tier, case, solver):
+    if tier == "f16s" and solver:
+        assert "only LBM" in run(case, "--tiers f16s", expect=2, **solver).stderr
+        return
+
     def outcome(options):
-        done = run(case, f"--policy single --tiers {tier} {options}", time__steps=3, **solver, **LIGHT)
+        done = run(
+            case, f"--policy single --tiers {tier} {options}", time__steps=3, **solver, **LIGHT
+        )
         return done["state_hash"], done["results"]
 
     expected = outcome("--threads 1")
@@ -115,7 +121,12 @@ def test_a_validator_with_a_tenth_of_the_memory_audits_tiles(run):
 
 @pytest.mark.parametrize(
     ("fault", "lost", "after"),
-    [("0:error", "cuda:0", 70), ("0:watchdog", "cuda:0", 5), ("0:hang", "cuda:0", 70), ("1:error", "cuda:1", 70)],
+    [
+        ("0:error", "cuda:0", 70),
+        ("0:watchdog", "cuda:0", 5),
+        ("0:hang", "cuda:0", 70),
+        ("1:error", "cuda:1", 70),
+    ],
 )
 def test_a_run_outlives_a_card(run, fault, lost, after):
     options = {**FULL, "output__checkpoint": 40}

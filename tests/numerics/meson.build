@@ -1,5 +1,7 @@
 with_mpfr = [test_dependency, dependency('mpfr')]
 
+test('half', executable('test_half', 'test_half.c', dependencies: test_dependency))
+
 test('df64', executable('test_df64', 'test_df64.c', 'oracle.c', dependencies: with_mpfr))
 
 # The installed header must hold in a user's build too, where the compiler fuses what it likes.

@@ -67,7 +67,8 @@ static const char *cast(struct stage *stage, struct order order)
     struct policy policy;
     const struct policy_source source = {order.policy, &order.override, order.override != NULL};
     assert_ok(policy_read(&source, &policy, &error));
-    const struct casting_request request = {order.devices, order.tiers, memory_bytes, rate, stage};
+    const struct casting_request request = {order.devices, order.tiers, false,
+                                            memory_bytes,  rate,        stage};
     stage->timings = 0;
     const status result = roles_cast(&policy, &stage->machine, &request, &stage->casting,
                                      &stage->warnings, &stage->error);

@@ -35,7 +35,7 @@ static void record_probe(struct checklist *checklist, const struct machine_devic
 
 static void record_probes(struct checklist *checklist, const struct machine_device *device)
 {
-    for (enum tier tier = TIER_F32; tier < TIER_COUNT; tier++)
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
         record_probe(checklist, device, tier);
     const bool failed = isnan(device->bandwidth_gbs);
     char detail[64] = "see the warning";

@@ -195,9 +195,11 @@ static status check_all(const struct examinee *examinee, const struct examinee *
 {
     for (const struct solver_ops *const *solver = solvers; *solver; solver++)
         for (enum tier tier = TIER_F32; tier < TIER_COUNT; tier++) {
+            if (!solver_has_tier(*solver, tier))
+                continue;
             char name[64];
             snprintf(name, sizeof name, "kernels %s %s", (*solver)->name, tier_name(tier));
-            if (!examinee->figures->tiers[tier].ok) {
+            if (!device_figures(examinee->figures, tier)->ok) {
                 checklist_add(examinee->checklist, examinee->device->id, name, CHECK_SKIPPED,
                               "the tier did not pass its probe");
                 continue;

@@ -55,7 +55,7 @@ static status time_problem(const struct examinee *examinee, const struct problem
 {
     const struct step_work work = problem->solver->step_work(problem, tier);
     trial->cells = (double)grid_cells(&problem->grid);
-    trial->bytes = work.values_moved * (double)tier_bytes(tier);
+    trial->bytes = work.values_moved * (double)tier_packed_bytes(tier);
     trial->limit =
         machine_estimate_rate(examinee->figures, tier, work.values_moved, work.operations);
 

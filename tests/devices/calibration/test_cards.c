@@ -22,7 +22,7 @@ static const struct machine_device *measure_first(struct scratch *scratch, const
 static void assert_all_else_works(const struct machine_device *card, int broken_tier)
 {
     assert_true(card->bandwidth_gbs > 0);
-    for (int tier = 0; tier < TIER_COUNT; tier++) {
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++) {
         const struct tier_figures *figures = &card->tiers[tier];
         if (figures->ok != (tier != broken_tier) || figures->transcendentals != figures->ok)
             fail_msg("tier %d: %s%s", tier, figures->reason, figures->transcendentals_reason);
@@ -38,7 +38,7 @@ static void the_figures_are_those_of_the_profiles(void **state)
     assert_int_equal(scratch->warnings.count, 0);
     const double ratios[] = {64, 2}, gflops[] = {35580, 14900}, bandwidths[] = {936, 653};
     for (int i = 0; i < 2; i++) {
-        assert_all_else_works(&cards[i], TIER_COUNT);
+        assert_all_else_works(&cards[i], ARITHMETIC_TIERS);
         assert_near(cards[i].throttle_ratio / ratios[i], 1, 0.1);
         assert_near(cards[i].tiers[TIER_F32].gflops / gflops[i], 1, 0.1);
         assert_near(cards[i].tiers[TIER_DF64].gflops * 29 / gflops[i], 1, 0.1);
@@ -89,7 +89,7 @@ static void each_fault_costs_one_tier_until_it_is_gone(void **state)
     }
     unsetenv("ORCHESTRATE_DEADLINE");
     const struct machine_device *mended = measure_first(scratch, "");
-    assert_all_else_works(mended, TIER_COUNT);
+    assert_all_else_works(mended, ARITHMETIC_TIERS);
     assert_string_equal(mended->tiers[TIER_F64].reason, "");
     assert_near(mended->throttle_ratio, 64, 6.4);
 }
@@ -99,7 +99,7 @@ static void functions_and_memory_fail_apart_from_arithmetic(void **state)
     const struct machine_device *card = measure_first(
         *state, "0:poison:kernel=functions_df64,0:zeros:kernel=functions_f32,0:zeros:kernel=sweep");
     assert_true(isnan(card->bandwidth_gbs));
-    for (int tier = 0; tier < TIER_COUNT; tier++) {
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++) {
         assert_true(card->tiers[tier].ok);
         assert_int_equal(card->tiers[tier].transcendentals, tier >= TIER_F64);
     }

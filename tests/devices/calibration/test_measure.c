@@ -26,8 +26,8 @@ static void every_tier_works_to_its_digits(void **state)
     assert_string_equal(cpu->id, "cpu");
     assert_int_equal(cpu->threads, 1);
     assert_true(cpu->bandwidth_gbs > 0 && cpu->launch_us > 0 && cpu->throttle_ratio > 0);
-    const double digits[TIER_COUNT] = {7.2, 14, 16, 15.8};
-    for (int tier = 0; tier < TIER_COUNT; tier++) {
+    const double digits[ARITHMETIC_TIERS] = {7.2, 14, 16, 15.8};
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++) {
         const struct tier_figures *figures = &cpu->tiers[tier];
         assert_true(figures->ok && figures->gflops > 0 && figures->transcendentals);
         assert_near(figures->digits, digits[tier], 0.4);

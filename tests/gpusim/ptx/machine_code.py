@@ -37,6 +37,7 @@ class Budget:
 
 
 BGK_BUDGETS = {
+    "f16s": Budget(2, registers=80),
     "f32": Budget(4, registers=80),
     "f64": Budget(8, registers=128, fp64=160),
     "df64": Budget(8, registers=168, fp32=2400),

@@ -61,7 +61,7 @@ static void every_kernel_is_reached(void **state)
     struct text text = {0};
     struct checklist checklist = {&text, json_array()};
     struct machine_device figures = {0};
-    for (int tier = 0; tier < TIER_COUNT; tier++)
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
         figures.tiers[tier].ok = true;
     struct examinee cpu = {&checklist, &figures};
     assert_ok(device_open("cpu", &(struct device_options){.threads = 1}, &cpu.device, &error));
@@ -71,7 +71,7 @@ static void every_kernel_is_reached(void **state)
     cpu.device->ops = &spy.ops;
 
     assert_int_equal(selftest_kernels(&cpu), STATUS_OK);
-    if (checklist.counts[CHECK_PASSED] != 2 * TIER_COUNT)
+    if (checklist.counts[CHECK_PASSED] != TIER_COUNT + ARITHMETIC_TIERS)
         fail_msg("%s", text_string(&text));
     int unreached = 0;
     for (int i = 0; i < COUNT_OF(modules); i++)

@@ -21,7 +21,7 @@ static void portable_gives_the_same_bits(void **state)
     char **devices = *state;
     for (int index = 0; index < FVM_SCENES; index++) {
         struct problem problem = fvm_scene(index);
-        for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
+        for (int tier = 0; tier < ARITHMETIC_TIERS; tier++) {
             struct run reference = stepped(&problem, tier, "cpu", one_thread);
             if (*devices)
                 assert_same_run(&reference,

@@ -156,8 +156,8 @@ static void solves_for_every_kind_of_end_and_size(void **state)
 
 static void each_tier_reaches_its_own_accuracy(void **state)
 {
-    const double tolerances[TIER_COUNT] = {2e-5, 1e-12, 1e-13, 1e-13};
-    for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+    const double tolerances[ARITHMETIC_TIERS] = {2e-5, 1e-12, 1e-13, 1e-13};
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
         for (int first = 0; first < COUNT_OF(end_pairs); first++) {
             struct elliptic_setup setup = setup_of(*state, (int[]){13, 9, 5}, first, first > 1);
             setup.tier = tier;

@@ -26,7 +26,7 @@ static void divergence_vanishes_in_every_tier(void **state)
     (void)state;
     for (int index = 0; index < FVM_SCENES; index++) {
         struct problem problem = fvm_scene(index);
-        for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
+        for (int tier = 0; tier < ARITHMETIC_TIERS; tier++) {
             problem.fvm.transform = (enum fvm_transform)((index + tier) % 3);
             struct run run = run_start(&problem, tier);
             for (int steps = 0; steps < 10; steps += 5) {

@@ -29,7 +29,7 @@ static void a_state_moved_in_parts_continues_bit_for_bit(void **state)
     (void)state;
     for (int index = 0; index < FVM_SCENES; index++) {
         struct problem problem = fvm_scene(index);
-        for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
+        for (int tier = 0; tier < ARITHMETIC_TIERS; tier++) {
             problem.fvm.transform = (enum fvm_transform)((index + tier) % 3);
             struct run whole = run_start(&problem, tier);
             struct run resumed = run_create(&problem, grid_box(&problem.grid), tier, "cpu",

@@ -202,7 +202,7 @@ static void lesser_tiers_stay_near_f64(void **state)
 {
     (void)state;
     const double limits[TIER_COUNT] = {
-        [TIER_F32] = 1e-5, [TIER_DF64] = 1e-12, [TIER_F64_PRECISE] = 1e-13};
+        [TIER_F16S] = 1e-2, [TIER_F32] = 1e-5, [TIER_DF64] = 1e-12, [TIER_F64_PRECISE] = 1e-13};
     for (int index = 0; index < SCENES; index++) {
         struct problem problem = scene(index);
         struct run reference = run_start(&problem, TIER_F64);

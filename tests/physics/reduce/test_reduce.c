@@ -119,7 +119,7 @@ static void check_length(struct bench *bench, enum tier tier, int length)
 static void figures_have_the_bits_of_the_stated_order(void **state)
 {
     static const int lengths[] = {1, 3, 15, 16, 17, 37, 64, LONGEST};
-    for (int tier = 0; tier < TIER_COUNT; tier++)
+    for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
         for (int index = 0; index < COUNT_OF(lengths); index++)
             check_length(*state, (enum tier)tier, lengths[index]);
 }

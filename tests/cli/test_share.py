@@ -1,0 +1,109 @@
+"""Share mode within one process: slabs on the CPU's halves and on simulated cards."""
+
+import h5py
+import numpy as np
+import pytest
+from cases import CAVITY, DUCT, FULL, LIGHT, SWIRL, TIERS, WAKE, essence
+
+HALVES = "--policy share --devices cpu:0,cpu:1"
+PAIR = "--policy share --devices cuda:0,cuda:1"
+
+
+def planes(outcome):
+    return {lane["device"]: lane["planes"] for lane in outcome["lanes"] if "planes" in lane}
+
+
+@pytest.mark.parametrize("case", [DUCT, WAKE, SWIRL], ids=["duct", "wake", "periodic"])
+def test_slabs_leave_the_files_of_one_device(run, case):
+    whole, cut = run(case, "--policy single"), run(case, HALVES)
+    assert len(planes(cut)) == 2 and essence(cut) == essence(whole)
+    with h5py.File(max(whole.folder.glob("fields/*"))) as a:
+        with h5py.File(max(cut.folder.glob("fields/*"))) as b:
+            data = next(name for name in a["VTKHDF"] if "velocity" in a["VTKHDF"][name])
+            assert np.array_equal(a["VTKHDF"][data]["velocity"], b["VTKHDF"][data]["velocity"])
+
+
+@pytest.mark.parametrize("tier", TIERS)
+def test_a_sphere_across_the_cut_on_cards(run, tier):
+    short = {"time__steps": 3, **LIGHT}
+    whole = essence(run(DUCT, f"--policy single --tiers {tier}", **short))
+    run.simulate()
+    for transport in ("host", "peer", "nccl"):
+        cut = run(DUCT, f"{PAIR} --tiers {tier}", link__transport=transport, **short)
+        assert (cut["link.transport"], essence(cut)) == (transport, whole)
+    with_cpu = run(DUCT, f"--policy share --devices cuda:0,cpu --tiers {tier}", **short)
+    assert set(planes(with_cpu)) == {"cuda:0", "cpu"} and essence(with_cpu) == whole
+
+
+def test_halos_carry_five_populations_of_nineteen(run):
+    outcome = run(DUCT, HALVES, **LIGHT)
+    crossing = 6 * 2 * 5 * 37 * 19 * 8
+    assert crossing <= outcome["link.bytes"] < 1.6 * crossing  # rows are padded
+
+
+@pytest.mark.parametrize("tier", ["f32", "f64"])
+def test_slabs_follow_the_rates_of_the_cards(run, tier):
+    run.simulate()
+    tall = {"domain__size": [1, 1, 6.25], "domain__cells": [32, 32, 200], "bodies": "()"}
+    lanes = run(DUCT, f"plan {PAIR} --tiers {tier}", **tall)["lanes"]
+    rates = lanes[0]["mlups_alone"] / lanes[1]["mlups_alone"]
+    assert lanes[0]["planes"] / lanes[1]["planes"] == pytest.approx(rates, rel=0.1)
+    assert rates > 1.1 if tier == "f32" else rates < 0.9  # the 3090 is throttled
+
+
+def test_two_cards_hold_what_neither_could(run):
+    large = {"domain__cells": "[768,768]", "time__steps": 2, "fluid__viscosity": 0.002, **LIGHT}
+    whole = run(CAVITY, "--policy single", **large)
+    run.simulate("rtx3090:memory=40M,titanv:memory=24M")
+    assert "memory" in run(CAVITY, "--policy single --devices cuda:0", expect=2, **large).stderr
+    assert essence(run(CAVITY, PAIR, **large)) == essence(whole)
+    large["domain__cells"] = "[1024,1024]"
+    assert "too large" in run(CAVITY, PAIR, expect=2, **large).stderr
+
+
+def test_a_card_that_would_slow_the_run_is_left_out_with_the_reason(run):
+    run.simulate()
+    outcome = run(CAVITY, "--policy share", time__steps=2)
+    assert len(planes(outcome)) == 1
+    assert any("left out" in warning and "lengthen" in warning for warning in outcome["warnings"])
+
+
+def test_a_checkpoint_moves_between_whole_and_cut(run):
+    expected = essence(run(WAKE, "--policy single"))
+    run(WAKE, f"{HALVES} --out cut", time__steps=30)
+    run(WAKE, "--policy share --devices cpu --out cut --resume", time__steps=70)
+    assert essence(run(WAKE, f"{HALVES} --out cut --resume")) == expected
+
+
+def test_audits_catch_and_heal_a_flip_in_a_slab(run):
+    clean = run(WAKE, "--policy single --tiers f32")
+    drill = "--tiers f32 --inject step=50,lane=0,cell=30:15,bit=22"
+    assert run(WAKE, f"{HALVES} {drill}")["state_hash"] != clean["state_hash"]
+    healed = run(WAKE, f"{HALVES} {drill}", **FULL)
+    assert (healed["status"], healed["state_hash"]) == ("recovered", clean["state_hash"])
+
+
+def test_tiles_across_the_cut_pass(run):
+    outcome = run(SWIRL, f"{HALVES} --tiers f32", validate__tile=16, validate__window=5, **FULL)
+    assert outcome["validation.tiles"] > 1 and 0 < outcome["validation.max_error"] < 1e-5
+
+
+def test_a_spare_card_audits(run):
+    run.simulate()
+    outcome = run(CAVITY, "--policy share --tiers f32", time__steps=20, **FULL)
+    assert [lane["device"] for lane in outcome["lanes"]] == ["cuda:0", "cuda:1"]
+    assert outcome["lanes.1.role"] == "validator" and outcome["validation.windows"] == 1
+
+
+def test_a_shared_run_outlives_a_card(run):
+    clean = run(WAKE, "--policy single")
+    run.simulate(faults="1:error:kernel=lbm*step:after=100")
+    outcome = run(WAKE, PAIR)
+    assert (outcome["status"], outcome["state_hash"]) == ("recovered", clean["state_hash"])
+
+
+def test_what_cannot_be_cut_is_refused(run):
+    assert "cannot be cut" in run(CAVITY, "--policy share", expect=2, solver="fvm").stderr
+    assert "twice" in run(CAVITY, "--policy share --devices cpu,cpu:1", expect=2).stderr
+    thin = {"domain__size": [1.0, 0.125], "domain__cells": [24, 3], "output__probes": "()"}
+    assert "planes" in run(CAVITY, HALVES, expect=2, **thin).stderr
