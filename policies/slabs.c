@@ -51,13 +51,14 @@ double slabs_step_seconds(const struct slab_problem *problem, const struct slab_
     return EXCHANGE_SECONDS + MAX(slowest, 2 * problem->halo_bytes / EXCHANGE_BYTES_PER_SECOND);
 }
 
-/* Like devices are timed at once and side by side, and the noise in that would unbalance them. */
+/* Like CPUs are timed at once and side by side, and the noise in that would unbalance them. */
 static void level_like_devices(struct slab_offer *offers, int count)
 {
     for (int index = 0; index < count; index++)
         for (int other = 0; other < count; other++)
             if (strcmp(offers[index].device.name, offers[other].device.name) == 0 &&
                 offers[index].device.kind == DEVICE_CPU &&
+                offers[other].device.kind == DEVICE_CPU &&
                 offers[index].device.threads == offers[other].device.threads)
                 offers[index].rate = MAX(offers[index].rate, offers[other].rate);
 }

@@ -2,7 +2,8 @@
 
 # OpenMP's threads outlive a call, so the code that they run must never be unloaded.
 liborchestrate = shared_library('orchestrate', link_whole: internals, dependencies: dependencies,
-  link_args: '-Wl,-z,nodelete', version: meson.project_version(), install: true)
+  link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  version: meson.project_version(), install: true)
 
 install_headers('../../orchestrator/orchestrate.h')
 install_headers('../../numerics/df64.h', '../../numerics/df64_math.h', subdir: 'orchestrate')

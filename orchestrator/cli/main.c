@@ -61,12 +61,13 @@ static char *quoted_command(int argc, char **argv)
     return line;
 }
 
-/* Ranks mostly fail alike. If the first one does too, the launcher ends this one before it speaks.
- */
+/* Ranks mostly fail alike. If the first does too, the launcher ends this one before it speaks. */
 static void let_the_first_rank_speak(void)
 {
-    if (orch_rank() > 0)
-        sleep(3);
+    if (orch_rank() == 0)
+        return;
+    signal(SIGTERM, SIG_DFL);
+    sleep(3);
 }
 
 static int refuse(const struct arguments *arguments)

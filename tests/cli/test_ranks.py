@@ -51,7 +51,7 @@ def test_a_checkpoint_resumes_on_any_number_of_ranks(run):
 def test_audits_heal_a_flip_on_another_rank(run):
     clean = run(WAKE, "--policy single --tiers f32")
     run.spread(2)
-    healed = run(WAKE, "--policy share --tiers f32 --inject step=50,cell=30:15,bit=22", **FULL)
+    healed = run(WAKE, "--policy share --tiers f32 --inject step=57,cell=10:15,bit=22", **FULL)
     assert (healed["status"], healed["state_hash"]) == ("recovered", clean["state_hash"])
 
 

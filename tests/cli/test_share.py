@@ -52,12 +52,12 @@ def test_slabs_follow_the_rates_of_the_cards(run, tier):
 
 
 def test_two_cards_hold_what_neither_could(run):
-    large = {"domain__cells": "[768,768]", "time__steps": 2, "fluid__viscosity": 0.002, **LIGHT}
+    large = {"domain__cells": "[1152,1152]", "time__steps": 2, "fluid__viscosity": 0.002, **LIGHT}
     whole = run(CAVITY, "--policy single", **large)
-    run.simulate("rtx3090:memory=40M,titanv:memory=24M")
+    run.simulate("rtx3090:memory=96M,titanv:memory=64M")
     assert "memory" in run(CAVITY, "--policy single --devices cuda:0", expect=2, **large).stderr
     assert essence(run(CAVITY, PAIR, **large)) == essence(whole)
-    large["domain__cells"] = "[1024,1024]"
+    large["domain__cells"] = "[1536,1536]"
     assert "too large" in run(CAVITY, PAIR, expect=2, **large).stderr
 
 
@@ -77,7 +77,7 @@ def test_a_checkpoint_moves_between_whole_and_cut(run):
 
 def test_audits_catch_and_heal_a_flip_in_a_slab(run):
     clean = run(WAKE, "--policy single --tiers f32")
-    drill = "--tiers f32 --inject step=50,lane=0,cell=30:15,bit=22"
+    drill = "--tiers f32 --inject step=57,lane=0,cell=10:15,bit=22"
     assert run(WAKE, f"{HALVES} {drill}")["state_hash"] != clean["state_hash"]
     healed = run(WAKE, f"{HALVES} {drill}", **FULL)
     assert (healed["status"], healed["state_hash"]) == ("recovered", clean["state_hash"])

@@ -36,13 +36,17 @@ def test_fluid_at_rest_passes(run, solver, tier, gravity):
 
 
 @pytest.mark.parametrize(
-    ("case", "steps"), [(SWIRL, 4), (WAKE, 4), (CAVITY, 3), (DUCT, 2)], ids=["wrap", "open", "walls", "3d"]
+    ("case", "steps"),
+    [(SWIRL, 4), (WAKE, 4), (CAVITY, 3), (DUCT, 2)],
+    ids=["wrap", "open", "walls", "3d"],
 )
 def test_tiles_replay_bit_for_bit_and_visit_the_whole_domain(run, case, steps):
     schedule = {"validate__window": steps, "validate__every": steps, "validate__tile": 10}
     tiles = run(case, "plan", **schedule)["validation.tiles"]
     outcome = run(case, "--tiers f32,f32", time__steps=tiles * steps, **schedule, **LIGHT)
-    assert tiles > 4 and {int(row["tile"]) for row in outcome.rows("noise.csv")} == set(range(tiles))
+    assert tiles > 4 and {int(row["tile"]) for row in outcome.rows("noise.csv")} == set(
+        range(tiles)
+    )
     assert outcome["validation.max_error"] == 0
     assert outcome["validation.coverage"] == pytest.approx(1 / tiles)
 
@@ -70,13 +74,20 @@ def test_a_failed_window_stops_the_run_with_its_step_and_cell(run):
 def test_a_transient_fault_leaves_no_trace(run, solver, lane, bit):
     options = {**solver, **FULL, "output__fields": 30}
     clean = run(WAKE, "--policy split", **options)
-    healed = run(WAKE, f"--policy split --inject step=53,lane={lane},cell=30:9,bit={bit}", **options)
+    healed = run(
+        WAKE, f"--policy split --inject step=53,lane={lane},cell=30:9,bit={bit}", **options
+    )
     assert (healed["status"], healed["validation.rollbacks"]) == ("recovered", 1)
-    assert [(event["kind"], event["device"]) for event in healed.events] == [("transient", f"cpu:{lane}")]
+    assert [(event["kind"], event["device"]) for event in healed.events] == [
+        ("transient", f"cpu:{lane}")
+    ]
     assert healed["state_hash"] == clean["state_hash"] and healed["results"] == clean["results"]
     assert healed["validation.coverage"] == 1
-    for name in ["series.csv", "probes.csv", "bodies.csv", "noise.csv"]:
+    for name in ["series.csv", "probes.csv", "bodies.csv"]:
         assert healed.rows(name) == clean.rows(name)
+    windows = healed.rows("noise.csv")  # one that a blow-up cut short goes on in the next row
+    assert [row["window_start"] for row in windows[1:]] == [row["step"] for row in windows[:-1]]
+    assert max(float(row["error"]) for row in windows) < 1e-12
     assert sorted(path.name for path in healed.folder.glob("fields/*")) == sorted(
         path.name for path in clean.folder.glob("fields/*")
     )
@@ -128,7 +139,9 @@ def test_a_failure_that_repeats_escalates(run, solver):
     outcome = run(CAVITY, ladder(run, "f32", "df64", "f64"), validate__tolerance=1e-9, **solver)
     assert (outcome["status"], outcome["lanes.0.tier"]) == ("recovered", "df64")
     assert [(event["from"], event["to"]) for event in outcome.events] == [("f32", "df64")]
-    assert outcome["state_hash"] == run(CAVITY, "--policy single --tiers df64", **solver)["state_hash"]
+    assert (
+        outcome["state_hash"] == run(CAVITY, "--policy single --tiers df64", **solver)["state_hash"]
+    )
 
 
 def test_drift_escalates_although_every_window_passes(run):
@@ -155,6 +168,13 @@ def test_tf32_is_caught_at_the_default_tolerance(run):
 
 
 def test_a_steady_flow_ends_with_its_last_window_judged(run):
-    outcome = run(CAVITY, "--tiers f64", time__steps=100000, time__steady=1e-4, validate__every=97, validate__window=97)
+    outcome = run(
+        CAVITY,
+        "--tiers f64",
+        time__steps=100000,
+        time__steady=1e-4,
+        validate__every=97,
+        validate__window=97,
+    )
     assert outcome["results.converged"] and outcome["steps"] < 100000
     assert outcome["validation.coverage"] == 1

@@ -47,7 +47,9 @@ def test_bad_input_is_explained_before_anything_is_written(run, options, complai
 
 
 def test_a_case_too_large_for_memory_names_its_line(run):
-    outcome = run(DUCT.replace("37, 19, 23", "3700, 1900, 2300").replace('"0.05*sin(x)"', "0"), expect=2)
+    outcome = run(
+        DUCT.replace("37, 19, 23", "3700, 1900, 2300").replace('"0.05*sin(x)"', "0"), expect=2
+    )
     assert "case.cfg:2" in outcome.stderr and "too large" in outcome.stderr
 
 
@@ -91,7 +93,12 @@ def test_the_summary_names_a_faster_tier_and_quiet_prints_nothing(run):
 def test_a_terminal_gets_a_progress_line(run):
     ours, theirs = pty.openpty()
     subprocess.run(
-        run.command(CAVITY), cwd=run.scratch, env=run.environment, stdout=theirs, stderr=theirs, check=True
+        run.command(CAVITY),
+        cwd=run.scratch,
+        env=run.environment,
+        stdout=theirs,
+        stderr=theirs,
+        check=True,
     )
     os.close(theirs)
     shown = os.read(ours, 1 << 16).decode()
@@ -125,10 +132,13 @@ def test_a_plan_for_another_machine(run):
     assert [lane["tier"] for lane in plan["lanes"]] == ["df64", "f64"]
     assert "3090" in plan["lanes.0.name"] and plan["rates"] == "estimated"
     assert plan["validation.tiles"] > 1
-    assert all(lane["memory_bytes"] < cards[lane["device"]]["memory_bytes"] for lane in plan["lanes"])
+    assert all(
+        lane["memory_bytes"] < cards[lane["device"]]["memory_bytes"] for lane in plan["lanes"]
+    )
 
 
 def peak_memory(run, *arguments, **overrides):
+    run.environment.pop("MALLOC_PERTURB_", None)  # Meson sets it, and it touches unused pages
     process = run.start(*arguments, **overrides)
     _, status, usage = os.wait4(process.pid, 0)
     process.communicate()
@@ -140,7 +150,13 @@ def peak_memory(run, *arguments, **overrides):
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_a_plan_knows_the_memory(run, solver):
     options = "--policy split --tiers f64,f64"
-    case = {"solver": solver, "time__steps": 1, "bodies": "()", "fluid__force": "[0.2,0,0]", **LIGHT}
+    case = {
+        "solver": solver,
+        "time__steps": 1,
+        "bodies": "()",
+        "fluid__force": "[0.2,0,0]",
+        **LIGHT,
+    }
     large = {"domain__cells": "[148,76,92]", **case}
     planned = run(DUCT, "plan " + options, **large)["memory.total_bytes"]
     planned -= run(DUCT, "plan " + options, **case)["memory.total_bytes"]

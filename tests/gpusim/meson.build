@@ -1,5 +1,6 @@
 # The simulated GPUs (docs/simulated-gpus.md). A test that needs them takes `depends: gpusim` and
-# `env: gpusim_environment`, or gpusim_without['cublas'], ['cufft'] or ['nccl'] to lack a library.
+# `env: gpusim_environment`. To lack a library, it takes `depends: gpusim_built` and
+# `env: gpusim_without['cublas']`, ['cufft'] or ['nccl'].
 python = find_program('/usr/bin/python3', 'python3')
 translator = files('ptx/translate.py', 'ptx/instructions.py',
                    'ptx/operands.py', 'ptx/reader.py')
@@ -64,6 +65,9 @@ run_command('name-libraries', meson.current_build_dir(), sonames, check: true)
 
 gpusim_environment = environment()
 gpusim_environment.prepend('LD_LIBRARY_PATH', meson.current_build_dir())
+
+# Meson puts the folder of a library that a test depends on first in its path, before `without`.
+gpusim_built = custom_target(input: gpusim, output: 'built', command: ['touch', '@OUTPUT@'])
 gpusim_without = {}
 foreach library : ['cublas', 'cufft', 'nccl']
   lacking = environment()

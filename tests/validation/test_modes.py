@@ -57,7 +57,7 @@ def draw_flip(suite, rng, tier, tolerance, settings):
         options = (*REDUNDANT, "--tiers", f"{tier},{tier}", "--inject", f"{place},bit=3")
         probe = suite.run(SQUARE, *options, status=1, time__steps=step, **settings)
         size = probe.report["noise"]["first_fault"]["error"] / tolerance
-        least = 3 + math.ceil(math.log2(1000 / size))
+        least = 3 + math.ceil(math.log2(1000 / max(size, 1e-100)))  # a cell may still be at rest
         if least < fraction:  # every higher bit, the exponent and the sign change it by more
             bit = max(least, 0) if rng.random() < 0.5 else rng.randrange(max(least, 0), width)
             return f"{place},bit={bit}"

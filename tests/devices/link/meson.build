@@ -14,7 +14,7 @@ if have_cuda
       env: gpusim_environment, depends: gpusim, timeout: 120)
   endforeach
   test('link auto without nccl', test_link, args: ['cuda:0', 'cuda:1', 'auto'], suite: 'link',
-    env: gpusim_without['nccl'], depends: gpusim, timeout: 120)
+    env: gpusim_without['nccl'], depends: gpusim_built, timeout: 120)
   foreach name : ['bench', 'faults']
     test('link ' + name,
       executable('test_' + name, 'test_' + name + '.c', dependencies: device_testing),

@@ -7,5 +7,5 @@ if have_cuda and have_cublas
 endif
 if have_cuda
   test('audit without cublas', test_audit, args: 'no-cublas', env: gpusim_without['cublas'],
-    depends: gpusim)
+    depends: gpusim_built)
 endif
