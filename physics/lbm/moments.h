@@ -80,24 +80,39 @@ INLINE real tensor_square(const struct tensor *tensor)
     return settle_squares(sum);
 }
 
+/* A long sum is made in several chains, so that its additions need not wait for one another. */
+enum { MASS_CHAINS = 3 };
+
+INLINE void gather_mass(real chains[MASS_CHAINS], int term, real value)
+{
+    chains[term % MASS_CHAINS] =
+        term < MASS_CHAINS ? value : add(chains[term % MASS_CHAINS], value);
+}
+
+INLINE real total_mass(const real chains[MASS_CHAINS])
+{
+    return add(add(chains[1], chains[2]), chains[0]);
+}
+
 /* The velocity is the bare momentum until `apply_half_force`. */
 INLINE struct moments load_moments(const struct cells *cells, int64_t index, struct place at)
 {
     struct moments cell;
     real *momentum = cell.velocity.along;
-    cell.density = load_packed(cells->populations[0], index, at);
+    real mass[MASS_CHAINS] = {load_packed(cells->populations[0], index, at)};
     EACH (pair, PAIRS) {
         const real forward = load_packed(cells->populations[2 * pair + 1], index, at);
         const real backward = load_packed(cells->populations[2 * pair + 2], index, at);
         const real difference = sub(forward, backward);
         cell.sum[pair] = add(forward, backward);
         cell.difference[pair] = difference;
-        cell.density = add(cell.density, cell.sum[pair]);
+        gather_mass(mass, pair + 1, cell.sum[pair]);
 
         const struct lattice_pair c = lattice_pair(pair);
         momentum[c.first] = c.sign == 0 ? difference : add(momentum[c.first], difference);
         momentum[c.second] = add_signed(momentum[c.second], c.sign, difference);
     }
+    cell.density = total_mass(mass);
     EACH (axis, DIMENSIONS)
         cell.force.along[axis] = literal(0);
     return cell;
