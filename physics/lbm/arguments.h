@@ -35,6 +35,7 @@ struct collision {
 struct step_arguments {
     struct cells cells;
     struct collision collision;
+    int64_t ahead; /* how many places ahead a CPU asks for populations */
 };
 
 /* Extent: the block, whose view has `components` values a cell. */

@@ -20,6 +20,16 @@ INLINE void blend_link(const struct link_arguments *args, int blend, struct plac
     store_packed(args->lattice, cell + rule->to, add(from, mad(share, sub(other, from), push)), at);
 }
 
+enum { LINKS_AHEAD = 48 };
+
+/* A place in a solid is in no cache, since no collision has touched it. */
+INLINE void prefetch_link(const struct link_arguments *args, uint64_t link)
+{
+    const struct link_rule *rule = &args->rules[link_rule_index(link)];
+    prefetch(args->lattice, link_cell(link) + rule->from);
+    prefetch(args->lattice, link_cell(link) + rule->to);
+}
+
 /* No link reads what another writes. */
 KERNEL(apply_links, struct link_arguments)
 {
@@ -27,6 +37,8 @@ KERNEL(apply_links, struct link_arguments)
         blend_link(args, at.x - args->copy_count, at);
         return;
     }
+    if (at.x + LINKS_AHEAD < args->copy_count)
+        prefetch_link(args, args->copies[at.x + LINKS_AHEAD]);
     const uint64_t link = args->copies[at.x];
     const struct link_rule *rule = &args->rules[link_rule_index(link)];
     const int64_t cell = link_cell(link);

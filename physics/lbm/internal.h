@@ -30,6 +30,7 @@ struct lbm {
     struct layout layout;
     int64_t collided_step; /* the step whose outgoing populations are still in the lattice */
     int components;
+    bool mostly_solid;
     struct collision collision; /* with force fields at index 0 */
     const struct kernel *kernels[LBM_KERNELS];
     struct outlet outlets[6];

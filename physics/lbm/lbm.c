@@ -77,6 +77,7 @@ static status adopt_survey(struct lbm *lbm, struct link_survey *survey, struct e
     TRY(place_list(lbm, &survey->runs, sizeof(struct link_run), &lbm->memory.runs, error));
     TRY(place(lbm, NULL, sum_bytes, &lbm->memory.sums, error));
 
+    lbm->mostly_solid = 2 * survey->fluid_cells < region_cells(&lbm->layout.region);
     lbm->planes = survey->planes;
     lbm->owners = survey->owners.items;
     lbm->run_count = (int)survey->runs.count;

@@ -25,6 +25,21 @@ static int plane_count(const struct lbm *lbm)
     return lbm->layout.region.size[plane_axis(lbm)];
 }
 
+/* Four cache lines. But in a pore the fluid has ended by then, and goes on in the next row. */
+static int64_t places_ahead(const struct lbm *lbm)
+{
+    return lbm->mostly_solid ? lbm->layout.stride[1]
+                             : 256 / (int64_t)tier_packed_bytes(lbm->base.setup.tier);
+}
+
+/* It decides whether a small grid is worth a team of threads: 64 x 64 cells are only in df64. */
+static int collision_cost(const struct lbm *lbm)
+{
+    const enum tier tier = lbm->base.setup.tier;
+    const int thirds = tier == TIER_DF64 ? 6 : tier_bytes(tier) == sizeof(double) ? 2 : 1;
+    return lbm->layout.directions * thirds / 3;
+}
+
 /* Here and below, planes `begin` up to `end` count from the box's first. */
 static status collide(struct lbm *lbm, int begin, int end, struct error *error)
 {
@@ -32,8 +47,8 @@ static status collide(struct lbm *lbm, int begin, int end, struct error *error)
     block.lower[plane_axis(lbm)] += begin;
     block.size[plane_axis(lbm)] = end - begin;
     const struct step_arguments arguments = {lbm_cells_at(lbm, block.lower),
-                                             lbm_collision_at(lbm, block.lower)};
-    TRY(LBM_LAUNCH(lbm, LBM_STEP, extent_of(&block), &arguments, lbm->layout.directions, error));
+                                             lbm_collision_at(lbm, block.lower), places_ahead(lbm)};
+    TRY(LBM_LAUNCH(lbm, LBM_STEP, extent_of(&block), &arguments, collision_cost(lbm), error));
     return lbm_feed_outlets(lbm, &block, error);
 }
 

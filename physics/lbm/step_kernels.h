@@ -44,7 +44,7 @@ INLINE struct rates eddy_rates(const struct collision *collision, const struct m
 /* Where the collided populations go, and half the mass that has gone there so far. */
 struct outflow {
     const struct cells *cells;
-    int64_t index;
+    int64_t index, ahead;
     struct place at;
     real half_mass;
 };
@@ -56,7 +56,7 @@ INLINE void send(const struct outflow *out, int direction, real value)
     void *place = out->cells->populations[lattice_opposite(direction)];
     store_packed(place, out->index, settle(value), out->at);
     if (DIMENSIONS == 3)
-        prefetch(place, out->index + 256 / (int)sizeof(packed));
+        prefetch(place, out->index + out->ahead);
 }
 
 /* Sends a pair from its even and odd halves. */
@@ -137,9 +137,10 @@ INLINE void regularize(const struct moments *cell, const struct collision *colli
 }
 
 /* Returns whether any lane is fluid. */
-INLINE bool begin_step(const struct cells *cells, struct place at, struct outflow *out)
+INLINE bool begin_step(const struct step_arguments *args, struct place at, struct outflow *out)
 {
-    out->cells = cells;
+    const struct cells *cells = out->cells = &args->cells;
+    out->ahead = args->ahead;
     out->index = cell_index(cells, at);
     out->at = at;
     return mask_any(flags_equal(cells->flags, out->index, FLAG_FLUID, at));
@@ -149,7 +150,7 @@ INLINE bool begin_step(const struct cells *cells, struct place at, struct outflo
 PADDED_KERNEL(step_bare, struct step_arguments)
 {
     struct outflow out;
-    if (!begin_step(&args->cells, at, &out))
+    if (!begin_step(args, at, &out))
         return;
     const struct moments cell = load_moments(&args->cells, out.index, at);
     relax(&cell, uniform_rates(&args->collision), false, &out);
@@ -159,7 +160,7 @@ PADDED_KERNEL(step_general, struct step_arguments)
 {
     const struct collision *collision = &args->collision;
     struct outflow out;
-    if (!begin_step(&args->cells, at, &out))
+    if (!begin_step(args, at, &out))
         return;
     struct moments cell = load_moments(&args->cells, out.index, at);
     apply_half_force(&cell, collision, out.index, at);
@@ -170,7 +171,7 @@ PADDED_KERNEL(step_general, struct step_arguments)
 PADDED_KERNEL(step_regularized, struct step_arguments)
 {
     struct outflow out;
-    if (!begin_step(&args->cells, at, &out))
+    if (!begin_step(args, at, &out))
         return;
     struct moments cell = load_moments(&args->cells, out.index, at);
     apply_half_force(&cell, &args->collision, out.index, at);

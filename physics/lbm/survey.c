@@ -155,6 +155,7 @@ static void survey_row(struct surveyor *surveyor, int y, int z)
         if (label && *label)
             continue;
         flags[x] = FLAG_FLUID;
+        surveyor->survey->fluid_cells++;
         if (outer_row || x == 0 || x == size[0] - 1 || (label && near_body(surveyor, label))) {
             memcpy(surveyor->site.cell, (int[]){x, y, z}, sizeof surveyor->site.cell);
             link_cell_in_hand(surveyor);

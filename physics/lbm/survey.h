@@ -27,6 +27,7 @@ struct plane_start {
 
 /* Links are in the order of their cells. */
 struct link_survey {
+    int64_t fluid_cells;
     uint8_t *flags;                       /* one array of the layout */
     struct link_rule rules[2][MAX_RULES]; /* for the step that leads to each parity */
     struct list links[LINK_LISTS];        /* of uint64_t */

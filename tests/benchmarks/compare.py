@@ -5,9 +5,10 @@ import json
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,21 @@ EDGE = 192
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 WALLS = 'boundaries = { x = "wall"; y_min = "wall"; z = "wall"; y_max = { type = "wall"; %s }; };'
 
+MPIRUN = "mpirun --allow-run-as-root --mca btl self,vader --mca oob_tcp_if_include lo".split()
+
 Rate = Callable[[], float]
+
+
+def case_text(cells: list[int], cavity: bool, more: str = "", lbm: str = "") -> str:
+    """In lattice units."""
+    lid = f"velocity = {[0.1, 0.0, 0.0][: len(cells)]};"
+    walls = WALLS % lid if len(cells) == 3 else (WALLS % lid).replace('z = "wall"; ', "")
+    return f"""
+    solver = "lbm"; domain = {{ size = {cells}; cells = {cells}; }};
+    fluid = {{ viscosity = 0.04; density = 1.0; }}; time = {{ steps = 80; dt = 1.0; }};
+    output = {{ every = 80; fields = 0; checkpoint = 0; }};
+    lbm = {{ {lbm} }}; {walls if cavity else ""} {more}
+    """
 
 
 @dataclass
@@ -27,23 +42,15 @@ class Bench:
     scratch: Path
 
     def case(self, cells: list[int], cavity: bool, more: str = "", lbm: str = "") -> Rate:
-        """In lattice units. Each call of the result runs `bench solver`."""
-        lid = f"velocity = {[0.1, 0.0, 0.0][: len(cells)]};"
-        walls = WALLS % lid if len(cells) == 3 else (WALLS % lid).replace('z = "wall"; ', "")
-        text = f"""
-        solver = "lbm"; domain = {{ size = {cells}; cells = {cells}; }};
-        fluid = {{ viscosity = 0.04; density = 1.0; }}; time = {{ steps = 1; dt = 1.0; }};
-        lbm = {{ {lbm} }}; {walls if cavity else ""} {more}
-        """
+        """Each call of the result runs `bench solver`."""
+        text = case_text(cells, cavity, more, lbm)
+        return lambda: float(self.report(text, "bench", "solver")["rates"][0]["mlups"])
 
-        def rate() -> float:
-            (self.scratch / "case.cfg").write_text(text)
-            options = ["--devices", "cpu", "--tiers", self.tier, "--threads", str(self.threads)]
-            command = [self.program, "bench", "solver", "--json", *options, "case.cfg"]
-            output = subprocess.check_output(command, cwd=self.scratch)
-            return float(json.loads(output)["rates"][0]["mlups"])
-
-        return rate
+    def report(self, case: str, *words: str, launcher: Sequence[str] = ()) -> Any:
+        (self.scratch / "case.cfg").write_text(case)
+        options = ["--devices", "cpu", "--tiers", self.tier, "--threads", str(self.threads)]
+        command = [*launcher, self.program, *words, "--json", "--quiet", *options, "case.cfg"]
+        return json.loads(subprocess.check_output(command, cwd=self.scratch))
 
     def compare(self, label: str, first: Rate, second: Rate) -> None:
         pairs = [(first(), second()) for _ in range(self.rounds)]
@@ -78,18 +85,19 @@ def mesh(bench: Bench) -> None:
     bench.compare("STL body over empty", bench.case(cells, True, body), bench.case(cells, True))
 
 
-def porous(bench: Bench) -> None:
-    """Overlapping grains, each a quarter of the box across, that leave a fifth of it fluid."""
+def porous(bench: Bench, diameter: int) -> None:
+    """Overlapping round grains that leave a fifth of the box fluid, or a little less."""
     random, solid = np.random.default_rng(1), np.zeros((EDGE,) * 3, dtype=bool)
-    reach = np.arange(-EDGE // 8, EDGE // 8 + 1)
-    grain = sum(axis**2 for axis in np.ix_(reach, reach, reach)) <= (EDGE // 8) ** 2
+    reach = np.arange(-diameter // 2, diameter // 2 + 1)
+    grain = sum(axis**2 for axis in np.ix_(reach, reach, reach)) <= (diameter // 2) ** 2
     while solid.mean() < 0.8:
         z, y, x = ((reach + centre) % EDGE for centre in random.integers(EDGE, size=3))
         solid[np.ix_(z, y, x)] |= grain
     solid.astype(np.uint8).tofile(bench.scratch / "rock.raw")
     body = 'bodies = ({ name = "rock"; shape = "voxels"; file = "rock.raw"; solid = 1; });'
     cells = [EDGE] * 3
-    bench.compare("porous over fluid", bench.case(cells, False, body), bench.case(cells, False))
+    label = f"grains of {diameter} cells, {1 - solid.mean():.0%} fluid, over all fluid"
+    bench.compare(label, bench.case(cells, False, body), bench.case(cells, False))
 
 
 def sizes(bench: Bench) -> None:
@@ -97,7 +105,23 @@ def sizes(bench: Bench) -> None:
 
 
 def small(bench: Bench) -> None:
-    bench.compare("64^2 over 256^2", bench.case([64] * 2, True), bench.case([256] * 2, True))
+    """256^2 cells still fit the cache, and on one thread have next to no overhead."""
+    larger = replace(bench, threads=1).case([256] * 2, True)
+    bench.compare("64^2 over 256^2 on one thread", bench.case([64] * 2, True), larger)
+
+
+def ranks(bench: Bench) -> None:
+    """Whole runs: a rank for each thread, against one process."""
+    if bench.threads == 1:
+        return
+    case, share = case_text([EDGE] * 3, True), ("--policy", "share")
+    launcher = [*MPIRUN, "-n", str(bench.threads)]
+    each = replace(bench, threads=1)
+    bench.compare(
+        "ranks over threads",
+        lambda: float(each.report(case, *share, launcher=launcher)["share"]["mlups"]),
+        lambda: float(bench.report(case, *share)["share"]["mlups"]),
+    )
 
 
 COMPARISONS: dict[str, Callable[[Bench], None]] = {
@@ -105,7 +129,9 @@ COMPARISONS: dict[str, Callable[[Bench], None]] = {
     "cavity": lambda bench: against_lbmpy(bench, cavity=True),
     "collisions": collisions,
     "mesh": mesh,
-    "porous": porous,
+    "porous": lambda bench: porous(bench, EDGE // 4),
+    "boulders": lambda bench: porous(bench, EDGE // 2),
+    "ranks": ranks,
     "sizes": sizes,
     "small": small,
 }
