@@ -29,7 +29,9 @@ def test_one_tier_twice_is_identical(run, solver):
     ],
 )
 def test_a_steady_cavity_is_rounding(run, tiers, least, most):
-    outcome = run(CAVITY, f"{REDUNDANT} --tiers {tiers}", time__steps=3000, output__every=30, **LIGHT)
+    outcome = run(
+        CAVITY, f"{REDUNDANT} --tiers {tiers}", time__steps=3000, output__every=30, **LIGHT
+    )
     assert outcome["noise.verdict"] == "rounding" and "tier" in outcome["noise.differs"]
     assert least <= outcome["noise.digits.velocity"] <= most
     assert least <= outcome["noise.digits.pressure"] <= most
@@ -57,7 +59,14 @@ def test_a_mirror_image_is_rounding(run, solver, axis, case):
 @both_solvers
 @pytest.mark.parametrize("vary", ["--tiers f32,f64", "--tiers f32,f32 --vary mirror-y"])
 def test_fluid_at_rest_is_no_fault(run, solver, vary):
-    outcome = run(TANK, f"{REDUNDANT} {vary}", fluid__force="[0,-1]", initial__pressure='"0.5-y"', **solver, **LIGHT)
+    outcome = run(
+        TANK,
+        f"{REDUNDANT} {vary}",
+        fluid__force="[0,-1]",
+        initial__pressure='"0.5-y"',
+        **solver,
+        **LIGHT,
+    )
     assert outcome["noise.verdict"] in ("rounding", "identical")
 
 
@@ -111,5 +120,8 @@ def test_an_ensemble_is_seeded_and_gives_significant_digits(run, solver):
     digits = outcome["noise.result_digits"]["bodies.0.drag_coefficient"]
     assert digits == pytest.approx(bits * math.log10(2), abs=1e-3)
 
-    hashes = [run(WAKE, f"--policy ensemble --members 2 --seed {seed}", **solver, **LIGHT)["state_hash"] for seed in (5, 6)]
+    hashes = [
+        run(WAKE, f"--policy ensemble --members 2 --seed {seed}", **solver, **LIGHT)["state_hash"]
+        for seed in (5, 6)
+    ]
     assert outcome["state_hash"] == hashes[0] != hashes[1]

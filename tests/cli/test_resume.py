@@ -54,8 +54,13 @@ def test_a_checkpoint_that_will_not_do_changes_nothing(run):
         return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
     before = contents()
-    assert "another case" in run(CAVITY, "--out cut --resume", expect=2, fluid__viscosity=0.03).stderr
-    assert "--vary" in run(CAVITY, "--out cut --resume --policy redundant --vary mirror-x", expect=2).stderr
+    assert (
+        "another case" in run(CAVITY, "--out cut --resume", expect=2, fluid__viscosity=0.03).stderr
+    )
+    assert (
+        "--vary"
+        in run(CAVITY, "--out cut --resume --policy redundant --vary mirror-x", expect=2).stderr
+    )
     assert contents() == before
 
     damaged = bytearray(before[folder / "checkpoint.h5"])
@@ -108,6 +113,9 @@ def test_a_write_that_fails_is_status_4_and_keeps_the_checkpoint(run):
     limit = (folder / "checkpoint.h5").stat().st_size - 4096
     command = run.command
     run.command = lambda *words, **keys: ["prlimit", f"--fsize={limit}", *command(*words, **keys)]
-    assert "checkpoint" in run(CAVITY, "--tiers f32 --out cut --resume", expect=4, output__fields=0).stderr
+    assert (
+        "checkpoint"
+        in run(CAVITY, "--tiers f32 --out cut --resume", expect=4, output__fields=0).stderr
+    )
     run.command = command
     assert_continues_exactly(run, 37)

@@ -68,5 +68,5 @@ def test_permeability(suite):
         return suite.run(EXAMPLES / "porous.cfg", *options).results["permeability"]
 
     exact = permeability(*SINGLE)
-    suite.note("f16s porous sample, against f64", f"{permeability(*F16S) / exact - 1:+.2%}")
+    suite.note("f16s porous sample, against f64", f"{permeability(*F16S) / exact - 1:+.3%}")
     suite.near("Porous sample under fast", permeability(*FAST), exact, 0.01)
