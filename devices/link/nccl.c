@@ -1,5 +1,6 @@
 /* The transport by NCCL's send and receive. One thread drives both ranks, so each pair of calls is
  * a group. The communicators are nonblocking, because only those can be aborted safely. */
+#include <pthread.h>
 #include <stdlib.h>
 
 #include <nccl.h>
@@ -137,13 +138,24 @@ static status post_both_sides(const struct route *route, const struct parcel *pa
     return accept_result(nccl, result, "sending", error);
 }
 
-static status nccl_send(struct route *route, const struct parcel *parcel, struct error *error)
+static status launch_both_sides(struct route *route, const struct parcel *parcel,
+                                struct error *error)
 {
     /* A receive is a kernel that spins until its data comes, so it is held back until then. */
     TRY(route_hand_over(route, parcel, error));
     const struct nccl *nccl = route->state;
     TRY(accept_result(nccl, nccl->ncclGroupStart(), "sending", error));
     return end_group(route, post_both_sides(route, parcel, error), "sending", error);
+}
+
+/* Communicators that share cards can deadlock unless every card gets their work in one order. */
+static status nccl_send(struct route *route, const struct parcel *parcel, struct error *error)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&turn);
+    const status result = launch_both_sides(route, parcel, error);
+    pthread_mutex_unlock(&turn);
+    return result;
 }
 
 static status nccl_check(struct route *route, struct error *error)

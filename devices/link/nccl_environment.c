@@ -45,6 +45,7 @@ void nccl_set_defaults(void)
         set_default("NCCL_SOCKET_IFNAME", "=lo");
     }
     set_default("NCCL_RAS_ENABLE", "0");
+    set_default("NCCL_LAUNCH_ORDER_IMPLICIT", "1"); /* slabs have several communicators */
 
     /* Before CUDA 13's driver, this can fail between cards without peer access. */
     set_default("NCCL_CUMEM_HOST_ENABLE", "0");

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shlex
 import statistics
 import subprocess
 import tempfile
@@ -16,7 +17,7 @@ EDGE = 192
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 WALLS = 'boundaries = { x = "wall"; y_min = "wall"; z = "wall"; y_max = { type = "wall"; %s }; };'
 
-MPIRUN = "mpirun --allow-run-as-root --mca btl self,vader --mca oob_tcp_if_include lo".split()
+MPIRUN = shlex.split("mpirun --allow-run-as-root --mca btl self,vader --mca oob_tcp_if_include lo")
 
 Rate = Callable[[], float]
 

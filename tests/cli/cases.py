@@ -33,7 +33,7 @@ DUCT = """
 domain = { size = [3.7, 1.9, 2.3]; cells = [37, 19, 23]; };
 fluid = { viscosity = 0.05; density = 1.0; force = [0.2, 0.0, "0.05*sin(x)"]; };
 initial = { velocity = ["0.3*sin(pi*y/1.9)", 0.0, 0.0]; noise = 0.01; seed = 3; };
-boundaries = { y_min = "wall"; y_max = { type = "wall"; velocity = [0.5, 0.0, 0.2]; }; z = "slip"; };
+boundaries = { y_min = "wall"; y_max = { type = "wall"; velocity = [0.5, 0, 0.2]; }; z = "slip"; };
 bodies = ({ name = "ball"; shape = "sphere"; center = [1.5, 0.9, 1.2]; radius = 0.45; });
 reference = { velocity = 1.0; length = 0.9; };
 time = { steps = 6; };

@@ -9,6 +9,11 @@ HALVES = "--policy share --devices cpu:0,cpu:1"
 PAIR = "--policy share --devices cuda:0,cuda:1"
 
 
+def last_velocity(outcome):
+    with h5py.File(max(outcome.folder.glob("fields/*"))) as file:
+        return file["VTKHDF/PointData/velocity"][:]
+
+
 def planes(outcome):
     return {lane["device"]: lane["planes"] for lane in outcome["lanes"] if "planes" in lane}
 
@@ -17,10 +22,7 @@ def planes(outcome):
 def test_slabs_leave_the_files_of_one_device(run, case):
     whole, cut = run(case, "--policy single"), run(case, HALVES)
     assert len(planes(cut)) == 2 and essence(cut) == essence(whole)
-    with h5py.File(max(whole.folder.glob("fields/*"))) as a:
-        with h5py.File(max(cut.folder.glob("fields/*"))) as b:
-            data = next(name for name in a["VTKHDF"] if "velocity" in a["VTKHDF"][name])
-            assert np.array_equal(a["VTKHDF"][data]["velocity"], b["VTKHDF"][data]["velocity"])
+    assert np.array_equal(last_velocity(cut), last_velocity(whole))
 
 
 @pytest.mark.parametrize("tier", TIERS)
