@@ -15,6 +15,8 @@ extern "C" {
 
 #define ORCH_API __attribute__((visibility("default")))
 
+enum { ORCH_MAX_MEMBERS = 256 }; /* of an ensemble */
+
 typedef enum {
     ORCH_OK = 0,           /* done, or stopped on request with a checkpoint */
     ORCH_CHECK_FAILED = 1, /* a validation window, a noise verdict or a self-test */

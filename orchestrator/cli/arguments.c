@@ -172,7 +172,7 @@ static void take_option(struct arguments *arguments, enum option_id id, const ch
         read_duration(arguments, value, &options->max_seconds);
     else if (id == THREADS && read_whole(arguments, id, value, 1, 4096, &number))
         options->threads = (int)number;
-    else if (id == MEMBERS && read_whole(arguments, id, value, 2, INT_MAX, &number))
+    else if (id == MEMBERS && read_whole(arguments, id, value, 2, ORCH_MAX_MEMBERS, &number))
         options->members = (int)number;
     else if (id == SEED && read_whole(arguments, id, value, 0, LLONG_MAX, &number))
         options->seed = (uint64_t)number;

@@ -175,16 +175,18 @@ static status add_field_digits(struct run *run, json_t *noise)
 
 static status report(struct run *run, bool complete)
 {
-    if (!complete)
+    const struct monitor *monitor = run->mode_state;
+    if (!complete || !monitor_has_evidence(monitor))
         return STATUS_OK;
-    json_t *noise = monitor_json(run->mode_state, run);
+    json_t *noise = monitor_json(monitor, run);
     json_object_set_new(run->command->json, "noise", noise);
     json_object_update_new(noise, json_pack("{s:[s], s:i, s:I, s:f, s:f}", "differs", "noise",
                                             "members", run->plan.lane_count, "seed",
                                             (json_int_t)run->command->options.seed, "probability",
                                             SIGNIFICANCE_PROBABILITY, "confidence",
                                             SIGNIFICANCE_CONFIDENCE));
-    add_result_digits(run, noise);
+    if (monitor->since == 0)
+        add_result_digits(run, noise);
     return add_field_digits(run, noise);
 }
 

@@ -27,6 +27,11 @@ bool monitor_is_due(const struct monitor *monitor, const struct run *run, bool s
            (settle || run->step % run->plan.flow_case.output.every == 0);
 }
 
+bool monitor_has_evidence(const struct monitor *monitor)
+{
+    return monitor->trace.count > 0 && (monitor->since == 0 || monitor->step > monitor->since);
+}
+
 double monitor_roundoff(const struct monitor *monitor)
 {
     const struct lane *lanes = monitor->pair.lanes;
@@ -165,8 +170,9 @@ static struct field_comparison field_from_json(const json_t *json)
 
 json_t *monitor_save(const struct monitor *monitor)
 {
-    return json_pack("{s:o, s:f, s:o, s:o, s:o, s:o}", "trace", trace_save(&monitor->trace),
-                     "largest_state", monitor->largest_state, "horizon",
+    return json_pack("{s:o, s:I, s:f, s:f, s:o, s:o, s:o, s:o}", "trace",
+                     trace_save(&monitor->trace), "since", (json_int_t)monitor->since, "roundoff",
+                     monitor_roundoff(monitor), "largest_state", monitor->largest_state, "horizon",
                      json_figure(monitor->horizon), "error", json_figure(monitor->latest.error),
                      "velocity", field_json(&monitor->latest.velocity), "pressure",
                      field_json(&monitor->latest.pressure));
@@ -178,6 +184,8 @@ status monitor_restore(struct monitor *monitor, struct run *run, const json_t *s
     if (saved && !trace_restore(&monitor->trace, json_at(saved, "trace")))
         return FAIL(run->error, STATUS_BAD_INPUT, "the checkpoint's comparisons are damaged");
     monitor->step = saved ? run->step : -1;
+    const bool goes_on = json_figure_at(saved, "roundoff") <= monitor_roundoff(monitor);
+    monitor->since = goes_on ? json_integer_value(json_at(saved, "since")) : run->step;
     monitor->largest_state = saved ? json_figure_at(saved, "largest_state") : 0;
     monitor->horizon = json_figure_at(saved, "horizon");
     monitor->latest = (struct comparison){
@@ -226,6 +234,7 @@ json_t *monitor_json(const struct monitor *monitor, const struct run *run)
         "fields", "velocity", field_json(&latest->velocity), "pressure",
         field_json(&latest->pressure), "excess_growth", json_figure(growth.excess), "growth_rate",
         "horizon", "first_fault", "trace", trace_points_json(&monitor->trace));
+    json_object_set_new(noise, "since_step", json_integer(monitor->since));
     if (growth.exponential)
         add_growth(monitor, &growth, run->plan.flow_case.problem.discrete.dt, noise);
     return noise;

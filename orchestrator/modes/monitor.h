@@ -25,7 +25,8 @@ struct monitor {
     struct pair pair;
     struct csv csv;
     struct trace trace;
-    int64_t step; /* of the latest comparison that was recorded; -1 for none */
+    int64_t step;  /* of the latest comparison that was recorded; -1 for none */
+    int64_t since; /* before this step the lanes were one, or in coarser tiers */
     struct comparison latest;
     double largest_state;
     double horizon; /* the time at which the velocity first had under one digit, or NaN */
@@ -37,6 +38,9 @@ void monitor_close(struct monitor *monitor);
 
 /* Whether the run is at a sample, or settling, and this step has not been recorded. */
 bool monitor_is_due(const struct monitor *monitor, const struct run *run, bool settle);
+
+/* Whether the lanes have been compared after any steps of their own. */
+bool monitor_has_evidence(const struct monitor *monitor);
 
 /* Of the coarser of the two tiers: its roundoff, and the digits that it can hold. */
 double monitor_roundoff(const struct monitor *monitor);

@@ -183,10 +183,9 @@ static status pass_window(struct run *run, struct split *split, double error)
         /* If the validator's result is what it was, the other lane's is what changed. */
         const bool repeated =
             audit->findings.difference.reference_signature == split->retry.validator_signature;
-        const struct lane *culprit = repeated ? audit->runner : audit->validator;
+        const struct short_text culprit = run_device_at(run, repeated ? 0 : 1, split->retry.cell);
         note_transient(run, split,
-                       audit->window.end == split->retry.window.end ? culprit->worker->device->id
-                                                                    : NULL);
+                       audit->window.end == split->retry.window.end ? culprit.text : NULL);
         split->retries_in_a_row = 0;
     }
     tally_add(&split->tally, audit, error, pace_of(run, audit));
@@ -213,7 +212,7 @@ status split_judge(struct run *run, struct split *split)
             split->retry.kind = RETRY_NONE;
         return STATUS_OK;
     }
-    const double error = tally_error(&split->tally, findings, run_speed_scale(run));
+    const double error = tally_error(&split->tally, findings, split->window_speed);
     run->latest_error = error;
     return error <= run->plan.casting.tolerance ? pass_window(run, split, error)
                                                 : fail_window(run, split, error);
@@ -222,9 +221,15 @@ status split_judge(struct run *run, struct split *split)
 status split_doubt_instability(struct run *run, struct split *split)
 {
     const struct recorder_summary summary = recorder_summary(split->audit.runner->recorder);
-    if (!may_recover(run) || !run->trusted || split->retry.kind == RETRY_INSTABILITY)
+    if (!may_recover(run) || !run->trusted)
         return STATUS_UNSTABLE;
     const int *cell = summary.unstable_cell;
+    if (split->retry.kind == RETRY_INSTABILITY) {
+        enum tier finer; /* halves overflow long before the flow does */
+        return split->audit.runner->tier == TIER_F16S && next_tier(run, &finer)
+                   ? escalate(run, split, run->step, cell, INFINITY)
+                   : STATUS_UNSTABLE;
+    }
     return try_again(
         run, split,
         (struct retry){
@@ -235,7 +240,7 @@ void split_note_progress(struct run *run, struct split *split)
 {
     if (split->retry.kind == RETRY_INSTABILITY &&
         recorder_summary(split->audit.runner->recorder).step >= split->retry.window.end) {
-        note_transient(run, split, split->audit.runner->worker->device->id);
+        note_transient(run, split, run_device_at(run, 0, split->retry.cell).text);
         split->retries_in_a_row = 0;
     }
 }

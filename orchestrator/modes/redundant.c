@@ -203,7 +203,7 @@ static json_t *fault_json(const struct run *run, const struct fault *fault)
 static status report(struct run *run, bool complete)
 {
     const struct redundant *redundant = run->mode_state;
-    if (redundant->monitor.trace.count == 0 || !complete)
+    if (!monitor_has_evidence(&redundant->monitor) || !complete)
         return STATUS_OK;
     json_t *noise = monitor_json(&redundant->monitor, run);
     json_object_set_new(run->command->json, "noise", noise);
@@ -221,7 +221,8 @@ static status report(struct run *run, bool complete)
     json_t *second = recorder_results(run->lanes[1].recorder, &run->plan.survey);
     const struct two_results results = {json_at(run->command->json, "results"), second,
                                         run->plan.mirror_axis};
-    if (!promises_same_bits(run, redundant)) /* equal bits say nothing of how many are right */
+    /* Neither equal bits nor a common past say how many digits are right. */
+    if (!promises_same_bits(run, redundant) && redundant->monitor.since == 0)
         json_object_set_new(noise, "result_digits",
                             agreement_digits(&results, monitor_most_digits(&redundant->monitor)));
     if (strcmp(json_text_at(noise, "verdict"), "chaotic") == 0)

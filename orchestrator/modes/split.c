@@ -10,7 +10,7 @@
 #include "support/common.h"
 #include "support/json.h"
 
-enum { NEVER = -1 };
+enum { NEVER = -1, LEAST_GAP = 500, GAPS_IN_THE_PAST = 8 };
 
 static status begin(struct run *run)
 {
@@ -32,6 +32,20 @@ static void end(struct run *run)
     free(split);
 }
 
+/* In half storage only the drift can show a stall, so the windows that it rests on cannot be left
+ * to the clock. The last one ends with the run. */
+static int64_t next_drift_sample(const struct run *run, const struct split *split)
+{
+    if (run->lanes[0].tier != TIER_F16S)
+        return NEVER;
+    const int64_t window = run->plan.policy.validate.window;
+    const int64_t after =
+        split->audit.phase == AUDIT_IDLE ? split->tally.drift_end : split->audit.window.end;
+    const int64_t due = after + MAX(LEAST_GAP, after / GAPS_IN_THE_PAST);
+    const int64_t start = MAX(MIN(due, run->plan.flow_case.steps - window), run->step);
+    return start < run->plan.flow_case.steps ? start : NEVER;
+}
+
 /* The first step, from the present one on, at which a window has to be open; or NEVER. An explicit
  * schedule holds wherever the run starts or stops, so a window that was cut short is taken up. */
 static int64_t next_obligation(const struct run *run, const struct split *split)
@@ -41,7 +55,7 @@ static int64_t next_obligation(const struct run *run, const struct split *split)
         split->retry.kind == RETRY_WINDOW && split->retry.window.start >= run->step;
     const int64_t retry = retry_ahead ? split->retry.window.start : NEVER;
     if (validate->every == POLICY_AUTO)
-        return retry;
+        return retry_ahead ? retry : next_drift_sample(run, split);
     const int64_t phase = run->step % validate->every;
     const int64_t scheduled =
         phase < validate->window ? run->step : run->step - phase + validate->every;
@@ -102,12 +116,7 @@ static status close_window(struct run *run, struct split *split)
     const double seconds = wall_seconds() - start;
     split->window_cost += seconds;
     split->sending_seconds += seconds;
-    return STATUS_OK;
-}
 
-static status collect_and_judge(struct run *run, struct split *split)
-{
-    TRY(audit_collect(&split->audit, run->error));
     /* A tile may lie where nothing has happened yet, and the run's scale must not come from there.
      */
     if (split->tally.windows == 0 && tiling_count(&run->plan.tiling) > 1 &&
@@ -115,6 +124,13 @@ static status collect_and_judge(struct run *run, struct split *split)
         const status observed = run_observe(run, OBSERVE_CHECKED);
         TRY(observed == STATUS_UNSTABLE ? STATUS_OK : observed);
     }
+    split->window_speed = run_speed_scale(run);
+    return STATUS_OK;
+}
+
+static status collect_and_judge(struct run *run, struct split *split)
+{
+    TRY(audit_collect(&split->audit, run->error));
     const struct lane *validator = split->audit.validator;
     run->settling_seconds = 2 * validator->seconds / validator->cell_steps *
                             (double)region_cells(&split->audit.tile.box.region) *
@@ -172,6 +188,14 @@ static status restore(struct run *run, const json_t *saved)
     split->tally = (struct tally){0};
     if (saved && !tally_restore(&split->tally, saved))
         return FAIL(run->error, STATUS_BAD_INPUT, "the checkpoint's validation totals are damaged");
+    if (split->tally.max_error > run->plan.casting.tolerance) {
+        warn(&run->command->warnings,
+             "earlier windows were off by up to %.2g, which this tolerance does not allow, so "
+             "checks count from step %lld",
+             split->tally.max_error, (long long)run->step);
+        split->tally = (struct tally){0};
+        tally_restart_drift(&split->tally, run->step);
+    }
     if (strcmp(json_text_at(saved, "tier"), tier_name(run->lanes[0].tier)) != 0)
         tally_restart_drift(&split->tally, run->step);
     return csv_open(&split->csv, run->folder.path, FILE_NOISE,

@@ -19,6 +19,7 @@ struct split {
     struct audit audit;
     struct tally tally;
     struct csv csv;
+    double window_speed; /* the run's scale when the window closed, however late it is judged */
 
     struct retry retry;
     int retries_in_a_row; /* with no retry passing in between */

@@ -12,7 +12,7 @@
 #include "physics/geometry/survey.h"
 #include "policies/roles.h"
 
-enum { DEFAULT_MEMBERS = 10, MAX_MEMBERS = 256 };
+enum { DEFAULT_MEMBERS = 10, MAX_MEMBERS = ORCH_MAX_MEMBERS };
 
 struct plan {
     struct flow_case flow_case;

@@ -98,13 +98,19 @@ static void of_noise(const json_t *noise, struct verdict *verdict)
                  " Over %.0f members, with %.0f%% probability at %.0f%% confidence:",
                  json_figure_at(noise, "members"), 100 * json_figure_at(noise, "probability"),
                  100 * json_figure_at(noise, "confidence"));
-    if (!says(noise, "verdict", "identical"))
+    if (ensemble || !says(noise, "verdict", "identical"))
         text_add(&verdict->evidence, " %s velocity has %.1f digits and the pressure %.1f.",
                  ensemble ? "the" : "The", json_figure_at(noise, "digits.velocity"),
                  json_figure_at(noise, "digits.pressure"));
-    if (ensemble && !says(noise, "verdict", "chaotic"))
-        verdict->caveat = "An ensemble sees random error. Comparing tiers, with --policy "
-                          "redundant, also sees bias.";
+    if (ensemble)
+        verdict->caveat = "An ensemble sees random error, and cannot tell a fault from the flow. "
+                          "Comparing tiers, with --policy redundant, can, and also sees bias.";
+    if (json_figure_at(noise, "since_step") > 0) {
+        text_add(&verdict->evidence, " That counts only from step %.0f.",
+                 json_figure_at(noise, "since_step"));
+        verdict->caveat =
+            "The error made before that step was not measured, so fewer digits may be real.";
+    }
 }
 
 static void of_failure(const json_t *report, struct verdict *verdict)

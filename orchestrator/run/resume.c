@@ -179,7 +179,8 @@ status resume_load(struct run *run, struct checkpoint *checkpoint)
         return STATUS_OK;
     if (!same)
         warn(&run->command->warnings,
-             "the checkpoint is from another mode, so checks count from step %lld",
+             "the checkpoint is from another mode, or has other --members or --vary, so every lane "
+             "starts from its first one, and checks count from step %lld",
              (long long)run->step);
     return run->mode->restore(run, same ? json_at(checkpoint->document, "totals") : NULL);
 }

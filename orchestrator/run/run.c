@@ -78,6 +78,16 @@ double run_mlups(const struct run *run, int lane)
     return 1e-6 * run->lanes[lane].cell_steps / seconds;
 }
 
+struct short_text run_device_at(const struct run *run, int lane, const int cell[3])
+{
+    if (lane == 0 && run->plan.policy.mode == MODE_SHARE)
+        return sharing_device_at(&run->plan.sharing,
+                                 cell[grid_plane_axis(&run->plan.flow_case.problem.grid)]);
+    struct short_text name;
+    snprintf(name.text, sizeof name.text, "%s", run->lanes[lane].worker->device->id);
+    return name;
+}
+
 double run_speed_scale(const struct run *run)
 {
     return MAX(recorder_summary(run->lanes[0].recorder).largest_speed,

@@ -94,6 +94,9 @@ struct run {
 status run_open(struct run *run);
 void run_close(struct run *run, status result);
 
+/* The device on which a lane computes that cell. */
+struct short_text run_device_at(const struct run *run, int lane, const int cell[3]);
+
 /* Steps to the end, to a steady flow, or until it is told to stop. */
 status run_loop(struct run *run);
 

@@ -93,7 +93,7 @@ struct region region_within_planes(const struct grid *grid, const struct region 
 /* A slab's part of the order's region, and of the parcel. */
 static status move_view(struct crew *crew, struct slab *slab, struct error *error)
 {
-    const struct order *order = crew->order;
+    const struct order *order = &crew->order;
     struct lane *lane = slab->lane;
     const int axis = grid_plane_axis(&lane->problem.grid);
     int64_t before;
@@ -115,7 +115,7 @@ static status move_view(struct crew *crew, struct slab *slab, struct error *erro
 static status work(struct lane *lane, void *context, struct error *error)
 {
     struct crew *crew = context;
-    const struct order *order = crew->order;
+    const struct order *order = &crew->order;
     struct slab *slab = &crew->slabs[lane - crew->lanes];
     switch (order->kind) {
     case ORDER_EQUIP:
@@ -151,7 +151,7 @@ static void add_totals(const struct slab *slab, const struct flow_totals *own,
 status crew_carry_out(struct crew *crew, const struct order *order, void *parcel,
                       struct error *error)
 {
-    crew->order = order;
+    crew->order = *order;
     crew->parcel = parcel;
     if (order->kind != ORDER_ADD_TOTALS && order->kind != ORDER_ADD_LOADS)
         return lanes_call(crew->lanes, crew->count, work, crew, error);

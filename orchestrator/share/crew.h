@@ -49,7 +49,7 @@ struct crew {
     struct lane *lanes;
     struct flow_totals *totals; /* of each slab, by the last ORDER_SUMMARISE */
     atomic_bool abandoned;
-    const struct order *order; /* that the slabs are working on */
+    struct order order; /* that the slabs are working on */
     char *parcel;
 };
 

@@ -64,6 +64,17 @@ const struct slab_offer *sharing_slab(const struct sharing *sharing, int index)
     return offer;
 }
 
+struct short_text sharing_device_at(const struct sharing *sharing, int plane)
+{
+    const struct slab_offer *slab = sharing->offers;
+    while (plane >= slab->first_plane + slab->planes)
+        slab++;
+    struct short_text name;
+    snprintf(name.text, sizeof name.text, sharing->ranks.count > 1 ? "%.8s of rank %d" : "%.8s",
+             slab->device.id, slab->rank);
+    return name;
+}
+
 struct box sharing_box(const struct sharing *sharing, const struct grid *grid, int index)
 {
     const struct slab_offer *slab = sharing_slab(sharing, index);
@@ -109,7 +120,8 @@ static status add_offer(struct plan *plan, struct bid *bid, const struct machine
         const size_t length = MIN(strlen(earlier), strlen(device->id));
         if (device->kind == DEVICE_CPU ? strncmp(earlier, device->id, length) == 0
                                        : strcmp(earlier, device->id) == 0)
-            return FAIL(error, STATUS_BAD_INPUT, "--devices names %s twice", device->id);
+            return FAIL(error, STATUS_BAD_INPUT, "--devices names one device twice, as %s and %s",
+                        earlier, device->id);
     }
     if (bid->count == MOST_OFFERS_OF_A_RANK)
         return FAIL(error, STATUS_BAD_INPUT,

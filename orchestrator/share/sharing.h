@@ -34,7 +34,10 @@ void sharing_end(struct sharing *sharing, struct command *command, status result
 /* The offer of the slab with that index, counted along the planes. */
 const struct slab_offer *sharing_slab(const struct sharing *sharing, int index);
 
-/* Its box. */
+/* The device that has the plane, with its rank if there are several. */
+struct short_text sharing_device_at(const struct sharing *sharing, int plane);
+
+/* A slab's box. */
 struct box sharing_box(const struct sharing *sharing, const struct grid *grid, int index);
 
 /* The device memory that a slab of so many planes takes, its buffers included. */

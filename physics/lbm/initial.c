@@ -81,7 +81,7 @@ static void populations_of(const struct problem *problem, const struct initial_c
     const double *u = cell->velocity, *force = cell->force, tau = problem->discrete.tau;
     const double swell =
         (cell->gradient[0][0] + cell->gradient[1][1] + cell->gradient[2][2]) / dimensions;
-    double flux[3][3], momentum[3], trace = 0;
+    double flux[3][3] = {{0}}, momentum[3] = {0}, trace = 0;
     for (int a = 0; a < dimensions; a++) {
         for (int b = 0; b < dimensions; b++) {
             const double strain =

@@ -136,7 +136,7 @@ INLINE struct tensor momentum_flux(const struct moments *cell, double share)
     struct vector push;
     EACH (axis, DIMENSIONS)
         push.along[axis] = mul(literal(share), cell->force.along[axis]);
-    struct tensor flux;
+    struct tensor flux = {0};
     EACH (a, DIMENSIONS)
         EACH (b, DIMENSIONS)
             if (a <= b)

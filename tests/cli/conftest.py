@@ -13,9 +13,11 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ORCHESTRATE_BUILD_DIR", ROOT / "build")).resolve()
 SIMULATOR = BUILD / "tests/gpusim"
-MPIRUN = shlex.split("""mpirun --allow-run-as-root --oversubscribe --quiet --stdin none --bind-to none
-    --host localhost:8 --mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none
-    --mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0""")
+MPIRUN = shlex.split("""
+    mpirun --allow-run-as-root --oversubscribe --quiet --stdin none --bind-to none
+    --host localhost:8 --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo
+    --mca btl_vader_single_copy_mechanism none --mca odls_base_sigkill_timeout 0
+""")
 
 
 @dataclass

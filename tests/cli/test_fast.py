@@ -1,5 +1,7 @@
 """The tier f16s and the policy `fast`. Wider channels are in tests/validation/test_halves.py."""
 
+from itertools import pairwise
+
 import pytest
 from cases import CAVITY, FULL, LIGHT, WAKE
 
@@ -33,6 +35,30 @@ def test_a_channel_stalls_in_halves_and_fast_escalates(run):
     assert outcome["validation.failed"] == 0
     assert [(event["kind"], event["to"]) for event in outcome.events] == [("escalation", "f32")]
     assert outcome["results.mean_velocity.0"] == pytest.approx(MEAN_SPEED, rel=0.01)
+
+
+def test_windows_in_halves_do_not_wait_on_the_clock(run):
+    rows = run(CAVITY, "--policy fast", time__steps=3010, output__every=5000, **LIGHT).rows(
+        "noise.csv"
+    )
+    ends = [0] + [int(row["step"]) for row in rows]
+    assert ends[-1] == 3010 and max(b - a for a, b in pairwise(ends)) <= 520
+
+
+def test_a_window_is_judged_by_the_scale_at_its_end(run):
+    def first_error(steps):
+        outcome = run(
+            CHANNEL, "--policy fast", time__steps=steps, output__every=20, validate__every=10**5
+        )
+        return outcome["validation.max_error"]
+
+    assert first_error(4000) == first_error(40)
+
+
+def test_an_overflow_of_halves_escalates(run):
+    filling = {"boundaries__x_max": "wall", "time__steps": 6000, "fluid__viscosity": 0.05, **LIGHT}
+    run(WAKE, "--policy single --tiers f16s", expect=3, **filling)
+    assert run(WAKE, "--policy fast", validate__every=10**5, **filling)["lanes.0.tier"] == "f32"
 
 
 def test_fvm_starts_in_f32(run):

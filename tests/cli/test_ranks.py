@@ -53,6 +53,7 @@ def test_audits_heal_a_flip_on_another_rank(run):
     run.spread(2)
     healed = run(WAKE, "--policy share --tiers f32 --inject step=57,cell=10:15,bit=22", **FULL)
     assert (healed["status"], healed["state_hash"]) == ("recovered", clean["state_hash"])
+    assert [event["device"] for event in healed.events] == ["cpu of rank 1"]
 
 
 @pytest.mark.parametrize(

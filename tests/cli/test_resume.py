@@ -47,6 +47,24 @@ def test_resuming_in_another_tier_or_mode(run, before, after, tolerance):
     assert outcome["results.kinetic_energy"] == pytest.approx(expected, rel=tolerance, abs=0)
 
 
+@pytest.mark.parametrize("before", ["single --tiers f16s", "redundant --tiers f16s,f16s"])
+@pytest.mark.parametrize("after", ["redundant", "ensemble --members 2 --tiers f64"])
+def test_a_late_comparison_claims_no_digits_for_the_results(run, before, after):
+    run(CAVITY, f"--policy {before} --out cut", time__steps=90)
+    idle = run(CAVITY, f"--policy {after} --out cut --resume", time__steps=90)
+    assert idle["noise"] is None
+    outcome = run(CAVITY, f"--policy {after} --out cut --resume")
+    assert "result_digits" not in outcome["noise"]
+    assert "only from step 90" in outcome["verdict.evidence"]
+
+
+def test_windows_of_a_looser_tolerance_are_not_counted(run):
+    run(CAVITY, "--policy fast --out cut", time__steps=40, validate__every=20)
+    outcome = run(CAVITY, "--policy split --out cut --resume", validate__every=20)
+    assert (outcome["validation.windows"], outcome["validation.coverage"]) == (3, 0.6)
+    assert outcome["validation.max_error"] < outcome["validation.tolerance"]
+
+
 def test_a_checkpoint_that_will_not_do_changes_nothing(run):
     folder = run(CAVITY, "--out cut", time__steps=37).folder
 

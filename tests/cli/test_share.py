@@ -83,6 +83,7 @@ def test_audits_catch_and_heal_a_flip_in_a_slab(run):
     assert run(WAKE, f"{HALVES} {drill}")["state_hash"] != clean["state_hash"]
     healed = run(WAKE, f"{HALVES} {drill}", **FULL)
     assert (healed["status"], healed["state_hash"]) == ("recovered", clean["state_hash"])
+    assert [event["device"] for event in healed.events] == ["cpu:1"]
 
 
 def test_tiles_across_the_cut_pass(run):

@@ -2,14 +2,20 @@
 
 import math
 import random
+from typing import Any
 
 import pytest
 from harness import EXAMPLES, SINGLE
 
+Settings = dict[str, Any]
+
 HALVES = ("--devices", "cpu:0,cpu:1")
 REDUNDANT = ("--policy", "redundant", *HALVES)
-LIGHT = {"output__fields": 0, "output__checkpoint": 0}
-SOLVERS = {"lbm": {"solver": "lbm"}, "fvm": {"solver": "fvm", "fvm__transform": "portable"}}
+LIGHT: Settings = {"output__fields": 0, "output__checkpoint": 0}
+SOLVERS: dict[str, Settings] = {
+    "lbm": {"solver": "lbm"},
+    "fvm": {"solver": "fvm", "fvm__transform": "portable"},
+}
 both_solvers = pytest.mark.parametrize("solver", SOLVERS)
 
 TOLERANCES = {"f32": 1e-5, "df64": 1e-10}
@@ -25,22 +31,22 @@ time = { steps = 100; };
 """
 VORTICES = '["sin(2*pi*x)*cos(2*pi*y)", "-cos(2*pi*x)*sin(2*pi*y)"]'
 WALLS = {"boundaries__x": "wall", "boundaries__y": "wall"}
-CAVITY = {"boundaries__x": "wall", "boundaries__y_min": "wall", "boundaries__y_max": LID}
-WAKE = {
+CAVITY: Settings = {"boundaries__x": "wall", "boundaries__y_min": "wall", "boundaries__y_max": LID}
+WAKE: Settings = {
     "boundaries__x_min": '{ type = "inlet"; velocity = ["4*y*(1-y)", 0.0]; }',
     "boundaries__x_max": "outlet",
     "boundaries__y": "wall",
     "initial__velocity": '["4*y*(1-y)", 0.0]',
     "bodies": ROD,
 }
-DUCT = {
+DUCT: Settings = {
     "domain__size": [1.0, 0.75, 0.625],
     "domain__cells": [16, 12, 10],
     "boundaries__y": "wall",
     "fluid__force": [0.1, 0.0, 0.0],
     "initial__velocity": '["sin(pi*y/0.75)", 0.0, "0.3*sin(2*pi*x)"]',
 }
-FLIP_CASES = [CAVITY, WAKE, {"initial__velocity": VORTICES}, DUCT]
+FLIP_CASES: list[Settings] = [CAVITY, WAKE, {"initial__velocity": VORTICES}, DUCT]
 
 
 def draw_flip(suite, rng, tier, tolerance, settings):
@@ -153,7 +159,7 @@ def test_clean_runs_raise_no_alarm(suite, flow):
     )
 
 
-CHANNEL = {"boundaries__y": "wall", "fluid__force": [0.08, 0.0]}
+CHANNEL: Settings = {"boundaries__y": "wall", "fluid__force": [0.08, 0.0]}
 
 
 @pytest.mark.parametrize("flow", ["channel", "cavity"])

@@ -11,7 +11,8 @@ static void check_chunks(struct chunk_limit limit)
     int64_t line = 0;
     for (struct chunk chunk = chunk_first(&whole, COMPONENTS, limit); chunk.rows;
          chunk_next(&chunk)) {
-        assert_true(chunk.rows == 1 || (chunk.values <= limit.values && chunk.lines <= limit.lines));
+        assert_true(chunk.rows == 1 ||
+                    (chunk.values <= limit.values && chunk.lines <= limit.lines));
         assert_int_equal(chunk.values, COMPONENTS * region_cells(&chunk.region));
         assert_int_equal(chunk.first_value, line * whole.size[0]);
         for (int within = 0; within < chunk.lines; within++, line++) {

@@ -53,8 +53,12 @@ static status flawed_create(const struct solver_setup *setup, struct solver **so
 
 static orch_report *run(const char *solver, const char *vary, const char *verdict)
 {
-    const char *overrides[] = {solver,           "domain.cells=[24,24]", "time.steps=100",
-                               "output.every=50", "output.fields=0",      "output.checkpoint=0"};
+    const char *overrides[] = {solver,
+                               "domain.cells=[24,24]",
+                               "time.steps=100",
+                               "output.every=50",
+                               "output.fields=0",
+                               "output.checkpoint=0"};
     orch_options options = ORCH_OPTIONS_INIT;
     options.policy = "redundant";
     options.devices = "cpu:0,cpu:1";
