@@ -80,6 +80,7 @@ struct link_arguments {
     const uint64_t *copies, *blends;
     const void *blend_values; /* [blend][BLEND_VALUES] */
     int copy_count;
+    int far_apart; /* whether a CPU should ask ahead for the copies' places */
     struct constant ramps[RAMP_NONE];
 };
 

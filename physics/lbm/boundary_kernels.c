@@ -37,7 +37,7 @@ KERNEL(apply_links, struct link_arguments)
         blend_link(args, at.x - args->copy_count, at);
         return;
     }
-    if (at.x + LINKS_AHEAD < args->copy_count)
+    if (args->far_apart && at.x + LINKS_AHEAD < args->copy_count)
         prefetch_link(args, args->copies[at.x + LINKS_AHEAD]);
     const uint64_t link = args->copies[at.x];
     const struct link_rule *rule = &args->rules[link_rule_index(link)];

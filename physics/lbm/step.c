@@ -2,16 +2,18 @@
 #include "physics/lbm/internal.h"
 #include "support/common.h"
 
-/* On a CPU, few enough that their links still find them in the cache. On a GPU, as many as take
- * some hundredths of a second, which no display's watchdog minds. */
+/* On a CPU, few enough that their links still find them in the cache, but enough to be worth a
+ * team's barriers. On a GPU, as many as take some hundredths of a second, which no display's
+ * watchdog minds. */
 static int planes_at_once(const struct lbm *lbm)
 {
     const struct solver_setup *setup = &lbm->base.setup;
     const struct layout *layout = &lbm->layout;
     const int64_t cell_bytes = layout->directions * (int64_t)tier_packed_bytes(setup->tier);
-    const int64_t cells = setup->device->kind == DEVICE_CPU
-                              ? setup->device->threads * (INT64_C(2) << 20) / cell_bytes
-                              : INT64_C(32) << 20;
+    const int threads = setup->device->threads;
+    const int64_t mebibytes = threads > 1 ? MAX(2 * threads, 12) : 2;
+    const int64_t cells =
+        setup->device->kind == DEVICE_CPU ? (mebibytes << 20) / cell_bytes : INT64_C(32) << 20;
     return (int)MAX(1, cells / layout->stride[layout->dimensions - 1]);
 }
 
@@ -63,7 +65,8 @@ static status apply_links(struct lbm *lbm, int begin, int end, struct error *err
         .copies = (const uint64_t *)lbm->memory.links[COPIES] + first[COPIES],
         .blends = (const uint64_t *)lbm->memory.links[BLENDS] + first[BLENDS],
         .blend_values = lbm_value(lbm, lbm->memory.blend_values, first[BLENDS] * BLEND_VALUES),
-        .copy_count = (int)(last[COPIES] - first[COPIES])};
+        .copy_count = (int)(last[COPIES] - first[COPIES]),
+        .far_apart = lbm->mostly_solid};
     const double time = ((double)lbm->base.step + 0.5) * problem->discrete.dt;
     for (int face = 0; face < RAMP_NONE; face++)
         arguments.ramps[face] =
