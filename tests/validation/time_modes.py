@@ -53,6 +53,7 @@ def time_comparison(suite: Suite, _: int) -> None:
         ("cavity", "df64,f64", {"solver": "fvm"}),
         ("cavity", "f32,f64", {"domain__cells": [256, 256]}),
         ("kolmogorov", "df64,f64", {}),
+        ("taylor-green", "df64,f64", {}),
     ]
     for name, tiers, changes in trials:
         options = ("--policy", "redundant", "--tiers", tiers)
