@@ -37,8 +37,8 @@ void topology_card_cpus(hwloc_topology_t topology, const char *bus_id, hwloc_cpu
 /* Fills in each card's site from its bus id. */
 void topology_find_sites(hwloc_topology_t topology, struct device_description *cards, int count);
 
-/* Adds to the note the NVIDIA cards on the bus that the inventory lacks and that a user would miss.
- */
+/* Adds to the note the NVIDIA cards on the bus that the inventory lacks and that a user would
+ * miss. */
 void topology_note_missed_cards(hwloc_topology_t topology, struct inventory *inventory);
 
 #endif

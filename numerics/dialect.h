@@ -49,8 +49,8 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the index
 #define EACH(index, count) UNROLL for (int index = 0; (index) < (count); (index)++)
 
-/* Where a kernel's body is: lane i has item (x + i, y, z). Only the first `count` lanes are live.
- */
+/* Where a kernel's body is: lane i has item (x + i, y, z). Only the first `count` lanes are
+ * live. */
 struct place {
     int x, y, z, count;
 };

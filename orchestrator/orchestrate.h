@@ -32,8 +32,8 @@ typedef struct {
 } orch_progress;
 
 /* Start from ORCH_OPTIONS_INIT. A member left at 0 or NULL takes its default, and one named after
- * a command-line option takes what that option takes. Later versions add members at the end only.
- */
+ * a command-line option takes what that option takes. Later versions add members at the end
+ * only. */
 typedef struct {
     size_t size;
     const char *policy, *devices, *tiers, *machine;

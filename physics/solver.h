@@ -91,8 +91,8 @@ struct solver {
 };
 
 /* Functions of a solver queue their work on its stream and wait only where they say so. They fail
- * as devices do. Regions lie within the box and are numbered as it is; buffers are device memory.
- */
+ * as devices do. Regions lie within the box and are numbered as it is; buffers are device
+ * memory. */
 struct solver_ops {
     const char *name;
     bool has_halves; /* the tier f16s; every solver has the others */
@@ -103,8 +103,8 @@ struct solver_ops {
 
     void (*describe_state)(const struct problem *, struct state_layout *);
 
-    /* How many cells information crosses in a step, or REACH_EVERYWHERE: then a box is the domain.
-     */
+    /* How many cells information crosses in a step, or REACH_EVERYWHERE: then a box is the
+     * domain. */
     int (*reach)(const struct problem *);
 
     /* The device memory that `create` takes, to within a few percent. */
@@ -139,8 +139,8 @@ struct solver_ops {
 
     /* Optional: a step in parts, for a slab whose faces across the plane axis are neighbours'.
      * Step every plane once, in any order. Pack a side (0 lower, 1 upper) once its outermost plane
-     * has been stepped. Unpack what each neighbour packed, after stepping all planes; then finish.
-     */
+     * has been stepped. Unpack what each neighbour packed, after stepping all planes; then
+     * finish. */
     status (*step_planes)(struct solver *, int first, int count, struct error *);
     size_t (*halo_bytes)(const struct solver *);
     status (*pack_halo)(struct solver *, int side, void *buffer, struct error *);

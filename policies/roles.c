@@ -176,8 +176,8 @@ static bool is_preferred(const struct director *director, int role, const struct
     return prefer == PREFER_FASTEST || (prefer == PREFER_UNTHROTTLED) == (ratio <= limit);
 }
 
-/* With --devices, a role that it leaves open goes to the CPU, never to a card that was not named.
- */
+/* With --devices, a role that it leaves open goes to the CPU, never to a card that was not
+ * named. */
 static bool is_free_card(const struct director *director, const struct candidate *candidate)
 {
     return candidate->device.kind != DEVICE_CPU && !director->request->devices &&

@@ -146,11 +146,11 @@ status slabs_cut(const struct slab_problem *problem, struct slab_offer *offers, 
 
     const int left = deal(problem, offers, count);
     if (left > 0)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "the devices have memory for %d of the domain's %d planes. The case is too "
-                    "large: use fewer "
-                    "domain.cells, a smaller tier (--tiers f32), or more devices or ranks",
-                    problem->planes - left, problem->planes);
+        return FAIL(
+            error, STATUS_BAD_INPUT,
+            "the devices have memory for %d of the domain's %d planes. The case is too large: use "
+            "fewer domain.cells, a smaller tier (--tiers f32), or more devices or ranks",
+            problem->planes - left, problem->planes);
     if (left < 0)
         return FAIL(error, STATUS_BAD_INPUT,
                     "the last entry of domain.cells is %d, and each slab needs %d planes of it. "

@@ -31,8 +31,8 @@ struct slab_problem {
 status slabs_cut(const struct slab_problem *problem, struct slab_offer *offers, int count,
                  struct error *error);
 
-/* The seconds that a step takes with the planes as they are cut, by the model in docs/sharing.md.
- */
+/* The seconds that a step takes with the planes as they are cut, by the model in
+ * docs/sharing.md. */
 double slabs_step_seconds(const struct slab_problem *problem, const struct slab_offer *offers,
                           int count);
 

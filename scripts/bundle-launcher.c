@@ -1,8 +1,8 @@
 /* Starts the bundled program of the same name under the bundle's own loader and libraries.
  *
  * The libraries are named to the loader alone, not put in the environment, so that they reach no
- * other program. The host's own search path follows, which is where NVIDIA's libraries are found.
- */
+ * other program. The host's own search path follows, which is where NVIDIA's libraries are
+ * found. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -107,8 +107,8 @@ status setting_check_keys(const struct setting *from, const char *const known[],
 status setting_require(const struct setting *from, const char *path, const char *example,
                        struct error *);
 
-/* Getters. If the key is absent they succeed and leave the value alone, so set its default first.
- */
+/* Getters. If the key is absent they succeed and leave the value alone, so set its default
+ * first. */
 
 struct range {
     double lowest, highest;

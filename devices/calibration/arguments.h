@@ -18,8 +18,8 @@ struct sweep_arguments {
 };
 
 /* probe_rate advances independent chains of x = x * factor + term, which start at the row's seed
- * plus their number, and stores their sum. There are enough to hide the latency of two FMA units.
- */
+ * plus their number, and stores their sum. There are enough to hide the latency of two FMA
+ * units. */
 enum { RATE_CHAINS = 12, RATE_STEPS = 16 };
 
 struct rate_arguments {

@@ -22,8 +22,8 @@ status helper_prepare(struct helper *helper, const char *program, double deadlin
 /* `arguments` follow the protocol number, and end with NULL. */
 status helper_start(struct helper *helper, const char *const arguments[], struct error *error);
 
-/* STATUS_DEVICE_LOST if the helper crashed or hung, STATUS_SYSTEM_FAILED if it is not our helper.
- */
+/* STATUS_DEVICE_LOST if the helper crashed or hung, STATUS_SYSTEM_FAILED if it is not our
+ * helper. */
 status helper_receive(struct helper *helper, void *answer, size_t bytes, struct error *error);
 
 /* Gives it a moment to let go of its device, then kills it. Does nothing if it is not running. */

@@ -4,8 +4,8 @@
 
 #include "devices/discovery.h"
 
-/* Puts the cards into an empty inventory, in bus order and without their sites, or leaves a note.
- */
+/* Puts the cards into an empty inventory, in bus order and without their sites, or leaves a
+ * note. */
 void cuda_list_cards(enum discovery_depth depth, double deadline, struct inventory *inventory);
 
 /* Opens cuda:`number`. */

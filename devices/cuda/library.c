@@ -10,8 +10,8 @@
 
 enum { TOOLKIT_MAJOR = TOOLKIT_VERSION / 1000 };
 
-/* The releases of another toolkit are not tried: those of CUDA 13 load, but cannot drive a Volta.
- */
+/* The releases of another toolkit are not tried: those of CUDA 13 load, but cannot drive a
+ * Volta. */
 static const struct {
     const char *name, *stem;
     int release;

@@ -17,8 +17,8 @@ INLINE float truncated(float value, int dropped)
     return number.value;
 }
 
-/* To the nearest, and ties to even. A carry out of the fraction raises the exponent, as it should.
- */
+/* To the nearest, and ties to even. A carry out of the fraction raises the exponent, as it
+ * should. */
 INLINE float rounded(float value, int dropped)
 {
     union float_bits number = {value};

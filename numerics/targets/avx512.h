@@ -1,5 +1,5 @@
-/* Words as 512-bit vectors, for CPUs with AVX-512 F, DQ, BW and VL. A mask has a bit for each lane.
- */
+/* Words as 512-bit vectors, for CPUs with AVX-512 F, DQ, BW and VL. A mask has a bit for each
+ * lane. */
 #ifndef NUMERICS_TARGETS_AVX512_H
 #define NUMERICS_TARGETS_AVX512_H
 

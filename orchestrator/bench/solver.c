@@ -1,5 +1,5 @@
-/* `orchestrate bench solver`: a case's rate in each tier, against what the device's memory allows.
- */
+/* `orchestrate bench solver`: a case's rate in each tier, against what the device's memory
+ * allows. */
 #include <math.h>
 #include <stdlib.h>
 

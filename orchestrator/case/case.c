@@ -37,8 +37,8 @@ static const char *const known_keys[] = {
 };
 // clang-format on
 
-/* It owns all that is not plainly the policy's, since a slip is far likelier in a key of its own.
- */
+/* It owns all that is not plainly the policy's, since a slip is far likelier in a key of its
+ * own. */
 bool case_owns_override(const char *override)
 {
     static const char *const policy_keys[] = {"mode",  "throttle_threshold", "roles", "link",

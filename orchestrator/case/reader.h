@@ -1,6 +1,6 @@
 /* What the parts of the case reader share. Each value that is read is also written to the resolved
- * case, default or not, so that one is in the same order and spelling however the file was typed.
- */
+ * case, default or not, so that one is in the same order and spelling however the file was
+ * typed. */
 #ifndef ORCHESTRATOR_CASE_READER_H
 #define ORCHESTRATOR_CASE_READER_H
 

@@ -82,8 +82,8 @@ static status check_time_step(struct reader *reader)
     if (problem->reference.speed == 0 && problem->dt == 0 && problem->lbm.tau == 0)
         return REFUSE_KEY(
             reader, "reference",
-            "nothing moves at the start, so no speed sets the time step. Give the "
-            "speed that you expect as reference.velocity, or give lbm.tau or time.dt.");
+            "nothing moves at the start, so no speed sets the time step. Give the speed that you "
+            "expect as reference.velocity, or give lbm.tau or time.dt.");
     return STATUS_OK;
 }
 

@@ -10,11 +10,6 @@ void lane_post(struct lane *lane, job_function *function, void *context)
     worker_post(lane->worker, &lane->job);
 }
 
-bool lane_is_idle(struct lane *lane)
-{
-    return worker_has_done(lane->worker, &lane->job);
-}
-
 status lane_await(struct lane *lane, struct error *error)
 {
     return worker_await(lane->worker, &lane->job, error);

@@ -41,7 +41,6 @@ struct lane {
 
 /* A lane has one job at a time. */
 void lane_post(struct lane *lane, job_function *function, void *context);
-bool lane_is_idle(struct lane *lane);
 status lane_await(struct lane *lane, struct error *error);
 status lane_call(struct lane *lane, job_function *function, void *context, struct error *error);
 

@@ -12,8 +12,8 @@ struct growth {
      * square. */
     double excess;
 
-    /* If exponential, the least-squares line: error = initial * exp(rate * step), over these steps.
-     */
+    /* If exponential, the least-squares line: error = initial * exp(rate * step), over these
+     * steps. */
     double rate, initial;
     int64_t first_step, last_step;
 };

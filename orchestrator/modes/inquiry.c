@@ -25,8 +25,8 @@ static status hash_lanes(struct run *run, uint64_t hashes[2])
     return lanes_await(run->lanes, 2, run->error);
 }
 
-/* Where the damage is: above a thousandth of its peak, and clear of the lanes' earlier difference.
- */
+/* Where the damage is: above a thousandth of its peak, and clear of the lanes' earlier
+ * difference. */
 static status describe(struct inquiry *inquiry, const struct comparison *comparison,
                        double background)
 {
@@ -54,8 +54,8 @@ static status replay(struct inquiry *inquiry)
     return STATUS_OK;
 }
 
-/* Starts both lanes from the first one's state, which is kept in `start`, and compares them later.
- */
+/* Starts both lanes from the first one's state, which is kept in `start`, and compares them
+ * later. */
 static status try_steps(struct inquiry *inquiry, struct saved_state *start, int64_t until,
                         struct comparison *comparison)
 {

@@ -84,17 +84,15 @@ static status convict(struct run *run, const struct fault *fault)
     const struct short_text cell = phrase_cell(fault->cell, dimensions);
     const char *device = culprit(run, fault);
     if (fault->repeats)
-        error_set(
-            run->error,
-            "in step %lld, at cell %s, the lanes part by %.2g from one and the same state. It "
-            "happens "
-            "every time, so look for a bug, or for a device that always computes this wrongly",
-            (long long)fault->step, cell.text, fault->error);
+        error_set(run->error,
+                  "in step %lld, at cell %s, the lanes part by %.2g from one and the same state. "
+                  "It happens every time, so look for a bug, or for a device that always computes "
+                  "this wrongly",
+                  (long long)fault->step, cell.text, fault->error);
     else
         error_set(run->error,
                   "after step %lld and by step %lld the lanes parted by %.2g, most at cell %s. In "
-                  "a replay %s "
-                  "did not repeat itself, so the fault was transient",
+                  "a replay %s did not repeat itself, so the fault was transient",
                   (long long)fault->after, (long long)fault->step, fault->error, cell.text,
                   device ? device : "each device");
     json_t *event = run_event(run, "fault", fault->step, fault->cell, device, "A fault: %s.",

@@ -117,8 +117,8 @@ static status close_window(struct run *run, struct split *split)
     split->window_cost += seconds;
     split->sending_seconds += seconds;
 
-    /* A tile may lie where nothing has happened yet, and the run's scale must not come from there.
-     */
+    /* A tile may lie where nothing has happened yet, and the run's scale must not come from
+     * there. */
     if (split->tally.windows == 0 && tiling_count(&run->plan.tiling) > 1 &&
         run_speed_scale(run) == 0) {
         const status observed = run_observe(run, OBSERVE_CHECKED);

@@ -9,8 +9,8 @@
 /* Safe between tags and in a quoted attribute. */
 void html_text(struct text *html, const char *string);
 
-/* `attributes` is the page's own, such as " class=note", or "". Adds nothing for an empty string.
- */
+/* `attributes` is the page's own, such as " class=note", or "". Adds nothing for an empty
+ * string. */
 void html_element(struct text *html, const char *tag, const char *attributes, const char *string);
 
 void html_base64(struct text *html, const unsigned char *bytes, size_t size);

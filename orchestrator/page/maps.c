@@ -1,5 +1,5 @@
-/* The pictures, as bitmaps with a palette: the one format that a browser shows without compression.
- */
+/* The pictures, as bitmaps with a palette: the one format that a browser shows without
+ * compression. */
 #include <math.h>
 #include <stdlib.h>
 

@@ -96,11 +96,10 @@ static void add_command(struct text *html, const json_t *report)
 
 static void add_page(struct text *html, const json_t *report, const struct picture *picture)
 {
-    text_add(html,
-             "<!doctype html>\n<html lang=en><meta charset=utf-8>"
-             "<meta name=viewport content='width=device-width,initial-scale=1'>"
-             "<meta http-equiv=Content-Security-Policy "
-             "content=\"default-src 'none';img-src data:;style-src 'unsafe-inline'\">\n<title>");
+    text_add(html, "<!doctype html>\n<html lang=en><meta charset=utf-8>"
+                   "<meta name=viewport content='width=device-width,initial-scale=1'>"
+                   "<meta http-equiv=Content-Security-Policy content=\"default-src 'none';img-src "
+                   "data:;style-src 'unsafe-inline'\">\n<title>");
     html_text(html, json_text_at(report, "case"));
     text_add(html, ": ");
     html_text(html, json_text_at(report, "verdict.headline"));

@@ -9,8 +9,8 @@
 #include "support/common.h"
 #include "support/json.h"
 
-/* Adds each lane's rate. The run takes as long as the busiest device that follows the trajectory.
- */
+/* Adds each lane's rate. The run takes as long as the busiest device that follows the
+ * trajectory. */
 static status add_rates(struct plan *plan, json_t *json, struct error *error)
 {
     const double cell_steps =

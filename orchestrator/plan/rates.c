@@ -6,8 +6,8 @@
 #include "orchestrator/lanes/lane.h"
 #include "support/common.h"
 
-/* Enough cells to overflow a CPU's caches or to fill a GPU, and time enough for each one's clock.
- */
+/* Enough cells to overflow a CPU's caches or to fill a GPU, and time enough for each one's
+ * clock. */
 static const struct {
     int64_t cells;
     double seconds;

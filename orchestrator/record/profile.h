@@ -22,8 +22,8 @@ status profile_add(struct profile *profile, int64_t step, const struct flow *flo
 /* Loading drops what was gathered along another axis. */
 void profile_code(struct profile *profile, struct coder *coder);
 
-/* Writes profile.csv from the samples since a step or, if there are none, from the flow as it is.
- */
+/* Writes profile.csv from the samples since a step or, if there are none, from the flow as it
+ * is. */
 status profile_write(struct profile *profile, const char *folder, int64_t from_step,
                      const struct flow *flow, struct error *error);
 

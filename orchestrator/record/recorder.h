@@ -52,8 +52,8 @@ struct recorder_summary {
 
 struct recorder_summary recorder_summary(const struct recorder *recorder);
 
-/* The report's `results`, as of the latest totals; docs/results.md has its keys. A new reference.
- */
+/* The report's `results`, as of the latest totals; docs/results.md has its keys. A new
+ * reference. */
 json_t *recorder_results(const struct recorder *recorder, const struct survey *survey);
 
 /* Replaces the contents of `state`, reusing its memory. Touches no file. Call it after observing

@@ -131,8 +131,8 @@ static void judge(struct steady_watch *watch, int64_t step, enum tier tier, doub
     watch->remaining = fmax(seen, finest_change * roundoff);
 
     /* A change of less than the roundoff in each step is lost, so the flow can stall that far from
-     * its goal for each step of its decay time, of which a converged run has taken a dozen or so.
-     */
+     * its goal for each step of its decay time, of which a converged run has taken a dozen or
+     * so. */
     const double may_hide = roundoff * (double)(step - watch->first_step) / 16;
     /* Noise that is barely over the tolerance soon dips under it. */
     const bool drowned = isfinite(noise) && noise > 2 * tolerance;

@@ -37,21 +37,18 @@ static void of_windows(const json_t *report, struct verdict *verdict)
     verdict->headline = "Validated";
     text_add(&verdict->evidence,
              "%s replayed %.0f window%s of the %s run in %s, %s of its cell steps. The worst error "
-             "was %.2g "
-             "(tolerance %.2g) and the drift %.2g (limit %.2g).",
+             "was %.2g (tolerance %.2g) and the drift %.2g (limit %.2g).",
              json_text_at(validator, "device"), passed, passed == 1 ? "" : "s",
              json_text_at(report, "lanes.0.tier"), json_text_at(validator, "tier"),
              phrase_share(json_figure_at(validation, "coverage")).text,
              json_figure_at(validation, "max_error"), json_figure_at(validation, "tolerance"),
              json_figure_at(validation, "drift"), json_figure_at(validation, "max_drift"));
-    verdict->caveat =
-        json_figure_at(validation, "coverage") < 1
-            ? "A pass bounds the error made within the windows. It does not see a fault between "
-              "them, and "
-              "does not bound the error of the final answer, which --policy redundant measures."
-            : "A pass bounds the error made within each window. It does not bound the error of the "
-              "final "
-              "answer, which --policy redundant measures.";
+    verdict->caveat = json_figure_at(validation, "coverage") < 1
+                          ? "A pass bounds the error made within the windows. It does not see a "
+                            "fault between them, and does not bound the error of the final answer, "
+                            "which --policy redundant measures."
+                          : "A pass bounds the error made within each window. It does not bound "
+                            "the error of the final answer, which --policy redundant measures.";
 }
 
 static void of_chaos(const json_t *noise, struct verdict *verdict)
@@ -59,8 +56,7 @@ static void of_chaos(const json_t *noise, struct verdict *verdict)
     verdict->headline = "Chaotic";
     text_add(&verdict->evidence,
              "The flow amplifies rounding: the lanes part exponentially, at a rate of %.3g a unit "
-             "of time, and "
-             "one digit of the velocity %s left at t = %.4g.",
+             "of time, and one digit of the velocity %s left at t = %.4g.",
              json_figure_at(noise, "growth_rate"),
              json_is_true(json_at(noise, "horizon_reached")) ? "was" : "would be",
              json_figure_at(noise, "horizon"));

@@ -13,8 +13,8 @@ struct run;
 
 /* Every function is optional. */
 struct mode_ops {
-    /* Once the lanes exist, before they have a state; and before they go, even if `begin` failed.
-     */
+    /* Once the lanes exist, before they have a state; and before they go, even if `begin`
+     * failed. */
     status (*begin)(struct run *);
     void (*end)(struct run *);
 
@@ -37,8 +37,8 @@ struct mode_ops {
     json_t *(*save)(const struct run *);
     status (*restore)(struct run *, const json_t *saved);
 
-    /* Adds its part to the report, which has the results. `complete`: the lanes can still be read.
-     */
+    /* Adds its part to the report, which has the results. `complete`: the lanes can still be
+     * read. */
     status (*report)(struct run *, bool complete);
 };
 
@@ -54,9 +54,8 @@ struct snapshot {
 struct ledger {
     json_t *events;
     int64_t failed_windows, rollbacks;
-    double seconds; /* of the legs and the checks between them */
-    double
-        checking_seconds; /* of those, while the moving lanes stood still for a check or snapshot */
+    double seconds;          /* of the legs and the checks between them */
+    double checking_seconds; /* of those, standing still for a check or a snapshot */
 };
 
 struct run {

@@ -11,9 +11,8 @@ enum { ORDER_TAG = FIRST_FREE_TAG, REPLY_TAG, HALO_TAG /* + the side that it lea
 
 /* Halos arrive in two inboxes by turns, so that a neighbour may be one step ahead. */
 struct side {
-    bool open; /* there is a neighbour */
-    struct slab
-        *neighbour; /* in this process, at the far end of `link`; or else NULL, and on `rank` */
+    bool open;              /* there is a neighbour */
+    struct slab *neighbour; /* at the far end of `link`; NULL if it is on another rank */
     struct link *link;
     int rank;
 

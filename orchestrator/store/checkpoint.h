@@ -1,8 +1,8 @@
 /* Checkpoints and snapshots on disk: docs/checkpoints.md has the format.
  *
  * States pass through in runs of rows, as VIEW_STATE lays them out, so no whole copy is needed. Row
- * r is the one at y = r % ny, z = r / ny. Any thread may use a writer or a reader, one at a time.
- */
+ * r is the one at y = r % ny, z = r / ny. Any thread may use a writer or a reader, one at a
+ * time. */
 #ifndef ORCHESTRATOR_STORE_CHECKPOINT_H
 #define ORCHESTRATOR_STORE_CHECKPOINT_H
 

@@ -10,8 +10,8 @@
 struct field_writer;
 
 /* With `run_goes_on` the ring holds a whole copy of the fields, up to 512 MiB, so that the lane
- * need not wait for the disk. Otherwise it holds two pieces. The folder and the problem outlive it.
- */
+ * need not wait for the disk. Otherwise it holds two pieces. The folder and the problem outlive
+ * it. */
 status field_writer_create(const char *folder, const struct problem *problem, bool run_goes_on,
                            struct field_writer **created, struct error *error);
 double field_writer_memory_bytes(const struct grid *grid, bool run_goes_on);

@@ -13,8 +13,8 @@
 /* Among bodies, a cell's kind. Pressure acts on the fluid from all but the dry ones. */
 enum { CELL_FLUID, CELL_WET /* solid, but with a face in the fluid */, CELL_DRY };
 
-/* A face's drag is the rate at which nearby surfaces draw it to their speed, or else one of these.
- */
+/* A face's drag is the rate at which nearby surfaces draw it to their speed, or else one of
+ * these. */
 enum { FACE_EXPOSED = -1 /* solid, beside a fluid cell */, FACE_HIDDEN = -2 };
 
 struct lattice {
@@ -56,8 +56,8 @@ struct accumulate_arguments {
     const void *from[3];
 };
 
-/* `form_source` sets potential = -div from, over the cells; `correct` sets to = from - grad of it.
- */
+/* `form_source` sets potential = -div from, over the cells; `correct` sets to = from - grad of
+ * it. */
 struct projection_arguments {
     struct lattice lattice;
     void *to[3], *from[3], *potential;

@@ -30,8 +30,8 @@ struct strided_array {
 };
 
 /* Transforms `array`, which is `values` on the way to the waves, and moves it to where the result
- * lies. Each product goes from `values` to the scratch or back, so a round trip ends in `values`.
- */
+ * lies. Each product goes from `values` to the scratch or back, so a round trip ends in
+ * `values`. */
 status products_transform(const struct products *products, const struct queue *queue,
                           enum fft_direction direction, void *values, struct strided_array *array,
                           struct error *error);

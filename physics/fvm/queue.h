@@ -47,8 +47,8 @@ static inline struct extent extent_of(const int size[3])
 }
 
 /* The cost that every sweep of a step states, whatever it reads, so that a CPU's team takes all of
- * them or none: a small grid that moved between the cores' caches would lose more than it gained.
- */
+ * them or none: a small grid that moved between the cores' caches would lose more than it
+ * gained. */
 enum { GRID_COST = 2 };
 
 #define QUEUE_LAUNCH(queue, kernel, extent, arguments, cost, error)                                \

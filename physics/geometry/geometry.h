@@ -19,8 +19,8 @@ int geometry_body_count(const struct geometry *geometry);
 /* Writes a byte for each cell of the region, x fastest: 0 for fluid, or else 1 + the index of the
  * first body that holds the cell's point. That point is the centre, or with a `stagger` axis the
  * middle of the lower face across it. Beyond an end that is not periodic, bodies continue (voxels
- * repeat their last layer). STATUS_SYSTEM_FAILED if memory runs out or a voxel file cannot be read.
- */
+ * repeat their last layer). STATUS_SYSTEM_FAILED if memory runs out or a voxel file cannot be
+ * read. */
 status geometry_classify(const struct geometry *geometry, const struct grid *grid,
                          const struct region *region, int stagger, uint8_t *bodies,
                          struct error *error);

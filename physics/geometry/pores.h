@@ -1,5 +1,5 @@
-/* Follows the fluid through the domain, a plane at a time, to see how much of it a flow can reach.
- */
+/* Follows the fluid through the domain, a plane at a time, to see how much of it a flow can
+ * reach. */
 #ifndef PHYSICS_GEOMETRY_PORES_H
 #define PHYSICS_GEOMETRY_PORES_H
 

@@ -89,8 +89,8 @@ static void add_entry(void *context, double fraction, int sign)
     link->last = fmax(link->last, fraction);
 }
 
-/* A link across the window's seam is cast twice: as its start sees the mesh, and as its end does.
- */
+/* A link across the window's seam is cast twice: as its start sees the mesh, and as its end
+ * does. */
 static double stl_enter(const struct solid *solid, const double start[3], const int step[3])
 {
     struct link link = {.solid = solid, .first = NAN, .last = NAN};

@@ -16,8 +16,7 @@ enum { LONGEST_RUN = 1024 };
 
 struct solid {
     const struct shape_ops *ops;
-    struct grid
-        grid; /* in 2-D, its one layer is as thick as a cell is long, and centred on z = 0 */
+    struct grid grid; /* in 2-D, one layer about z = 0, as thick as a cell is long */
     char *name;
     enum body_shape shape;
     bool invert;

@@ -11,8 +11,8 @@ struct surface {
     struct bounds bounds;
 
     /* Where the mesh ends flush with its window, points beyond these are moved back to them: the
-     * body continues, so that an inverted pipe as long as the domain has open ends. Else infinite.
-     */
+     * body continues, so that an inverted pipe as long as the domain has open ends. Else
+     * infinite. */
     struct bounds limits;
 };
 

@@ -1,5 +1,5 @@
-/* The arguments of the LBM kernels, in lattice units. Populations are stored minus their weights.
- */
+/* The arguments of the LBM kernels, in lattice units. Populations are stored minus their
+ * weights. */
 #ifndef PHYSICS_LBM_ARGUMENTS_H
 #define PHYSICS_LBM_ARGUMENTS_H
 
@@ -88,8 +88,8 @@ struct link_arguments {
  * velocity which is a passing wave. */
 enum { HISTORY_VELOCITY, HISTORY_WAVE, HISTORY_VALUES };
 
-/* A block of an outlet's cells. Item (x, y, z) has HISTORY_VALUES at the index given by `stride`.
- */
+/* A block of an outlet's cells. Item (x, y, z) has HISTORY_VALUES at the index given by
+ * `stride`. */
 struct history {
     void *values;
     int64_t stride[3];

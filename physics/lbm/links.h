@@ -31,8 +31,8 @@ struct source {
     int step[3];
 };
 
-/* The terms of a blend. At a body, `label` is 1 + its index, and `arm` leads from it to the cell.
- */
+/* The terms of a blend. At a body, `label` is 1 + its index, and `arm` leads from it to the
+ * cell. */
 struct link {
     struct source from, other;
     double weight, push;

@@ -3,8 +3,8 @@
 
 #include "physics/lbm/internal.h"
 
-/* A link's momentum acts along the link, so the arm to its cell serves as well as that to the wall.
- */
+/* A link's momentum acts along the link, so the arm to its cell serves as well as that to the
+ * wall. */
 static void add_run(const struct problem *problem, const struct run_owner *owner,
                     const double sums[RUN_SUMS], double force_unit, struct body_load *load)
 {

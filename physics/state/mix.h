@@ -1,5 +1,5 @@
-/* The finaliser of SplitMix64: neighbouring inputs give unrelated outputs. For hosts and kernels.
- */
+/* The finaliser of SplitMix64: neighbouring inputs give unrelated outputs. For hosts and
+ * kernels. */
 #ifndef PHYSICS_STATE_MIX_H
 #define PHYSICS_STATE_MIX_H
 

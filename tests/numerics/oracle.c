@@ -21,8 +21,8 @@ static float next_sign(uint64_t *state)
     return next_fraction(state) < 0.5 ? -1.0F : 1.0F;
 }
 
-/* Half are nearly half an ulp, where rounding errors are largest; the rest are of any size below.
- */
+/* Half are nearly half an ulp, where rounding errors are largest; the rest are of any size
+ * below. */
 static orch_df64 with_low_word(float high, uint64_t *state)
 {
     const bool extreme = next_fraction(state) < 0.5;

@@ -1,5 +1,5 @@
-/* Problems and running solvers for the solvers' tests. Every function fails the test if it fails.
- */
+/* Problems and running solvers for the solvers' tests. Every function fails the test if it
+ * fails. */
 #ifndef TESTS_PHYSICS_FIXTURE_H
 #define TESTS_PHYSICS_FIXTURE_H
 

@@ -1,5 +1,5 @@
-/* `orchestrate selftest`: the probes, then each device's kernels, libraries and rates, then links.
- */
+/* `orchestrate selftest`: the probes, then each device's kernels, libraries and rates, then
+ * links. */
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>

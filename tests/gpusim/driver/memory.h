@@ -37,8 +37,8 @@ static inline uint8_t *locate(const struct card *card, uint64_t address, size_t 
     return allocation->card == card && inside ? allocation->inverted + offset_of(address) : NULL;
 }
 
-/* CUDA_ERROR_ILLEGAL_ADDRESS, after saying why, where `locate` finds nothing. These need no lock.
- */
+/* CUDA_ERROR_ILLEGAL_ADDRESS, after saying why, where `locate` finds nothing. These need no
+ * lock. */
 CUresult check_range(const struct card *card, uint64_t address, size_t bytes);
 CUresult read_device(const struct card *card, void *to, uint64_t from, size_t bytes);
 CUresult write_device(const struct card *card, uint64_t to, const void *from, size_t bytes);

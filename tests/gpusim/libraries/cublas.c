@@ -1,5 +1,5 @@
-/* cuBLAS's general matrix product: column-major, and in a reduced format wherever one is allowed.
- */
+/* cuBLAS's general matrix product: column-major, and in a reduced format wherever one is
+ * allowed. */
 #include <cublas_v2.h>
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* The commands about the machine, through the public header. With an argument, on simulated cards.
- */
+/* The commands about the machine, through the public header. With an argument, on simulated
+ * cards. */
 #include <stdlib.h>
 
 #include "orchestrator/orchestrate.h"

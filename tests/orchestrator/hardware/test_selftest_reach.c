@@ -1,5 +1,5 @@
-/* The self-test's cases must launch every kernel of the solvers and the reductions, in every tier.
- */
+/* The self-test's cases must launch every kernel of the solvers and the reductions, in every
+ * tier. */
 #include "orchestrator/hardware/selftest/selftest.h"
 #include "support/common.h"
 #include "tests/testing.h"

@@ -130,8 +130,8 @@ static void only_its_own_case_and_format_may_continue(void **state)
     assert_contains(error.message, "No such file");
 }
 
-/* Runs a function in a process that then exits as the program does, and must have printed nothing.
- */
+/* Runs a function in a process that then exits as the program does, and must have printed
+ * nothing. */
 static void assert_silent_exit(void (*work)(struct scripted *), struct scripted *run)
 {
     fflush(NULL);

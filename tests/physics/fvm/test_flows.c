@@ -92,8 +92,8 @@ static void only_viscosity_and_the_time_step_take_energy(void **state)
     assert_near(energy_imbalance(0.003, 0.002), 0, 1e-5);
 }
 
-/* In a channel of unit width and viscosity, under a unit gradient. The walls' ghosts add dy^2 / 8.
- */
+/* In a channel of unit width and viscosity, under a unit gradient. The walls' ghosts add dy^2 /
+ * 8. */
 enum { ACROSS = 12 };
 static double channel_velocity(double x, double y)
 {

@@ -148,8 +148,8 @@ static void the_memory_stated_is_the_memory_taken(void **state)
         struct problem problem = fvm_scene(index);
         const struct box box = grid_box(&problem.grid);
         for (enum tier tier = TIER_F32; tier <= TIER_F64; tier++) {
-            /* A CPU's figure includes the host's list of links; without cuFFT a card's is the rest.
-             */
+            /* A CPU's figure includes the host's list of links; without cuFFT a card's is the
+             * rest. */
             const enum device_kind kind = problem.geometry ? DEVICE_CUDA : DEVICE_CPU;
             if (!problem.geometry)
                 problem.fvm.transform = (enum fvm_transform)((index + tier) % 3);

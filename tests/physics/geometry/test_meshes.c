@@ -39,8 +39,8 @@ static void check_same_wall(const struct wall_link *link, void *context)
 static void a_cuboid_is_the_box_wherever_it_is(void **state)
 {
     (void)state;
-    /* Rows through the faces' diagonals; across periodic faces; cut off; and flush with the ends.
-     */
+    /* Rows through the faces' diagonals; across periodic faces; cut off; and flush with the
+     * ends. */
     static const double bounds[][2][3] = {{{2, 2, 2}, {8, 8, 8}},
                                           {{-2.2, 7.3, 1.7}, {3.4, 11.6, 4.1}},
                                           {{-30, -7, 2.3}, {30, 4.2, 6.9}},
