@@ -15,7 +15,9 @@ dependencies:
   - jansson >=2.14
   - libconfig
   - libhwloc
+  - libxml2-devel  # hwloc's pkg-config file asks for it
   - mpfr
   - muparser
   - openblas
   - xxhash
+  - zlib
