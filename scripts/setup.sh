@@ -18,7 +18,7 @@ build_needs=(
 
 test_needs=(
     python3-{pytest:python:pytest,numpy:python:numpy,h5py:python:h5py}
-    libopenmpi-dev:command:mpicc openmpi-bin:command:mpirun
+    libopenmpi-dev:module:ompi-c openmpi-bin:command:mpirun
 )
 
 say() {
@@ -99,7 +99,7 @@ configure() {
     read -ra options <<<"${ORCHESTRATE_MESON_OPTIONS-}"
     nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc) && nvcc=$(realpath "$nvcc")
     ties="$root, nvcc: $nvcc"
-    wishes="mpi: $(command -v mpicc || true), options: ${options[*]}"
+    wishes="mpi: $(command -v mpicc || true) $(missing_packages absent:module:ompi-c), options: ${options[*]}"
     if [[ -f $stamp && $(head -n 1 "$stamp") != "$ties" ]]; then
         options+=(--wipe)
     elif [[ -f $stamp && $(tail -n 1 "$stamp") == "$wishes" ]]; then
