@@ -80,13 +80,21 @@ static void drop_coarse_tiers(double tolerance, struct tier_list *tiers, struct 
     }
 }
 
-static void drop_outdone_tiers(const double rates[TIER_COUNT], struct tier_list *tiers,
-                               struct text *reason)
+/* A CPU's vectors hold twice as many floats as doubles. If a wider tier was timed as faster there,
+ * other work was in the way. */
+static bool can_outrun(const struct audition *audition, enum tier rival, enum tier tier)
+{
+    return audition->candidate->device.kind != DEVICE_CPU || tier_bytes(rival) <= tier_bytes(tier);
+}
+
+static void drop_outdone_tiers(const struct audition *audition, const double rates[TIER_COUNT],
+                               struct tier_list *tiers, struct text *reason)
 {
     for (int i = tiers->count - 1; i >= 0; i--)
         for (int j = 0; j < tiers->count; j++) {
             const enum tier tier = tiers->tiers[i], rival = tiers->tiers[j];
-            if (more_precise(rival, tier) && rates[rival] >= as_fast * rates[tier]) {
+            if (more_precise(rival, tier) && can_outrun(audition, rival, tier) &&
+                rates[rival] >= as_fast * rates[tier]) {
                 text_add(reason, " %s is skipped: %s is more precise and %.1f times as fast.",
                          tier_name(tier), tier_name(rival), rates[rival] / rates[tier]);
                 drop(tiers, i);
@@ -104,10 +112,12 @@ static status order_by_speed(const struct audition *audition, struct tier_list *
     double rates[TIER_COUNT] = {0};
     for (int i = 0; i < tiers->count; i++)
         TRY(audition_rate(audition, tiers->tiers[i], &rates[tiers->tiers[i]], error));
-    drop_outdone_tiers(rates, tiers, reason);
+    drop_outdone_tiers(audition, rates, tiers, reason);
     for (int i = 1; i < tiers->count; i++)
         for (int j = i; j > 0 && rates[tiers->tiers[j]] > rates[tiers->tiers[j - 1]]; j--) {
             const enum tier faster = tiers->tiers[j];
+            if (!can_outrun(audition, faster, tiers->tiers[j - 1]))
+                break;
             tiers->tiers[j] = tiers->tiers[j - 1];
             tiers->tiers[j - 1] = faster;
         }
