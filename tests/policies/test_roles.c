@@ -136,6 +136,13 @@ static void the_real_kernel_decides_between_devices_and_tiers(void **state)
     assert_contains(stage->casting.lanes[0].reason, "df64 is skipped");
 }
 
+static void a_disturbed_timing_does_not_cost_a_cpu_its_f32(void **state)
+{
+    struct stage *stage = *state;
+    stage->devices[2].tiers[TIER_F32].gflops = 1;
+    assert_cast("cpu:0 f32 f64, cpu:1 f64", "auto", "cpu");
+}
+
 static void like_cards_go_in_bus_order(void **state)
 {
     struct stage *stage = *state;
@@ -208,6 +215,7 @@ int main(void)
         stage_test(the_pair_gets_its_roles_in_either_order_without_timing),
         stage_test(the_cpu_takes_what_no_gpu_can),
         stage_test(the_real_kernel_decides_between_devices_and_tiers),
+        stage_test(a_disturbed_timing_does_not_cost_a_cpu_its_f32),
         stage_test(like_cards_go_in_bus_order),
         stage_test(options_and_pins_are_obeyed),
         stage_test(bad_options_are_refused),
