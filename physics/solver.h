@@ -121,8 +121,10 @@ struct solver_ops {
     void (*destroy)(struct solver *);
     status (*initialise)(struct solver *, struct error *);
 
-    /* One step of a box that has no neighbours. */
-    status (*step)(struct solver *, struct error *);
+    /* Takes steps in a box that has no neighbours. The bits do not depend on how a run is cut into
+     * calls, but a long call lets a device replay what it has recorded. */
+    status (*advance)(struct solver *, int64_t steps, struct error *);
+    status (*step)(struct solver *, struct error *); /* advance(1); new code does not use it */
 
     status (*export_view)(struct solver *, enum view, const struct region *, void *buffer,
                           struct error *);

@@ -38,8 +38,7 @@ static status time_steps(struct session *session, enum tier tier, double *step_s
     struct device *device = session->device;
     struct solver *solver = session->solvers[tier];
     TRY(device->ops->record(device, session->stream, session->start, error));
-    for (int step = 0; step < session->steps[tier]; step++)
-        TRY(solver->ops->step(solver, error));
+    TRY(solver->ops->advance(solver, session->steps[tier], error));
     TRY(device->ops->record(device, session->stream, session->end, error));
     TRY(device->ops->wait_event(device, session->end, error));
     TRY(device->ops->elapsed(device, session->start, session->end, step_seconds, error));

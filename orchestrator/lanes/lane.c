@@ -93,11 +93,11 @@ status lane_advance(struct lane *lane, void *context, struct error *error)
 
     while (solver->step < until) {
         const bool drill_ahead = lane->drill && lane->drill->step > solver->step;
+        const int64_t stop = drill_ahead ? MIN(until, lane->drill->step) : until;
         if (lane->delegate)
-            TRY(lane->delegate->advance(
-                lane->delegate, drill_ahead ? MIN(until, lane->drill->step) : until, error));
+            TRY(lane->delegate->advance(lane->delegate, stop, error));
         else
-            TRY(solver->ops->step(solver, error));
+            TRY(solver->ops->advance(solver, lane->noisy ? 1 : stop - solver->step, error));
         if (lane->noisy)
             TRY(jitter_apply(&lane->jitter, error));
         if (lane->drill)

@@ -228,6 +228,7 @@ const struct solver_ops fvm_solver = {
     .create = fvm_create,
     .destroy = fvm_destroy,
     .initialise = fvm_initialise,
+    .advance = fvm_advance,
     .step = fvm_step,
     .export_view = fvm_export_view,
     .import_state = fvm_import_state,

@@ -101,6 +101,7 @@ status fvm_add_loads(struct solver *solver, struct body_load *loads, struct erro
 struct momentum fvm_momentum(const struct fvm *self, void *const velocity[3]);
 status fvm_initialise(struct solver *solver, struct error *error);
 status fvm_step(struct solver *solver, struct error *error);
+status fvm_advance(struct solver *solver, int64_t steps, struct error *error);
 
 /* views.c */
 void fvm_describe_state(const struct problem *problem, struct state_layout *layout);

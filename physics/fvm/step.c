@@ -153,6 +153,13 @@ status fvm_step(struct solver *solver, struct error *error)
     return STATUS_OK;
 }
 
+status fvm_advance(struct solver *solver, int64_t steps, struct error *error)
+{
+    for (int64_t step = 0; step < steps; step++)
+        TRY(fvm_step(solver, error));
+    return STATUS_OK;
+}
+
 /* A stage of no length. The first pass may have to turn the whole flow, so a second clears up its
  * rounding; bodies take more, since a projection does not know of them. */
 static status project_initial_velocity(const struct fvm *self, struct error *error)

@@ -118,6 +118,7 @@ status lbm_move_history(struct lbm *, const struct region *, void *view, bool im
 
 /* step.c */
 status lbm_step(struct solver *, struct error *);
+status lbm_advance(struct solver *, int64_t steps, struct error *);
 status lbm_step_planes(struct solver *, int first, int count, struct error *);
 status lbm_finish_step(struct solver *, struct error *);
 size_t lbm_halo_bytes(const struct solver *);

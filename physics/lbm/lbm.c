@@ -228,6 +228,7 @@ const struct solver_ops lbm_solver = {
     .create = create,
     .destroy = destroy,
     .initialise = lbm_initialise,
+    .advance = lbm_advance,
     .step = lbm_step,
     .export_view = lbm_export_view,
     .import_state = lbm_import_state,

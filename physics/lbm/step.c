@@ -117,6 +117,13 @@ status lbm_step(struct solver *solver, struct error *error)
     return lbm_finish_step(solver, error);
 }
 
+status lbm_advance(struct solver *solver, int64_t steps, struct error *error)
+{
+    for (int64_t step = 0; step < steps; step++)
+        TRY(lbm_step(solver, error));
+    return STATUS_OK;
+}
+
 /* One direction of one plane, with the cells around it, which outlets fill. */
 static size_t sheet_bytes(const struct lbm *lbm)
 {

@@ -75,8 +75,7 @@ struct run run_start(const struct problem *problem, enum tier tier)
 void run_steps(const struct run *run, int steps)
 {
     struct error error;
-    for (int step = 0; step < steps; step++)
-        assert_ok(run->solver->ops->step(run->solver, &error));
+    assert_ok(run->solver->ops->advance(run->solver, steps, &error));
 }
 
 void run_free(struct run *run)

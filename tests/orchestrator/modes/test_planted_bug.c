@@ -37,10 +37,14 @@ static status drain_the_lower_wall(struct solver *solver, struct error *error)
     return device->ops->wait_stream(device, solver->setup.stream, error);
 }
 
-static status flawed_step(struct solver *solver, struct error *error)
+static status flawed_advance(struct solver *solver, int64_t steps, struct error *error)
 {
-    TRY(sound[solver->ops - flawed]->step(solver, error));
-    return solver->step >= first_flawed_step ? drain_the_lower_wall(solver, error) : STATUS_OK;
+    for (int64_t step = 0; step < steps; step++) {
+        TRY(sound[solver->ops - flawed]->advance(solver, 1, error));
+        if (solver->step >= first_flawed_step)
+            TRY(drain_the_lower_wall(solver, error));
+    }
+    return STATUS_OK;
 }
 
 static status flawed_create(const struct solver_setup *setup, struct solver **solver,
@@ -108,7 +112,7 @@ int main(void)
     for (int index = 0; index < COUNT_OF(sound); index++) {
         flawed[index] = *sound[index];
         flawed[index].create = flawed_create;
-        flawed[index].step = flawed_step;
+        flawed[index].advance = flawed_advance;
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(in_the_lattice),

@@ -43,8 +43,7 @@ static void steps_never_synchronise_with_the_host(void **state)
 
         struct error error;
         run.device->ops = &strict;
-        for (int step = 0; step < 4; step++)
-            assert_ok(lbm_solver.step(run.solver, &error));
+        assert_ok(lbm_solver.advance(run.solver, 4, &error));
         run.device->ops = real;
         run_free(&run);
         problem_free(&problem);
