@@ -138,13 +138,15 @@ static status pin(struct director *director, struct part *part, const char *name
     struct candidate *candidate = director->candidates;
     while (strcmp(candidate->device.id, device.id) != 0)
         candidate++;
-    if (is_taken(director, candidate))
+    const bool again = is_taken(director, candidate);
+    if (again && device.kind == DEVICE_CPU)
         return FAIL(error, STATUS_BAD_INPUT,
                     "%s would serve two lanes, but each needs a device of its own; the CPU's "
                     "halves are cpu:0 and cpu:1",
                     device.id);
     part->candidate = candidate;
-    text_add(&part->reason, " Named by %s.", by);
+    text_add(&part->reason, " Named by %s%s.", by,
+             again ? ", and shares the card's memory and time with another lane" : "");
     return STATUS_OK;
 }
 
@@ -310,13 +312,16 @@ static status gather_ensemble(struct director *director, struct error *error)
     return STATUS_OK;
 }
 
-/* What the other half of the CPU holds: at most, once its tiers are chosen; else at least. */
-static double memory_of_other_half(const struct director *director, const struct casting *casting,
-                                   int index)
+/* What other lanes hold of this one's memory: at most, once their tiers are chosen; else at
+ * least. */
+static double memory_of_others(const struct director *director, const struct casting *casting,
+                               int index)
 {
-    for (int i = 0; i < director->count && on_cpu(&director->parts[index]); i++) {
+    double sum = 0;
+    for (int i = 0; i < director->count; i++) {
         const struct part *other = &director->parts[i];
-        if (i == index || !on_cpu(other))
+        if (i == index || !machine_same_memory(&other->candidate->device,
+                                               &director->parts[index].candidate->device))
             continue;
         const struct audition audition = audition_for(director, other->role, other->candidate);
         const struct tier_list *tiers =
@@ -324,9 +329,9 @@ static double memory_of_other_half(const struct director *director, const struct
         double bytes = NAN;
         for (int t = 0; t < tiers->count; t++)
             bytes = (i < index ? fmax : fmin)(bytes, audition_memory(&audition, tiers->tiers[t]));
-        return bytes;
+        sum += bytes;
     }
-    return 0;
+    return sum;
 }
 
 static status fill_lane(struct director *director, int index, struct casting *casting,
@@ -337,7 +342,7 @@ static status fill_lane(struct director *director, int index, struct casting *ca
     *lane = (struct cast_lane){part->role, part->candidate->device};
     struct audition audition = audition_for(director, part->role, part->candidate);
     audition.memory_bytes =
-        fmax(0, audition.memory_bytes - memory_of_other_half(director, casting, index));
+        fmax(0, audition.memory_bytes - memory_of_others(director, casting, index));
 
     struct text why_not = {0};
     const status possible = audition_possible_tiers(&audition, &lane->tiers, &why_not);

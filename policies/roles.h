@@ -12,7 +12,7 @@ struct casting_request {
     bool without_halves;         /* the solver has no f16s */
 
     /* The least memory with which the role, by its index in the policy, can work there. NULL for
-     * none. Roles on the CPU's halves must fit in its memory together. */
+     * none. Roles on one card, or on the CPU's halves, must fit in its memory together. */
     double (*memory_bytes)(void *context, int role, const struct machine_device *, enum tier);
 
     /* The real kernel's rate there, in any one unit. Asked only when a choice depends on it, only
@@ -44,8 +44,9 @@ struct casting {
 status roles_choose_share_tiers(const struct policy *policy, const char *tiers,
                                 struct casting *casting, struct error *error);
 
-/* Warns of each GPU that is passed over. STATUS_BAD_INPUT for a bad list, an absent or repeated
- * device, or too little memory; STATUS_SYSTEM_FAILED if the probes left nothing to run on. */
+/* A card gets two lanes only if it is named for both. Warns of each GPU that is passed over.
+ * STATUS_BAD_INPUT for a bad list, an absent device, a CPU named twice, or too little memory;
+ * STATUS_SYSTEM_FAILED if the probes left nothing to run on. */
 status roles_cast(const struct policy *policy, const struct machine *machine,
                   const struct casting_request *request, struct casting *casting,
                   struct warnings *warnings, struct error *error);

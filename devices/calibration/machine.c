@@ -80,6 +80,12 @@ status machine_find(const struct machine *machine, const char *name, struct mach
     return STATUS_BAD_INPUT;
 }
 
+bool machine_same_memory(const struct machine_device *first, const struct machine_device *second)
+{
+    return strcmp(first->id, second->id) == 0 ||
+           (first->kind == DEVICE_CPU && second->kind == DEVICE_CPU);
+}
+
 bool machine_device_was_busy(const struct machine_device *device)
 {
     double spread = device->bandwidth_spread;

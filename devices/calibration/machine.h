@@ -30,7 +30,9 @@ struct machine_device {
     int compute_capability, driver_version; /* a card's, as discovery has them; 0 if not known */
     int threads;                            /* a CPU's; 0 for a GPU, or if not known */
 
-    double memory_bytes;
+    double memory_bytes;      /* all of it; in a plan's copy, what the run may use */
+    double memory_free_bytes; /* a card's, just now and with a context in place; never cached */
+    double cache_bytes;       /* the last level */
     double bandwidth_gbs, bandwidth_spread; /* in place: the bytes read plus those written */
     double launch_us;
     double throttle_ratio, throttle_spread; /* FP64 time over FP32 time */
@@ -86,6 +88,9 @@ void machine_free(struct machine *machine);
  * and rates; its memory is common to both. STATUS_BAD_INPUT lists the devices that there are. */
 status machine_find(const struct machine *machine, const char *name, struct machine_device *device,
                     struct error *error);
+
+/* Whether lanes on the two draw on one memory: a card named twice, or the CPU's halves. */
+bool machine_same_memory(const struct machine_device *first, const struct machine_device *second);
 
 /* Whether a comma-separated list, which may be NULL, names the device or one of its halves. */
 bool device_is_listed(const char *id, const char *bus_id, const char *list);

@@ -9,6 +9,15 @@
 #include "support/common.h"
 #include "support/json.h"
 
+/* The first entry that has the lane's device, since a card may be named twice. */
+static int device_index(const struct plan *plan, int lane)
+{
+    int index = 0;
+    while (strcmp(plan->casting.lanes[index].device.id, plan_cast(plan, lane)->device.id) != 0)
+        index++;
+    return index;
+}
+
 /* Adds each lane's rate. The run takes as long as the busiest device that follows the
  * trajectory. */
 static status add_rates(struct plan *plan, json_t *json, struct error *error)
@@ -21,8 +30,9 @@ static status add_rates(struct plan *plan, json_t *json, struct error *error)
         TRY(plan_rate(plan, lane, &rate, error));
         json_object_set_new(json_array_get(json_object_get(json, "lanes"), (size_t)lane), "mlups",
                             json_figure(1e-6 * rate));
-        busy[plan->cast_of[lane]] += lane < plan->moving ? cell_steps / rate : 0;
-        longest = MAX(longest, busy[plan->cast_of[lane]]);
+        double *seconds = &busy[device_index(plan, lane)];
+        *seconds += lane < plan->moving ? cell_steps / rate : 0;
+        longest = MAX(longest, *seconds);
     }
     json_object_set_new(json, "rates",
                         json_string(plan->rates.estimate ? "estimated" : "measured"));

@@ -55,6 +55,7 @@ void plan_add_json(const struct plan *plan, json_t *object)
     json_object_set_new(object, "courant", json_figure(problem->discrete.courant));
     json_object_set_new(object, "reynolds", json_figure(reynolds_number(flow_case)));
     json_object_set_new(object, "lanes", lanes);
+    json_object_set_new(object, "one_card", json_pack("s?", plan_only_card(plan)));
     json_object_set_new(object, "geometry",
                         problem->geometry ? survey_json(&plan->survey) : json_null());
 }

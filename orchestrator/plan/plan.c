@@ -159,6 +159,19 @@ static status cast_roles(struct plan *plan, struct command *command, const char 
     return result;
 }
 
+static bool has_room_for_a_member(const struct plan *plan, const int *counts, int index)
+{
+    const struct machine_device *device = &plan->casting.lanes[index].device;
+    double bytes = 0;
+    for (int other = 0; other < plan->casting.count; other++) {
+        const struct cast_lane *cast = &plan->casting.lanes[other];
+        const int members = counts[other] + (other == index);
+        if (members > 0 && machine_same_memory(&cast->device, device))
+            bytes += members_memory(plan, cast, members);
+    }
+    return bytes <= device->memory_bytes;
+}
+
 /* Each member goes to the device that would then finish first, among those that have room. */
 static status spread_members(struct plan *plan, struct error *error)
 {
@@ -171,8 +184,7 @@ static status spread_members(struct plan *plan, struct error *error)
             if (plan->casting.count > 1)
                 TRY(rates_get(&plan->rates, &cast->device, cast->tiers.tiers[0], &rate, error));
             const double finish = (counts[index] + 1) / rate;
-            if (finish < soonest &&
-                members_memory(plan, cast, counts[index] + 1) <= cast->device.memory_bytes) {
+            if (finish < soonest && has_room_for_a_member(plan, counts, index)) {
                 soonest = finish;
                 plan->cast_of[member] = index;
             }
@@ -255,6 +267,15 @@ void plan_free(struct plan *plan, struct command *command, status result)
     sharing_end(&plan->sharing, command, result);
     machine_free(&plan->machine);
     case_free(&plan->flow_case);
+}
+
+const char *plan_only_card(const struct plan *plan)
+{
+    const struct machine_device *first = &plan_cast(plan, 0)->device;
+    for (int lane = 1; lane < plan->lane_count; lane++)
+        if (strcmp(plan_cast(plan, lane)->device.id, first->id) != 0)
+            return NULL;
+    return plan->lane_count > 1 && first->kind != DEVICE_CPU ? first->id : NULL;
 }
 
 bool plan_keeps_snapshots(const struct plan *plan)

@@ -71,6 +71,9 @@ void plan_free(struct plan *plan, struct command *command, status result);
 /* A lane's cell steps a second in its first tier. */
 status plan_rate(struct plan *plan, int lane, double *rate, struct error *error);
 
+/* The id of the card, if there are several lanes and all are on one; otherwise NULL. */
+const char *plan_only_card(const struct plan *plan);
+
 /* Whether a run will keep snapshots: to go back after a failure, or to outlive a GPU. */
 bool plan_keeps_snapshots(const struct plan *plan);
 

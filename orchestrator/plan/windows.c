@@ -29,7 +29,7 @@ static bool fits(const struct plan *plan, const struct tiling *tiling)
     const enum tier last = runner->tiers.tiers[runner->tiers.count - 1];
     double needed =
         role_memory(plan, 1, &validator->device, validator->tiers.tiers[0], tiling, last).total;
-    if (runner->device.kind == DEVICE_CPU && validator->device.kind == DEVICE_CPU)
+    if (machine_same_memory(&runner->device, &validator->device))
         needed += role_memory(plan, 0, &runner->device, last, tiling, last).total;
     return needed <= 0.9 * validator->device.memory_bytes;
 }

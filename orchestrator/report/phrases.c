@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -83,9 +84,10 @@ static int lanes_sharing(const json_t *lanes, size_t index)
 void phrase_lanes(const json_t *json, struct text *text)
 {
     const json_t *lanes = json_at(json, "lanes");
+    const bool ensemble = strcmp(json_text_at(json, "mode"), "ensemble") == 0;
     for (size_t index = 0; index < json_array_size(lanes); index++) {
         const json_t *lane = json_array_get(lanes, index);
-        const int count = json_at(json, "share") ? 1 : lanes_sharing(lanes, index);
+        const int count = ensemble ? lanes_sharing(lanes, index) : 1;
         if (count == 0)
             continue;
         text_add(text, "  %-11s %s on %s (%s)", json_text_at(lane, "role"),

@@ -70,13 +70,16 @@ static void of_chaos(const json_t *noise, struct verdict *verdict)
                       "trajectory for long, so rely on statistics.";
 }
 
-static void of_noise(const json_t *noise, struct verdict *verdict)
+static void of_noise(const json_t *report, struct verdict *verdict)
 {
+    const json_t *noise = json_at(report, "noise");
     if (says(noise, "verdict", "identical")) {
         verdict->headline = "Identical";
         text_add(&verdict->evidence, "The lanes had the same values at every sample.");
         verdict->caveat =
-            "That tests the devices. To learn how many digits are real, compare two tiers.";
+            *json_text_at(report, "one_card")
+                ? "To learn how many digits are real, compare two tiers."
+                : "That tests the devices. To learn how many digits are real, compare two tiers.";
     } else if (says(noise, "verdict", "chaotic")) {
         of_chaos(noise, verdict);
     } else {
@@ -121,22 +124,32 @@ static void of_failure(const json_t *report, struct verdict *verdict)
                  error[strlen(error) - 1] == '.' ? "" : ".");
 }
 
+static json_t *caveat_json(const json_t *report, const char *caveat)
+{
+    const char *card = json_text_at(report, "one_card");
+    if (!*card)
+        return json_string(caveat);
+    return json_sprintf("%s%sEvery lane ran on %s, so this cannot show a faulty card's "
+                        "arithmetic: a check on another device can.",
+                        caveat, *caveat ? " " : "", card);
+}
+
 json_t *verdict_json(const json_t *report)
 {
     struct verdict verdict = {.caveat = ""};
     if (says(report, "status", "failed") || says(report, "status", "unstable"))
         of_failure(report, &verdict);
     else if (json_is_object(json_at(report, "noise")))
-        of_noise(json_at(report, "noise"), &verdict);
+        of_noise(report, &verdict);
     else
         of_windows(report, &verdict);
 
     const char *aside = says(report, "status", "recovered")     ? ", after a recovery"
                         : says(report, "status", "interrupted") ? ", and interrupted"
                                                                 : "";
-    json_t *json =
-        json_pack("{s:o, s:o, s:s}", "headline", json_sprintf("%s%s", verdict.headline, aside),
-                  "evidence", json_text(text_string(&verdict.evidence)), "caveat", verdict.caveat);
+    json_t *json = json_pack(
+        "{s:o, s:o, s:o}", "headline", json_sprintf("%s%s", verdict.headline, aside), "evidence",
+        json_text(text_string(&verdict.evidence)), "caveat", caveat_json(report, verdict.caveat));
     text_free(&verdict.evidence);
     return json;
 }

@@ -170,7 +170,7 @@ static void options_and_pins_are_obeyed(void **state)
 static void bad_options_are_refused(void **state)
 {
     struct stage *stage = *state;
-    assert_cast("status 2", "split", "cuda:0,cuda:0");
+    assert_cast("status 2", "split", "cpu:0,cpu:0");
     assert_cast("status 2", "split", "cpu,cpu:1");
     assert_contains(stage->error.message, "a device of its own");
     assert_cast("status 2", "split", "cuda:7");
@@ -208,6 +208,19 @@ static void roles_and_tiers_go_where_they_fit(void **state)
     assert_cast("cpu:0 f32, cpu:1 f64", "auto", "cpu");
 }
 
+static void a_card_named_twice_holds_both_roles(void **state)
+{
+    struct stage *stage = *state;
+    assert_cast("cuda:0 df64 f64, cuda:0 f64", "split", "cuda:0,cuda:0");
+    assert_cast("cuda:1 df64 f64, cuda:1 f64", "split", "cuda:1", NULL, "roles.1.device=cuda:1");
+    assert_cast("cuda:0 f32, cuda:0 f32", "ensemble", "cuda:0,cuda:0");
+
+    stage->values[0] = stage->values[1] = 1.6 * gibibyte; /* 12.8 GiB each, of 24 */
+    assert_cast("cuda:0 df64 f64, cpu f64", "redundant", "cuda:0");
+    assert_cast("status 2", "redundant", "cuda:0,cuda:0");
+    assert_cast("cuda:0 f32, cuda:0 f64", "auto", "cuda:0,cuda:0");
+}
+
 int main(void)
 {
 #define stage_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
@@ -221,6 +234,7 @@ int main(void)
         stage_test(bad_options_are_refused),
         stage_test(a_failed_probe_costs_the_tier_and_then_the_role),
         stage_test(roles_and_tiers_go_where_they_fit),
+        stage_test(a_card_named_twice_holds_both_roles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
