@@ -1,6 +1,7 @@
 #include "devices/calibration/cache.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,7 @@ bool cache_load(const struct cache_key *key, struct machine_device *device)
         strcmp(json_text_at(root, "software"), key->software) == 0 &&
         machine_device_from_json(json_at(root, "device"), device, &ignored) == STATUS_OK;
     json_decref(root);
+    device->memory_free_bytes = NAN; /* it was true only then */
     return found && (!machine_device_was_busy(device) ||
                      difftime(time(NULL), file.st_mtime) < BUSY_ENTRY_SECONDS);
 }

@@ -11,7 +11,7 @@
 #include "support/json.h"
 #include "support/spelling.h"
 
-enum { MAX_FILE_BYTES = 1 << 22, MAX_KEYS = 24 };
+enum { MAX_FILE_BYTES = 1 << 22, MAX_KEYS = 32 };
 
 enum key_kind {
     KEY_TEXT, /* left out if empty */
@@ -19,6 +19,7 @@ enum key_kind {
     KEY_COUNT,    /* an int; left out if 0 */
     KEY_INDEX,    /* an int; left out if negative */
     KEY_BYTES,    /* a double, written as an integer */
+    KEY_SPACE,    /* likewise, but left out if not known */
     KEY_POSITIVE, /* a double; null if not known */
     KEY_FIGURE,   /* likewise, but it may be 0 */
     KEY_OTHER,    /* not the table's to read or write */
@@ -55,6 +56,8 @@ static const struct key device_keys[] = {
     {"driver_version", KEY_COUNT, OF_DEVICE(driver_version)},
     {"threads", KEY_COUNT, OF_DEVICE(threads)},
     {"memory_bytes", KEY_BYTES, OF_DEVICE(memory_bytes)},
+    {"memory_free_bytes", KEY_SPACE, OF_DEVICE(memory_free_bytes)},
+    {"cache_bytes", KEY_SPACE, OF_DEVICE(cache_bytes)},
     {"bandwidth_gbs", KEY_POSITIVE, OF_DEVICE(bandwidth_gbs)},
     {"bandwidth_spread", KEY_FIGURE, OF_DEVICE(bandwidth_spread)},
     {"launch_us", KEY_FIGURE, OF_DEVICE(launch_us)},
@@ -82,7 +85,7 @@ static const struct key tier_keys[] = {
 static void forget_figures(const struct key *keys, void *object)
 {
     for (const struct key *key = keys; key->name; key++)
-        if (key->kind == KEY_POSITIVE || key->kind == KEY_FIGURE)
+        if (key->kind == KEY_SPACE || key->kind == KEY_POSITIVE || key->kind == KEY_FIGURE)
             *(double *)((char *)object + key->offset) = NAN;
 }
 
@@ -108,7 +111,9 @@ static json_t *member_json(enum key_kind kind, const void *member)
         return *(const int *)member >= (kind == KEY_COUNT) ? json_integer(*(const int *)member)
                                                            : NULL;
     case KEY_BYTES:
-        return json_integer((json_int_t)(*(const double *)member));
+    case KEY_SPACE:
+        return isnan(*(const double *)member) ? NULL
+                                              : json_integer((json_int_t)(*(const double *)member));
     case KEY_OTHER:
         return NULL;
     default:
