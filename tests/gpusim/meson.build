@@ -28,14 +28,14 @@ programs = static_library('programs', translated,
   include_directories: root, build_by_default: false,
   c_args: ['-O1', '-g0', '-w', '-march=native', '-fno-strict-aliasing', '-fno-sanitize=all'])
 
-simulator_sources = files('driver/copies.c', 'driver/execute.c', 'driver/machine.c',
-  'driver/memory.c', 'driver/modules.c', 'driver/queries.c', 'driver/queue.c', 'driver/settings.c',
-  'driver/streams.c')
+simulator_sources = files('driver/copies.c', 'driver/counts.c', 'driver/execute.c',
+  'driver/graphs.c', 'driver/machine.c', 'driver/memory.c', 'driver/modules.c', 'driver/queries.c',
+  'driver/queue.c', 'driver/settings.c', 'driver/streams.c', 'driver/submit.c')
 
 # A library whose header the toolkit lacks is simulated as missing.
 cuda_major = cuda_version / 1000
 sonames = []
-checks = ['strictness', 'kernels', 'faults']
+checks = ['strictness', 'kernels', 'faults', 'counts', 'graphs', 'realism']
 foreach name, library : {
   'nccl': {'found': have_nccl, 'version': 2, 'sources': files('libraries/nccl.c')},
   'cublas': {'found': have_cublas, 'version': cuda_major, 'sources': files('libraries/cublas.c')},
@@ -82,7 +82,7 @@ harness = static_library('harness', 'checks/harness.c', build_by_default: false,
 foreach check : checks
   test('gpusim_' + check, executable('test_' + check, 'checks/test_@0@.c'.format(check),
     include_directories: root, link_with: [harness, gpusim], build_by_default: false,
-    dependencies: [simulator_dependencies, dependency('cmocka')]),
+    dependencies: [simulator_dependencies, dependency('cmocka'), dependency('dl')]),
     env: gpusim_environment, suite: 'gpusim')
 endforeach
 

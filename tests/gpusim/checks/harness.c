@@ -97,3 +97,40 @@ CUresult poll_often(const struct gpu *gpu)
         result = cuStreamQuery(gpu->stream);
     return result;
 }
+
+double time_launch(const struct gpu *gpu, CUfunction function, unsigned threads)
+{
+    CUevent start = NULL, end = NULL;
+    CUdeviceptr buffer = gpu->buffer;
+    float milliseconds = 0;
+    assert_works(cuEventCreate(&start, 0));
+    assert_works(cuEventCreate(&end, 0));
+    assert_works(cuEventRecord(start, gpu->stream));
+    assert_works(launch(gpu, function, threads, &buffer));
+    assert_works(cuEventRecord(end, gpu->stream));
+    assert_works(cuEventSynchronize(end));
+    assert_works(cuEventElapsedTime(&milliseconds, start, end));
+    return 1e-3 * milliseconds;
+}
+
+size_t free_bytes(void)
+{
+    size_t available = 0, total = 0;
+    assert_works(cuMemGetInfo(&available, &total));
+    return available;
+}
+
+void begin_capture(const struct gpu *gpu)
+{
+    assert_works(cuStreamBeginCapture(gpu->stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+}
+
+CUgraphExec end_capture(const struct gpu *gpu)
+{
+    CUgraph graph = NULL;
+    CUgraphExec executable = NULL;
+    assert_works(cuStreamEndCapture(gpu->stream, &graph));
+    assert_works(cuGraphInstantiateWithFlags(&executable, graph, 0));
+    assert_works(cuGraphDestroy(graph));
+    return executable;
+}

@@ -49,6 +49,18 @@ uint32_t first_word(const struct gpu *gpu);
 /* What a hundred polls of the stream come to. */
 CUresult poll_often(const struct gpu *gpu);
 
+/* Virtual seconds for one launch on the buffer. */
+double time_launch(const struct gpu *gpu, CUfunction function, unsigned threads);
+
+/* Of the current card. */
+size_t free_bytes(void);
+
+/* Of the card's stream, for this thread. */
+void begin_capture(const struct gpu *gpu);
+CUgraphExec end_capture(const struct gpu *gpu);
+
+long gpusim_count(const char *name);
+
 static inline void *pointer_to(CUdeviceptr address)
 {
     return (void *)address; // NOLINT(performance-no-int-to-ptr)

@@ -76,12 +76,40 @@ SIMULATED_TEST(bad_calls_are_refused, "rtx3090,titanv", "")
     assert_int_equal(multiply(&gpu, handle, 1, CUBLAS_COMPUTE_32F), CUBLAS_STATUS_NOT_INITIALIZED);
 }
 
+SIMULATED_TEST(it_takes_memory_and_is_captured, "h100", "")
+{
+    const struct gpu gpu = open_gpu(0);
+    const size_t before = free_bytes();
+    cublasHandle_t handle = create_on(&gpu);
+    assert_int_equal(before - free_bytes(), 64 << 20);
+    begin_capture(&gpu);
+    assert_works(multiply(&gpu, handle, 1, CUBLAS_COMPUTE_32F));
+    CUgraphExec graph = end_capture(&gpu);
+    float values[] = {2, 3, 0};
+    upload(&gpu, values, sizeof values);
+    assert_works(cuGraphLaunch(graph, gpu.stream));
+    download(&gpu, values, sizeof values);
+    assert_near(values[2], 6, 0);
+}
+
+SIMULATED_TEST(it_can_load_and_then_fail, "h100,h100", "0:cublas-error,1:cublas-error:call=Gemm")
+{
+    cublasHandle_t handle = NULL;
+    open_gpu(0);
+    assert_int_equal(cublasCreate(&handle), CUBLAS_STATUS_NOT_INITIALIZED);
+    const struct gpu gpu = open_gpu(1);
+    assert_int_equal(multiply(&gpu, create_on(&gpu), 1, CUBLAS_COMPUTE_32F),
+                     CUBLAS_STATUS_EXECUTION_FAILED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matrices_are_column_major),
         cmocka_unit_test(reduced_formats_lose_bits_where_the_card_has_them),
         cmocka_unit_test(bad_calls_are_refused),
+        cmocka_unit_test(it_takes_memory_and_is_captured),
+        cmocka_unit_test(it_can_load_and_then_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -128,6 +128,40 @@ SIMULATED_TEST(a_callers_work_area_must_fit_and_is_overwritten, "titanv", "")
     assert_int_equal(cufftExecR2C(plan, data, data), CUFFT_INVALID_PLAN);
 }
 
+SIMULATED_TEST(it_takes_memory_and_is_captured, "h100", "")
+{
+    const struct gpu gpu = open_gpu(0);
+    const size_t before = free_bytes();
+    const cufftHandle plan = plan_plane(&gpu, CUFFT_R2C);
+    assert_in_range(before - free_bytes(), 64 << 20, 65 << 20);
+    begin_capture(&gpu);
+    assert_works(cufftExecR2C(plan, pointer_to(gpu.buffer), pointer_to(gpu.buffer)));
+    CUgraphExec graph = end_capture(&gpu);
+    float values[ROWS][2 * HALF] = {{1, 2}, {4}};
+    upload(&gpu, values, sizeof values);
+    assert_works(cuGraphLaunch(graph, gpu.stream));
+    download(&gpu, values, sizeof values);
+    assert_near(values[0][0], 7, 0);
+    assert_works(cufftDestroy(plan));
+    assert_int_equal(cuGraphLaunch(graph, gpu.stream), CUDA_ERROR_INVALID_HANDLE);
+}
+
+SIMULATED_TEST(it_can_load_and_then_fail, "h100,h100,h100",
+               "0:cufft-error,1:cufft-error:call=MakePlan,2:cufft-error:call=Exec")
+{
+    cufftHandle plan = 0;
+    size_t work = 0;
+    open_gpu(0);
+    assert_int_equal(cufftCreate(&plan), CUFFT_INTERNAL_ERROR);
+    struct gpu gpu = open_gpu(1);
+    assert_int_equal(cufftMakePlanMany64(create_on(&gpu), 1, &(long long){LENGTH}, NULL, 0, 0, NULL,
+                                         0, 0, CUFFT_R2C, 1, &work),
+                     CUFFT_INTERNAL_ERROR);
+    gpu = open_gpu(2);
+    void *data = pointer_to(gpu.buffer);
+    assert_int_equal(cufftExecR2C(plan_plane(&gpu, CUFFT_R2C), data, data), CUFFT_EXEC_FAILED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +169,8 @@ int main(void)
         cmocka_unit_test(an_inverse_real_transform_destroys_its_input),
         cmocka_unit_test(a_batch_may_be_interleaved),
         cmocka_unit_test(bad_calls_are_refused),
+        cmocka_unit_test(it_takes_memory_and_is_captured),
+        cmocka_unit_test(it_can_load_and_then_fail),
         cmocka_unit_test(a_callers_work_area_must_fit_and_is_overwritten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,8 @@
 /* The NCCL stand-in's rules and faults. */
 #include <nccl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/gpusim/checks/harness.h"
 
@@ -113,6 +116,70 @@ SIMULATED_TEST(initialisation_can_hang, "rtx3090,titanv", "1:nccl-init-hang")
     assert_works(ncclCommAbort(connect_cards(0, 1, ncclInProgress).comms[0]));
 }
 
+SIMULATED_TEST(a_communicator_takes_memory_while_it_lives, "rtx3090,titanv:context=0:nccl=1G", "")
+{
+    const struct pair pair = connect_cards(0, 1, ncclSuccess);
+    assert_works(cuCtxSetCurrent(pair.gpus[1].context));
+    assert_int_equal(free_bytes(), ((size_t)11 << 30) - BUFFER_BYTES);
+    assert_works(ncclCommAbort(pair.comms[1]));
+    assert_int_equal(free_bytes(), ((size_t)12 << 30) - BUFFER_BYTES);
+}
+
+static void free_something(const struct gpu *gpu)
+{
+    CUdeviceptr memory = 0;
+    assert_works(cuCtxSetCurrent(gpu->context));
+    assert_works(cuMemAlloc(&memory, 8));
+    assert_works(cuMemFree(memory));
+}
+
+static void free_around_transfers(void)
+{
+    const struct pair pair = connect_cards(0, 1, ncclSuccess);
+    free_something(&pair.gpus[0]);
+    transfer(&pair, 1, 1);
+    assert_works(settle(&pair));
+    if (*getenv("GPUSIM_FAULTS"))
+        ualarm(200000, 0);
+    free_something(&pair.gpus[0]);
+    free_something(&pair.gpus[0]);
+    transfer(&pair, 1, 1);
+    assert_int_equal(gpusim_count("frees_during_transfers"), 1);
+    assert_int_equal(gpusim_count("frees_between_transfers"), 2);
+}
+
+static void a_free_during_a_transfer_is_counted_or_deadlocks(void **state)
+{
+    (void)state;
+    assert_int_equal(run_in_child(free_around_transfers, "h100,h100", ""), 0);
+    assert_int_equal(run_in_child(free_around_transfers, "h100,h100", "0:nccl-free-hang"),
+                     -SIGALRM);
+}
+
+static void abort_one_rank(void)
+{
+    const struct pair pair = connect_cards(0, 1, ncclSuccess);
+    ualarm(200000, 0);
+    ncclCommAbort(pair.comms[0]);
+}
+
+static void abort_in_a_group(void)
+{
+    const struct pair pair = connect_cards(0, 1, ncclSuccess);
+    assert_works(ncclGroupStart());
+    for (int rank = 0; rank < 2; rank++)
+        assert_works(ncclCommAbort(pair.comms[rank]));
+    assert_works(ncclGroupEnd());
+}
+
+static void an_abort_may_wait_for_the_other_rank(void **state)
+{
+    (void)state;
+    const char *fault = "all:nccl-abort-together";
+    assert_int_equal(run_in_child(abort_one_rank, "h100,h100", fault), -SIGALRM);
+    assert_int_equal(run_in_child(abort_in_a_group, "h100,h100", fault), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +189,9 @@ int main(void)
         cmocka_unit_test(one_thread_must_group_both_sides),
         cmocka_unit_test(a_link_gives_zeros_then_hangs_until_aborted),
         cmocka_unit_test(initialisation_can_hang),
+        cmocka_unit_test(a_communicator_takes_memory_while_it_lives),
+        cmocka_unit_test(a_free_during_a_transfer_is_counted_or_deadlocks),
+        cmocka_unit_test(an_abort_may_wait_for_the_other_rank),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

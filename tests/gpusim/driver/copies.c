@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "tests/gpusim/driver/graphs.h"
 #include "tests/gpusim/driver/memory.h"
-#include "tests/gpusim/driver/queue.h"
 
 struct host_copy {
     const void *source; /* on the host; one of these two is NULL */
@@ -49,9 +49,14 @@ static CUresult queue_host_copy(struct host_copy copy, CUstream stream)
         return MISUSE(CUDA_ERROR_INVALID_VALUE, "a copy overruns its pinned memory");
 
     /* With pageable memory CUDA may block or may not: this does the worst of both. */
-    if (!copy.pinned)
+    if (!copy.pinned) {
+        REQUIRE(forbid_in_capture(stream, "a copy with pageable memory"));
+        tally(card, COUNT_PAGEABLE_COPIES, 1);
         REQUIRE(finish_stream(stream, NULL));
-    enqueue_work(stream, (struct work){run_host_copy, &copy, sizeof copy, host});
+    }
+    submit_work(stream, (struct work){run_host_copy, &copy, sizeof copy, host,
+                                      copy.source ? COUNT_BYTES_TO_DEVICE : COUNT_BYTES_TO_HOST,
+                                      copy.bytes});
     return CUDA_SUCCESS;
 }
 
@@ -109,6 +114,8 @@ static CUresult queue_transfer(struct card *card, struct transfer transfer, CUst
         transfer.seconds =
             LAUNCH_SECONDS + 2 * (double)transfer.bytes / card->profile.memory_bandwidth;
     } else {
+        REQUIRE(forbid_in_capture(stream, "a copy between cards"));
+        tally(card, COUNT_BYTES_BETWEEN_CARDS, transfer.bytes);
         /* Without peer access the driver stages the copy through the host. */
         const bool direct = transfer.from_card->peer_enabled[transfer.to_card->slot] ||
                             transfer.to_card->peer_enabled[transfer.from_card->slot];
@@ -117,7 +124,7 @@ static CUresult queue_transfer(struct card *card, struct transfer transfer, CUst
         if (link_fault_strikes(&transfer, FAULT_PEER_HANG))
             enqueue_hang(stream);
     }
-    enqueue_work(stream, (struct work){run_transfer, &transfer, sizeof transfer});
+    submit_work(stream, (struct work){run_transfer, &transfer, sizeof transfer});
     return CUDA_SUCCESS;
 }
 
@@ -157,6 +164,6 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
         return CUDA_SUCCESS;
     REQUIRE(check_argument(card, dstDevice, N));
     const struct fill fill = {dstDevice, N, uc};
-    enqueue_work(hStream, (struct work){run_fill, &fill, sizeof fill});
+    submit_work(hStream, (struct work){run_fill, &fill, sizeof fill});
     return CUDA_SUCCESS;
 }

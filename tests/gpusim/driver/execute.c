@@ -8,11 +8,15 @@
 #include "tests/gpusim/driver/memory.h"
 #include "tests/gpusim/driver/queue.h"
 
+/* How much faster than memory the cache is. */
+static const double cache_speed_up = 4;
+
 struct execution {
     struct thread thread; /* first, so that a kernel's pointer leads here */
     const struct card *card;
     const struct launch *launch;
     uint64_t kept_bits; /* of what is stored to device memory */
+    bool estimating;    /* its data may be meaningless, so a fault only ends the count */
     uint8_t *local;
     CUresult result;
     jmp_buf escape;
@@ -21,6 +25,8 @@ struct execution {
 static _Noreturn void fail(struct thread *thread, CUresult result, const char *deed)
 {
     struct execution *execution = (struct execution *)thread;
+    if (execution->estimating)
+        longjmp(execution->escape, 1);
     complain("%s/%s %s, in thread (%u, %u, %u) of block (%u, %u, %u)",
              execution->launch->program->name, execution->launch->kernel->name, deed,
              thread->tid[0], thread->tid[1], thread->tid[2], thread->ctaid[0], thread->ctaid[1],
@@ -59,7 +65,8 @@ static const uint8_t *locate_private(struct thread *thread, uint64_t address, si
     const struct execution *execution = (struct execution *)thread;
     const struct table region = private_region(execution, address);
     if (!region.contents) {
-        check_range(execution->card, address, bytes);
+        if (!execution->estimating)
+            check_range(execution->card, address, bytes);
         fail(thread, CUDA_ERROR_ILLEGAL_ADDRESS, "made that access");
     }
     if (offset_of(address) + bytes > region.bytes)
@@ -71,10 +78,10 @@ static inline __attribute__((always_inline)) uint64_t load(struct thread *thread
                                                            size_t bytes)
 {
     require_alignment(thread, address, bytes);
-    const uint8_t *inverted = locate(((struct execution *)thread)->card, address, bytes);
+    const uint8_t *stored = locate(((struct execution *)thread)->card, address, bytes);
     uint64_t value = 0;
-    memcpy(&value, inverted ? inverted : locate_private(thread, address, bytes), bytes);
-    return inverted ? ~value : value;
+    memcpy(&value, stored ? stored : locate_private(thread, address, bytes), bytes);
+    return stored ? value ^ machine.blank : value;
 }
 
 static inline __attribute__((always_inline)) void store(struct thread *thread, uint64_t address,
@@ -84,7 +91,9 @@ static inline __attribute__((always_inline)) void store(struct thread *thread, u
     require_alignment(thread, address, bytes);
     uint8_t *place = locate(execution->card, address, bytes);
     if (place) {
-        value = ~(value & execution->kept_bits);
+        if (execution->estimating)
+            return;
+        value = (value & execution->kept_bits) ^ machine.blank;
     } else {
         locate_private(thread, address, bytes);
         if (address >> OFFSET_BITS != LOCAL_REGION)
@@ -130,6 +139,12 @@ static void run_grid(struct execution *execution)
 {
     if (setjmp(execution->escape) != 0)
         return;
+    if (execution->estimating) {
+        for (int axis = 0; axis < 3; axis++)
+            execution->thread.ctaid[axis] = (execution->thread.nctaid[axis] - 1) / 2;
+        run_block(execution);
+        return;
+    }
     EACH_BACKWARDS(execution->thread.ctaid, execution->thread.nctaid)
     {
         run_block(execution);
@@ -143,36 +158,72 @@ double kernel_seconds(const struct profile *profile, struct cost cost)
            fmax(slots / profile->fp32_rate, cost.bytes / profile->memory_bandwidth);
 }
 
-static struct cost total_cost(const struct kernel *kernel, const uint64_t *visits)
+static struct cost total_cost(const struct kernel *kernel, const uint64_t *visits, double scale)
 {
     struct cost total = {0};
     for (int block = 0; block < kernel->block_count; block++) {
         const struct cost *cost = &kernel->block_costs[block];
-        total.fp32 += (double)visits[block] * cost->fp32;
-        total.fp64 += (double)visits[block] * cost->fp64;
-        total.other += (double)visits[block] * cost->other;
-        total.bytes += (double)visits[block] * cost->bytes;
+        total.fp32 += scale * (double)visits[block] * cost->fp32;
+        total.fp64 += scale * (double)visits[block] * cost->fp64;
+        total.other += scale * (double)visits[block] * cost->other;
+        total.bytes += scale * (double)visits[block] * cost->bytes;
     }
     return total;
 }
 
-CUresult run_launch(struct card *card, const void *data, double *seconds)
+/* An upper bound: the bytes that it moves, or all the allocations that its arguments point into. */
+static double working_set(const struct card *card, const struct launch *launch, double moved)
 {
-    const struct launch *launch = data;
+    uint64_t words[PARAMETER_LIMIT / sizeof(uint64_t)];
+    memcpy(words, launch->parameters, sizeof words);
+    double reached = 0;
+    for (size_t index = 0; index < launch->kernel->parameter_bytes / sizeof *words; index++) {
+        const uint64_t region = words[index] >> OFFSET_BITS;
+        size_t first = 0;
+        while (words[first] >> OFFSET_BITS != region)
+            first++;
+        if (first == index && locate(card, words[index], 1))
+            reached += (double)allocations[region - FIRST_ALLOCATION_REGION].bytes;
+    }
+    return fmin(reached, moved);
+}
+
+static CUresult execute(struct execution execution, double *seconds)
+{
+    const struct card *card = execution.card;
+    const struct launch *launch = execution.launch;
     const struct kernel *kernel = launch->kernel;
-    struct execution execution = {
-        .thread.parameters = launch->parameters,
-        .thread.visits = zeroed((size_t)kernel->block_count * sizeof(uint64_t)),
-        .card = card,
-        .launch = launch,
-        .kept_bits = launch->stores_zeros ? 0 : UINT64_MAX,
-        .local = zeroed(kernel->local_bytes),
-    };
+    execution.thread.parameters = launch->parameters;
+    execution.thread.visits = zeroed((size_t)kernel->block_count * sizeof(uint64_t));
+    execution.local = zeroed(kernel->local_bytes);
     memcpy(execution.thread.ntid, launch->block, sizeof launch->block);
     memcpy(execution.thread.nctaid, launch->grid, sizeof launch->grid);
     run_grid(&execution);
-    *seconds = kernel_seconds(&card->profile, total_cost(kernel, execution.thread.visits));
+
+    const double blocks = (double)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    struct cost cost =
+        total_cost(kernel, execution.thread.visits, execution.estimating ? blocks : 1);
+    const double cache = (double)card->options.cache;
+    if (cache > 0 && working_set(card, launch, cost.bytes) <= cache)
+        cost.bytes /= cache_speed_up;
+    *seconds = kernel_seconds(&card->profile, cost);
     free(execution.thread.visits);
     free(execution.local);
     return execution.result;
+}
+
+CUresult run_launch(struct card *card, const void *data, double *seconds)
+{
+    return execute((struct execution){.card = card, .launch = data, .kept_bits = UINT64_MAX},
+                   seconds);
+}
+
+CUresult run_launch_storing_zeros(struct card *card, const void *data, double *seconds)
+{
+    return execute((struct execution){.card = card, .launch = data}, seconds);
+}
+
+CUresult estimate_launch(struct card *card, const void *data, double *seconds)
+{
+    return execute((struct execution){.card = card, .launch = data, .estimating = true}, seconds);
 }

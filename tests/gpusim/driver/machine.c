@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tests/gpusim/driver/counts.h"
+#include "tests/gpusim/driver/graphs.h"
 #include "tests/gpusim/driver/memory.h"
 #include "tests/gpusim/driver/queue.h"
 
@@ -44,7 +46,7 @@ CUresult cuInit(unsigned flags)
         return CUDA_ERROR_NOT_INITIALIZED;
     if (machine.initialised)
         return CUDA_SUCCESS;
-    if (flags != 0 || !read_settings())
+    if (flags != 0 || !read_settings() || !start_counting())
         return CUDA_ERROR_INVALID_VALUE;
     if (machine.visible_count == 0)
         return CUDA_ERROR_NO_DEVICE;
@@ -105,6 +107,8 @@ CUresult check_handle(const void *object, enum handle_kind kind, const struct ca
         [HANDLE_COMMUNICATOR] = "communicator",
         [HANDLE_CUBLAS] = "cuBLAS handle",
         [HANDLE_CUFFT] = "cuFFT plan",
+        [HANDLE_GRAPH] = "graph",
+        [HANDLE_EXECUTABLE] = "executable graph",
     };
     const struct handle *handle = object;
     if (!handle || handle->kind != kind)
@@ -115,14 +119,33 @@ CUresult check_handle(const void *object, enum handle_kind kind, const struct ca
     return handle->card->sticky;
 }
 
+static void start_slowly(const struct card *card)
+{
+    const long milliseconds = card->options.start;
+    pthread_mutex_unlock(&machine.lock);
+    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000}, NULL);
+    pthread_mutex_lock(&machine.lock);
+}
+
+static CUresult create_context(struct card *card)
+{
+    REQUIRE(take_overhead(card, OVERHEAD_CONTEXT));
+    card->default_stream = create_stream(card, true);
+    tally(card, COUNT_CONTEXTS_CREATED, 1);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 {
     LOCKED;
     struct card *card = NULL;
     REQUIRE(card_of_device(dev, &card));
     REQUIRE(card->sticky);
-    if (card->retained++ == 0)
-        card->default_stream = create_stream(card, true);
+    if (card->retained == 0 && card->options.start > 0)
+        start_slowly(card);
+    if (card->retained == 0)
+        REQUIRE(create_context(card));
+    card->retained++;
     *pctx = (CUcontext)card;
     return CUDA_SUCCESS;
 }
@@ -140,6 +163,8 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice dev)
     if (--card->retained > 0)
         return CUDA_SUCCESS;
 
+    tally(card, COUNT_CONTEXTS_DESTROYED, 1);
+    forget_captures(card);
     release_memory_of(card);
     for (struct handle *handle = machine.newest; handle; handle = handle->older)
         if (handle->card == card)
@@ -168,5 +193,7 @@ CUresult cuCtxGetCurrent(CUcontext *pctx)
 CUresult cuCtxSynchronize(void)
 {
     IN_CONTEXT;
+    REQUIRE(forbid_in_any_capture(card, "waiting for its context"));
+    REQUIRE(forbid_unsafe_call("waiting for a context"));
     return finish_card(card);
 }

@@ -8,10 +8,11 @@
 #include <cuda.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "support/common.h"
 
-enum { CARD_LIMIT = 8, FAULT_LIMIT = 16 };
+enum { CARD_LIMIT = 8, FAULT_LIMIT = 16, NAME_BYTES = 160 };
 
 struct profile {
     const char *key, *name;
@@ -23,12 +24,25 @@ struct profile {
     bool reaches_peers; /* of the same model */
 };
 
+/* What takes a card's memory, besides allocations. */
+enum overhead { OVERHEAD_CONTEXT, OVERHEAD_CUFFT, OVERHEAD_CUBLAS, OVERHEAD_NCCL, OVERHEAD_COUNT };
+
+/* In the units of docs/simulated-gpus.md. */
+struct card_options {
+    long memory, architecture, held, overheads[OVERHEAD_COUNT];
+    long cache, jitter, stall, seed, cold, start;
+};
+
 /* A card is also its primary context, the only kind there is here. */
 struct card {
     struct profile profile;
+    struct card_options options;
     int slot; /* its place in GPUSIM_CARDS, whatever CUDA_VISIBLE_DEVICES says */
     int retained;
     size_t allocated;
+    int overheads[OVERHEAD_COUNT]; /* how many of each it bears */
+    long frees, pending_transfers; /* the transfers are NCCL's */
+    unsigned short random[3];
     bool peer_enabled[CARD_LIMIT]; /* by slot */
     CUresult sticky;
     double clock; /* virtual seconds: the end of the latest work */
@@ -48,6 +62,15 @@ enum fault_kind {
     FAULT_NCCL_ZEROS,
     FAULT_PEER_HANG,
     FAULT_PEER_ZEROS,
+    FAULT_NCCL_FREE_HANG,
+    FAULT_NCCL_ABORT_TOGETHER,
+    FAULT_CUFFT_ERROR,
+    FAULT_CUBLAS_ERROR,
+    FAULT_GRAPHS_MISSING,
+    FAULT_CAPTURE_REFUSED,
+    FAULT_INSTANTIATE_REFUSED,
+    FAULT_SANITIZER,
+    FAULT_SKIP,
     FAULT_KIND_COUNT,
 };
 
@@ -55,6 +78,7 @@ struct fault {
     enum fault_kind kind;
     int slot; /* or -1 for every card */
     char pattern[96];
+    long over;               /* it spares a launch of so many items or fewer */
     long spared[CARD_LIMIT]; /* matches still to go before it strikes */
 };
 
@@ -67,6 +91,8 @@ enum handle_kind {
     HANDLE_COMMUNICATOR,
     HANDLE_CUBLAS,
     HANDLE_CUFFT,
+    HANDLE_GRAPH,
+    HANDLE_EXECUTABLE,
 };
 
 /* The start of every object that a caller holds. None is ever freed, so a stale one is caught. */
@@ -87,6 +113,7 @@ struct machine {
     struct fault faults[FAULT_LIMIT];
     int fault_count;
     struct handle *newest;
+    uint64_t blank; /* a word of fresh device memory */
 };
 
 extern struct machine machine;
@@ -141,6 +168,8 @@ bool library_serves(const struct card *card);
 
 /* Counts one occasion for faults of this kind on the card, and says whether one strikes. */
 bool fault_strikes(const struct card *card, enum fault_kind kind, const char *subject);
+bool fault_strikes_launch(const struct card *card, enum fault_kind kind, const char *name,
+                          double items);
 bool has_fault(const struct card *card, enum fault_kind kind);
 
 #endif

@@ -1,7 +1,8 @@
 /* Device memory and pinned host memory.
  *
- * A card's bytes are kept inverted. The untouched pages of a mapping then read as all ones, which
- * is a NaN in every tier, and a card of any size costs the host only what is written to it. */
+ * A card's bytes are kept XORed with `machine.blank`, which is what the untouched pages of a
+ * mapping then read as: all ones, a NaN in every tier, or zeros where launches are skipped. A card
+ * of any size costs the host only what is written to it. */
 #ifndef TESTS_GPUSIM_DRIVER_MEMORY_H
 #define TESTS_GPUSIM_DRIVER_MEMORY_H
 
@@ -14,7 +15,7 @@ enum { ALLOCATION_LIMIT = 1 << 16 };
 
 struct allocation {
     const struct card *card; /* NULL once freed */
-    uint8_t *inverted;
+    uint8_t *stored;
     size_t bytes;
 };
 
@@ -34,7 +35,7 @@ static inline uint8_t *locate(const struct card *card, uint64_t address, size_t 
     const struct allocation *allocation = &allocations[index];
     const bool inside =
         bytes <= allocation->bytes && offset_of(address) <= allocation->bytes - bytes;
-    return allocation->card == card && inside ? allocation->inverted + offset_of(address) : NULL;
+    return allocation->card == card && inside ? allocation->stored + offset_of(address) : NULL;
 }
 
 /* CUDA_ERROR_ILLEGAL_ADDRESS, after saying why, where `locate` finds nothing. These need no
@@ -62,6 +63,10 @@ double link_seconds(const struct transfer *transfer, double efficiency);
 /* These need the lock. */
 bool link_fault_strikes(const struct transfer *transfer, enum fault_kind kind);
 bool is_pinned(const void *memory, size_t bytes);
+size_t available_memory(const struct card *card);
+
+/* Adds one, or fails with CUDA_ERROR_OUT_OF_MEMORY. The end of the context returns them all. */
+CUresult take_overhead(struct card *card, enum overhead overhead);
 void release_memory_of(struct card *card);
 
 #endif

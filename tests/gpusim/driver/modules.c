@@ -1,13 +1,11 @@
 /* The driver's calls that load modules and launch their kernels. */
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 
 #include "meson/cuda/toolkit.h"
 #include "tests/gpusim/driver/execute.h"
-#include "tests/gpusim/driver/queue.h"
+#include "tests/gpusim/driver/graphs.h"
 
 struct CUmod_st {
     struct handle handle;
@@ -18,7 +16,7 @@ struct CUfunc_st {
     struct handle handle;
     CUmodule module;
     const struct kernel *kernel;
-    char name[160]; /* "module_tier/kernel", which faults match */
+    char name[NAME_BYTES]; /* "module_tier/kernel", which faults match */
 };
 
 /* A fatbin's layout, as nvcc 12 and 13 write it: a header, then entries, each before its code. */
@@ -78,6 +76,7 @@ static CUresult check_architecture(const uint8_t *entries, size_t bytes, uint32_
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     IN_CONTEXT;
+    REQUIRE(forbid_unsafe_call("loading a module"));
     const struct fatbin_header *header = image;
     if (!image || (uintptr_t)image % 8 != 0 || header->magic != fatbin_magic)
         return MISUSE(CUDA_ERROR_INVALID_IMAGE, "the image is no aligned fatbin");
@@ -89,7 +88,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     REQUIRE(check_architecture((const uint8_t *)image + header->header_bytes, header->content_bytes,
                                (uint32_t)card->profile.architecture));
 
-    char name[160];
+    char name[NAME_BYTES];
     snprintf(name, sizeof name, "%s/", program->name);
     if (fault_strikes(card, FAULT_POISON_LOAD, name)) {
         poison_process();
@@ -104,6 +103,7 @@ CUresult cuModuleUnload(CUmodule hmod)
 {
     IN_CONTEXT;
     REQUIRE(check_handle(hmod, HANDLE_MODULE, card));
+    REQUIRE(forbid_unsafe_call("unloading a module"));
     hmod->handle.kind = HANDLE_DESTROYED;
     return finish_card(card);
 }
@@ -142,33 +142,6 @@ static CUresult check_shape(const struct launch *launch)
     return CUDA_SUCCESS;
 }
 
-static CUresult run_fault(struct card *card, const void *data, double *seconds)
-{
-    (void)card, (void)seconds;
-    const enum fault_kind kind = *(const enum fault_kind *)data;
-    if (kind == FAULT_CRASH) {
-        prctl(PR_SET_DUMPABLE, 0); /* no core file */
-        signal(SIGSEGV, SIG_DFL);
-        raise(SIGSEGV);
-    }
-    if (kind == FAULT_POISON) {
-        LOCKED;
-        poison_process();
-    }
-    return kind == FAULT_WATCHDOG ? CUDA_ERROR_LAUNCH_TIMEOUT : CUDA_ERROR_LAUNCH_FAILED;
-}
-
-/* Queued like the kernel, so that the error surfaces at a later call. */
-static void queue_faults(CUstream stream, const char *name)
-{
-    static const enum fault_kind fatal[] = {FAULT_CRASH, FAULT_POISON, FAULT_ERROR, FAULT_WATCHDOG};
-    for (int index = 0; index < COUNT_OF(fatal); index++)
-        if (fault_strikes(stream->handle.card, fatal[index], name))
-            enqueue_work(stream, (struct work){run_fault, &fatal[index], sizeof *fatal});
-    if (fault_strikes(stream->handle.card, FAULT_HANG, name))
-        enqueue_hang(stream);
-}
-
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
                         unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
                         unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
@@ -191,8 +164,11 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
         memcpy(launch.parameters + kernel->parameters[index].offset, kernelParams[index],
                kernel->parameters[index].bytes);
 
-    queue_faults(hStream, f->name);
-    launch.stores_zeros = fault_strikes(card, FAULT_ZEROS, f->name);
-    enqueue_work(hStream, (struct work){run_launch, &launch, sizeof launch});
+    const double threads =
+        (double)gridDimX * gridDimY * gridDimZ * blockDimX * blockDimY * blockDimZ;
+    submit_work(hStream,
+                (struct work){run_launch, &launch, sizeof launch, .name = f->name, .items = threads,
+                              .owner = &f->module->handle, .estimate = estimate_launch,
+                              .run_storing_zeros = run_launch_storing_zeros});
     return CUDA_SUCCESS;
 }

@@ -4,6 +4,9 @@
 
 #include "tests/gpusim/driver/machine.h"
 
+/* Reported where no cache is modelled, so that a timing past the cache stays small. */
+enum { TOKEN_CACHE_BYTES = 64 << 10 };
+
 #define ON_DEVICE(device)                                                                          \
     LOCKED;                                                                                        \
     struct card *card = NULL;                                                                      \
@@ -58,6 +61,8 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, profile->threads_per_multiprocessor},
         {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, profile->throttle},
         {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, has_fault(card, FAULT_WATCHDOG)},
+        {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE,
+         card->options.cache > 0 ? (int)card->options.cache : TOKEN_CACHE_BYTES},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, CU_COMPUTEMODE_DEFAULT},
     };
     for (int index = 0; index < COUNT_OF(answers); index++)
@@ -128,6 +133,14 @@ static const struct meaning {
     MEANING(CUDA_ERROR_ILLEGAL_INSTRUCTION, "a kernel met an illegal instruction"),
     MEANING(CUDA_ERROR_MISALIGNED_ADDRESS, "a kernel accessed a misaligned address"),
     MEANING(CUDA_ERROR_LAUNCH_FAILED, "a kernel failed"),
+    MEANING(CUDA_ERROR_NOT_SUPPORTED, "the operation is not supported"),
+    MEANING(CUDA_ERROR_ILLEGAL_STATE, "the object is in the wrong state"),
+    MEANING(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a capture forbids the operation"),
+    MEANING(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "an earlier error spoilt the capture"),
+    MEANING(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "a capture depends on work outside it"),
+    MEANING(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, "the default stream depends on a capture"),
+    MEANING(CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD, "another thread began the capture"),
+    MEANING(CUDA_ERROR_CAPTURED_EVENT, "the event was recorded in a capture"),
 };
 
 static struct meaning meaning_of(CUresult code)

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { QUEUE_LIMIT = 1024, WAIT_CHAIN_LIMIT = 64 };
+#include "tests/gpusim/driver/graphs.h"
+
+enum { QUEUE_LIMIT = 1024, WAIT_CHAIN_LIMIT = 64, PACED_OPERATIONS = 16 };
 static const double poll_seconds = 0.01;
 
 /* One of: work, a mark to reach, a mark to wait for. */
@@ -70,6 +72,7 @@ static struct operation *append(CUstream stream, size_t data_bytes)
 void enqueue_work(CUstream stream, struct work work)
 {
     struct operation *operation = append(stream, work.bytes);
+    stream->submitted++;
     operation->work = work;
     operation->work.data = memcpy(operation->data, work.data, work.bytes);
 }
@@ -78,12 +81,14 @@ void enqueue_mark(CUstream stream, struct mark *mark)
 {
     append(stream, 0)->reaches = hold_mark(mark);
     mark->stream = stream;
+    mark->position = stream->submitted;
     mark->queued_at = stream->handle.card->clock;
     pthread_cond_broadcast(&machine.changed);
 }
 
 void enqueue_wait(CUstream stream, struct mark *mark)
 {
+    stream->submitted++;
     if (!mark->reached)
         append(stream, 0)->awaits = hold_mark(mark);
 }
@@ -124,7 +129,7 @@ static void run_work(CUstream stream, const struct work *work)
     const CUresult result = work->run(stream->handle.card, work->data, &seconds);
     pthread_mutex_lock(&machine.lock);
     stream->running = false;
-    stream->clock += seconds;
+    stream->clock += seconds * (1 + work->slowing) + work->delay;
     if (result != CUDA_SUCCESS)
         lose_card(stream->handle.card, result);
 }
@@ -178,8 +183,21 @@ static bool is_met(CUstream stream, const struct mark *goal)
     return goal ? goal->reached : stream->length == 0;
 }
 
+/* Only the first question about any work counts. With enough queued behind it, the card stays
+ * busy. */
+static void tally_wait(CUstream stream, const struct mark *goal)
+{
+    const long position = goal ? goal->position : stream->submitted;
+    if (position <= stream->awaited)
+        return;
+    stream->awaited = position;
+    const bool paced = stream->submitted - position >= PACED_OPERATIONS;
+    tally(stream->handle.card, paced ? COUNT_PACED_WAITS : COUNT_WAITS, 1);
+}
+
 CUresult poll_stream(CUstream stream, struct mark *goal)
 {
+    tally_wait(stream, goal);
     const bool was_met = is_met(stream, goal);
     const double end = wall_seconds() + poll_seconds;
     hold_mark(goal);
@@ -192,6 +210,7 @@ CUresult poll_stream(CUstream stream, struct mark *goal)
 
 CUresult finish_stream(CUstream stream, struct mark *goal)
 {
+    tally_wait(stream, goal);
     hold_mark(goal);
     while (!is_met(stream, goal))
         advance_or_sleep(stream);
@@ -204,6 +223,7 @@ static void finish_queued(CUstream stream)
 {
     struct mark *end = create_mark();
     enqueue_mark(stream, end);
+    tally_wait(stream, end);
     while (!end->reached)
         advance_or_sleep(stream);
     drop_mark(end);
@@ -249,6 +269,9 @@ static void order_after(CUstream stream, CUstream earlier)
 CUresult open_stream(struct card *card, CUstream *stream)
 {
     REQUIRE(find_stream(card, stream));
+    REQUIRE(check_capture(*stream));
+    if ((*stream)->capture)
+        return CUDA_SUCCESS;
     while ((*stream)->length >= QUEUE_LIMIT)
         advance_or_sleep(*stream);
 

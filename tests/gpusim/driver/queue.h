@@ -3,7 +3,7 @@
 #ifndef TESTS_GPUSIM_DRIVER_QUEUE_H
 #define TESTS_GPUSIM_DRIVER_QUEUE_H
 
-#include "tests/gpusim/driver/machine.h"
+#include "tests/gpusim/driver/counts.h"
 
 /* A point in a stream, which other streams and the host can wait for. One that is in no stream
  * holds its waiters up for ever: that is how a card or a link hangs. */
@@ -11,16 +11,32 @@ struct mark {
     int references;
     bool reached;
     CUstream stream;
+    long position;                /* the stream's `submitted` when it was queued */
     double queued_at, reached_at; /* by the clock of the stream's card */
 };
 
+/* Runs without the lock, on a copy of the work's data. Gives the virtual time that it took, or
+ * fails, which gives the card that sticky error. */
+typedef CUresult work_function(struct card *card, const void *data, double *seconds);
+
 struct work {
-    /* Runs without the lock, on a copy of `data`. Gives the virtual time that it took, or fails,
-     * which gives the card that sticky error. */
-    CUresult (*run)(struct card *card, const void *data, double *seconds);
+    work_function *run;
     const void *data;
     size_t bytes;
     const void *host_memory; /* which it will touch, if any */
+
+    /* Of a copy. */
+    enum counter traffic;
+    size_t traffic_bytes;
+
+    /* Of a launch, which is a kernel's or a library's. */
+    const char *name;
+    double items;
+    const struct handle *owner;       /* its module, plan or cuBLAS handle */
+    work_function *estimate;          /* gives the time, and changes nothing */
+    work_function *run_storing_zeros; /* only for a kernel */
+
+    double delay, slowing; /* seconds, and a share of its time */
 };
 
 struct CUstream_st {
@@ -30,6 +46,8 @@ struct CUstream_st {
     int length;
     struct operation *first, *last;
     double clock;
+    long submitted, awaited; /* operations but marks: all so far, and those that a wait covered */
+    struct capture *capture;
 };
 
 /* Virtual seconds between two kernels, and before the first byte of a copy. */
@@ -49,6 +67,9 @@ void drop_mark(struct mark *mark);
 
 /* Frees whatever waits for a mark that no stream will reach. */
 void force_mark(struct mark *mark);
+
+/* For a caller's work: captures it, or counts it, applies the faults and queues it. */
+void submit_work(CUstream stream, struct work work);
 
 void enqueue_work(CUstream stream, struct work work);
 void enqueue_mark(CUstream stream, struct mark *mark);

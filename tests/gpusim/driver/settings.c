@@ -1,5 +1,6 @@
 /* The cards and faults that the environment asks for; docs/simulated-gpus.md has the syntax. */
 #include <fnmatch.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,12 +20,27 @@ static const struct profile profiles[] = {
 };
 
 static const char *const fault_names[FAULT_KIND_COUNT] = {
-    [FAULT_POISON] = "poison",       [FAULT_POISON_LOAD] = "poison-load",
-    [FAULT_ZEROS] = "zeros",         [FAULT_CRASH] = "crash",
-    [FAULT_HANG] = "hang",           [FAULT_ERROR] = "error",
-    [FAULT_WATCHDOG] = "watchdog",   [FAULT_NCCL_INIT_HANG] = "nccl-init-hang",
-    [FAULT_NCCL_HANG] = "nccl-hang", [FAULT_NCCL_ZEROS] = "nccl-zeros",
-    [FAULT_PEER_HANG] = "peer-hang", [FAULT_PEER_ZEROS] = "peer-zeros",
+    [FAULT_POISON] = "poison",
+    [FAULT_POISON_LOAD] = "poison-load",
+    [FAULT_ZEROS] = "zeros",
+    [FAULT_CRASH] = "crash",
+    [FAULT_HANG] = "hang",
+    [FAULT_ERROR] = "error",
+    [FAULT_WATCHDOG] = "watchdog",
+    [FAULT_NCCL_INIT_HANG] = "nccl-init-hang",
+    [FAULT_NCCL_HANG] = "nccl-hang",
+    [FAULT_NCCL_ZEROS] = "nccl-zeros",
+    [FAULT_PEER_HANG] = "peer-hang",
+    [FAULT_PEER_ZEROS] = "peer-zeros",
+    [FAULT_NCCL_FREE_HANG] = "nccl-free-hang",
+    [FAULT_NCCL_ABORT_TOGETHER] = "nccl-abort-together",
+    [FAULT_CUFFT_ERROR] = "cufft-error",
+    [FAULT_CUBLAS_ERROR] = "cublas-error",
+    [FAULT_GRAPHS_MISSING] = "graphs-missing",
+    [FAULT_CAPTURE_REFUSED] = "capture-refused",
+    [FAULT_INSTANTIATE_REFUSED] = "instantiate-refused",
+    [FAULT_SANITIZER] = "sanitizer",
+    [FAULT_SKIP] = "skip",
 };
 
 /* A count, with K, M or G for powers of 1024. Negative if it is none. */
@@ -42,6 +58,58 @@ static long read_count(const char *text)
     return unit && !end[1] && count < 1L << (50 - shift) ? count << shift : -1;
 }
 
+static bool read_card_option(char *value, struct card_options *options)
+{
+    const struct {
+        const char *name;
+        long *place, least;
+    } known[] = {
+        {"memory", &options->memory, 1},
+        {"sm", &options->architecture, 1},
+        {"held", &options->held},
+        {"context", &options->overheads[OVERHEAD_CONTEXT]},
+        {"cufft", &options->overheads[OVERHEAD_CUFFT]},
+        {"cublas", &options->overheads[OVERHEAD_CUBLAS]},
+        {"nccl", &options->overheads[OVERHEAD_NCCL]},
+        {"l2", &options->cache},
+        {"jitter", &options->jitter},
+        {"stall", &options->stall},
+        {"seed", &options->seed},
+        {"cold", &options->cold},
+        {"start", &options->start},
+    };
+    const char *option = strsep(&value, "=");
+    const long count = value ? read_count(value) : -1;
+    for (int index = 0; index < COUNT_OF(known); index++)
+        if (strcmp(option, known[index].name) == 0 && count >= known[index].least) {
+            *known[index].place = count;
+            return true;
+        }
+    return MISUSE(false,
+                  "bad option '%s' for a card: write memory=64M, or another that "
+                  "docs/simulated-gpus.md lists",
+                  option);
+}
+
+/* The overheads that were not given shrink with the card, so that a tiny one is still of use. */
+static void apply_options(struct card *card)
+{
+    static const double usual_mebibytes[OVERHEAD_COUNT] = {[OVERHEAD_CONTEXT] = 400,
+                                                           [OVERHEAD_CUFFT] = 64,
+                                                           [OVERHEAD_CUBLAS] = 64,
+                                                           [OVERHEAD_NCCL] = 256};
+    struct card_options *options = &card->options;
+    const double scale = fmin(1, (double)options->memory / (double)card->profile.memory);
+    for (int overhead = 0; overhead < OVERHEAD_COUNT; overhead++)
+        if (options->overheads[overhead] < 0)
+            options->overheads[overhead] = (long)ldexp(scale * usual_mebibytes[overhead], 20);
+    card->profile.memory = (size_t)options->memory;
+    card->profile.architecture = (int)options->architecture;
+    const uint64_t mixed =
+        (uint64_t)(options->seed * CARD_LIMIT + card->slot + 1) * 0x9E3779B97F4A7C15;
+    memcpy(card->random, &mixed, sizeof card->random);
+}
+
 static bool read_card(char *fields)
 {
     const char *key = strsep(&fields, ":");
@@ -54,17 +122,14 @@ static bool read_card(char *fields)
         return MISUSE(false, "at most %d cards can be simulated", CARD_LIMIT);
 
     struct card card = {.profile = profiles[model], .slot = machine.card_count};
-    while (fields) {
-        char *value = strsep(&fields, ":");
-        const char *option = strsep(&value, "=");
-        const long count = value ? read_count(value) : -1;
-        if (count > 0 && strcmp(option, "memory") == 0)
-            card.profile.memory = (size_t)count;
-        else if (count > 0 && strcmp(option, "sm") == 0)
-            card.profile.architecture = (int)count;
-        else
-            return MISUSE(false, "bad option '%s' for a card: write memory=64M or sm=70", option);
-    }
+    card.options = (struct card_options){(long)card.profile.memory, card.profile.architecture,
+                                         .overheads = {-1, -1, -1, -1}};
+    while (fields)
+        if (!read_card_option(strsep(&fields, ":"), &card.options))
+            return false;
+    if (card.options.held > card.options.memory)
+        return MISUSE(false, "others cannot hold more memory than a card has");
+    apply_options(&card);
     machine.cards[machine.card_count++] = card;
     return true;
 }
@@ -72,12 +137,20 @@ static bool read_card(char *fields)
 static bool read_fault_option(char *value, struct fault *fault)
 {
     const char *option = strsep(&value, "=");
-    if (value && strcmp(option, "kernel") == 0 && strlen(value) + 3 <= sizeof fault->pattern)
+    const bool is_pattern = strcmp(option, "kernel") == 0 || strcmp(option, "call") == 0;
+    if (value && is_pattern && strlen(value) + 3 <= sizeof fault->pattern)
         return snprintf(fault->pattern, sizeof fault->pattern, "*%s*", value) > 0;
-    if (!value || strcmp(option, "after") != 0 || read_count(value) < 0)
-        return MISUSE(false, "bad option '%s' for a fault: write kernel=GLOB or after=N", option);
+    const long count = value ? read_count(value) : -1;
+    if (count >= 0 && strcmp(option, "over") == 0) {
+        fault->over = count;
+        return true;
+    }
+    if (count < 0 || strcmp(option, "after") != 0)
+        return MISUSE(
+            false, "bad option '%s' for a fault: write kernel=GLOB, call=GLOB, after=N or over=N",
+            option);
     for (int slot = 0; slot < CARD_LIMIT; slot++)
-        fault->spared[slot] = read_count(value);
+        fault->spared[slot] = count;
     return true;
 }
 
@@ -98,6 +171,8 @@ static bool read_fault(char *fields)
     while (fields)
         if (!read_fault_option(strsep(&fields, ":"), &fault))
             return false;
+    if (fault.kind == FAULT_SKIP)
+        machine.blank = 0; /* what a skipped launch would have written must not be NaN */
     machine.faults[machine.fault_count++] = fault;
     return true;
 }
@@ -129,6 +204,7 @@ static bool read_list(const char *variable, const char *otherwise, bool (*read_i
 bool read_settings(void)
 {
     machine.card_count = machine.fault_count = machine.visible_count = 0;
+    machine.blank = UINT64_MAX;
     if (!read_list("GPUSIM_CARDS", "rtx3090,titanv", read_card) ||
         !read_list("GPUSIM_FAULTS", "", read_fault))
         return false;
@@ -157,10 +233,17 @@ static bool threatens(const struct fault *fault, const struct card *card, enum f
 
 bool fault_strikes(const struct card *card, enum fault_kind kind, const char *subject)
 {
+    return fault_strikes_launch(card, kind, subject, INFINITY);
+}
+
+bool fault_strikes_launch(const struct card *card, enum fault_kind kind, const char *name,
+                          double items)
+{
     bool strikes = false;
     for (struct fault *fault = machine.faults; fault < machine.faults + machine.fault_count;
          fault++)
-        if (threatens(fault, card, kind) && fnmatch(fault->pattern, subject, 0) == 0)
+        if (threatens(fault, card, kind) && items > (double)fault->over &&
+            fnmatch(fault->pattern, name, 0) == 0)
             strikes |= fault->spared[card->slot]-- <= 0;
     return strikes;
 }

@@ -1,11 +1,38 @@
 /* The driver's calls for streams and events. */
-#include "tests/gpusim/driver/queue.h"
+#include "tests/gpusim/driver/graphs.h"
 
 struct CUevent_st {
     struct handle handle;
     bool timed;
-    struct mark *mark; /* of its latest recording */
+    struct mark *mark;    /* of its latest recording */
+    CUstream captured_in; /* if that was in a capture, which makes no mark */
 };
+
+static CUresult check_event_for_host(CUevent event)
+{
+    REQUIRE(check_handle(event, HANDLE_EVENT, NULL));
+    if (event->captured_in)
+        return spoil_capture(event->captured_in, CUDA_ERROR_CAPTURED_EVENT,
+                             "asking about an event that was recorded in it");
+    return forbid_unsafe_call("asking about an event");
+}
+
+static CUresult check_stream_for_host(CUstream stream)
+{
+    REQUIRE(forbid_in_capture(stream, "asking about its stream"));
+    return forbid_unsafe_call("asking about a stream");
+}
+
+static CUresult check_captured_order(CUstream stream, CUevent event)
+{
+    if (event->captured_in && (event->captured_in != stream || !stream->capture))
+        return spoil_capture(event->captured_in, CUDA_ERROR_CAPTURED_EVENT,
+                             "waiting elsewhere for its event, since forks are not simulated");
+    if (stream->capture && event->mark)
+        return spoil_capture(stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
+                             "waiting for an event from outside it");
+    return CUDA_SUCCESS;
+}
 
 CUresult cuCtxGetStreamPriorityRange(int *leastPriority, int *greatestPriority)
 {
@@ -36,6 +63,7 @@ CUresult cuStreamDestroy(CUstream hStream)
 {
     IN_CONTEXT;
     REQUIRE(check_handle(hStream, HANDLE_STREAM, card));
+    REQUIRE(forbid_in_capture(hStream, "destroying its stream"));
     hStream->handle.kind = HANDLE_DESTROYED;
     return CUDA_SUCCESS;
 }
@@ -44,6 +72,7 @@ CUresult cuStreamQuery(CUstream hStream)
 {
     IN_CONTEXT;
     REQUIRE(find_stream(card, &hStream));
+    REQUIRE(check_stream_for_host(hStream));
     return poll_stream(hStream, NULL);
 }
 
@@ -51,6 +80,7 @@ CUresult cuStreamSynchronize(CUstream hStream)
 {
     IN_CONTEXT;
     REQUIRE(open_stream(card, &hStream));
+    REQUIRE(check_stream_for_host(hStream));
     return finish_stream(hStream, NULL);
 }
 
@@ -61,6 +91,7 @@ CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
         return CUDA_ERROR_INVALID_VALUE;
     REQUIRE(open_stream(card, &hStream));
     REQUIRE(check_handle(hEvent, HANDLE_EVENT, NULL));
+    REQUIRE(check_captured_order(hStream, hEvent));
     if (hEvent->mark)
         enqueue_wait(hStream, hEvent->mark);
     return CUDA_SUCCESS;
@@ -92,22 +123,24 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
     REQUIRE(open_stream(card, &hStream));
     REQUIRE(check_handle(hEvent, HANDLE_EVENT, card));
     drop_mark(hEvent->mark);
-    hEvent->mark = create_mark();
-    enqueue_mark(hStream, hEvent->mark);
+    hEvent->captured_in = hStream->capture ? hStream : NULL;
+    hEvent->mark = hStream->capture ? NULL : create_mark();
+    if (hEvent->mark)
+        enqueue_mark(hStream, hEvent->mark);
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventQuery(CUevent hEvent)
 {
     LOCKED;
-    REQUIRE(check_handle(hEvent, HANDLE_EVENT, NULL));
+    REQUIRE(check_event_for_host(hEvent));
     return hEvent->mark ? poll_stream(hEvent->mark->stream, hEvent->mark) : CUDA_SUCCESS;
 }
 
 CUresult cuEventSynchronize(CUevent hEvent)
 {
     LOCKED;
-    REQUIRE(check_handle(hEvent, HANDLE_EVENT, NULL));
+    REQUIRE(check_event_for_host(hEvent));
     return hEvent->mark ? finish_stream(hEvent->mark->stream, hEvent->mark) : CUDA_SUCCESS;
 }
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "tests/gpusim/driver/execute.h"
+#include "tests/gpusim/driver/graphs.h"
 #include "tests/gpusim/driver/memory.h"
-#include "tests/gpusim/driver/queue.h"
 
 struct cublasContext {
     struct handle handle;
@@ -134,7 +134,7 @@ static CUresult run_item(const struct card *card, const struct product *product,
     return result;
 }
 
-static CUresult run_product(struct card *card, const void *data, double *seconds)
+static CUresult time_product(struct card *card, const void *data, double *seconds)
 {
     static const double speed_up[] = {1,
                                       1, [FORMAT_TF32] = 2, [FORMAT_FP16] = 4, [FORMAT_BF16] = 4};
@@ -145,6 +145,13 @@ static CUresult run_product(struct card *card, const void *data, double *seconds
     *(product->format == FORMAT_FP64 ? &cost.fp64 : &cost.fp32) =
         m * k * n * product->batch / speed_up[product->format];
     *seconds = kernel_seconds(&card->profile, cost);
+    return CUDA_SUCCESS;
+}
+
+static CUresult run_product(struct card *card, const void *data, double *seconds)
+{
+    const struct product *product = data;
+    time_product(card, product, seconds);
     for (int item = 0; item < product->batch; item++)
         REQUIRE(run_item(card, product, item));
     return CUDA_SUCCESS;
@@ -245,9 +252,12 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
     product.alpha = Ctype == CUDA_R_64F ? *(const double *)alpha : *(const float *)alpha;
     product.beta = Ctype == CUDA_R_64F ? *(const double *)beta : *(const float *)beta;
     CUstream stream = handle->stream;
-    if (open_stream(handle->handle.card, &stream) != CUDA_SUCCESS)
+    if (open_stream(handle->handle.card, &stream) != CUDA_SUCCESS ||
+        fault_strikes(handle->handle.card, FAULT_CUBLAS_ERROR, "cublasGemmStridedBatchedEx"))
         return CUBLAS_STATUS_EXECUTION_FAILED;
-    enqueue_work(stream, (struct work){run_product, &product, sizeof product});
+    submit_work(stream, (struct work){run_product, &product, sizeof product,
+                                      .name = "cublas/product", .items = (double)m * n * batchCount,
+                                      .owner = &handle->handle, .estimate = time_product});
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -255,10 +265,15 @@ cublasStatus_t cublasCreate(cublasHandle_t *handle)
 {
     LOCKED;
     struct card *card = NULL;
-    if (current_card(&card) != CUDA_SUCCESS)
+    if (current_card(&card) != CUDA_SUCCESS ||
+        forbid_unsafe_call("starting cuBLAS") != CUDA_SUCCESS ||
+        fault_strikes(card, FAULT_CUBLAS_ERROR, "cublasCreate"))
         return CUBLAS_STATUS_NOT_INITIALIZED;
     if (!library_serves(card))
         return CUBLAS_STATUS_ARCH_MISMATCH;
+    if (card->overheads[OVERHEAD_CUBLAS] == 0 &&
+        take_overhead(card, OVERHEAD_CUBLAS) != CUDA_SUCCESS)
+        return CUBLAS_STATUS_ALLOC_FAILED;
     *handle = create_handle(HANDLE_CUBLAS, card, sizeof(struct cublasContext));
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -267,6 +282,8 @@ cublasStatus_t cublasCreate(cublasHandle_t *handle)
 cublasStatus_t cublasDestroy(cublasHandle_t handle)
 {
     WITH_HANDLE;
+    if (forbid_unsafe_call("ending cuBLAS") != CUDA_SUCCESS)
+        return CUBLAS_STATUS_EXECUTION_FAILED;
     handle->handle.kind = HANDLE_DESTROYED;
     finish_card(handle->handle.card);
     return CUBLAS_STATUS_SUCCESS;
@@ -293,6 +310,8 @@ const char *cublasGetStatusString(cublasStatus_t status)
         return "no error";
     case CUBLAS_STATUS_NOT_INITIALIZED:
         return "the handle or the context is not usable";
+    case CUBLAS_STATUS_ALLOC_FAILED:
+        return "the card has too little memory";
     case CUBLAS_STATUS_INVALID_VALUE:
         return "an argument is invalid";
     case CUBLAS_STATUS_ARCH_MISMATCH:

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "tests/gpusim/driver/execute.h"
+#include "tests/gpusim/driver/graphs.h"
 #include "tests/gpusim/driver/memory.h"
-#include "tests/gpusim/driver/queue.h"
 #include "tests/gpusim/libraries/dft.h"
 
 enum { AXES = 4, LAST = AXES - 1 }; /* the batch, then three of space, of which some may be 1 */
@@ -127,19 +127,21 @@ static CUresult scatter(const struct card *card, const struct transform *transfo
     return CUDA_SUCCESS;
 }
 
-static double transform_seconds(const struct profile *profile, const struct transform *transform)
+static CUresult time_transform(struct card *card, const void *data, double *seconds)
 {
+    const struct transform *transform = data;
     const double points = (double)volume(transform->size);
     struct cost cost = {.bytes = 4 * points * (double)transform->word_bytes};
     *(transform->word_bytes == sizeof(float) ? &cost.fp32 : &cost.fp64) =
         2.5 * points * log2(points / (double)transform->size[0]);
-    return kernel_seconds(profile, cost);
+    *seconds = kernel_seconds(&card->profile, cost);
+    return CUDA_SUCCESS;
 }
 
 static CUresult run_transform(struct card *card, const void *data, double *seconds)
 {
     const struct transform *transform = data;
-    *seconds = transform_seconds(&card->profile, transform);
+    time_transform(card, transform, seconds);
     REQUIRE(fill_device(card, transform->work_area, 0xff, transform->work_bytes));
     const size_t bytes = span_bytes(&transform->input, transform->word_bytes);
     REQUIRE(check_range(card, transform->input.address, bytes));
@@ -182,7 +184,8 @@ cufftResult cufftCreate(cufftHandle *handle)
     static cufftHandle latest;
     LOCKED;
     struct card *card = NULL;
-    if (current_card(&card) != CUDA_SUCCESS || !library_serves(card))
+    if (current_card(&card) != CUDA_SUCCESS || !library_serves(card) ||
+        fault_strikes(card, FAULT_CUFFT_ERROR, "cufftCreate"))
         return CUFFT_INTERNAL_ERROR;
     struct plan *plan = create_handle(HANDLE_CUFFT, card, sizeof *plan);
     *handle = plan->number = ++latest;
@@ -237,6 +240,18 @@ static cufftResult shape(struct transform *transform, int rank, const long long 
     return CUFFT_SUCCESS;
 }
 
+/* The first plan loads the library's kernels. */
+static cufftResult start_planning(struct card *card)
+{
+    LOCKED;
+    if (forbid_unsafe_call("making a plan") != CUDA_SUCCESS ||
+        fault_strikes(card, FAULT_CUFFT_ERROR, "cufftMakePlanMany64"))
+        return CUFFT_INTERNAL_ERROR;
+    if (card->overheads[OVERHEAD_CUFFT] == 0 && take_overhead(card, OVERHEAD_CUFFT) != CUDA_SUCCESS)
+        return CUFFT_ALLOC_FAILED;
+    return CUFFT_SUCCESS;
+}
+
 cufftResult cufftMakePlanMany64(cufftHandle plan, int rank, long long *n, long long *inembed,
                                 long long istride, long long idist, long long *onembed,
                                 long long ostride, long long odist, cufftType type, long long batch,
@@ -247,7 +262,9 @@ cufftResult cufftMakePlanMany64(cufftHandle plan, int rank, long long *n, long l
         return MISUSE(CUFFT_INVALID_PLAN, "a plan is made only once");
     found->basic = !inembed || !onembed;
     struct transform *transform = &found->transform;
-    const cufftResult result = shape(transform, rank, n, type, batch);
+    cufftResult result = start_planning(found->handle.card);
+    if (result == CUFFT_SUCCESS)
+        result = shape(transform, rank, n, type, batch);
     if (result != CUFFT_SUCCESS)
         return result;
     if (!found->basic && (!lay_out(&transform->input, rank, inembed, istride, idist) ||
@@ -329,9 +346,13 @@ static cufftResult execute(cufftHandle number, cufftType type, const void *from,
     if (!locate(plan->handle.card, transform.work_area, transform.work_bytes))
         return MISUSE(CUFFT_NO_WORKSPACE, "the plan has no work area, or too small a one");
     CUstream stream = plan->stream;
-    if (open_stream(plan->handle.card, &stream) != CUDA_SUCCESS)
+    if (open_stream(plan->handle.card, &stream) != CUDA_SUCCESS ||
+        fault_strikes(plan->handle.card, FAULT_CUFFT_ERROR, "cufftExec"))
         return CUFFT_EXEC_FAILED;
-    enqueue_work(stream, (struct work){run_transform, &transform, sizeof transform});
+    submit_work(stream,
+                (struct work){run_transform, &transform, sizeof transform,
+                              .name = "cufft/transform", .items = (double)volume(transform.size),
+                              .owner = &plan->handle, .estimate = time_transform});
     return CUFFT_SUCCESS;
 }
 

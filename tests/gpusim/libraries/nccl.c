@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/gpusim/driver/graphs.h"
 #include "tests/gpusim/driver/memory.h"
-#include "tests/gpusim/driver/queue.h"
 
 /* The header declares these two without a parameter list. */
 ncclResult_t ncclGroupStart(void); // NOLINT(readability-redundant-declaration)
@@ -52,6 +52,8 @@ struct ncclComm {
     int rank;
     bool blocking;
     bool in_progress; /* until a poll finds otherwise */
+    bool aborted;
+    long frees_seen; /* the card's count at the latest call, or -1 */
     struct call calls[GROUP_LIMIT];
     int call_count;
 };
@@ -72,8 +74,24 @@ static size_t bytes_of(const struct call *call)
     return (unsigned)call->type < ncclNumTypes ? call->count * sizes[call->type] : 0;
 }
 
+/* Once it has been delivered or cancelled, a call no longer holds its card. */
+static void settle_call(const struct call *call)
+{
+    if (call->comm)
+        call->comm->handle.card->pending_transfers--;
+}
+
+static void settle(const struct message *message)
+{
+    if (message->cancelled)
+        return;
+    settle_call(&message->send);
+    settle_call(&message->receive);
+}
+
 static void cancel(struct message *message)
 {
+    settle(message);
     message->cancelled = true;
     force_mark(message->sent);
     force_mark(message->delivered);
@@ -97,6 +115,7 @@ static struct transfer retire(struct message *message)
 {
     LOCKED;
     const struct transfer transfer = transfer_of(message);
+    settle(message);
     struct message **link = &message->clique->messages;
     while (*link != message)
         link = &(*link)->next;
@@ -148,6 +167,8 @@ static struct message *match(const struct call *call)
 
     struct message *message = *link;
     *(call->sends ? &message->send : &message->receive) = *call;
+    if (message->cancelled)
+        settle_call(call);
     if (message->send.comm && message->receive.comm &&
         check_match(&message->send, &message->receive) != ncclSuccess) {
         clique->error = ncclInvalidUsage;
@@ -160,6 +181,7 @@ static void post_receive(struct message *message)
 {
     CUstream stream = message->receive.stream;
     const struct transfer transfer = transfer_of(message);
+    tally(transfer.to_card, COUNT_BYTES_BETWEEN_CARDS, transfer.bytes);
     message->zeros = link_fault_strikes(&transfer, FAULT_NCCL_ZEROS);
     if (link_fault_strikes(&transfer, FAULT_NCCL_HANG))
         enqueue_wait(stream, message->stall);
@@ -194,12 +216,31 @@ static ncclResult_t state_of(const struct clique *clique)
     return clique->hung || clique->joined < clique->size ? ncclInProgress : ncclSuccess;
 }
 
+static bool all_are_aborted(const struct clique *clique)
+{
+    for (int rank = 0; rank < clique->size; rank++)
+        if (clique->members[rank] && clique->members[rank]->handle.kind != HANDLE_DESTROYED)
+            return false;
+    return true;
+}
+
+static void finish_abort(ncclComm_t comm)
+{
+    while (has_fault(comm->handle.card, FAULT_NCCL_ABORT_TOGETHER) &&
+           !all_are_aborted(comm->clique))
+        pthread_cond_wait(&machine.changed, &machine.lock);
+}
+
 /* A nonblocking communicator does nothing until it is polled. */
 static ncclResult_t end_group(void)
 {
     ncclResult_t result = ncclSuccess;
     for (int index = 0; index < group.comm_count; index++) {
         ncclComm_t comm = group.comms[index];
+        if (comm->aborted) {
+            finish_abort(comm);
+            continue;
+        }
         comm->in_progress = !comm->blocking;
         if (comm->in_progress) {
             result = result == ncclSuccess ? ncclInProgress : result;
@@ -288,9 +329,12 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId c
         (clique->joined > 0 && nranks != clique->size))
         return MISUSE(ncclInvalidArgument, "there is no place for rank %d of %d", rank, nranks);
 
+    if (take_overhead(card, OVERHEAD_NCCL) != CUDA_SUCCESS)
+        return ncclUnhandledCudaError;
     clique->size = nranks;
     *comm = create_handle(HANDLE_COMMUNICATOR, card, sizeof(struct ncclComm));
     (*comm)->rank = rank;
+    (*comm)->frees_seen = -1;
     (*comm)->blocking = !config || config->blocking != 0;
     join(clique, *comm);
     return add_to_group(*comm);
@@ -325,8 +369,14 @@ static ncclResult_t make_call(struct call call)
         call.comm->call_count == GROUP_LIMIT)
         return MISUSE(ncclInvalidArgument, "a bad peer, count or type, or too long a group");
     if (open_stream(card, &call.stream) != CUDA_SUCCESS ||
+        forbid_in_capture(call.stream, "NCCL's calls, which are not simulated there") !=
+            CUDA_SUCCESS ||
         check_range(card, call.address, bytes_of(&call)) != CUDA_SUCCESS)
         return ncclInvalidArgument;
+    if (call.comm->frees_seen >= 0)
+        tally(card, COUNT_FREES_BETWEEN_TRANSFERS, (size_t)(card->frees - call.comm->frees_seen));
+    call.comm->frees_seen = card->frees;
+    card->pending_transfers++;
     call.thread = pthread_self();
     call.group = group.serial;
     call.comm->calls[call.comm->call_count++] = call;
@@ -372,6 +422,14 @@ static bool involves(const struct message *message, const struct ncclComm *comm)
     return !message->cancelled && (message->send.comm == comm || message->receive.comm == comm);
 }
 
+static void end_communicator(ncclComm_t comm)
+{
+    comm->handle.kind = HANDLE_DESTROYED;
+    comm->handle.card->overheads[OVERHEAD_NCCL]--;
+    comm->handle.card->pending_transfers -= comm->call_count;
+    pthread_cond_broadcast(&machine.changed);
+}
+
 /* Waits for the communicator's messages, for ever if the link has hung. */
 ncclResult_t ncclCommDestroy(ncclComm_t comm)
 {
@@ -382,7 +440,7 @@ ncclResult_t ncclCommDestroy(ncclComm_t comm)
     const struct message *message = comm->clique->messages;
     while (message && !involves(message, comm))
         message = message->next;
-    comm->handle.kind = HANDLE_DESTROYED;
+    end_communicator(comm);
     return !message || finish_card(comm->handle.card) == CUDA_SUCCESS ? ncclSuccess
                                                                       : ncclUnhandledCudaError;
 }
@@ -397,8 +455,9 @@ ncclResult_t ncclCommAbort(ncclComm_t comm)
     for (struct message *message = comm->clique->messages; message; message = message->next)
         if (involves(message, comm))
             cancel(message);
-    comm->handle.kind = HANDLE_DESTROYED;
-    return ncclSuccess;
+    end_communicator(comm);
+    comm->aborted = true;
+    return add_to_group(comm);
 }
 
 ncclResult_t ncclGetVersion(int *version)
