@@ -33,4 +33,13 @@ struct mix_arguments {
     int64_t pair_stride, entry_stride; /* of `staging`, in complex values */
 };
 
+/* The mixing after one axis's DFT and that before the next axis's, with no array of values between
+ * them. The extent is that of `next`. A value that is point j of the next axis's line (inner,
+ * outer) lies on the last axis's line number (inner, outer, j) . line_weights. */
+struct remix_arguments {
+    struct mix_arguments last, next;
+    int line_weights[3];
+    int last_is_inner; /* whether its place on that line is `inner`, or else `outer` */
+};
+
 #endif

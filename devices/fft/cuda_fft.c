@@ -1,5 +1,5 @@
 /* Transforms on a GPU, through cuFFT: its real transform where every axis is periodic, and
- * otherwise its complex DFT, axis by axis, between two mixing kernels. */
+ * otherwise its complex DFT, axis by axis, with a mixing kernel before, between and after. */
 #include <cufft.h>
 #include <stdlib.h>
 
@@ -37,9 +37,10 @@ struct cuda_fft {
     struct cufft cufft;
     struct plan plans[3]; /* by direction for the half spectrum, and otherwise by axis */
 
-    void *staging;
+    int axes[3], axis_count; /* those of more than one point */
+    char *workspace;
     void *mixings[3][2]; /* by axis and direction: those before the DFT, then those after */
-    const struct kernel *mix_before, *mix_after;
+    const struct kernel *mix_before, *mix_between, *mix_after;
 };
 
 static status check(cufftResult result, const char *action, struct error *error)
@@ -65,14 +66,13 @@ struct layout {
     long long sizes[3], input[3], output[3];
     long long stride, input_distance, output_distance, batch;
     cufftType type;
+    void *work_area;
 };
 
-static status give_work_area(struct cuda_fft *self, struct plan *plan, size_t bytes,
+static status give_work_area(struct cuda_fft *self, struct plan *plan, void *area, size_t bytes,
                              struct error *error)
 {
-    const size_t staging_bytes = fft_staging_bytes(&self->shape);
-    void *area = (char *)self->staging + staging_bytes;
-    if (staging_bytes + bytes > fft_workspace_bytes(&self->shape, DEVICE_CUDA)) {
+    if (fft_staging_bytes(&self->shape) + bytes > fft_workspace_bytes(&self->shape, DEVICE_CUDA)) {
         TRY(self->device->ops->allocate(self->device, bytes, &plan->own_area, error));
         area = plan->own_area;
     }
@@ -93,7 +93,7 @@ static status make_plan(struct cuda_fft *self, struct layout *layout, struct pla
                   layout->input_distance, layout->output, layout->stride, layout->output_distance,
                   layout->type, layout->batch, &work_bytes),
               "make a plan", error));
-    TRY(give_work_area(self, plan, work_bytes, error));
+    TRY(give_work_area(self, plan, layout->work_area, work_bytes, error));
     return check(self->cufft.cufftSetStream(plan->handle, cuda_stream_handle(self->stream)),
                  "take a stream", error);
 }
@@ -111,7 +111,8 @@ static status plan_half_spectrum(struct cuda_fft *self, enum fft_direction direc
                             .input_distance = 1,
                             .output_distance = 1,
                             .batch = 1,
-                            .type = types[shape->doubles][forward]};
+                            .type = types[shape->doubles][forward],
+                            .work_area = self->workspace};
     for (int axis = 0; axis < layout.rank; axis++) {
         const int slot = layout.rank - 1 - axis;
         layout.sizes[slot] = shape->lines[axis].size;
@@ -123,14 +124,21 @@ static status plan_half_spectrum(struct cuda_fft *self, enum fft_direction direc
     return make_plan(self, &layout, &self->plans[direction], error);
 }
 
-/* The staging array runs the same way as the values, so that both sides of a mixing coalesce. */
-static struct mix_arguments staging_of(const struct cuda_fft *self, int axis)
+/* The axes take turns: while one half of the workspace is staging, the other is cuFFT's. */
+static void *workspace_half(const struct cuda_fft *self, int turn)
 {
+    return self->workspace + (size_t)(turn % 2) * fft_staging_bytes(&self->shape);
+}
+
+/* The staging array runs the same way as the values, so that both sides of a mixing coalesce. */
+static struct mix_arguments staging_of(const struct cuda_fft *self, int turn)
+{
+    const int axis = self->axes[turn];
     const struct line_bundle lines = fft_shape_bundle(&self->shape, axis);
     const int pairs = (lines.count + 1) / 2;
     const bool along = axis == 0 || pairs == 1;
     return (struct mix_arguments){
-        .staging = self->staging,
+        .staging = workspace_half(self, turn),
         .lines = lines,
         .pair_stride = along ? basis_dft_length(&self->shape.lines[axis]) : 1,
         .entry_stride = along ? 1 : pairs,
@@ -158,7 +166,9 @@ static status upload_mixings(struct cuda_fft *self, int axis, enum fft_direction
 
 static status plan_axis(struct cuda_fft *self, int axis, struct error *error)
 {
-    const struct mix_arguments staging = staging_of(self, axis);
+    const int turn = self->axis_count++;
+    self->axes[turn] = axis;
+    const struct mix_arguments staging = staging_of(self, turn);
     const int length = basis_dft_length(&self->shape.lines[axis]);
     struct layout layout = {.rank = 1,
                             .sizes = {length},
@@ -168,7 +178,8 @@ static status plan_axis(struct cuda_fft *self, int axis, struct error *error)
                             .input_distance = staging.pair_stride,
                             .output_distance = staging.pair_stride,
                             .batch = (staging.lines.count + 1) / 2,
-                            .type = self->shape.doubles ? CUFFT_Z2Z : CUFFT_C2C};
+                            .type = self->shape.doubles ? CUFFT_Z2Z : CUFFT_C2C,
+                            .work_area = workspace_half(self, turn + 1)};
     TRY(make_plan(self, &layout, &self->plans[axis], error));
     TRY(upload_mixings(self, axis, FFT_TO_WAVES, error));
     return upload_mixings(self, axis, FFT_TO_POINTS, error);
@@ -186,6 +197,8 @@ static status prepare(struct cuda_fft *self, struct error *error)
     struct device *device = self->device;
     const enum tier tier = self->shape.doubles ? TIER_F64 : TIER_F32;
     TRY(device->ops->find_kernel(device, &fft_mix_module, tier, "mix_before", &self->mix_before,
+                                 error));
+    TRY(device->ops->find_kernel(device, &fft_mix_module, tier, "mix_between", &self->mix_between,
                                  error));
     TRY(device->ops->find_kernel(device, &fft_mix_module, tier, "mix_after", &self->mix_after,
                                  error));
@@ -225,7 +238,7 @@ static status cuda_fft_open(struct device *device, struct stream *stream,
                               .device = device,
                               .stream = stream,
                               .shape = *shape,
-                              .staging = workspace};
+                              .workspace = workspace};
     const status result = prepare(self, error);
     if (result == STATUS_OK)
         *fft = &self->base;
@@ -250,34 +263,63 @@ static status transform_periodic(struct cuda_fft *self, enum fft_direction direc
     return note_queued(self, result, error);
 }
 
-static status mix(struct cuda_fft *self, const struct kernel *kernel,
-                  const struct mix_arguments *arguments, int outputs, struct error *error)
+static struct extent mixing_extent(const struct mix_arguments *mixing, int outputs)
 {
-    const int pairs = (arguments->lines.count + 1) / 2;
-    const struct extent extent = arguments->entry_stride == 1 ? (struct extent){outputs, pairs, 1}
-                                                              : (struct extent){pairs, outputs, 1};
-    return DEVICE_LAUNCH(self->device, self->stream, kernel, extent, arguments, 4, error);
+    const int pairs = (mixing->lines.count + 1) / 2;
+    return mixing->entry_stride == 1 ? (struct extent){outputs, pairs, 1}
+                                     : (struct extent){pairs, outputs, 1};
 }
 
-static status transform_axis(struct cuda_fft *self, int axis, enum fft_direction direction,
-                             void *values, struct error *error)
+/* The later axis is y or z, so the inner axis of its lines is x. */
+static struct remix_arguments remixing(const struct mix_arguments *last, int last_axis,
+                                       const struct mix_arguments *next, int next_axis)
 {
-    const struct line *line = &self->shape.lines[axis];
-    const cufftHandle plan = self->plans[axis].handle;
-    void *staging = self->staging;
-    struct mix_arguments arguments = staging_of(self, axis);
-    arguments.values = values;
-    arguments.mixings = self->mixings[axis][direction];
-    TRY(mix(self, self->mix_before, &arguments, basis_dft_length(line), error));
+    int weights[3] = {0};
+    weights[last_axis == 0 ? 1 : 0] = 1;
+    weights[last_axis == 2 ? 1 : 2] = last->lines.inner_count;
+    return (struct remix_arguments){
+        .last = *last,
+        .next = *next,
+        .line_weights = {weights[0], weights[next_axis == 2 ? 1 : 2], weights[next_axis]},
+        .last_is_inner = last_axis == 0,
+    };
+}
 
+static status run_dft(struct cuda_fft *self, int axis, void *staging, struct error *error)
+{
+    const cufftHandle plan = self->plans[axis].handle;
     TRY(cuda_enter(self->device, error));
     const cufftResult result =
         self->shape.doubles ? self->cufft.cufftExecZ2Z(plan, staging, staging, CUFFT_FORWARD)
                             : self->cufft.cufftExecC2C(plan, staging, staging, CUFFT_FORWARD);
-    TRY(note_queued(self, result, error));
+    return note_queued(self, result, error);
+}
 
-    arguments.mixings += basis_dft_length(line);
-    return mix(self, self->mix_after, &arguments, line->size, error);
+static status transform_axes(struct cuda_fft *self, enum fft_direction direction, void *values,
+                             struct error *error)
+{
+    struct mix_arguments last = {0};
+    for (int turn = 0; turn < self->axis_count; turn++) {
+        const int axis = self->axes[turn], length = basis_dft_length(&self->shape.lines[axis]);
+        struct mix_arguments next = staging_of(self, turn);
+        next.values = values;
+        next.mixings = self->mixings[axis][direction];
+        const struct extent extent = mixing_extent(&next, length);
+        if (turn == 0) {
+            TRY(DEVICE_LAUNCH(self->device, self->stream, self->mix_before, extent, &next, 4,
+                              error));
+        } else {
+            const struct remix_arguments both = remixing(&last, self->axes[turn - 1], &next, axis);
+            TRY(DEVICE_LAUNCH(self->device, self->stream, self->mix_between, extent, &both, 8,
+                              error));
+        }
+        TRY(run_dft(self, axis, next.staging, error));
+        last = next;
+        last.mixings += length;
+    }
+    const int points = self->shape.lines[self->axes[self->axis_count - 1]].size;
+    return DEVICE_LAUNCH(self->device, self->stream, self->mix_after, mixing_extent(&last, points),
+                         &last, 4, error);
 }
 
 static status cuda_fft_transform(struct fft *fft, enum fft_direction direction, void *values,
@@ -286,10 +328,7 @@ static status cuda_fft_transform(struct fft *fft, enum fft_direction direction, 
     struct cuda_fft *self = (struct cuda_fft *)fft;
     if (fft->half_spectrum)
         return transform_periodic(self, direction, values, error);
-    for (int axis = 0; axis < 3; axis++)
-        if (self->plans[axis].exists)
-            TRY(transform_axis(self, axis, direction, values, error));
-    return STATUS_OK;
+    return self->axis_count ? transform_axes(self, direction, values, error) : STATUS_OK;
 }
 
 const struct fft_ops cuda_fft_ops = {

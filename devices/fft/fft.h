@@ -41,7 +41,7 @@ bool fft_shape_suits_half_spectrum(const struct fft_shape *shape);
 
 struct line_bundle fft_shape_bundle(const struct fft_shape *shape, int axis);
 
-/* The first part of a GPU's workspace, which holds all the lines of an axis as complex values. */
+/* Half of a GPU's workspace: room for all the lines of an axis as complex values. */
 size_t fft_staging_bytes(const struct fft_shape *shape);
 size_t fft_workspace_bytes(const struct fft_shape *shape, enum device_kind kind);
 

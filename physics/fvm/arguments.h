@@ -91,6 +91,18 @@ struct layer_arguments {
     int64_t inner_stride, outer_stride;
 };
 
+/* The two ends of one axis. */
+struct end_layers {
+    struct layer_rule rules[2];
+    int count, width, points;
+    int64_t inner_stride, outer_stride;
+};
+
+/* Extent {the most points of a layer, axes, 1}. */
+struct end_arguments {
+    struct end_layers axes[3];
+};
+
 /* From a face in the fluid to a solid one of the same component, one cell away. */
 struct wall_link {
     int64_t index;

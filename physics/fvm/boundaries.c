@@ -122,7 +122,7 @@ status fvm_set_ghosts(const struct fvm *self, void *const velocity[3], double ti
         for (int side = 0; side < 2 && scheme->carries_pressure; side++)
             layers_add_ghost(&layers, self->pressure, &line, side)->amount =
                 constant_of(2 * scheme->outlet_pressure[axis][side]);
-        TRY(layers_set(&layers, &self->queue, self->kernels.set_layers, error));
+        TRY(layers_set(&layers, &self->queue, &self->kernels.layers, error));
     }
     return STATUS_OK;
 }
@@ -138,31 +138,31 @@ status fvm_set_state_ghosts(struct fvm *self, struct error *error)
 status fvm_set_potential_ghosts(const struct fvm *self, struct error *error)
 {
     const struct scheme *scheme = &self->scheme;
+    struct layers layers[3];
     for (int axis = 0; axis < scheme->dimensions; axis++) {
         const struct line line = scheme_line(scheme, PRESSURE, axis);
-        struct layers layers = layers_across(axis, scheme->stride, &scheme->cells);
+        layers[axis] = layers_across(axis, scheme->stride, &scheme->cells);
         for (int side = 0; side < 2; side++)
-            layers_add_ghost(&layers, self->potential, &line, side);
-        TRY(layers_set(&layers, &self->queue, self->kernels.set_layers, error));
+            layers_add_ghost(&layers[axis], self->potential, &line, side);
     }
-    return STATUS_OK;
+    return layers_set_ends(layers, scheme->dimensions, &self->queue, &self->kernels.layers, error);
 }
 
 status fvm_set_end_faces(const struct fvm *self, void *const velocity[3], double time,
                          struct error *error)
 {
     const struct scheme *scheme = &self->scheme;
+    struct layers layers[3];
     for (int axis = 0; axis < scheme->dimensions; axis++) {
         const struct line line = scheme_line(scheme, axis, axis);
         const int cells = scheme->cells.size[axis];
-        struct layers layers = layers_across(axis, scheme->stride, &scheme->cells);
+        layers[axis] = layers_across(axis, scheme->stride, &scheme->cells);
         if (line.ends[1] == END_PERIODIC)
-            layers_add_ghost(&layers, velocity[axis], &line, 1);
+            layers_add_ghost(&layers[axis], velocity[axis], &line, 1);
         for (int side = 0; side < 2; side++)
             if (line.ends[side] == END_DIRICHLET_POINT)
                 impose(self, axis, side, axis, 1, time,
-                       layers_add(&layers, velocity[axis], side * cells, 0, 0));
-        TRY(layers_set(&layers, &self->queue, self->kernels.set_layers, error));
+                       layers_add(&layers[axis], velocity[axis], side * cells, 0, 0));
     }
-    return STATUS_OK;
+    return layers_set_ends(layers, scheme->dimensions, &self->queue, &self->kernels.layers, error);
 }

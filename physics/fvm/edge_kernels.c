@@ -3,21 +3,40 @@
 #include "numerics/dialect.h"
 #include "physics/fvm/momentum.h"
 
+INLINE void apply_rule(const struct layer_rule *rule, int64_t point, int64_t in_profile,
+                       struct place at)
+{
+    real value = uniform(rule->amount);
+    if (rule->profile)
+        value = mul(value, load(rule->profile, in_profile, at));
+    if (rule->sign != 0) {
+        const real source = load(rule->array, rule->source + point, at);
+        value = add(value, rule->sign > 0 ? source : negate(source));
+    }
+    store(rule->array, rule->target + point, value, at);
+}
+
 KERNEL(set_layers, struct layer_arguments)
 {
     const int64_t point = at.x * args->inner_stride + at.y * args->outer_stride;
     EACH (number, MAX_LAYER_RULES) {
         if (number >= args->count)
             break;
-        const struct layer_rule *rule = &args->rules[number];
-        real value = uniform(rule->amount);
-        if (rule->profile)
-            value = mul(value, load(rule->profile, at.x + (int64_t)at.y * args->width, at));
-        if (rule->sign != 0) {
-            const real source = load(rule->array, rule->source + point, at);
-            value = add(value, rule->sign > 0 ? source : negate(source));
-        }
-        store(rule->array, rule->target + point, value, at);
+        apply_rule(&args->rules[number], point, at.x + (int64_t)at.y * args->width, at);
+    }
+}
+
+KERNEL(set_ends, struct end_arguments)
+{
+    EACH (axis, 3) {
+        const struct end_layers *ends = &args->axes[axis];
+        if (axis != at.y || at.x >= ends->points)
+            continue;
+        const int64_t point =
+            at.x % ends->width * ends->inner_stride + at.x / ends->width * ends->outer_stride;
+        EACH (number, 2)
+            if (number < ends->count)
+                apply_rule(&ends->rules[number], point, at.x, at);
     }
 }
 
@@ -59,4 +78,4 @@ KERNEL(measure_links, struct load_arguments)
     store(args->fluxes, at.x, add(friction, link.sign > 0 ? upward : negate(upward)), at);
 }
 
-KERNEL_TABLE(KERNEL_ENTRY(set_layers), KERNEL_ENTRY(measure_links))
+KERNEL_TABLE(KERNEL_ENTRY(set_layers), KERNEL_ENTRY(set_ends), KERNEL_ENTRY(measure_links))

@@ -18,7 +18,8 @@ struct elliptic {
 
     /* For df64. */
     struct refine_arguments refinement;
-    const struct kernel *form_residual, *add_correction, *set_layers;
+    const struct kernel *form_residual, *add_correction;
+    struct layer_kernels layers;
 };
 
 /* The workspace holds the direct solver's, then the correction, then a copy of the source. */
@@ -81,7 +82,7 @@ static status prepare_refinement(struct elliptic *self, struct error *error)
     const struct queue *queue = &self->queue;
     TRY(queue_find(queue, &fvm_refine_module, "form_residual", &self->form_residual, error));
     TRY(queue_find(queue, &fvm_refine_module, "add_correction", &self->add_correction, error));
-    return layers_find_kernel(queue, &self->set_layers, error);
+    return layers_find_kernels(queue, &self->layers, error);
 }
 
 static status prepare(struct elliptic *self, struct error *error)
@@ -128,13 +129,13 @@ enum fvm_transform elliptic_transform(const struct elliptic *elliptic)
 static status set_ghosts(const struct elliptic *self, const struct region *points, void *values,
                          struct error *error)
 {
+    struct layers layers[3];
     for (int axis = 0; axis < 3; axis++) {
-        struct layers layers = layers_across(axis, self->refinement.stride, points);
+        layers[axis] = layers_across(axis, self->refinement.stride, points);
         for (int side = 0; side < 2 && self->refinement.used[axis]; side++)
-            layers_add_ghost(&layers, values, &self->setup.lines[axis], side);
-        TRY(layers_set(&layers, &self->queue, self->set_layers, error));
+            layers_add_ghost(&layers[axis], values, &self->setup.lines[axis], side);
     }
-    return STATUS_OK;
+    return layers_set_ends(layers, 3, &self->queue, &self->layers, error);
 }
 
 static status refine(const struct elliptic *self, double shift, void *values, struct error *error)

@@ -122,7 +122,7 @@ static status find_kernels(struct fvm *self, struct error *error)
     for (int index = 0; index < COUNT_OF(wanted); index++)
         TRY(queue_find(&self->queue, wanted[index].module, wanted[index].name, wanted[index].kernel,
                        error));
-    return layers_find_kernel(&self->queue, &self->kernels.set_layers, error);
+    return layers_find_kernels(&self->queue, &self->kernels.layers, error);
 }
 
 static void warn_of_matmul(const struct solver_setup *lane, const struct elliptic_setup *elliptic)

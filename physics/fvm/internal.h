@@ -45,7 +45,8 @@ struct fvm {
 
     struct {
         const struct kernel *predict, *accumulate, *form_source, *correct, *update_pressure;
-        const struct kernel *set_layers, *measure_links, *copy_component, *view_fields;
+        const struct kernel *measure_links, *copy_component, *view_fields;
+        struct layer_kernels layers;
     } kernels;
 };
 

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "physics/fvm/modules.h"
+#include "support/common.h"
 
 struct layers layers_across(int axis, const int64_t stride[3], const struct region *region)
 {
@@ -39,16 +40,50 @@ struct layer_rule *layers_add_ghost(struct layers *layers, void *array, const st
                       from_upper ? line->size - 1 : 0);
 }
 
-status layers_find_kernel(const struct queue *queue, const struct kernel **kernel,
-                          struct error *error)
+status layers_find_kernels(const struct queue *queue, struct layer_kernels *kernels,
+                           struct error *error)
 {
-    return queue_find(queue, &fvm_edge_module, "set_layers", kernel, error);
+    TRY(queue_find(queue, &fvm_edge_module, "set_layers", &kernels->set_layers, error));
+    return queue_find(queue, &fvm_edge_module, "set_ends", &kernels->set_ends, error);
 }
 
 status layers_set(const struct layers *layers, const struct queue *queue,
-                  const struct kernel *kernel, struct error *error)
+                  const struct layer_kernels *kernels, struct error *error)
 {
     const int count = layers->arguments.count;
-    return count ? QUEUE_LAUNCH(queue, kernel, layers->extent, &layers->arguments, 4 * count, error)
+    return count ? QUEUE_LAUNCH(queue, kernels->set_layers, layers->extent, &layers->arguments,
+                                4 * count, error)
                  : STATUS_OK;
+}
+
+static status set_ends_together(const struct layers *layers, int axes, const struct queue *queue,
+                                const struct kernel *kernel, struct error *error)
+{
+    struct end_arguments arguments = {0};
+    struct extent extent = {0, axes, 1};
+    for (int axis = 0; axis < axes; axis++) {
+        const struct layer_arguments *own = &layers[axis].arguments;
+        assert(own->count <= 2);
+        arguments.axes[axis] = (struct end_layers){
+            .rules = {own->rules[0], own->rules[1]},
+            .count = own->count,
+            .width = own->width,
+            .points = own->count ? layers[axis].extent.x * layers[axis].extent.y : 0,
+            .inner_stride = own->inner_stride,
+            .outer_stride = own->outer_stride,
+        };
+        extent.x = MAX(extent.x, arguments.axes[axis].points);
+    }
+    return QUEUE_LAUNCH(queue, kernel, extent, &arguments, 8, error);
+}
+
+/* A launch costs the host less than the divisions that find a point in the joint one. */
+status layers_set_ends(const struct layers *layers, int axes, const struct queue *queue,
+                       const struct layer_kernels *kernels, struct error *error)
+{
+    if (queue->device->kind != DEVICE_CPU)
+        return set_ends_together(layers, axes, queue, kernels->set_ends, error);
+    for (int axis = 0; axis < axes; axis++)
+        TRY(layers_set(&layers[axis], queue, kernels, error));
+    return STATUS_OK;
 }

@@ -34,9 +34,18 @@ struct layer_rule *layers_add(struct layers *layers, void *array, int target, in
 struct layer_rule *layers_add_ghost(struct layers *layers, void *array, const struct line *line,
                                     int side);
 
-status layers_find_kernel(const struct queue *queue, const struct kernel **kernel,
-                          struct error *error);
+struct layer_kernels {
+    const struct kernel *set_layers, *set_ends;
+};
+
+status layers_find_kernels(const struct queue *queue, struct layer_kernels *kernels,
+                           struct error *error);
 status layers_set(const struct layers *layers, const struct queue *queue,
-                  const struct kernel *kernel, struct error *error);
+                  const struct layer_kernels *kernels, struct error *error);
+
+/* Sets up to two layers across each of some axes, where no axis writes what another reads or
+ * writes. That takes a GPU one launch. */
+status layers_set_ends(const struct layers *layers, int axes, const struct queue *queue,
+                       const struct layer_kernels *kernels, struct error *error);
 
 #endif
