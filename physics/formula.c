@@ -13,13 +13,14 @@
 #include "support/spelling.h"
 #include "support/text.h"
 
-enum { MAX_EVALUATORS = 16, MAX_NESTING = 100 };
+enum { MAX_EVALUATORS = 256, MAX_NESTING = 100 };
 
 /* muParser keeps its stack and its variables in the parser, so each thread needs its own. */
 struct evaluator {
     pthread_mutex_t lock;
     muParserHandle_t parser; /* made when first needed */
     double point[3];
+    char apart[64]; /* so that no two share a cache line */
 };
 
 struct formula {
@@ -247,13 +248,15 @@ bool formula_is_constant(const struct formula *formula)
     return !formula->uses[0] && !formula->uses[1] && !formula->uses[2];
 }
 
+/* A thread starts from the one that it had last, which is most likely free and in its cache. */
 static struct evaluator *lock_evaluator(struct formula *formula)
 {
-    for (int i = 1; i < MAX_EVALUATORS; i++)
-        if (pthread_mutex_trylock(&formula->evaluators[i - 1].lock) == 0)
-            return &formula->evaluators[i - 1];
-    pthread_mutex_lock(&formula->evaluators[MAX_EVALUATORS - 1].lock);
-    return &formula->evaluators[MAX_EVALUATORS - 1];
+    static _Thread_local int own;
+    for (int tried = 0; tried < MAX_EVALUATORS; tried++, own = (own + 1) % MAX_EVALUATORS)
+        if (pthread_mutex_trylock(&formula->evaluators[own].lock) == 0)
+            return &formula->evaluators[own];
+    pthread_mutex_lock(&formula->evaluators[own].lock);
+    return &formula->evaluators[own];
 }
 
 void formula_evaluate_row(struct formula *formula, double y, double z, int count, double *values)

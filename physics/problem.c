@@ -1,11 +1,13 @@
 #include "physics/problem.h"
 
 #include <math.h>
+#include <pthread.h>
 
 #include <xxhash.h>
 
 #include "physics/formula.h"
 #include "physics/geometry/geometry.h"
+#include "physics/parallel.h"
 #include "support/common.h"
 
 enum { SURVEY_CHUNK = 256 };
@@ -152,23 +154,69 @@ static void survey_row(const struct grid *grid, const struct field *field, const
     }
 }
 
+/* Its items are the rows of the first chunk along x, then those of the next. */
+struct field_scan {
+    const struct grid *grid;
+    const struct field *field;
+    const struct point_set *points;
+    int visits[3];
+
+    pthread_mutex_t lock; /* guards the rest */
+    struct field_survey found;
+    int64_t failed_at;
+};
+
+static void merge_range(struct field_scan *scan, const struct field_survey *part, int64_t first)
+{
+    struct field_survey *all = &scan->found;
+    pthread_mutex_lock(&scan->lock);
+    if (!part->finite && (all->finite || first < scan->failed_at)) {
+        *all = *part;
+        scan->failed_at = first;
+    } else if (all->finite) {
+        all->largest = MAX(all->largest, part->largest);
+        for (int entry = 0; entry < 3; entry++)
+            all->largest_entry[entry] = MAX(all->largest_entry[entry], part->largest_entry[entry]);
+    }
+    pthread_mutex_unlock(&scan->lock);
+}
+
+static status scan_rows(void *context, int64_t first, int64_t end, struct error *error)
+{
+    (void)error;
+    struct field_scan *scan = context;
+    const int *visits = scan->visits, rows = visits[1] * visits[2];
+    struct field_survey part = {.finite = true};
+    double x[SURVEY_CHUNK];
+    for (int64_t item = first; item < end && part.finite; item++) {
+        const int start = (int)(item / rows) * SURVEY_CHUNK, row = (int)(item % rows);
+        const int count = MIN(visits[0] - start, SURVEY_CHUNK);
+        for (int i = 0; i < count; i++)
+            x[i] = visited_coordinate(scan->points, visits, 0, start + i);
+        survey_row(scan->grid, scan->field, x,
+                   visited_coordinate(scan->points, visits, 1, row % visits[1]),
+                   visited_coordinate(scan->points, visits, 2, row / visits[1]), count, &part);
+    }
+    merge_range(scan, &part, first);
+    return STATUS_OK;
+}
+
 struct field_survey problem_survey(const struct problem *problem, const struct field *field,
                                    const struct point_set *points)
 {
-    struct field_survey survey = {.finite = true};
-    int visits[3];
-    thin_out(field, points, visits);
-    for (int first = 0; first < visits[0]; first += SURVEY_CHUNK) {
-        double x[SURVEY_CHUNK];
-        const int count = MIN(visits[0] - first, SURVEY_CHUNK);
-        for (int i = 0; i < count; i++)
-            x[i] = visited_coordinate(points, visits, 0, first + i);
-        for (int row = 0; row < visits[1] * visits[2] && survey.finite; row++)
-            survey_row(&problem->grid, field, x,
-                       visited_coordinate(points, visits, 1, row % visits[1]),
-                       visited_coordinate(points, visits, 2, row / visits[1]), count, &survey);
-    }
-    return survey;
+    struct field_scan scan = {.grid = &problem->grid,
+                              .field = field,
+                              .points = points,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .found.finite = true};
+    thin_out(field, points, scan.visits);
+    const int64_t chunks = (scan.visits[0] + SURVEY_CHUNK - 1) / SURVEY_CHUNK;
+    struct error none;
+    (void)parallel_for(chunks * scan.visits[1] * scan.visits[2],
+                       3.0 * FORMULA_COST * MIN(scan.visits[0], SURVEY_CHUNK), scan_rows, &scan,
+                       &none);
+    pthread_mutex_destroy(&scan.lock);
+    return scan.found;
 }
 
 double problem_largest(const struct problem *problem, const struct field *field)

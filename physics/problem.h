@@ -82,6 +82,8 @@ static inline bool field_is_uniform(const struct field *field)
     return !field->formula[0] && !field->formula[1] && !field->formula[2];
 }
 
+enum { FORMULA_COST = 20 }; /* of sampling a point, for physics/parallel.h */
+
 /* These three sample `count` points, from `start` in grid coordinates and one cell apart along x.
  * They wrap periodic axes, stop at other ends, and apply the grid's mirror, which a field's
  * `constant` does not reflect. Any thread may call them. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "physics/fvm/internal.h"
+#include "physics/parallel.h"
 
 static struct region layer_of(const struct scheme *scheme, int axis, int side, int component)
 {
@@ -29,6 +30,28 @@ static double sample_boundary(const struct problem *problem, int axis, int side,
     return value / problem->discrete.velocity_unit;
 }
 
+struct boundary_sampling {
+    const struct problem *problem;
+    int axis, side, component, width;
+    const uint8_t *solid;
+    double *values;
+};
+
+static status sample_profile_row(void *context, int64_t row, const int first[3],
+                                 struct error *error)
+{
+    (void)error;
+    const struct boundary_sampling *job = context;
+    for (int x = 0; x < job->width; x++) {
+        const int cell[3] = {first[0] + x, first[1], first[2]};
+        const int64_t index = row * job->width + x;
+        job->values[index] = job->solid[index] ? 0
+                                               : sample_boundary(job->problem, job->axis, job->side,
+                                                                 job->component, cell);
+    }
+    return STATUS_OK;
+}
+
 /* Nothing flows in where a body covers an inlet. */
 static status sample_profile(const struct scheme *scheme, int axis, int side, int component,
                              double *values, uint8_t *solid, struct error *error)
@@ -37,9 +60,8 @@ static status sample_profile(const struct scheme *scheme, int axis, int side, in
     const struct region layer = layer_of(scheme, axis, side, component);
     if (component == axis)
         TRY(geometry_classify(problem->geometry, &problem->grid, &layer, axis, solid, error));
-    FOR_EACH_CELL (cell, &layer)
-        *values++ = *solid++ ? 0 : sample_boundary(problem, axis, side, component, cell);
-    return STATUS_OK;
+    struct boundary_sampling job = {problem, axis, side, component, layer.size[0], solid, values};
+    return parallel_rows(&layer, 4 * FORMULA_COST, sample_profile_row, &job, error);
 }
 
 static status prepare_imposed(struct fvm *self, int axis, int side, int component,

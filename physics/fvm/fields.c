@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "physics/fvm/internal.h"
+#include "physics/parallel.h"
 
 status fvm_keep_array(struct fvm *self, const double *values, const void **array,
                       struct error *error)
@@ -12,27 +13,40 @@ status fvm_keep_array(struct fvm *self, const double *values, const void **array
     return STATUS_OK;
 }
 
+struct face_sampling {
+    const struct scheme *scheme;
+    const struct field *field;
+    int component, width;
+    double unit, less, *values;
+};
+
+static status sample_row(void *context, int64_t number, const int first[3], struct error *error)
+{
+    (void)number, (void)error;
+    const struct face_sampling job = *(const struct face_sampling *)context;
+    const struct scheme *scheme = job.scheme;
+    double start[3], *row = job.values + scheme->origin + scheme_index(scheme, first);
+    face_point(first, job.component, start);
+    if (job.field)
+        problem_sample_vector(scheme->problem, job.field, job.component, start, job.width, row);
+    else
+        problem_sample_initial_velocity(scheme->problem, job.component, start, job.width, row);
+    for (int x = 0; x < job.width; x++)
+        row[x] = row[x] / job.unit - job.less;
+    return STATUS_OK;
+}
+
 /* A whole array on the host, or NULL: (field - less * unit) / unit where a component is unknown,
  * and zero elsewhere. No field stands for the initial velocity. */
 static double *sample(const struct scheme *scheme, const struct field *field, int component,
                       double unit, double less)
 {
+    const struct region faces = scheme_unknowns(scheme, component);
     double *values = calloc((size_t)scheme->count, sizeof *values);
-    if (!values)
-        return NULL;
-    struct region row_starts = scheme_unknowns(scheme, component);
-    const int length = row_starts.size[0];
-    row_starts.size[0] = length > 0;
-    FOR_EACH_CELL (cell, &row_starts) {
-        double start[3], *row = values + scheme->origin + scheme_index(scheme, cell);
-        face_point(cell, component, start);
-        if (field)
-            problem_sample_vector(scheme->problem, field, component, start, length, row);
-        else
-            problem_sample_initial_velocity(scheme->problem, component, start, length, row);
-        for (int x = 0; x < length; x++)
-            row[x] = row[x] / unit - less;
-    }
+    struct face_sampling job = {scheme, field, component, faces.size[0], unit, less, values};
+    struct error none;
+    if (values)
+        (void)parallel_rows(&faces, FORMULA_COST, sample_row, &job, &none);
     return values;
 }
 

@@ -11,23 +11,46 @@
 
 #include "physics/fvm/internal.h"
 #include "physics/fvm/solids.h"
+#include "physics/parallel.h"
 #include "support/common.h"
 
 static const double nearest_wall = 1e-3; /* cells */
+enum { FACE_COST = 10 };                 /* for physics/parallel.h */
 
 /* Host arrays, while the bodies are being laid on the grid. */
-struct builder {
+struct body_builder {
     struct fvm *fvm;
     struct solids solids;
     uint8_t *kinds;
     double *drag, *motion; /* of one component at a time; `motion` only if a body spins */
     struct wall_link *links;
     double *link_drags;
+
+    int component;       /* in hand */
+    struct region faces; /* its unknowns */
+
+    /* The number of each row's first link, for one component after another, and then the total. */
+    int64_t *first_links, *first_links_in_hand;
 };
 
 static bool spins(const struct problem *problem)
 {
     return geometry_largest_speed(problem->geometry, &problem->grid) > 0;
+}
+
+static int64_t count_row_links(const struct solids *solids, int component, const int first[3],
+                               int width)
+{
+    int64_t count = 0;
+    if (solids_row_is_clear(solids, component, first, width))
+        return 0;
+    for (int cell[3] = {first[0], first[1], first[2]}; cell[0] < first[0] + width; cell[0]++) {
+        if (solids_body(solids, component, cell) != NO_BODY)
+            continue;
+        for (int way = 0; way < 2 * solids->scheme->dimensions; way++)
+            count += solids_neighbour(solids, component, cell, way / 2, way % 2 * 2 - 1) != NO_BODY;
+    }
+    return count;
 }
 
 /* Of the faces in `slab`. */
@@ -43,18 +66,52 @@ static int64_t count_links(const struct solids *solids, const struct region *sla
             faces.lower[axis] = MAX(faces.lower[axis], slab->lower[axis]);
             faces.size[axis] = MAX(end - faces.lower[axis], 0);
         }
-        FOR_EACH_CELL (cell, &faces) {
-            if (solids_body(solids, component, cell) != NO_BODY)
-                continue;
-            for (int way = 0; way < 2 * scheme->dimensions; way++)
-                count +=
-                    solids_neighbour(solids, component, cell, way / 2, way % 2 * 2 - 1) != NO_BODY;
-        }
+        const int width = faces.size[0];
+        faces.size[0] = width > 0;
+        FOR_EACH_CELL (first, &faces)
+            count += count_row_links(solids, component, first, width);
     }
     return count;
 }
 
-static double motion_at(const struct builder *builder, int body, int component,
+static void take_component(struct body_builder *builder, int component)
+{
+    const struct scheme *scheme = &builder->fvm->scheme;
+    builder->component = component;
+    builder->first_links_in_hand = builder->first_links + component * region_rows(&scheme->faces);
+    builder->faces = scheme_unknowns(scheme, component);
+}
+
+static status count_row(void *context, int64_t row, const int first[3], struct error *error)
+{
+    (void)error;
+    const struct body_builder *builder = context;
+    builder->first_links_in_hand[row + 1] =
+        count_row_links(&builder->solids, builder->component, first, builder->faces.size[0]);
+    return STATUS_OK;
+}
+
+/* So that rows can be laid in any order, and their links still lie in the order of the faces. */
+static status number_links(struct body_builder *builder, struct error *error)
+{
+    const struct scheme *scheme = &builder->fvm->scheme;
+    const int64_t rows = scheme->dimensions * region_rows(&scheme->faces);
+    builder->first_links = calloc((size_t)rows + 1, sizeof *builder->first_links);
+    if (!builder->first_links)
+        return OUT_OF_MEMORY(error);
+    for (int component = 0; component < scheme->dimensions; component++) {
+        take_component(builder, component);
+        TRY(parallel_rows(&builder->faces, FACE_COST, count_row, builder, error));
+    }
+    for (int64_t row = 0; row < rows; row++)
+        builder->first_links[row + 1] += builder->first_links[row];
+    if (builder->first_links[rows] >= INT_MAX)
+        return FAIL(error, STATUS_BAD_INPUT, "the bodies have too much surface: use fewer cells");
+    builder->fvm->loads.count = (int)builder->first_links[rows];
+    return STATUS_OK;
+}
+
+static double motion_at(const struct body_builder *builder, int body, int component,
                         const double point[3])
 {
     const struct problem *problem = builder->fvm->scheme.problem;
@@ -65,11 +122,12 @@ static double motion_at(const struct builder *builder, int body, int component,
 }
 
 /* Adds a link, and returns its body's motion at the face. */
-static double add_link(struct builder *builder, const int cell[3], struct wall_link link, int body)
+static double add_link(const struct body_builder *builder, int number, const int cell[3],
+                       struct wall_link link, int body)
 {
     const struct scheme *scheme = &builder->fvm->scheme;
     const struct problem *problem = scheme->problem;
-    const int axis = link.axis, component = link.component, number = builder->fvm->loads.count++;
+    const int axis = link.axis, component = link.component;
     const double inverse_spacing = scheme->inverse_spacing[axis];
     const double diffusion = scheme->viscosity * inverse_spacing * inverse_spacing;
     double point[3];
@@ -102,12 +160,12 @@ static double add_link(struct builder *builder, const int cell[3], struct wall_l
 }
 
 /* Between two bodies, a face is drawn to the mean of their motions, weighted by their drags. */
-static void lay_fluid_face(struct builder *builder, int component, const int cell[3], double *drag,
-                           double *motion)
+static void lay_fluid_face(const struct body_builder *builder, const int cell[3], int *next_link,
+                           double *drag, double *motion)
 {
     const struct scheme *scheme = &builder->fvm->scheme;
     struct loads *loads = &builder->fvm->loads;
-    const int first = loads->count;
+    const int component = builder->component, first = *next_link;
     double pull = 0;
     for (int way = 0; way < 2 * scheme->dimensions; way++) {
         const struct wall_link link = {scheme_index(scheme, cell), (int16_t)component,
@@ -115,30 +173,31 @@ static void lay_fluid_face(struct builder *builder, int component, const int cel
         const int body = solids_neighbour(&builder->solids, component, cell, link.axis, link.sign);
         if (body == NO_BODY)
             continue;
-        const double own_motion = add_link(builder, cell, link, body);
-        pull += builder->link_drags[loads->count - 1] * own_motion;
-        *drag += builder->link_drags[loads->count - 1];
+        const int number = (*next_link)++;
+        const double own_motion = add_link(builder, number, cell, link, body);
+        pull += builder->link_drags[number] * own_motion;
+        *drag += builder->link_drags[number];
     }
     *motion = *drag > 0 ? pull / *drag : 0;
-    for (int link = first; link < loads->count; link++)
+    for (int link = first; link < *next_link; link++)
         loads->sites[link].known_flux += builder->link_drags[link] * *motion;
 }
 
-static status lay_component(struct builder *builder, int component, struct error *error)
+static status lay_faces(void *context, int64_t row, const int first[3], struct error *error)
 {
-    struct fvm *self = builder->fvm;
-    const struct scheme *scheme = &self->scheme;
-    const struct region faces = scheme_unknowns(scheme, component);
-    memset(builder->drag, 0, (size_t)scheme->count * sizeof(double));
-    if (builder->motion)
-        memset(builder->motion, 0, (size_t)scheme->count * sizeof(double));
-
-    FOR_EACH_CELL (cell, &faces) {
+    (void)error;
+    const struct body_builder *builder = context;
+    const struct scheme *scheme = &builder->fvm->scheme;
+    const int component = builder->component, width = builder->faces.size[0];
+    if (solids_row_is_clear(&builder->solids, component, first, width))
+        return STATUS_OK;
+    int next_link = (int)builder->first_links_in_hand[row];
+    for (int cell[3] = {first[0], first[1], first[2]}; cell[0] < first[0] + width; cell[0]++) {
         const int64_t index = scheme->origin + scheme_index(scheme, cell);
         const int body = solids_body(&builder->solids, component, cell);
         double point[3], motion = 0;
         if (body == NO_BODY) {
-            lay_fluid_face(builder, component, cell, &builder->drag[index], &motion);
+            lay_fluid_face(builder, cell, &next_link, &builder->drag[index], &motion);
         } else {
             face_point(cell, component, point);
             motion = motion_at(builder, body, component, point);
@@ -148,26 +207,51 @@ static status lay_component(struct builder *builder, int component, struct error
         if (builder->motion)
             builder->motion[index] = motion;
     }
+    return STATUS_OK;
+}
 
+static status lay_component(struct body_builder *builder, int component, struct error *error)
+{
+    struct fvm *self = builder->fvm;
+    const size_t count = (size_t)self->scheme.count;
+    const bool spinning = spins(self->scheme.problem);
+    free(builder->drag);
+    free(builder->motion);
+    builder->drag = calloc(count, sizeof(double));
+    builder->motion = spinning ? calloc(count, sizeof(double)) : NULL;
+    if (!builder->drag || (spinning && !builder->motion))
+        return OUT_OF_MEMORY(error);
+
+    take_component(builder, component);
+    TRY(parallel_rows(&builder->faces, FACE_COST, lay_faces, builder, error));
     if (builder->motion)
         TRY(fvm_keep_array(self, builder->motion, &self->lattice.motion[component], error));
     return fvm_keep_array(self, builder->drag, &self->lattice.drag[component], error);
 }
 
-static status lay_cells(struct builder *builder, struct error *error)
+static status lay_cell_row(void *context, int64_t row, const int first[3], struct error *error)
+{
+    (void)row, (void)error;
+    const struct body_builder *builder = context;
+    const struct scheme *scheme = &builder->fvm->scheme;
+    uint8_t *kinds = builder->kinds + scheme->origin + scheme_index(scheme, first);
+    for (int x = 0; x < scheme->cells.size[0]; x++)
+        kinds[x] = solids_kind(&builder->solids, (const int[]){x, first[1], first[2]});
+    return STATUS_OK;
+}
+
+static status lay_cells(struct body_builder *builder, struct error *error)
 {
     struct fvm *self = builder->fvm;
     const struct scheme *scheme = &self->scheme;
-    FOR_EACH_CELL (cell, &scheme->cells)
-        builder->kinds[scheme->origin + scheme_index(scheme, cell)] =
-            solids_kind(&builder->solids, cell);
+    TRY(parallel_rows(&scheme->cells, FACE_COST, lay_cell_row, builder, error));
     void *kept = NULL;
     TRY(queue_keep_bytes(&self->queue, builder->kinds, (size_t)scheme->count, &kept, error));
     self->lattice.kinds = (const uint8_t *)kept + scheme->origin;
     return STATUS_OK;
 }
 
-static status keep_links(struct builder *builder, struct error *error)
+static status keep_links(struct body_builder *builder, struct error *error)
 {
     struct queue *queue = &builder->fvm->queue;
     struct load_arguments *arguments = &builder->fvm->loads.arguments;
@@ -180,25 +264,21 @@ static status keep_links(struct builder *builder, struct error *error)
     return queue_allocate(queue, count * tier_bytes(queue->tier), &arguments->fluxes, error);
 }
 
-static status build(struct builder *builder, struct error *error)
+static status build(struct body_builder *builder, struct error *error)
 {
     struct fvm *self = builder->fvm;
     const struct scheme *scheme = &self->scheme;
     TRY(solids_survey(&builder->solids, scheme, &scheme->faces, error));
-    const size_t links = (size_t)count_links(&builder->solids, &scheme->faces) + 1;
-    if (links > INT_MAX)
-        return FAIL(error, STATUS_BAD_INPUT, "the bodies have too much surface: use fewer cells");
+    TRY(number_links(builder, error));
+    const size_t links = (size_t)self->loads.count + 1;
 
-    const bool spinning = spins(scheme->problem);
     builder->kinds = calloc((size_t)scheme->count, 1);
-    builder->drag = malloc((size_t)scheme->count * sizeof(double));
-    builder->motion = spinning ? malloc((size_t)scheme->count * sizeof(double)) : NULL;
     builder->links = calloc(links, sizeof *builder->links);
     builder->link_drags = calloc(links, sizeof *builder->link_drags);
     self->loads.sites = calloc(links, sizeof *self->loads.sites);
     self->loads.fluxes = calloc(links, tier_bytes(self->queue.tier));
-    if (!builder->kinds || !builder->drag || (spinning && !builder->motion) || !builder->links ||
-        !builder->link_drags || !self->loads.sites || !self->loads.fluxes)
+    if (!builder->kinds || !builder->links || !builder->link_drags || !self->loads.sites ||
+        !self->loads.fluxes)
         return OUT_OF_MEMORY(error);
 
     TRY(lay_cells(builder, error));
@@ -211,9 +291,10 @@ status fvm_prepare_bodies(struct fvm *self, struct error *error)
 {
     if (!self->scheme.problem->geometry)
         return STATUS_OK;
-    struct builder builder = {.fvm = self};
+    struct body_builder builder = {.fvm = self};
     const status result = build(&builder, error);
     solids_free(&builder.solids);
+    free(builder.first_links);
     free(builder.kinds);
     free(builder.drag);
     free(builder.motion);

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "physics/parallel.h"
 #include "support/common.h"
 
 status queue_allocate(struct queue *queue, size_t bytes, void **memory, struct error *error)
@@ -42,20 +43,36 @@ void queue_release(struct queue *queue)
         queue->device->ops->release(queue->device, queue->blocks[--queue->block_count]);
 }
 
+struct rounding {
+    enum tier tier;
+    const double *from;
+    void *to;
+};
+
+static status round_values(void *context, int64_t first, int64_t end, struct error *error)
+{
+    (void)error;
+    const struct rounding job = *(const struct rounding *)context;
+    for (int64_t index = first; index < end; index++)
+        tier_set(job.tier, job.to, (size_t)index, job.from[index]);
+    return STATUS_OK;
+}
+
 status queue_upload(const struct queue *queue, void *to, const double *values, size_t count,
                     struct error *error)
 {
-    const size_t bytes = tier_bytes(queue->tier), most = MIN(count, (size_t)1 << 18);
+    const size_t bytes = tier_bytes(queue->tier), most = MIN(count, (size_t)1 << 22);
     if (most * bytes == 0)
         return STATUS_OK;
     void *rounded = malloc(most * bytes);
     status result = rounded ? STATUS_OK : OUT_OF_MEMORY(error);
     for (size_t done = 0; done < count && result == STATUS_OK; done += most) {
         const size_t part = MIN(most, count - done);
-        for (size_t index = 0; index < part; index++)
-            tier_set(queue->tier, rounded, index, values[done + index]);
-        result = device_upload(queue->device, queue->stream, (char *)to + done * bytes, rounded,
-                               part * bytes, error);
+        struct rounding job = {queue->tier, values + done, rounded};
+        result = parallel_for((int64_t)part, 1, round_values, &job, error);
+        if (result == STATUS_OK)
+            result = device_upload(queue->device, queue->stream, (char *)to + done * bytes, rounded,
+                                   part * bytes, error);
     }
     free(rounded);
     return result;

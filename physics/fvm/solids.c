@@ -29,15 +29,32 @@ void solids_free(struct solids *solids)
         free(solids->bodies[quantity]);
 }
 
-static int body_beside(const struct solids *solids, int quantity, const int cell[3], int axis,
-                       int step)
+static const uint8_t *label_beside(const struct solids *solids, int quantity, const int cell[3],
+                                   int axis, int step)
 {
     const struct region *surveyed = &solids->surveyed;
     int64_t index = 0;
     for (int each = 2; each >= 0; each--)
         index = index * surveyed->size[each] + cell[each] - surveyed->lower[each] +
                 (each == axis ? step : 0);
-    return solids->bodies[quantity][index] - 1;
+    return &solids->bodies[quantity][index];
+}
+
+static int body_beside(const struct solids *solids, int quantity, const int cell[3], int axis,
+                       int step)
+{
+    return *label_beside(solids, quantity, cell, axis, step) - 1;
+}
+
+bool solids_row_is_clear(const struct solids *solids, int quantity, const int first[3], int count)
+{
+    uint8_t any = *label_beside(solids, quantity, first, NO_AXIS, 0);
+    for (int way = 0; way < 2 * solids->scheme->dimensions; way++) {
+        const uint8_t *labels = label_beside(solids, quantity, first, way / 2, way % 2 * 2 - 1);
+        for (int x = 0; x < count; x++)
+            any |= labels[x];
+    }
+    return !any;
 }
 
 int solids_body(const struct solids *solids, int quantity, const int cell[3])

@@ -24,6 +24,10 @@ int solids_body(const struct solids *solids, int quantity, const int cell[3]);
 int solids_neighbour(const struct solids *solids, int component, const int cell[3], int axis,
                      int sign);
 
+/* Whether the points of a quantity along part of a row, and their neighbours, are all in the fluid.
+ */
+bool solids_row_is_clear(const struct solids *solids, int quantity, const int first[3], int count);
+
 /* CELL_FLUID, CELL_WET or CELL_DRY. */
 uint8_t solids_kind(const struct solids *solids, const int cell[3]);
 

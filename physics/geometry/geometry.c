@@ -5,6 +5,7 @@
 
 #include "physics/geometry/solid.h"
 #include "physics/geometry/vector.h"
+#include "physics/parallel.h"
 
 /* A mirror image asks about the very points that the case does, so the two agree bit for bit. */
 static void case_point(const struct grid *grid, const double point[3], double image[3])
@@ -40,14 +41,29 @@ const char *geometry_body_name(const struct geometry *geometry, int body)
     return geometry->solids[body].name;
 }
 
-static status classify_row(const struct geometry *geometry, const struct grid *grid,
-                           const double first[3], int count, uint8_t *cells, struct error *error)
+struct classification {
+    const struct geometry *geometry;
+    const struct grid *grid;
+    int stagger, width;
+    uint8_t *bodies;
+};
+
+static status classify_row(void *context, int64_t number, const int cell[3], struct error *error)
 {
+    const struct classification *job = context;
+    const struct geometry *geometry = job->geometry;
+    const struct grid *grid = job->grid;
+    const int count = job->width;
+    uint8_t *cells = memset(job->bodies + number * count, 0, (size_t)count);
+    double first[3];
+    for (int axis = 0; axis < 3; axis++)
+        first[axis] = cell[axis] + (axis == job->stagger ? 0 : 0.5);
+
     struct run row = {.count = count, .cells = cells};
     case_point(grid, first, row.start);
     if (grid->mirror_axis == 0)
         row.start[0] -= count - 1;
-    for (int body = 0; body < geometry->count; body++) {
+    for (int body = 0; body < geometry_body_count(geometry); body++) {
         row.label = (uint8_t)(body + 1);
         TRY(solid_mark_row(&geometry->solids[body], &row, error));
     }
@@ -60,18 +76,8 @@ status geometry_classify(const struct geometry *geometry, const struct grid *gri
                          const struct region *region, int stagger, uint8_t *bodies,
                          struct error *error)
 {
-    memset(bodies, 0, (size_t)region_cells(region));
-    if (!geometry)
-        return STATUS_OK;
-    for (int64_t row = 0; row < region_rows(region); row++) {
-        const int offset[3] = {0, (int)(row % region->size[1]), (int)(row / region->size[1])};
-        double first[3];
-        for (int axis = 0; axis < 3; axis++)
-            first[axis] = region->lower[axis] + offset[axis] + (axis == stagger ? 0 : 0.5);
-        TRY(classify_row(geometry, grid, first, region->size[0], bodies + row * region->size[0],
-                         error));
-    }
-    return STATUS_OK;
+    struct classification job = {geometry, grid, stagger, region->size[0], bodies};
+    return parallel_rows(region, 3, classify_row, &job, error);
 }
 
 static void surface_velocity(const struct solid *solid, const double point[3], double velocity[3])

@@ -1,25 +1,32 @@
 #include "physics/geometry/survey.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "physics/geometry/pores.h"
 #include "physics/geometry/solid.h"
 #include "physics/geometry/verdict.h"
+#include "physics/parallel.h"
 #include "support/common.h"
 
-struct sweep {
+enum { BATCH_CELLS = 1 << 24 };
+
+/* The domain is classified and counted a batch of planes at a time. */
+struct plane_sweep {
     const struct geometry *geometry;
     const struct grid *grid;
-    struct region plane;
-    uint8_t *first, *previous, *current; /* planes */
-    struct pores *pores;                 /* NULL without a flow axis */
+    struct region batch;
+    int64_t area;        /* of a plane */
+    uint8_t *first;      /* the domain's first plane */
+    uint8_t *planes;     /* the one before the batch, then the batch */
+    struct pores *pores; /* NULL without a flow axis */
 
     /* For each axis and layer: the cells that differ from the layer before, or for layer 0 from the
      * last one. */
-    int64_t *changes[3];
-    int64_t cells[MAX_BODIES + 1];
+    _Atomic int64_t *changes[3];
+    _Atomic int64_t cells[MAX_BODIES + 1];
 };
 
 static int64_t count_changes(const uint8_t *from, const uint8_t *to, int64_t count)
@@ -30,44 +37,73 @@ static int64_t count_changes(const uint8_t *from, const uint8_t *to, int64_t cou
     return changes;
 }
 
-static void count_plane(struct sweep *sweep)
+static uint8_t *plane_of_batch(const struct plane_sweep *sweep, int64_t plane)
 {
-    const int width = sweep->plane.size[0], rows = sweep->plane.size[1];
+    return sweep->planes + (plane + 1) * sweep->area;
+}
+
+static void count_plane(struct plane_sweep *sweep, const uint8_t *plane, int64_t *cells,
+                        int64_t *changes_along_x)
+{
+    const int width = sweep->grid->cells[0], rows = (int)(sweep->area / width);
     for (int y = 0; y < rows; y++) {
-        const uint8_t *row = sweep->current + y * width;
-        for (int x = 0; x < width; x++) {
-            sweep->cells[row[x]]++;
-            sweep->changes[0][x] += !row[x] != !row[(x ? x : width) - 1];
-        }
+        const uint8_t *row = plane + y * width;
+        for (int x = 0, start = 0; x < width; x++)
+            if (x == width - 1 || row[x + 1] != row[x]) {
+                const int next = x == width - 1 ? 0 : x + 1;
+                cells[row[x]] += x + 1 - start;
+                changes_along_x[next] += !row[next] != !row[x];
+                start = x + 1;
+            }
         if (sweep->grid->dimensions == 3)
-            sweep->changes[1][y] +=
-                count_changes(row, sweep->current + ((y ? y : rows) - 1) * width, width);
+            sweep->changes[1][y] += count_changes(row, plane + ((y ? y : rows) - 1) * width, width);
     }
 }
 
-static status sweep_planes(struct sweep *sweep, struct error *error)
+static status count_planes(void *context, int64_t first, int64_t end, struct error *error)
 {
-    const int axis = grid_plane_axis(sweep->grid);
-    const int64_t area = region_cells(&sweep->plane);
-    for (int plane = 0; plane < sweep->grid->cells[axis]; plane++) {
-        sweep->plane.lower[axis] = plane;
-        TRY(geometry_classify(sweep->geometry, sweep->grid, &sweep->plane, NO_AXIS, sweep->current,
-                              error));
-        count_plane(sweep);
-        if (sweep->pores)
-            pores_add_plane(sweep->pores, sweep->current);
-        if (plane == 0)
-            memcpy(sweep->first, sweep->current, (size_t)area);
-        else
-            sweep->changes[axis][plane] = count_changes(sweep->previous, sweep->current, area);
-        memcpy(sweep->previous, sweep->current, (size_t)area);
+    struct plane_sweep *sweep = context;
+    const int axis = grid_plane_axis(sweep->grid), width = sweep->grid->cells[0];
+    int64_t cells[MAX_BODIES + 1] = {0}, *changes = calloc((size_t)width, sizeof *changes);
+    if (!changes)
+        return OUT_OF_MEMORY(error);
+    for (int64_t plane = first; plane < end; plane++) {
+        const uint8_t *own = plane_of_batch(sweep, plane);
+        count_plane(sweep, own, cells, changes);
+        sweep->changes[axis][sweep->batch.lower[axis] + plane] =
+            count_changes(own - sweep->area, own, sweep->area);
     }
-    sweep->changes[axis][0] = count_changes(sweep->previous, sweep->first, area);
+    for (int x = 0; x < width; x++)
+        sweep->changes[0][x] += changes[x];
+    for (int label = 0; label <= sweep->geometry->count; label++)
+        sweep->cells[label] += cells[label];
+    free(changes);
+    return STATUS_OK;
+}
+
+static status sweep_planes(struct plane_sweep *sweep, struct error *error)
+{
+    const int axis = grid_plane_axis(sweep->grid), most = sweep->batch.size[axis];
+    const size_t area = (size_t)sweep->area;
+    for (int start = 0; start < sweep->grid->cells[axis]; start += most) {
+        const int count = MIN(most, sweep->grid->cells[axis] - start);
+        sweep->batch.lower[axis] = start;
+        sweep->batch.size[axis] = count;
+        TRY(geometry_classify(sweep->geometry, sweep->grid, &sweep->batch, NO_AXIS,
+                              plane_of_batch(sweep, 0), error));
+        TRY(parallel_for(count, 2.0 * (double)area, count_planes, sweep, error));
+        for (int plane = 0; plane < count && sweep->pores; plane++)
+            pores_add_plane(sweep->pores, plane_of_batch(sweep, plane));
+        if (start == 0)
+            memcpy(sweep->first, plane_of_batch(sweep, 0), area);
+        memcpy(sweep->planes, plane_of_batch(sweep, count - 1), area);
+    }
+    sweep->changes[axis][0] = count_changes(sweep->planes, sweep->first, sweep->area);
     return STATUS_OK;
 }
 
 /* A body's surface changes some cells between any two layers, so a seam is what stands out. */
-static void compare_faces(const struct sweep *sweep, int axis, struct survey *survey)
+static void compare_faces(const struct plane_sweep *sweep, int axis, struct survey *survey)
 {
     const int layers = sweep->grid->cells[axis];
     int64_t most_inside = 0;
@@ -78,12 +114,38 @@ static void compare_faces(const struct sweep *sweep, int axis, struct survey *su
     survey->faces_match[axis] = sweep->changes[axis][0] <= 2 * most_inside;
 }
 
-/* The cells that a body would hold if it were alone. `row` has room for a row of the grid. */
-static status count_alone(const struct solid *solid, uint8_t *row, int64_t *cells,
-                          struct error *error)
-{
+struct lone_body {
+    const struct solid *solid;
     double first[3];
-    int size[3];
+    int width;
+    _Atomic int64_t cells;
+};
+
+static status count_lone_row(void *context, int64_t number, const int cell[3], struct error *error)
+{
+    (void)number;
+    struct lone_body *body = context;
+    const double *first = body->first;
+    uint8_t *row = calloc((size_t)body->width, 1);
+    if (!row)
+        return OUT_OF_MEMORY(error);
+    const struct run run = {
+        {first[0] + 0.5, first[1] + cell[1] + 0.5, first[2] + cell[2] + 0.5}, body->width, row, 1};
+    const status result = solid_mark_row(body->solid, &run, error);
+    int64_t cells = 0;
+    for (int x = 0; x < body->width; x++)
+        cells += row[x];
+    body->cells += cells;
+    free(row);
+    return result;
+}
+
+/* The cells that a body would hold if it were alone. */
+static status count_alone(const struct solid *solid, int64_t *cells, struct error *error)
+{
+    struct lone_body body = {.solid = solid};
+    struct region box = {0};
+    double *first = body.first;
     for (int axis = 0; axis < 3; axis++) {
         first[axis] = ceil(solid->window[axis] - 0.5);
         double end = first[axis] + solid->grid.cells[axis];
@@ -91,28 +153,21 @@ static status count_alone(const struct solid *solid, uint8_t *row, int64_t *cell
             end = fmin(end, ceil(solid->upper[axis]));
             first[axis] = fmax(first[axis], floor(solid->lower[axis]));
         }
-        size[axis] = (int)fmax(0, end - first[axis]);
+        box.size[axis] = (int)fmax(0, end - first[axis]);
     }
-    *cells = 0;
-    for (int z = 0; z < size[2]; z++)
-        for (int y = 0; y < size[1]; y++) {
-            const struct run run = {
-                {first[0] + 0.5, first[1] + y + 0.5, first[2] + z + 0.5}, size[0], row, 1};
-            memset(row, 0, (size_t)size[0]);
-            TRY(solid_mark_row(solid, &run, error));
-            for (int x = 0; x < size[0]; x++)
-                *cells += row[x];
-        }
+    body.width = box.size[0];
+    TRY(parallel_rows(&box, 3, count_lone_row, &body, error));
+    *cells = body.cells;
     return STATUS_OK;
 }
 
-static status survey_body(const struct sweep *sweep, int index, struct body_survey *body,
+static status survey_body(const struct plane_sweep *sweep, int index, struct body_survey *body,
                           struct error *error)
 {
     const struct solid *solid = &sweep->geometry->solids[index];
     int64_t alone = sweep->cells[index + 1];
     if (index > 0)
-        TRY(count_alone(solid, sweep->current, &alone, error));
+        TRY(count_alone(solid, &alone, error));
     double cell = 1;
     for (int axis = 0; axis < sweep->grid->dimensions; axis++)
         cell *= sweep->grid->spacing[axis];
@@ -131,11 +186,11 @@ static status survey_body(const struct sweep *sweep, int index, struct body_surv
     return STATUS_OK;
 }
 
-static status run_sweep(struct sweep *sweep, struct survey *survey, struct error *error)
+static status run_sweep(struct plane_sweep *sweep, struct survey *survey, struct error *error)
 {
     const struct grid *grid = sweep->grid;
-    if (!sweep->first || !sweep->previous || !sweep->current || !sweep->changes[0] ||
-        !sweep->changes[1] || !sweep->changes[2])
+    if (!sweep->first || !sweep->planes || !sweep->changes[0] || !sweep->changes[1] ||
+        !sweep->changes[2])
         return OUT_OF_MEMORY(error);
     if (survey->flow_axis != NO_AXIS)
         TRY(pores_create(grid, survey->flow_axis, &sweep->pores, error));
@@ -180,25 +235,26 @@ status survey_geometry(const struct geometry *geometry, const struct grid *grid,
         return STATUS_OK;
     survey->body_count = geometry->count;
 
-    struct sweep sweep = {.geometry = geometry, .grid = grid, .plane = grid_region(grid)};
-    sweep.plane.size[grid_plane_axis(grid)] = 1;
-    const size_t area = (size_t)region_cells(&sweep.plane);
+    const int plane_axis = grid_plane_axis(grid);
+    struct plane_sweep sweep = {.geometry = geometry, .grid = grid, .batch = grid_region(grid)};
+    sweep.batch.size[plane_axis] = 1;
+    sweep.area = region_cells(&sweep.batch);
+    const size_t area = (size_t)sweep.area;
     if (area > INT_MAX / 4)
         return FAIL(error, STATUS_BAD_INPUT,
                     "a domain with bodies can have %d cells in a plane across its last axis, and "
                     "this has %zu; make the longest axis the last",
                     INT_MAX / 4, area);
     sweep.first = calloc(area, 1);
-    sweep.previous = calloc(area, 1);
-    sweep.current = calloc(area, 1);
+    sweep.batch.size[plane_axis] = MIN(grid->cells[plane_axis], MAX(1, BATCH_CELLS / (int)area));
+    sweep.planes = calloc(area, (size_t)sweep.batch.size[plane_axis] + 1);
     for (int axis = 0; axis < 3; axis++)
-        sweep.changes[axis] = calloc((size_t)grid->cells[axis], sizeof(int64_t));
+        sweep.changes[axis] = calloc((size_t)grid->cells[axis], sizeof *sweep.changes[axis]);
     const status result = run_sweep(&sweep, survey, error);
     for (int axis = 0; axis < 3; axis++)
         free(sweep.changes[axis]);
     free(sweep.first);
-    free(sweep.previous);
-    free(sweep.current);
+    free(sweep.planes);
     pores_free(sweep.pores);
     return result == STATUS_OK ? survey_judge(geometry, survey, blame, warnings, error) : result;
 }

@@ -1,10 +1,14 @@
-/* The initial state, worked out on the host in double precision, a block of rows at a time. */
+/* The initial state, worked out on the host in double precision, a block at a time. */
 #include <stdlib.h>
 
 #include "physics/lbm/internal.h"
+#include "physics/parallel.h"
 #include "support/common.h"
 
-enum { BLOCK_CELLS = 1 << 15 };
+/* A block stays in the caches of the threads that fill it, and takes little of a device's memory.
+ */
+enum { CELLS_A_THREAD = 1 << 15, MOST_BLOCK_BYTES = 32 << 20 };
+enum { CELL_COST = 100 }; /* for physics/parallel.h */
 
 /* In lattice units. */
 struct initial_cell {
@@ -12,20 +16,22 @@ struct initial_cell {
     double gradient[3][3]; /* of velocity a along b */
 };
 
-/* A block is some rows of one z. The velocity is known in a layer around it too. */
+/* A block is some whole rows of some planes. The velocity is known in a layer around it too. */
 struct initialiser {
     struct lbm *lbm;
     const struct problem *problem;
-    int rows;
-    double *velocity; /* [z mod 3][component][y][x] */
-    double *row;      /* the pressure and three forces */
+    bool uniform;
+    int rows, depth; /* of the largest block */
+    struct region block;
+    double *velocity; /* [z mod (depth + 2)][component][y][x] */
     void *host, *device;
 };
 
 static double *velocity_row(const struct initialiser *work, int z, int component, int y)
 {
-    const int64_t line = work->lbm->layout.region.size[0] + 2;
-    const int sheet = (z % 3 + 3) % 3 * 3 + component;
+    const struct region *box = &work->lbm->layout.region;
+    const int64_t line = box->size[0] + 2;
+    const int sheet = (z - box->lower[2] + 1) % (work->depth + 2) * 3 + component;
     return work->velocity + (sheet * (int64_t)(work->rows + 2) + y + 1) * line + 1;
 }
 
@@ -35,39 +41,63 @@ static bool in_domain(const struct grid *grid, int axis, int index)
            (grid->periodic[axis] || (index >= 0 && index < grid->cells[axis]));
 }
 
-static void sample_velocity(const struct initialiser *work, const struct region *block, int z)
+static status sample_velocity(void *context, int64_t row, const int first[3], struct error *error)
 {
+    (void)row, (void)error;
+    const struct initialiser *work = context;
     const struct problem *problem = work->problem;
-    const int count = block->size[0] + 2;
-    for (int component = 0; component < problem->grid.dimensions; component++)
-        for (int y = -1; y <= block->size[1]; y++) {
-            const double start[3] = {block->lower[0] - 0.5, block->lower[1] + y + 0.5, z + 0.5};
-            double *values = velocity_row(work, z, component, y) - 1;
-            problem_sample_initial_velocity(problem, component, start, count, values);
-            for (int x = 0; x < count; x++)
-                values[x] /= problem->discrete.velocity_unit;
-        }
+    const int count = work->block.size[0] + 2;
+    const double start[3] = {first[0] + 0.5, first[1] + 0.5, first[2] + 0.5};
+    for (int component = 0; component < problem->grid.dimensions; component++) {
+        double *values =
+            velocity_row(work, first[2], component, first[1] - work->block.lower[1]) - 1;
+        problem_sample_initial_velocity(problem, component, start, count, values);
+        for (int x = 0; x < count; x++)
+            values[x] /= problem->discrete.velocity_unit;
+    }
+    return STATUS_OK;
 }
 
+/* What the cells of one row are made from. */
+struct initial_row {
+    const double *pressure, *force[3];
+    const double *velocity[3];
+    const double *ahead[3][3], *behind[3][3]; /* velocity a, in the next row along b */
+    int spans[3];                             /* cells between those two, across y and z */
+};
+
 /* Differences are central, or one-sided at the domain's ends. */
-static struct initial_cell cell_at(const struct initialiser *work, const struct region *block,
-                                   int x, int y)
+static void find_neighbours(const struct initialiser *work, const int first[3],
+                            struct initial_row *row)
 {
     const struct grid *grid = &work->problem->grid;
-    const int line = block->size[0], z = block->lower[2];
-    const int global[3] = {block->lower[0] + x, block->lower[1] + y, z};
-    struct initial_cell cell = {.density =
-                                    3 * work->row[x] / work->problem->discrete.pressure_unit};
+    const int y = first[1] - work->block.lower[1], z = first[2];
     for (int b = 0; b < grid->dimensions; b++) {
-        int ahead[3] = {x, y, z}, behind[3] = {x, y, z};
-        ahead[b] += in_domain(grid, b, global[b] + 1);
-        behind[b] -= in_domain(grid, b, global[b] - 1);
-        const double scale = ahead[b] - behind[b] == 2 ? 0.5 : 1;
+        const int on = in_domain(grid, b, first[b] + 1), back = in_domain(grid, b, first[b] - 1);
+        row->velocity[b] = velocity_row(work, z, b, y);
+        row->spans[b] = on + back;
+        for (int a = 0; a < grid->dimensions; a++) {
+            row->ahead[a][b] = velocity_row(work, z + (b == 2) * on, a, y + (b == 1) * on);
+            row->behind[a][b] = velocity_row(work, z - (b == 2) * back, a, y - (b == 1) * back);
+        }
+    }
+}
+
+static struct initial_cell cell_at(const struct initialiser *work, const struct initial_row *row,
+                                   int x)
+{
+    const struct grid *grid = &work->problem->grid;
+    const int global = work->block.lower[0] + x;
+    struct initial_cell cell = {.density =
+                                    3 * row->pressure[x] / work->problem->discrete.pressure_unit};
+    for (int b = 0; b < grid->dimensions; b++) {
+        const int on = b == 0 && in_domain(grid, 0, global + 1);
+        const int back = b == 0 && in_domain(grid, 0, global - 1);
+        const double scale = (b == 0 ? on + back : row->spans[b]) == 2 ? 0.5 : 1;
         for (int a = 0; a < grid->dimensions; a++)
-            cell.gradient[a][b] = scale * (velocity_row(work, ahead[2], a, ahead[1])[ahead[0]] -
-                                           velocity_row(work, behind[2], a, behind[1])[behind[0]]);
-        cell.velocity[b] = velocity_row(work, z, b, y)[x];
-        cell.force[b] = work->row[(b + 1) * (int64_t)line + x];
+            cell.gradient[a][b] = scale * (row->ahead[a][b][x + on] - row->behind[a][b][x - back]);
+        cell.velocity[b] = row->velocity[b][x];
+        cell.force[b] = row->force[b][x];
     }
     return cell;
 }
@@ -107,20 +137,28 @@ static void populations_of(const struct problem *problem, const struct initial_c
 }
 
 /* History is written for every cell; the import takes it only from an outlet's. */
-static void fill_row(const struct initialiser *work, const struct region *block, int y)
+static status fill_row(void *context, int64_t number, const int first[3], struct error *error)
 {
+    const struct initialiser *work = context;
     const struct problem *problem = work->problem;
-    const int line = block->size[0], components = work->lbm->components;
-    const int first[3] = {block->lower[0], block->lower[1] + y, block->lower[2]};
+    const int line = work->block.size[0], components = work->lbm->components;
     const double start[3] = {first[0] + 0.5, first[1] + 0.5, first[2] + 0.5};
+    double *samples = malloc(sizeof(double[4]) * line);
+    if (!samples)
+        return OUT_OF_MEMORY(error);
+
+    struct initial_row row = {.pressure = samples};
     int history[3];
-    problem_sample_scalar(problem, &problem->initial.pressure, start, line, work->row);
+    find_neighbours(work, first, &row);
+    problem_sample_scalar(problem, &problem->initial.pressure, start, line, samples);
     for (int axis = 0; axis < problem->grid.dimensions; axis++) {
-        lbm_sample_force(problem, axis, first, line, work->row + (axis + 1) * (int64_t)line);
+        double *force = samples + (axis + 1) * (int64_t)line;
+        lbm_sample_force(problem, axis, first, line, force);
+        row.force[axis] = force;
         history[axis] = lbm_history_component(problem, axis);
     }
     for (int x = 0; x < line; x++) {
-        const struct initial_cell cell = cell_at(work, block, x, y);
+        const struct initial_cell cell = cell_at(work, &row, x);
         double state[MAX_COMPONENTS] = {0};
         populations_of(problem, &cell, state);
         for (int axis = 0; axis < problem->grid.dimensions; axis++)
@@ -129,74 +167,96 @@ static void fill_row(const struct initialiser *work, const struct region *block,
                     cell.velocity[axis] + cell.force[axis] / 2;
         for (int component = 0; component < components; component++)
             tier_set(work->lbm->base.setup.tier, work->host,
-                     ((size_t)y * components + component) * line + x, state[component]);
+                     ((size_t)number * components + component) * line + x, state[component]);
     }
+    free(samples);
+    return STATUS_OK;
 }
 
-static size_t state_bytes(const struct lbm *lbm, int rows)
+static size_t state_bytes(const struct lbm *lbm, int64_t rows)
 {
     return (size_t)rows * lbm->layout.region.size[0] * lbm->components *
            tier_bytes(lbm->base.setup.tier);
 }
 
-static status fill_block(const struct initialiser *work, const struct region *block,
-                         struct error *error)
+/* The block below has left the velocity of the two lowest sheets. */
+static status fill_block(struct initialiser *work, struct error *error)
 {
     const struct solver_setup *setup = &work->lbm->base.setup;
-    const int z = block->lower[2], reach = work->problem->grid.dimensions == 3;
-    const bool lowest = z == work->lbm->layout.region.lower[2];
-    for (int sheet = lowest ? z - reach : z + reach; sheet <= z + reach; sheet++)
-        sample_velocity(work, block, sheet);
-    for (int y = 0; y < block->size[1]; y++)
-        fill_row(work, block, y);
+    const struct region *block = &work->block;
+    const int reach = work->problem->grid.dimensions == 3;
+    const int known = block->lower[2] == work->lbm->layout.region.lower[2] ? 0 : 2;
+    const struct region around = {
+        {block->lower[0] - 1, block->lower[1] - 1, block->lower[2] - reach + known},
+        {block->size[0] + 2, block->size[1] + 2, block->size[2] + 2 * reach - known}};
+    TRY(parallel_rows(&around, 3 * FORMULA_COST, sample_velocity, work, error));
+    TRY(parallel_rows(block, CELL_COST, fill_row, work, error));
+    if (work->host == work->device)
+        return STATUS_OK;
     return device_upload(setup->device, setup->stream, work->device, work->host,
-                         state_bytes(work->lbm, block->size[1]), error);
+                         state_bytes(work->lbm, region_rows(block)), error);
 }
 
 /* A uniform state is worked out once, for the first block, which is the largest. */
-static status fill_blocks(const struct initialiser *work, struct error *error)
+static status fill_blocks(struct initialiser *work, struct error *error)
 {
-    const struct problem *problem = work->problem;
-    const struct region *box = &work->lbm->layout.region;
-    const bool uniform = field_is_uniform(&problem->initial.velocity) &&
-                         field_is_uniform(&problem->initial.pressure) &&
-                         field_is_uniform(&problem->force) && problem->initial.noise == 0;
-    for (int y = 0; y < box->size[1]; y += work->rows)
-        for (int z = 0; z < box->size[2]; z++) {
-            const struct region block = {{box->lower[0], box->lower[1] + y, box->lower[2] + z},
-                                         {box->size[0], MIN(work->rows, box->size[1] - y), 1}};
-            if (!uniform || (y == 0 && z == 0))
-                TRY(fill_block(work, &block, error));
-            TRY(lbm_import_state(&work->lbm->base, &block, work->device, error));
-        }
     const struct solver_setup *setup = &work->lbm->base.setup;
+    const struct region *box = &work->lbm->layout.region;
+    for (int y = 0; y < box->size[1]; y += work->rows)
+        for (int z = 0; z < box->size[2]; z += work->depth) {
+            work->block = (struct region){{box->lower[0], box->lower[1] + y, box->lower[2] + z},
+                                          {box->size[0], MIN(work->rows, box->size[1] - y),
+                                           MIN(work->depth, box->size[2] - z)}};
+            if (!work->uniform || (y == 0 && z == 0))
+                TRY(fill_block(work, error));
+            TRY(lbm_import_state(&work->lbm->base, &work->block, work->device, error));
+            if (work->host == work->device)
+                TRY(setup->device->ops->wait_stream(setup->device, setup->stream, error));
+        }
     return setup->device->ops->wait_stream(setup->device, setup->stream, error);
+}
+
+static bool starts_uniform(const struct problem *problem)
+{
+    return field_is_uniform(&problem->initial.velocity) &&
+           field_is_uniform(&problem->initial.pressure) && field_is_uniform(&problem->force) &&
+           problem->initial.noise == 0;
+}
+
+/* Each block costs a GPU a copy and a wait, so its blocks are the largest. */
+static void choose_blocks(struct initialiser *work, bool on_host)
+{
+    const struct region *box = &work->lbm->layout.region;
+    const int64_t threads = work->uniform ? 1 : parallel_threads(region_cells(box), CELL_COST);
+    int64_t rows = MOST_BLOCK_BYTES / (int64_t)state_bytes(work->lbm, 1);
+    if (on_host || work->uniform)
+        rows = MIN(rows, threads * CELLS_A_THREAD / box->size[0]);
+    work->rows = (int)MIN(box->size[1], MAX(1, rows));
+    work->depth = (int)MIN(box->size[2], MAX(1, rows / work->rows));
 }
 
 status lbm_initialise(struct solver *solver, struct error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
     struct device *device = solver->setup.device;
-    const int *size = lbm->layout.region.size;
-    const int rows = MIN(size[1], MAX(1, BLOCK_CELLS / size[0]));
-    struct initialiser work = {
-        .lbm = lbm,
-        .problem = solver->setup.problem,
-        .rows = rows,
-        .velocity = malloc(sizeof(double[3][3]) * (rows + 2) * ((size_t)size[0] + 2)),
-        .row = malloc(sizeof(double[4]) * size[0]),
-        .host = malloc(state_bytes(lbm, rows))};
+    const bool on_host = device->kind == DEVICE_CPU;
+    struct initialiser work = {.lbm = lbm,
+                               .problem = solver->setup.problem,
+                               .uniform = starts_uniform(solver->setup.problem)};
+    choose_blocks(&work, on_host);
     solver->step = 0;
     lbm->collided_step = -1;
 
-    status result = work.velocity && work.row && work.host
-                        ? device->ops->allocate(device, state_bytes(lbm, rows), &work.device, error)
-                        : OUT_OF_MEMORY(error);
-    if (result == STATUS_OK)
-        result = fill_blocks(&work, error);
-    device->ops->release(device, work.device);
+    const size_t bytes = state_bytes(lbm, (int64_t)work.rows * work.depth);
+    TRY(device->ops->allocate(device, bytes, &work.device, error));
+    work.host = on_host ? work.device : malloc(bytes);
+    work.velocity = malloc(sizeof(double[3]) * (work.depth + 2) * (work.rows + 2) *
+                           ((size_t)lbm->layout.region.size[0] + 2));
+    const status result =
+        work.velocity && work.host ? fill_blocks(&work, error) : OUT_OF_MEMORY(error);
+    if (!on_host)
+        free(work.host);
     free(work.velocity);
-    free(work.row);
-    free(work.host);
+    device->ops->release(device, work.device);
     return result;
 }

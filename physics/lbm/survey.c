@@ -4,7 +4,10 @@
 #include <stdlib.h>
 
 #include "physics/geometry/geometry.h"
+#include "physics/parallel.h"
+#include "support/common.h"
 
+/* Lists the links of some planes. */
 struct surveyor {
     struct site site;
     enum tier tier;
@@ -47,18 +50,31 @@ static struct link_rule rule_of(const struct layout *layout, int parity, int dir
     return rule;
 }
 
+/* The number of a direction's rule, which is added, without its odd twin, if it is new. */
+static int number_rule(struct surveyor *surveyor, int direction, const struct link_rule *rule,
+                       bool *is_new)
+{
+    struct link_rule *rules = surveyor->survey->rules[0];
+    const int first = direction * RULES_A_DIRECTION, end = first + surveyor->rule_counts[direction];
+    int index = first;
+    while (index < end && memcmp(&rules[index], rule, sizeof *rule) != 0)
+        index++;
+    *is_new = index == end;
+    if (*is_new) {
+        rules[end] = *rule;
+        surveyor->rule_counts[direction]++;
+    }
+    return index;
+}
+
 static int find_rule(struct surveyor *surveyor, int direction, const struct link *link)
 {
-    struct link_survey *survey = surveyor->survey;
     const struct link_rule rule = rule_of(&surveyor->site.layout, 0, direction, link);
-    const int first = direction * RULES_A_DIRECTION, end = first + surveyor->rule_counts[direction];
-    for (int index = first; index < end; index++)
-        if (memcmp(&survey->rules[0][index], &rule, sizeof rule) == 0)
-            return index;
-    survey->rules[0][end] = rule;
-    survey->rules[1][end] = rule_of(&surveyor->site.layout, 1, direction, link);
-    surveyor->rule_counts[direction]++;
-    return end;
+    bool is_new;
+    const int number = number_rule(surveyor, direction, &rule, &is_new);
+    if (is_new)
+        surveyor->survey->rules[1][number] = rule_of(&surveyor->site.layout, 1, direction, link);
+    return number;
 }
 
 /* Whether a link's arm is the run's, moved along x. Across a periodic body's seam it is not. */
@@ -163,18 +179,16 @@ static void survey_row(struct surveyor *surveyor, int y, int z)
     }
 }
 
-static status survey_planes(struct surveyor *surveyor, struct error *error)
+static int plane_count(const struct surveyor *surveyor)
+{
+    return surveyor->site.layout.region.size[surveyor->site.layout.dimensions - 1];
+}
+
+static status list_planes(struct surveyor *surveyor, int first, int end, struct error *error)
 {
     const struct layout *layout = &surveyor->site.layout;
     struct link_survey *survey = surveyor->survey;
-    const int planes = layout->region.size[layout->dimensions - 1];
-    survey->flags = malloc((size_t)layout->length);
-    survey->planes = calloc((size_t)planes + 1, sizeof *survey->planes);
-    if (!survey->flags || !survey->planes)
-        return OUT_OF_MEMORY(error);
-    memset(survey->flags, FLAG_NOT_FLUID, (size_t)layout->length);
-
-    for (int plane = 0; plane < planes && !surveyor->out_of_memory; plane++) {
+    for (int plane = first; plane < end && !surveyor->out_of_memory; plane++) {
         if (layout->dimensions == 2)
             survey_row(surveyor, plane, 0);
         else
@@ -184,6 +198,120 @@ static status survey_planes(struct surveyor *surveyor, struct error *error)
             (struct plane_start){{survey->links[COPIES].count, survey->links[BLENDS].count}};
     }
     return surveyor->out_of_memory ? OUT_OF_MEMORY(error) : STATUS_OK;
+}
+
+/* Planes that one thread lists. They share the whole's flags and plane starts, but count their
+ * links and number their rules from zero. */
+struct link_part {
+    struct surveyor surveyor;
+    struct link_survey survey;
+    int first, end;
+};
+
+static status list_parts(void *context, int64_t first, int64_t end, struct error *error)
+{
+    for (struct link_part *part = (struct link_part *)context + first; first < end; first++, part++)
+        TRY(list_planes(&part->surveyor, part->first, part->end, error));
+    return STATUS_OK;
+}
+
+static status append_list(struct list *list, const struct list *more, size_t item_bytes,
+                          struct error *error)
+{
+    if (more->count == 0)
+        return STATUS_OK;
+    void *items = realloc(list->items, (size_t)(list->count + more->count) * item_bytes);
+    if (!items)
+        return OUT_OF_MEMORY(error);
+    memcpy((char *)items + (size_t)list->count * item_bytes, more->items,
+           (size_t)more->count * item_bytes);
+    *list = (struct list){items, list->count + more->count, list->count + more->count};
+    return STATUS_OK;
+}
+
+static void renumber_rules(struct surveyor *whole, struct link_part *part)
+{
+    uint64_t numbers[MAX_RULES] = {0};
+    for (int own = 0; own < MAX_RULES; own++) {
+        const int direction = own / RULES_A_DIRECTION;
+        if (own % RULES_A_DIRECTION >= part->surveyor.rule_counts[direction])
+            continue;
+        bool is_new;
+        numbers[own] =
+            (uint64_t)number_rule(whole, direction, &part->survey.rules[0][own], &is_new);
+        if (is_new)
+            whole->survey->rules[1][numbers[own]] = part->survey.rules[1][own];
+    }
+    const uint64_t mask = (UINT64_C(1) << RULE_BITS) - 1;
+    for (int list = 0; list < LINK_LISTS; list++) {
+        uint64_t *words = part->survey.links[list].items;
+        for (int64_t link = 0; link < part->survey.links[list].count; link++)
+            words[link] = (words[link] & ~mask) | numbers[words[link] & mask];
+    }
+}
+
+/* Parts that join in their order give the very lists that one thread makes. */
+static status join_part(struct surveyor *whole, struct link_part *part, struct error *error)
+{
+    struct link_survey *all = whole->survey, *own = &part->survey;
+    renumber_rules(whole, part);
+    struct link_run *runs = own->runs.items;
+    for (int64_t run = 0; run < own->runs.count; run++)
+        runs[run].first += all->links[runs[run].blended ? BLENDS : COPIES].count;
+    for (int list = 0; list < LINK_LISTS; list++) {
+        for (int plane = part->first; plane < part->end; plane++)
+            all->planes[plane + 1].link[list] += all->links[list].count;
+        TRY(append_list(&all->links[list], &own->links[list], sizeof(uint64_t), error));
+    }
+    all->fluid_cells += own->fluid_cells;
+    TRY(append_list(&all->blend_values, &own->blend_values, BLEND_VALUES * tier_bytes(whole->tier),
+                    error));
+    TRY(append_list(&all->runs, &own->runs, sizeof(struct link_run), error));
+    return append_list(&all->owners, &own->owners, sizeof(struct run_owner), error);
+}
+
+static status list_in_parts(struct surveyor *whole, int count, double cost, struct error *error)
+{
+    const int64_t planes = plane_count(whole);
+    struct link_part *parts = calloc((size_t)count, sizeof *parts);
+    if (!parts)
+        return OUT_OF_MEMORY(error);
+    for (int index = 0; index < count; index++) {
+        struct link_part *part = &parts[index];
+        part->surveyor = *whole;
+        part->surveyor.survey = &part->survey;
+        part->survey.flags = whole->survey->flags;
+        part->survey.planes = whole->survey->planes;
+        part->first = (int)(planes * index / count);
+        part->end = (int)(planes * (index + 1) / count);
+    }
+    status result = parallel_for(count, cost / count, list_parts, parts, error);
+    for (struct link_part *part = parts; part < parts + count; part++) {
+        if (result == STATUS_OK)
+            result = join_part(whole, part, error);
+        part->survey.flags = NULL;
+        part->survey.planes = NULL;
+        lbm_survey_free(&part->survey);
+    }
+    free(parts);
+    return result;
+}
+
+static status survey_planes(struct surveyor *surveyor, struct error *error)
+{
+    const struct layout *layout = &surveyor->site.layout;
+    struct link_survey *survey = surveyor->survey;
+    const int planes = plane_count(surveyor);
+    survey->flags = malloc((size_t)layout->length);
+    survey->planes = calloc((size_t)planes + 1, sizeof *survey->planes);
+    if (!survey->flags || !survey->planes)
+        return OUT_OF_MEMORY(error);
+    memset(survey->flags, FLAG_NOT_FLUID, (size_t)layout->length);
+
+    const double cost = 8 * (double)region_cells(&layout->region);
+    const int threads = parallel_threads(planes, cost / planes);
+    return threads == 1 ? list_planes(surveyor, 0, planes, error)
+                        : list_in_parts(surveyor, MIN(planes, 8 * threads), cost, error);
 }
 
 static status survey_with_bodies(struct surveyor *surveyor, struct error *error)
