@@ -10,7 +10,7 @@
 #include "physics/parallel.h"
 #include "support/common.h"
 
-enum { SURVEY_CHUNK = 256 };
+enum { SCAN_CHUNK = 256 };
 
 /* The grid coordinate, within the domain, of the same point in the case as it was written. */
 static double unmirrored(const struct grid *grid, int axis, double coordinate)
@@ -114,7 +114,7 @@ static void thin_out(const struct field *field, const struct point_set *points, 
 {
     for (int axis = 0; axis < 3; axis++)
         visits[axis] = field_uses(field, axis) ? points->count[axis] : 1;
-    while ((double)visits[0] * visits[1] * visits[2] > MAX_SURVEY_POINTS) {
+    while ((double)visits[0] * visits[1] * visits[2] > MAX_SCAN_POINTS) {
         int longest = 0;
         for (int axis = 1; axis < 3; axis++)
             longest = visits[axis] > visits[longest] ? axis : longest;
@@ -129,28 +129,28 @@ static double visited_coordinate(const struct point_set *points, const int visit
     return points->first[axis] + points->step * (double)index;
 }
 
-static void survey_row(const struct grid *grid, const struct field *field, const double *x,
-                       double y, double z, int count, struct field_survey *survey)
+static void scan_row(const struct grid *grid, const struct field *field, const double *x, double y,
+                     double z, int count, struct field_range *range)
 {
-    double values[3][SURVEY_CHUNK];
+    double values[3][SCAN_CHUNK];
     for (int entry = 0; entry < 3; entry++) {
         for (int i = 0; i < count; i++)
             values[entry][i] = x[i];
         evaluate_entry(grid, field, entry, y, z, count, values[entry]);
     }
-    for (int i = 0; i < count && survey->finite; i++) {
+    for (int i = 0; i < count && range->finite; i++) {
         double squared = 0;
-        for (int entry = 0; entry < 3 && survey->finite; entry++) {
+        for (int entry = 0; entry < 3 && range->finite; entry++) {
             const double value = values[entry][i];
             squared += value * value;
-            survey->largest_entry[entry] = MAX(survey->largest_entry[entry], fabs(value));
+            range->largest_entry[entry] = MAX(range->largest_entry[entry], fabs(value));
             if (!isfinite(squared))
-                *survey = (struct field_survey){.bad_entry = entry,
-                                                .bad_position = {position(grid, 0, x[i]),
-                                                                 position(grid, 1, y),
-                                                                 position(grid, 2, z)}};
+                *range = (struct field_range){.bad_entry = entry,
+                                              .bad_position = {position(grid, 0, x[i]),
+                                                               position(grid, 1, y),
+                                                               position(grid, 2, z)}};
         }
-        survey->largest = survey->finite ? MAX(survey->largest, sqrt(squared)) : NAN;
+        range->largest = range->finite ? MAX(range->largest, sqrt(squared)) : NAN;
     }
 }
 
@@ -162,13 +162,13 @@ struct field_scan {
     int visits[3];
 
     pthread_mutex_t lock; /* guards the rest */
-    struct field_survey found;
+    struct field_range found;
     int64_t failed_at;
 };
 
-static void merge_range(struct field_scan *scan, const struct field_survey *part, int64_t first)
+static void merge_range(struct field_scan *scan, const struct field_range *part, int64_t first)
 {
-    struct field_survey *all = &scan->found;
+    struct field_range *all = &scan->found;
     pthread_mutex_lock(&scan->lock);
     if (!part->finite && (all->finite || first < scan->failed_at)) {
         *all = *part;
@@ -186,23 +186,23 @@ static status scan_rows(void *context, int64_t first, int64_t end, struct error 
     (void)error;
     struct field_scan *scan = context;
     const int *visits = scan->visits, rows = visits[1] * visits[2];
-    struct field_survey part = {.finite = true};
-    double x[SURVEY_CHUNK];
+    struct field_range part = {.finite = true};
+    double x[SCAN_CHUNK];
     for (int64_t item = first; item < end && part.finite; item++) {
-        const int start = (int)(item / rows) * SURVEY_CHUNK, row = (int)(item % rows);
-        const int count = MIN(visits[0] - start, SURVEY_CHUNK);
+        const int start = (int)(item / rows) * SCAN_CHUNK, row = (int)(item % rows);
+        const int count = MIN(visits[0] - start, SCAN_CHUNK);
         for (int i = 0; i < count; i++)
             x[i] = visited_coordinate(scan->points, visits, 0, start + i);
-        survey_row(scan->grid, scan->field, x,
-                   visited_coordinate(scan->points, visits, 1, row % visits[1]),
-                   visited_coordinate(scan->points, visits, 2, row / visits[1]), count, &part);
+        scan_row(scan->grid, scan->field, x,
+                 visited_coordinate(scan->points, visits, 1, row % visits[1]),
+                 visited_coordinate(scan->points, visits, 2, row / visits[1]), count, &part);
     }
     merge_range(scan, &part, first);
     return STATUS_OK;
 }
 
-struct field_survey problem_survey(const struct problem *problem, const struct field *field,
-                                   const struct point_set *points)
+struct field_range problem_field_range(const struct problem *problem, const struct field *field,
+                                       const struct point_set *points)
 {
     struct field_scan scan = {.grid = &problem->grid,
                               .field = field,
@@ -210,10 +210,10 @@ struct field_survey problem_survey(const struct problem *problem, const struct f
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .found.finite = true};
     thin_out(field, points, scan.visits);
-    const int64_t chunks = (scan.visits[0] + SURVEY_CHUNK - 1) / SURVEY_CHUNK;
+    const int64_t chunks = (scan.visits[0] + SCAN_CHUNK - 1) / SCAN_CHUNK;
     struct error none;
     (void)parallel_for(chunks * scan.visits[1] * scan.visits[2],
-                       3.0 * FORMULA_COST * MIN(scan.visits[0], SURVEY_CHUNK), scan_rows, &scan,
+                       3.0 * FORMULA_COST * MIN(scan.visits[0], SCAN_CHUNK), scan_rows, &scan,
                        &none);
     pthread_mutex_destroy(&scan.lock);
     return scan.found;
@@ -222,7 +222,7 @@ struct field_survey problem_survey(const struct problem *problem, const struct f
 double problem_largest(const struct problem *problem, const struct field *field)
 {
     const struct point_set centres = grid_centres(&problem->grid);
-    return problem_survey(problem, field, &centres).largest;
+    return problem_field_range(problem, field, &centres).largest;
 }
 
 double boundary_ramp(const struct boundary *boundary, double time)

@@ -104,21 +104,21 @@ struct point_set {
 
 struct point_set grid_centres(const struct grid *grid);
 
-struct field_survey {
+struct field_range {
     double largest, largest_entry[3]; /* magnitudes */
     bool finite;
     int bad_entry; /* if not finite: which entry, and where in the case's units */
     double bad_position[3];
 };
 
-/* Of more points than this, not counting axes that a field is constant along, a survey visits an
+/* Of more points than this, not counting axes that a field is constant along, a scan visits an
  * even spread. So a case that is far too large for the machine is still read at once. */
-enum { MAX_SURVEY_POINTS = 1 << 21 };
+enum { MAX_SCAN_POINTS = 1 << 21 };
 
-struct field_survey problem_survey(const struct problem *problem, const struct field *field,
-                                   const struct point_set *points);
+struct field_range problem_field_range(const struct problem *problem, const struct field *field,
+                                       const struct point_set *points);
 
-/* The largest magnitude that a survey of the cell centres finds. */
+/* The largest magnitude that a scan of the cell centres finds. */
 double problem_largest(const struct problem *problem, const struct field *field);
 
 /* The share of its full velocity that an inlet has at a time: smooth, from 0 to 1. */

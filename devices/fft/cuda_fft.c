@@ -23,7 +23,7 @@ struct cufft {
     CUFFT_FUNCTIONS(AS_MEMBER)
 };
 
-struct plan {
+struct cufft_plan {
     bool exists;
     cufftHandle handle;
     void *own_area; /* if the shared work area is too small */
@@ -35,7 +35,7 @@ struct cuda_fft {
     struct stream *stream;
     struct fft_shape shape;
     struct cufft cufft;
-    struct plan plans[3]; /* by direction for the half spectrum, and otherwise by axis */
+    struct cufft_plan plans[3]; /* by direction for the half spectrum, and otherwise by axis */
 
     int axes[3], axis_count; /* those of more than one point */
     char *workspace;
@@ -61,7 +61,7 @@ static status note_queued(struct cuda_fft *self, cufftResult result, struct erro
 }
 
 /* As cufftMakePlanMany64 takes it: the slowest axis first, and strides in each side's values. */
-struct layout {
+struct cufft_layout {
     int rank;
     long long sizes[3], input[3], output[3];
     long long stride, input_distance, output_distance, batch;
@@ -69,8 +69,8 @@ struct layout {
     void *work_area;
 };
 
-static status give_work_area(struct cuda_fft *self, struct plan *plan, void *area, size_t bytes,
-                             struct error *error)
+static status give_work_area(struct cuda_fft *self, struct cufft_plan *plan, void *area,
+                             size_t bytes, struct error *error)
 {
     if (fft_staging_bytes(&self->shape) + bytes > fft_workspace_bytes(&self->shape, DEVICE_CUDA)) {
         TRY(self->device->ops->allocate(self->device, bytes, &plan->own_area, error));
@@ -80,7 +80,7 @@ static status give_work_area(struct cuda_fft *self, struct plan *plan, void *are
     return check(self->cufft.cufftSetWorkArea(plan->handle, area), "take a work area", error);
 }
 
-static status make_plan(struct cuda_fft *self, struct layout *layout, struct plan *plan,
+static status make_plan(struct cuda_fft *self, struct cufft_layout *layout, struct cufft_plan *plan,
                         struct error *error)
 {
     size_t work_bytes = 0;
@@ -106,13 +106,13 @@ static status plan_half_spectrum(struct cuda_fft *self, enum fft_direction direc
     const cufftType types[2][2] = {{CUFFT_C2R, CUFFT_R2C}, {CUFFT_Z2D, CUFFT_D2Z}};
     const long long room[3] = {shape->row_stride, shape->plane_stride / shape->row_stride,
                                shape->lines[2].size};
-    struct layout layout = {.rank = shape->lines[2].size > 1 ? 3 : 2,
-                            .stride = 1,
-                            .input_distance = 1,
-                            .output_distance = 1,
-                            .batch = 1,
-                            .type = types[shape->doubles][forward],
-                            .work_area = self->workspace};
+    struct cufft_layout layout = {.rank = shape->lines[2].size > 1 ? 3 : 2,
+                                  .stride = 1,
+                                  .input_distance = 1,
+                                  .output_distance = 1,
+                                  .batch = 1,
+                                  .type = types[shape->doubles][forward],
+                                  .work_area = self->workspace};
     for (int axis = 0; axis < layout.rank; axis++) {
         const int slot = layout.rank - 1 - axis;
         layout.sizes[slot] = shape->lines[axis].size;
@@ -170,16 +170,16 @@ static status plan_axis(struct cuda_fft *self, int axis, struct error *error)
     self->axes[turn] = axis;
     const struct mix_arguments staging = staging_of(self, turn);
     const int length = basis_dft_length(&self->shape.lines[axis]);
-    struct layout layout = {.rank = 1,
-                            .sizes = {length},
-                            .input = {length},
-                            .output = {length},
-                            .stride = staging.entry_stride,
-                            .input_distance = staging.pair_stride,
-                            .output_distance = staging.pair_stride,
-                            .batch = (staging.lines.count + 1) / 2,
-                            .type = self->shape.doubles ? CUFFT_Z2Z : CUFFT_C2C,
-                            .work_area = workspace_half(self, turn + 1)};
+    struct cufft_layout layout = {.rank = 1,
+                                  .sizes = {length},
+                                  .input = {length},
+                                  .output = {length},
+                                  .stride = staging.entry_stride,
+                                  .input_distance = staging.pair_stride,
+                                  .output_distance = staging.pair_stride,
+                                  .batch = (staging.lines.count + 1) / 2,
+                                  .type = self->shape.doubles ? CUFFT_Z2Z : CUFFT_C2C,
+                                  .work_area = workspace_half(self, turn + 1)};
     TRY(make_plan(self, &layout, &self->plans[axis], error));
     TRY(upload_mixings(self, axis, FFT_TO_WAVES, error));
     return upload_mixings(self, axis, FFT_TO_POINTS, error);

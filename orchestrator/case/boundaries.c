@@ -58,12 +58,12 @@ static status read_velocity(struct reader *reader, const struct face *face,
     const struct setting_path key = key_below(face->key.text, "velocity");
     TRY(read_field(reader, key.text, false, &boundary->velocity));
     const struct point_set points = face_points(&reader->problem->grid, face);
-    struct field_survey survey;
-    TRY(survey_field(reader, key.text, &boundary->velocity, &points, &survey));
-    reader->problem->reference.speed = MAX(reader->problem->reference.speed, survey.largest);
+    struct field_range range;
+    TRY(measure_field(reader, key.text, &boundary->velocity, &points, &range));
+    reader->problem->reference.speed = MAX(reader->problem->reference.speed, range.largest);
     if (boundary->type != BOUNDARY_WALL)
         return STATUS_OK;
-    if (survey.largest_entry[face->axis] > 1e-12 * survey.largest)
+    if (range.largest_entry[face->axis] > 1e-12 * range.largest)
         return REFUSE_KEY(reader, key.text,
                           "%s points through the wall, which can only slide along itself. Make its "
                           "%s entry 0, or make the type \"inlet\".",

@@ -56,9 +56,9 @@ static status read_volume_field(struct reader *reader, const char *key, bool sca
 {
     TRY(read_field(reader, key, scalar, field));
     const struct point_set centres = grid_centres(&reader->problem->grid);
-    struct field_survey survey;
-    TRY(survey_field(reader, key, field, &centres, &survey));
-    *largest = survey.largest;
+    struct field_range range;
+    TRY(measure_field(reader, key, field, &centres, &range));
+    *largest = range.largest;
     return STATUS_OK;
 }
 

@@ -143,14 +143,14 @@ status read_field(struct reader *reader, const char *key, bool scalar, struct fi
     return STATUS_OK;
 }
 
-status survey_field(struct reader *reader, const char *key, const struct field *field,
-                    const struct point_set *points, struct field_survey *survey)
+status measure_field(struct reader *reader, const char *key, const struct field *field,
+                     const struct point_set *points, struct field_range *range)
 {
-    *survey = problem_survey(reader->problem, field, points);
-    if (survey->finite)
+    *range = problem_field_range(reader->problem, field, points);
+    if (range->finite)
         return STATUS_OK;
-    const double *at = survey->bad_position;
-    return REFUSE_KEY(reader, key_entry(key, survey->bad_entry).text,
+    const double *at = range->bad_position;
+    return REFUSE_KEY(reader, key_entry(key, range->bad_entry).text,
                       "%s is not finite at x = %g, y = %g, z = %g. Look for a division by 0, an "
                       "overflow, or a root or logarithm of a negative number.",
                       key, at[0], at[1], at[2]);

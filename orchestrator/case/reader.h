@@ -45,8 +45,8 @@ status read_numbers(struct reader *, const char *key, int count, struct range, d
 status read_field(struct reader *, const char *key, bool scalar, struct field *);
 
 /* Refuses a field that is not finite at one of the points. */
-status survey_field(struct reader *, const char *key, const struct field *,
-                    const struct point_set *, struct field_survey *);
+status measure_field(struct reader *, const char *key, const struct field *,
+                     const struct point_set *, struct field_range *);
 
 /* The parts, in order. Those that can move fluid raise reference.speed. */
 status read_domain(struct reader *);

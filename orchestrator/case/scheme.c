@@ -105,9 +105,9 @@ static status check_staggered_points(struct reader *reader)
         struct field force = {0}, velocity = {0};
         force.formula[axis] = problem->force.formula[axis];
         velocity.formula[axis] = problem->initial.velocity.formula[axis];
-        struct field_survey survey;
-        TRY(survey_field(reader, "fluid.force", &force, &faces, &survey));
-        TRY(survey_field(reader, "initial.velocity", &velocity, &faces, &survey));
+        struct field_range range;
+        TRY(measure_field(reader, "fluid.force", &force, &faces, &range));
+        TRY(measure_field(reader, "initial.velocity", &velocity, &faces, &range));
     }
     return STATUS_OK;
 }

@@ -59,7 +59,7 @@ static status classify_row(void *context, int64_t number, const int cell[3], str
     for (int axis = 0; axis < 3; axis++)
         first[axis] = cell[axis] + (axis == job->stagger ? 0 : 0.5);
 
-    struct run row = {.count = count, .cells = cells};
+    struct point_row row = {.count = count, .cells = cells};
     case_point(grid, first, row.start);
     if (grid->mirror_axis == 0)
         row.start[0] -= count - 1;

@@ -58,7 +58,7 @@ static inline double mesh_cone_volume(const struct mesh *mesh, int triangle, con
     return vector_dot(normal, height) / 6;
 }
 
-struct bounds {
+struct bounding_box {
     double lower[3], upper[3];
 };
 
@@ -70,7 +70,7 @@ struct bounds {
         }                                                                                          \
     }
 
-static inline void bounds_include(struct bounds *bounds, const double point[3])
+static inline void bounds_include(struct bounding_box *bounds, const double point[3])
 {
     for (int axis = 0; axis < 3; axis++) {
         bounds->lower[axis] = point[axis] < bounds->lower[axis] ? point[axis] : bounds->lower[axis];
@@ -78,7 +78,7 @@ static inline void bounds_include(struct bounds *bounds, const double point[3])
     }
 }
 
-static inline int bounds_longest_axis(const struct bounds *bounds)
+static inline int bounds_longest_axis(const struct bounding_box *bounds)
 {
     double size[3];
     vector_subtract(bounds->upper, bounds->lower, size);

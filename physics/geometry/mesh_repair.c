@@ -9,7 +9,7 @@
 #define WIDEST_CRACK 1e-3
 
 /* One triangle's side. Sorted, the sides of an edge are together. */
-struct side {
+struct triangle_side {
     int low, high, opposite; /* vertices */
     int triangle;
 };
@@ -20,14 +20,14 @@ struct shell {
     bool open;
     double agreement; /* the area that is wound as the root is, less that which is not */
     double volume;
-    struct bounds bounds;
+    struct bounding_box bounds;
 };
 
 struct repair {
     struct mesh *mesh;
     struct mesh_faults *faults;
     int side_count, shell_count;
-    struct side *sides;
+    struct triangle_side *sides;
     struct member *faces;  /* for each triangle; an odd offset is wound against its root */
     int *shell_of;         /* for each triangle */
     struct shell *shells;  /* room for one a triangle */
@@ -37,7 +37,7 @@ struct repair {
 
 static int compare_sides(const void *first, const void *second)
 {
-    const struct side *a = first, *b = second;
+    const struct triangle_side *a = first, *b = second;
     if (a->low != b->low)
         return a->low - b->low;
     if (a->high != b->high)
@@ -52,14 +52,14 @@ static void list_sides(struct repair *repair)
         for (int corner = 0; corner < 3; corner++) {
             const int *vertices = repair->mesh->triangles[triangle];
             const int from = vertices[corner], to = vertices[(corner + 1) % 3];
-            repair->sides[repair->side_count++] =
-                (struct side){MIN(from, to), MAX(from, to), vertices[(corner + 2) % 3], triangle};
+            repair->sides[repair->side_count++] = (struct triangle_side){
+                MIN(from, to), MAX(from, to), vertices[(corner + 2) % 3], triangle};
         }
     qsort(repair->sides, (size_t)repair->side_count, sizeof *repair->sides, compare_sides);
 }
 
 /* 1 if its triangle, as now wound, runs from `low` to `high`, or else -1. */
-static int direction(const struct repair *repair, const struct side *side)
+static int direction(const struct repair *repair, const struct triangle_side *side)
 {
     const int *vertices = repair->mesh->triangles[side->triangle];
     const int corner = vertices[0] == side->low ? 0 : vertices[1] == side->low ? 1 : 2;
@@ -68,7 +68,7 @@ static int direction(const struct repair *repair, const struct side *side)
 
 static int sides_of_edge(const struct repair *repair, int first)
 {
-    const struct side *sides = repair->sides + first;
+    const struct triangle_side *sides = repair->sides + first;
     int count = 1;
     while (first + count < repair->side_count && sides[count].low == sides->low &&
            sides[count].high == sides->high)
@@ -82,8 +82,8 @@ static bool drop_repeats(struct repair *repair)
     struct mesh *mesh = repair->mesh;
     int *repeated = repair->shell_of;
     memset(repeated, 0, (size_t)mesh->triangle_count * sizeof *repeated);
-    for (const struct side *side = repair->sides + 1; side < repair->sides + repair->side_count;
-         side++)
+    for (const struct triangle_side *side = repair->sides + 1;
+         side < repair->sides + repair->side_count; side++)
         if (side->low == side[-1].low && side->high == side[-1].high &&
             side->opposite == side[-1].opposite &&
             direction(repair, side) == direction(repair, side - 1))
@@ -107,7 +107,7 @@ static status stitch_cracks(struct repair *repair, struct error *error)
         return OUT_OF_MEMORY(error);
     double length = 0;
     for (int first = 0, count = 0; first < repair->side_count; first += count) {
-        const struct side *side = &repair->sides[first];
+        const struct triangle_side *side = &repair->sides[first];
         count = sides_of_edge(repair, first);
         if (count % 2 == 0)
             continue;
@@ -139,7 +139,7 @@ static void find_shells(struct repair *repair)
 {
     partition_start(repair->faces, 0, repair->mesh->triangle_count);
     for (int first = 0, count = 0; first < repair->side_count; first += count) {
-        const struct side *sides = repair->sides + first;
+        const struct triangle_side *sides = repair->sides + first;
         count = sides_of_edge(repair, first);
         if (count == 2)
             partition_join(repair->faces, sides[0].triangle, sides[1].triangle,
@@ -305,7 +305,7 @@ static status close_holes(struct repair *repair, struct error *error)
     mesh->triangles = triangles;
 
     for (int first = 0, count = 0; first < repair->side_count; first += count) {
-        const struct side *side = &repair->sides[first];
+        const struct triangle_side *side = &repair->sides[first];
         count = sides_of_edge(repair, first);
         const int excess = imbalance(repair, first, count);
         for (int i = 0; i < abs(excess); i++)

@@ -97,7 +97,7 @@ static void weld(struct welder *welder, const bool *chosen)
 status mesh_weld_within(struct mesh *mesh, const bool *chosen, double share, double most,
                         struct error *error)
 {
-    struct bounds bounds = EMPTY_BOUNDS;
+    struct bounding_box bounds = EMPTY_BOUNDS;
     for (int vertex = 0; vertex < mesh->vertex_count; vertex++)
         bounds_include(&bounds, mesh->vertices[vertex]);
     const int longest = bounds_longest_axis(&bounds);

@@ -13,7 +13,7 @@ enum layer { FIRST_PLANE, THIS_PLANE, PREVIOUS_PLANE, LAYER_COUNT };
 
 enum { AT_LOWER_END = 1, AT_UPPER_END = 2, THROUGH = AT_LOWER_END | AT_UPPER_END, SOLID = -1 };
 
-struct tally {
+struct pore_tally {
     int64_t cells;
     int reaches;
 };
@@ -25,7 +25,7 @@ struct pores {
     int counts[LAYER_COUNT];
     int *stretch_of[LAYER_COUNT]; /* for each cell: its stretch within the layer, or SOLID */
     struct member *members;
-    struct tally *tallies;
+    struct pore_tally *tallies;
     int64_t connected;
 };
 
@@ -62,12 +62,12 @@ static int ends_reached(const struct pores *pores, int x, int row)
 
 static void find_stretches(struct pores *pores, const uint8_t *cells)
 {
-    struct tally *tallies = pores->tallies + THIS_PLANE * pores->capacity;
+    struct pore_tally *tallies = pores->tallies + THIS_PLANE * pores->capacity;
     int count = 0;
     for (int row = 0, cell = 0; row < pores->rows; row++)
         for (int x = 0; x < pores->width; x++, cell++) {
             if (!cells[cell] && (x == 0 || cells[cell - 1]))
-                tallies[count++] = (struct tally){0};
+                tallies[count++] = (struct pore_tally){0};
             pores->stretch_of[THIS_PLANE][cell] = cells[cell] ? SOLID : count - 1;
             if (!cells[cell]) {
                 tallies[count - 1].cells++;
@@ -95,9 +95,9 @@ static void gather_tallies(struct pores *pores)
     for (int layer = 0; layer < LAYER_COUNT; layer++)
         for (int i = 0; i < pores->counts[layer]; i++) {
             const int member = layer * pores->capacity + i;
-            const struct tally own = pores->tallies[member];
-            struct tally *root = &pores->tallies[partition_root(pores->members, member)];
-            pores->tallies[member] = (struct tally){0};
+            const struct pore_tally own = pores->tallies[member];
+            struct pore_tally *root = &pores->tallies[partition_root(pores->members, member)];
+            pores->tallies[member] = (struct pore_tally){0};
             root->cells += own.cells;
             root->reaches |= own.reaches;
         }
@@ -105,7 +105,7 @@ static void gather_tallies(struct pores *pores)
 
 static void retire(struct pores *pores, enum layer layer)
 {
-    const struct tally *tallies = pores->tallies + (int)layer * pores->capacity;
+    const struct pore_tally *tallies = pores->tallies + (int)layer * pores->capacity;
     for (int i = 0; i < pores->counts[layer]; i++)
         pores->connected += tallies[i].reaches == THROUGH ? tallies[i].cells : 0;
 }

@@ -25,7 +25,7 @@ struct winding {
 static void add_crossing(void *context, double x, int sign)
 {
     const struct winding *winding = context;
-    const struct bounds *limits = &winding->surface->limits;
+    const struct bounding_box *limits = &winding->surface->limits;
     const double index = x <= limits->lower[0] ? 0 : ceil(quantise(x) - winding->first_x);
     if (x < limits->upper[0] && index < winding->count)
         winding->changes[index > 0 ? (int)index : 0] += sign;
@@ -53,7 +53,7 @@ static bool stl_holds(const struct solid *solid, const double point[3])
     return (turns != 0) != solid->invert;
 }
 
-static status stl_mark(const struct solid *solid, const struct run *run, struct error *error)
+static status stl_mark(const struct solid *solid, const struct point_row *run, struct error *error)
 {
     (void)error;
     int changes[LONGEST_RUN];
@@ -66,7 +66,7 @@ static status stl_mark(const struct solid *solid, const struct run *run, struct 
     return STATUS_OK;
 }
 
-struct link {
+struct link_segment {
     const struct solid *solid;
     double start[3], way[3];
     double first, last; /* of the crossings into the solid */
@@ -75,7 +75,7 @@ struct link {
 /* Leaves out what the window cuts off, and the ends that the limits open. */
 static void add_entry(void *context, double fraction, int sign)
 {
-    struct link *link = context;
+    struct link_segment *link = context;
     const struct solid *solid = link->solid;
     if ((sign < 0) != solid->invert)
         return;
@@ -93,7 +93,7 @@ static void add_entry(void *context, double fraction, int sign)
  * does. */
 static double stl_enter(const struct solid *solid, const double start[3], const int step[3])
 {
-    struct link link = {.solid = solid, .first = NAN, .last = NAN};
+    struct link_segment link = {.solid = solid, .first = NAN, .last = NAN};
     for (int end = 0; end < 2; end++) {
         bool moved = end == 0;
         for (int axis = 0; axis < 3; axis++) {
@@ -168,7 +168,7 @@ static status move_onto_grid(struct solid *solid, const struct body *body, struc
         cosine[axis] = settle(cos(angle), 1e-15);
         sine[axis] = settle(sin(angle), 1e-15);
     }
-    surface->bounds = (struct bounds)EMPTY_BOUNDS;
+    surface->bounds = (struct bounding_box)EMPTY_BOUNDS;
     for (int index = 0; index < surface->mesh.vertex_count; index++) {
         double *vertex = surface->mesh.vertices[index];
         for (int axis = 0; axis < 3; axis++)

@@ -47,7 +47,8 @@ static status flag_solid_cells(const struct solid *solid, const int first[3], in
 }
 
 /* A point on a face is solid if a cell on either side is. */
-static status voxels_mark(const struct solid *solid, const struct run *run, struct error *error)
+static status voxels_mark(const struct solid *solid, const struct point_row *run,
+                          struct error *error)
 {
     int first[3], sides[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -71,7 +72,7 @@ static status voxels_mark(const struct solid *solid, const struct run *run, stru
 static bool voxels_hold(const struct solid *solid, const double point[3])
 {
     uint8_t cell = 0;
-    const struct run run = {{point[0], point[1], point[2]}, 1, &cell, 1};
+    const struct point_row run = {{point[0], point[1], point[2]}, 1, &cell, 1};
     return voxels_mark(solid, &run, &(struct error){0}) == STATUS_OK && cell;
 }
 

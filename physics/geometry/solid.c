@@ -47,7 +47,7 @@ bool solid_holds(const struct solid *solid, const double point[3])
     return solid->ops->holds(solid, image);
 }
 
-static status mark_run(const struct solid *solid, struct run run, struct error *error)
+static status mark_run(const struct solid *solid, struct point_row run, struct error *error)
 {
     if (!solid->invert) {
         const double first = fmax(0, ceil(quantise(solid->lower[0]) - run.start[0]) - 1);
@@ -68,9 +68,9 @@ static status mark_run(const struct solid *solid, struct run run, struct error *
     return STATUS_OK;
 }
 
-status solid_mark_row(const struct solid *solid, const struct run *row, struct error *error)
+status solid_mark_row(const struct solid *solid, const struct point_row *row, struct error *error)
 {
-    struct run run = *row;
+    struct point_row run = *row;
     for (int axis = 1; axis < 3; axis++) {
         run.start[axis] = solid_into_window(solid, axis, row->start[axis]);
         if (!may_hold(solid, axis, run.start[axis]))

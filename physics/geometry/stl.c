@@ -65,19 +65,19 @@ static status parse_binary(const uint8_t *bytes, size_t size, struct stl *stl, s
     return STATUS_OK;
 }
 
-struct scanner {
+struct stl_scanner {
     const uint8_t *next, *end;
     long line;
     char word[LONGEST_WORD + 1]; /* the latest, fit to print; empty at the end of the file */
 };
 
-static void skip_space(struct scanner *scanner)
+static void skip_space(struct stl_scanner *scanner)
 {
     for (; scanner->next < scanner->end && *scanner->next <= ' '; scanner->next++)
         scanner->line += *scanner->next == '\n';
 }
 
-static void scan_word(struct scanner *scanner)
+static void scan_word(struct stl_scanner *scanner)
 {
     skip_space(scanner);
     size_t length = 0;
@@ -87,19 +87,19 @@ static void scan_word(struct scanner *scanner)
     scanner->word[length] = '\0';
 }
 
-static bool word_is(const struct scanner *scanner, const char *keyword)
+static bool word_is(const struct stl_scanner *scanner, const char *keyword)
 {
     return strcasecmp(scanner->word, keyword) == 0;
 }
 
 /* A name takes the rest of its line, unless the whole file is on one. */
-static void skip_name(struct scanner *scanner)
+static void skip_name(struct stl_scanner *scanner)
 {
     for (;;) {
-        const struct scanner before = *scanner;
+        const struct stl_scanner before = *scanner;
         scan_word(scanner);
         const bool last = scanner->next == scanner->end;
-        struct scanner ahead = *scanner;
+        struct stl_scanner ahead = *scanner;
         scan_word(&ahead);
         if (scanner->line > before.line ||
             (word_is(scanner, "facet") && word_is(&ahead, "normal"))) {
@@ -111,7 +111,7 @@ static void skip_name(struct scanner *scanner)
     }
 }
 
-static status unexpected(const struct scanner *scanner, const char *wanted, struct error *error)
+static status unexpected(const struct stl_scanner *scanner, const char *wanted, struct error *error)
 {
     if (scanner->next == scanner->end)
         return FAIL(error, STATUS_BAD_INPUT, "is truncated: it ends at line %ld, before %s",
@@ -120,13 +120,13 @@ static status unexpected(const struct scanner *scanner, const char *wanted, stru
                 scanner->line, wanted);
 }
 
-static status expect(struct scanner *scanner, const char *keyword, struct error *error)
+static status expect(struct stl_scanner *scanner, const char *keyword, struct error *error)
 {
     scan_word(scanner);
     return word_is(scanner, keyword) ? STATUS_OK : unexpected(scanner, keyword, error);
 }
 
-static status parse_vertex(struct scanner *scanner, double vertex[3], struct error *error)
+static status parse_vertex(struct stl_scanner *scanner, double vertex[3], struct error *error)
 {
     TRY(expect(scanner, "vertex", error));
     for (int axis = 0; axis < 3; axis++) {
@@ -140,7 +140,7 @@ static status parse_vertex(struct scanner *scanner, double vertex[3], struct err
     return STATUS_OK;
 }
 
-static status parse_facet(struct scanner *scanner, double (*corners)[3], struct error *error)
+static status parse_facet(struct stl_scanner *scanner, double (*corners)[3], struct error *error)
 {
     enum { NORMAL_WORDS = 4 };
     scan_word(scanner);
@@ -155,7 +155,7 @@ static status parse_facet(struct scanner *scanner, double (*corners)[3], struct 
     return expect(scanner, "endfacet", error);
 }
 
-static status parse_ascii(struct scanner *scanner, struct stl *stl, struct error *error)
+static status parse_ascii(struct stl_scanner *scanner, struct stl *stl, struct error *error)
 {
     int capacity = 0;
     bool in_solid = false;
@@ -180,7 +180,7 @@ static status parse_ascii(struct scanner *scanner, struct stl *stl, struct error
 
 /* Binary headers often begin with "solid" too, but a count below 2^24 has a zero byte in it, and a
  * larger one agrees with the size. */
-static bool is_ascii(const uint8_t *bytes, size_t size, struct scanner scanner)
+static bool is_ascii(const uint8_t *bytes, size_t size, struct stl_scanner scanner)
 {
     scan_word(&scanner);
     if (!word_is(&scanner, "solid"))
@@ -197,7 +197,7 @@ status stl_parse(const uint8_t *bytes, size_t size, struct stl *stl, struct erro
     if (size == 0)
         return FAIL(error, STATUS_BAD_INPUT, "is empty");
     const bool has_byte_order_mark = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0;
-    struct scanner scanner = {
+    struct stl_scanner scanner = {
         .next = bytes + (has_byte_order_mark ? 3 : 0), .end = bytes + size, .line = 1};
     const locale_t locale = c_locale_enter();
     status result = is_ascii(bytes, size, scanner) ? parse_ascii(&scanner, stl, error)

@@ -8,12 +8,12 @@
 struct surface {
     struct mesh mesh; /* in grid coordinates */
     struct tree tree;
-    struct bounds bounds;
+    struct bounding_box bounds;
 
     /* Where the mesh ends flush with its window, points beyond these are moved back to them: the
      * body continues, so that an inverted pipe as long as the domain has open ends. Else
      * infinite. */
-    struct bounds limits;
+    struct bounding_box limits;
 };
 
 /* Where a 2-D case cuts the mesh. */

@@ -129,7 +129,7 @@ static status count_lone_row(void *context, int64_t number, const int cell[3], s
     uint8_t *row = calloc((size_t)body->width, 1);
     if (!row)
         return OUT_OF_MEMORY(error);
-    const struct run run = {
+    const struct point_row run = {
         {first[0] + 0.5, first[1] + cell[1] + 0.5, first[2] + cell[2] + 0.5}, body->width, row, 1};
     const status result = solid_mark_row(body->solid, &run, error);
     int64_t cells = 0;

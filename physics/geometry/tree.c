@@ -12,7 +12,7 @@ enum { LEAF_TRIANGLES = 6, SPATIAL_DEPTH = 48, MAX_DEPTH = SPATIAL_DEPTH + 32 };
 #define SLACK 1e-9
 
 struct tree_node {
-    struct bounds bounds;
+    struct bounding_box bounds;
     int first, count; /* a leaf's triangles; or the first of two children, and 0 */
 };
 
@@ -24,7 +24,7 @@ struct item {
 /* Moves the items below the middle of their longest axis to the front, and counts them. */
 static int split(struct item *items, int count)
 {
-    struct bounds bounds = EMPTY_BOUNDS;
+    struct bounding_box bounds = EMPTY_BOUNDS;
     for (int i = 0; i < count; i++)
         bounds_include(&bounds, items[i].middle);
     const int axis = bounds_longest_axis(&bounds);
@@ -66,7 +66,7 @@ static int divide(struct tree_node *nodes, struct item *items, int count)
 
 static void fit_bounds(const struct tree *tree, struct tree_node *node)
 {
-    node->bounds = (struct bounds)EMPTY_BOUNDS;
+    node->bounds = (struct bounding_box)EMPTY_BOUNDS;
     for (int i = 0; i < 3 * node->count; i++)
         bounds_include(&node->bounds, mesh_corner(tree->mesh, node->first + i / 3, i % 3));
     for (int child = 0; child < 2 && node->count == 0; child++) {
@@ -106,11 +106,11 @@ void tree_free(struct tree *tree)
 
 /* A search for the leaves whose bounds overlap a box. */
 struct search {
-    struct bounds box;
+    struct bounding_box box;
     int height, stack[MAX_DEPTH + 1];
 };
 
-static bool overlap(const struct bounds *a, const struct bounds *b)
+static bool overlap(const struct bounding_box *a, const struct bounding_box *b)
 {
     for (int axis = 0; axis < 3; axis++)
         if (a->lower[axis] > b->upper[axis] || a->upper[axis] < b->lower[axis])

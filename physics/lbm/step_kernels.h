@@ -11,24 +11,25 @@
 #include "physics/lbm/moments.h"
 
 /* As in struct collision. */
-struct rates {
+struct relaxation_rates {
     real even, odd_kept, odd_gain[LINK_LENGTHS];
 };
 
-INLINE struct rates uniform_rates(const struct collision *collision)
+INLINE struct relaxation_rates uniform_rates(const struct collision *collision)
 {
-    const struct rates rates = {
+    const struct relaxation_rates rates = {
         uniform(collision->even_rate),
         uniform(collision->odd_kept),
         {uniform(collision->odd_gain[AXIAL]), uniform(collision->odd_gain[DIAGONAL])}};
     return rates;
 }
 
-INLINE struct rates eddy_rates(const struct collision *collision, const struct moments *cell)
+INLINE struct relaxation_rates eddy_rates(const struct collision *collision,
+                                          const struct moments *cell)
 {
     const struct tensor stress = viscous_stress(cell);
     const real half = literal(0.5), tau = eddy_tau(collision, &stress);
-    struct rates rates;
+    struct relaxation_rates rates;
     rates.even = divide(literal(1), tau);
     real odd = rates.even;
     if (collision->magic.high != 0) {
@@ -74,7 +75,8 @@ INLINE void send_rest(const struct outflow *out, real density)
 }
 
 /* Relaxes even and odd parts at their own rates. BGK is the case of equal rates. */
-INLINE void relax(const struct moments *cell, struct rates rates, bool forced, struct outflow *out)
+INLINE void relax(const struct moments *cell, struct relaxation_rates rates, bool forced,
+                  struct outflow *out)
 {
     const struct vector u = cell->velocity;
     const real even_kept = mad(literal(-0.5), rates.even, literal(0.5));

@@ -81,7 +81,7 @@ static void noise_is_uniform_and_depends_on_point_and_seed(void **state)
     problem_free(&problem);
 }
 
-static void a_survey_reaches_the_corners_of_any_grid(void **state)
+static void a_scan_reaches_the_corners_of_any_grid(void **state)
 {
     (void)state;
     for (int cells = 3; cells <= 3000; cells *= 1000) {
@@ -111,7 +111,7 @@ int main(void)
         cmocka_unit_test(samples_wrap_or_stop_at_the_ends),
         cmocka_unit_test(a_reflection_has_the_mirrored_bits),
         cmocka_unit_test(noise_is_uniform_and_depends_on_point_and_seed),
-        cmocka_unit_test(a_survey_reaches_the_corners_of_any_grid),
+        cmocka_unit_test(a_scan_reaches_the_corners_of_any_grid),
         cmocka_unit_test(a_ramp_rises_smoothly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

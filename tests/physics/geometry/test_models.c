@@ -17,7 +17,7 @@ static struct grid grid_round(const char *path)
     size_t size = 0;
     assert_ok(file_read(path, SIZE_MAX / 2, &bytes, &size, &error));
     assert_ok(stl_parse((uint8_t *)bytes, size, &stl, &error));
-    struct bounds bounds = EMPTY_BOUNDS;
+    struct bounding_box bounds = EMPTY_BOUNDS;
     for (int corner = 0; corner < 3 * stl.count; corner++)
         bounds_include(&bounds, stl.corners[corner]);
     free(bytes);
