@@ -77,11 +77,15 @@ static status set_ends_together(const struct layers *layers, int axes, const str
     return QUEUE_LAUNCH(queue, kernel, extent, &arguments, 8, error);
 }
 
-/* A launch costs the host less than the divisions that find a point in the joint one. */
+/* The joint launch divides to find each point. On the host, a launch costs a few dozen of those. */
 status layers_set_ends(const struct layers *layers, int axes, const struct queue *queue,
                        const struct layer_kernels *kernels, struct error *error)
 {
-    if (queue->device->kind != DEVICE_CPU)
+    enum { FEW_POINTS = 32 };
+    int points = 0;
+    for (int axis = 0; axis < axes; axis++)
+        points += layers[axis].arguments.count ? layers[axis].extent.x * layers[axis].extent.y : 0;
+    if (queue->device->kind != DEVICE_CPU || points <= FEW_POINTS)
         return set_ends_together(layers, axes, queue, kernels->set_ends, error);
     for (int axis = 0; axis < axes; axis++)
         TRY(layers_set(&layers[axis], queue, kernels, error));
