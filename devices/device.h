@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "devices/capabilities.h"
 #include "devices/module.h"
 #include "support/status.h"
 
@@ -20,6 +21,7 @@ struct device;
 struct stream;
 struct event;
 struct kernel;
+struct graph;
 struct fft_ops;  /* devices/fft/fft.h */
 struct gemm_ops; /* devices/gemm/gemm.h */
 
@@ -33,6 +35,9 @@ struct launch {
     size_t argument_bytes;
     int cost; /* about how many values an item reads; small launches, and 0, skip the CPU's team */
 };
+
+/* Queues the work that a graph is to hold. */
+typedef status graph_function(void *context, struct error *error);
 
 struct device_ops {
     void (*close)(struct device *);
@@ -74,9 +79,18 @@ struct device_ops {
     status (*wait_event)(struct device *, struct event *, struct error *);
     status (*wait_stream)(struct device *, struct stream *, struct error *);
 
+    /* Asks without waiting. */
+    status (*event_has_passed)(struct device *, struct event *, bool *passed, struct error *);
+
     /* By the device's own clock, between two events that have been waited for. */
     status (*elapsed)(struct device *, struct event *start, struct event *end, double *seconds,
                       struct error *);
+
+    /* Only where capabilities.graphs. Called through the functions below. */
+    status (*record_graph)(struct device *, struct stream *, graph_function *, void *context,
+                           struct graph **, struct error *);
+    status (*replay_graph)(struct device *, struct stream *, struct graph *, struct error *);
+    void (*destroy_graph)(struct device *, struct graph *);
 
     /* Vendor libraries. */
     const struct fft_ops *fft;
@@ -86,10 +100,12 @@ struct device_ops {
 struct device {
     const struct device_ops *ops;
     enum device_kind kind;
-    char id[16];     /* "cpu", "cpu:1", "cuda:0" */
-    char name[128];  /* the maker's */
-    int threads;     /* a CPU's team; 0 for a GPU */
-    double deadline; /* seconds of wall time that a wait may take without progress */
+    struct capabilities capabilities;
+    char id[16];              /* "cpu", "cpu:1", "cuda:0" */
+    char name[128];           /* the maker's */
+    int threads;              /* a CPU's team; 0 for a GPU */
+    double deadline;          /* seconds of wall time that a wait may take without progress */
+    size_t memory_free_bytes; /* when it was opened */
     atomic_bool lost;
 };
 
@@ -104,6 +120,26 @@ status device_upload(struct device *device, struct stream *stream, void *to, con
                      size_t bytes, struct error *error);
 status device_download(struct device *device, struct stream *stream, void *to, const void *from,
                        size_t bytes, struct error *error);
+
+/* A graph is a stream's work, recorded once and then queued again and again for the cost of one
+ * launch. It keeps each launch's arguments as they were when it was recorded.
+ *
+ * Recording waits for the stream, then calls `queue`, whose work is kept and is not run. That work
+ * may be launches, clears, copies on the device or with pinned memory, transforms and products, all
+ * on this stream: no wait, event, allocation or search for a kernel. Whatever `queue` changes on
+ * the host is the caller's to undo.
+ *
+ * Where the device has no graphs, the driver refuses, or `queue` fails, the graph is NULL and the
+ * status is STATUS_OK: none of the work has run, and the caller queues it plainly from then on. */
+status device_record_graph(struct device *device, struct stream *stream, graph_function *queue,
+                           void *context, struct graph **graph, struct error *error);
+
+/* A replay shows no progress until it ends, so it must take well under the device's deadline. */
+status device_replay_graph(struct device *device, struct stream *stream, struct graph *graph,
+                           struct error *error);
+
+/* Replays that are queued still run. NULL does nothing. */
+void device_destroy_graph(struct device *device, struct graph *graph);
 
 /* Launches a kernel on a pointer to its typed arguments. */
 #define DEVICE_LAUNCH(device, stream, kernel, extent, arguments, cost, error)                      \

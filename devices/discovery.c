@@ -8,7 +8,11 @@
 #include "devices/cpu/cpu.h"
 #include "devices/cuda/cards.h"
 #include "devices/topology.h"
+#include "support/common.h"
 #include "support/text.h"
+
+/* The registry, in the order in which devices are listed. The host comes last. */
+static const struct backend *const backends[] = {&cuda_backend, &cpu_backend};
 
 static const double default_deadline = 30;
 
@@ -33,39 +37,48 @@ status devices_discover(enum discovery_depth depth, struct inventory *inventory,
     memset(inventory, 0, sizeof *inventory);
     double deadline = 0;
     TRY(device_default_deadline(&deadline, error));
-    cuda_list_cards(depth, deadline, inventory);
+    for (int index = 0; index < COUNT_OF(backends); index++)
+        TRY(backends[index]->list(depth, deadline, inventory, error));
 
     hwloc_topology_t topology = NULL;
     TRY(topology_load(NULL, TOPOLOGY_CARDS, &topology, error));
-    topology_find_sites(topology, inventory->devices, inventory->count);
+    topology_find_sites(topology, inventory->devices, inventory->count - 1);
     if (!getenv("CUDA_VISIBLE_DEVICES"))
         topology_note_missed_cards(topology, inventory);
     hwloc_topology_destroy(topology);
-
-    TRY(cpu_describe(CPU_WHOLE, &inventory->devices[inventory->count], error));
-    inventory->count++;
     return STATUS_OK;
 }
 
-static bool names_cpu(const char *name, enum cpu_part *part)
+static bool has_id(const struct backend *backend, const char *id, int *number)
 {
-    for (int candidate = 0; candidate <= CPU_WHOLE; candidate++)
-        if (strcmp(name, cpu_part_id((enum cpu_part)candidate)) == 0) {
-            *part = (enum cpu_part)candidate;
-            return true;
-        }
-    return false;
+    const size_t length = strlen(backend->name);
+    if (strncmp(id, backend->name, length) != 0)
+        return false;
+    *number = NO_NUMBER;
+    if (id[length] != ':' || !isdigit((unsigned char)id[length + 1]))
+        return !id[length] && backend->typical.is_host;
+    char *end = NULL;
+    const long value = strtol(id + length + 1, &end, 10);
+    *number = (int)value;
+    return !*end && value < (backend->describe ? backend->parts : MAX_CARDS);
 }
 
-static bool names_card(const char *name, int *number)
+/* NULL if no back end has ids of that form. */
+static const struct backend *backend_of(const char *id, int *number)
 {
-    static const char prefix[] = "cuda:";
-    if (strncmp(name, prefix, strlen(prefix)) != 0 || !isdigit((unsigned char)name[strlen(prefix)]))
-        return false;
-    char *end = NULL;
-    const long value = strtol(name + strlen(prefix), &end, 10);
-    *number = (int)value;
-    return !*end && value < MAX_CARDS;
+    for (int index = 0; index < COUNT_OF(backends); index++)
+        if (has_id(backends[index], id, number))
+            return backends[index];
+    return NULL;
+}
+
+bool device_typical_capabilities(const char *id, struct capabilities *capabilities)
+{
+    int number = 0;
+    const struct backend *backend = backend_of(id, &number);
+    if (backend)
+        *capabilities = backend->typical;
+    return backend != NULL;
 }
 
 static bool same_bus_id(const char *first, const char *second)
@@ -80,10 +93,11 @@ static status no_such_device(const struct inventory *inventory, const char *name
     struct text cards = {0};
     for (int index = 0; index < inventory->count; index++) {
         const struct device_description *card = &inventory->devices[index];
-        if (card->kind == DEVICE_CUDA)
+        if (!card->capabilities.is_host)
             text_add(&cards, "%s (%s, %s), ", card->id, card->name, card->bus_id);
     }
-    const bool explain = *inventory->note && strncmp(name, "cpu", 3) != 0;
+    const bool explain =
+        *inventory->note && strncmp(name, cpu_backend.name, strlen(cpu_backend.name)) != 0;
     error_set(error, "there is no device \"%s\"; choose from %scpu, cpu:0 and cpu:1%s%s%s", name,
               text_string(&cards), explain ? " (" : "", explain ? inventory->note : "",
               explain ? ")" : "");
@@ -94,9 +108,10 @@ static status no_such_device(const struct inventory *inventory, const char *name
 status device_resolve(const struct inventory *inventory, const char *name,
                       struct device_description *description, struct error *error)
 {
-    enum cpu_part part = CPU_WHOLE;
-    if (names_cpu(name, &part))
-        return cpu_describe(part, description, error);
+    int number = 0;
+    const struct backend *backend = backend_of(name, &number);
+    if (backend && backend->describe)
+        return backend->describe(number, description, error);
     for (int index = 0; index < inventory->count; index++) {
         const struct device_description *card = &inventory->devices[index];
         if (strcmp(name, card->id) != 0 && !same_bus_id(name, card->bus_id))
@@ -118,13 +133,11 @@ status device_open(const char *id, const struct device_options *options, struct 
     if (resolved.deadline <= 0)
         TRY(device_default_deadline(&resolved.deadline, error));
 
-    enum cpu_part part = CPU_WHOLE;
-    if (names_cpu(id, &part))
-        return cpu_open(part, &resolved, device, error);
     int number = 0;
-    if (names_card(id, &number))
-        return cuda_open(number, resolved.deadline, device, error);
-    return FAIL(error, STATUS_BAD_INPUT, "there is no device \"%s\"", id);
+    const struct backend *backend = backend_of(id, &number);
+    if (!backend)
+        return FAIL(error, STATUS_BAD_INPUT, "there is no device \"%s\"", id);
+    return backend->open(number, &resolved, device, error);
 }
 
 void device_close(struct device *device)

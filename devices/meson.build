@@ -1,4 +1,4 @@
-sources += files('companion.c', 'device.c', 'discovery.c', 'patience.c', 'topology.c')
+sources += files('companion.c', 'device.c', 'discovery.c', 'deadline.c', 'topology.c')
 dependencies += dependency('hwloc', version: '>=2.1')
 
 subdir('cpu')

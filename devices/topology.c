@@ -128,6 +128,16 @@ int topology_cpu_part(hwloc_topology_t topology, enum cpu_part part, hwloc_cpuse
     return cores > 0 ? cores : hwloc_bitmap_weight(cpus);
 }
 
+size_t topology_cache_bytes(hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
+{
+    size_t bytes = 0;
+    for (int level = HWLOC_OBJ_L5CACHE; level >= HWLOC_OBJ_L1CACHE && bytes == 0; level--)
+        for (hwloc_obj_t cache = NULL; (cache = hwloc_get_next_obj_covering_cpuset_by_type(
+                                            topology, cpus, (hwloc_obj_type_t)level, cache));)
+            bytes += cache->attr->cache.size;
+    return bytes;
+}
+
 int64_t bus_address(const char *bus_id)
 {
     const bool has_domain = strchr(bus_id, ':') != strrchr(bus_id, ':');
@@ -235,7 +245,7 @@ void topology_note_missed_cards(hwloc_topology_t topology, struct inventory *inv
     for (int index = 0; index < inventory->count; index++) {
         if (inventory->devices[index].compute_capability == 70)
             return;
-        driver_works |= inventory->devices[index].kind == DEVICE_CUDA;
+        driver_works |= inventory->devices[index].compute_capability > 0;
     }
     for (hwloc_obj_t card = hwloc_get_next_pcidev(topology, NULL); card;
          card = hwloc_get_next_pcidev(topology, card)) {

@@ -4,7 +4,7 @@
 
 #include <hwloc.h>
 
-#include "devices/discovery.h"
+#include "devices/description.h"
 
 enum topology_detail { TOPOLOGY_CORES, TOPOLOGY_CARDS };
 
@@ -26,6 +26,9 @@ void topology_member_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, 
 
 /* Confines the process, for good, to one member's part of its cores. Before any thread is bound. */
 status topology_keep_part(int member, int members, struct error *error);
+
+/* The size of all the last-level caches that serve `cpus`, or 0 if that is not known. */
+size_t topology_cache_bytes(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 
 /* A bus id as a number that sorts in bus order, or -1. Takes the forms of nvidia-smi
  * ("00000000:0A:00.0") and of lspci ("0a:00.0") too. */

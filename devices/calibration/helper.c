@@ -88,10 +88,10 @@ static bool ends_within(pid_t process, double seconds, int *ending)
 }
 
 /* A process that is stuck inside a driver outlasts even SIGKILL, and is left behind. */
-static int finish(struct helper *helper, double patience)
+static int finish(struct helper *helper, double seconds)
 {
     int ending = 0;
-    if (!ends_within(helper->process, patience, &ending)) {
+    if (!ends_within(helper->process, seconds, &ending)) {
         kill(-helper->process, SIGKILL);
         ends_within(helper->process, PARTING_SECONDS, &ending);
     }

@@ -188,6 +188,14 @@ static status cpu_wait_stream(struct device *device, struct stream *stream, stru
     return STATUS_OK;
 }
 
+static status cpu_event_has_passed(struct device *device, struct event *event, bool *passed,
+                                   struct error *error)
+{
+    (void)device, (void)event, (void)error;
+    *passed = true;
+    return STATUS_OK;
+}
+
 static status cpu_elapsed(struct device *device, struct event *start, struct event *end,
                           double *seconds, struct error *error)
 {
@@ -215,6 +223,7 @@ static const struct device_ops cpu_ops = {
     .order_after = cpu_order_after,
     .wait_event = cpu_wait_event,
     .wait_stream = cpu_wait_stream,
+    .event_has_passed = cpu_event_has_passed,
     .elapsed = cpu_elapsed,
     .fft = &cpu_fft_ops,
     .gemm = &cpu_gemm_ops,
@@ -228,7 +237,7 @@ static const char *model_name(hwloc_topology_t topology)
     return name ? name : "CPU";
 }
 
-const char *cpu_part_id(enum cpu_part part)
+static const char *cpu_part_id(enum cpu_part part)
 {
     static const char *const ids[] = {
         [CPU_FIRST_HALF] = "cpu:0", [CPU_SECOND_HALF] = "cpu:1", [CPU_WHOLE] = "cpu"};
@@ -250,12 +259,15 @@ static status survey(struct cpu_device *cpu, enum cpu_part part,
     const struct host_limits limits = host_limits_read("");
     *description = (struct device_description){
         .kind = DEVICE_CPU,
+        .capabilities = cpu_backend.typical,
         .memory_bytes = limits.memory_bytes / (size_t)parts,
         .memory_free_bytes = limits.memory_free_bytes / (size_t)parts,
         .threads = HAVE_TEAMS ? (int)fmax(fmin(cores, round(limits.cores / parts)), 1) : 1,
         .target = cpu->target,
         .site.numa_node = -1,
     };
+    description->capabilities.cache_bytes =
+        topology_cache_bytes(cpu->team.topology, cpu->team.cpus);
     snprintf(description->id, sizeof description->id, "%s", cpu_part_id(part));
     snprintf(description->name, sizeof description->name, "%s", model_name(cpu->team.topology));
     return STATUS_OK;
@@ -281,15 +293,34 @@ status cpu_describe(enum cpu_part part, struct device_description *description, 
     return STATUS_OK;
 }
 
-status cpu_open(enum cpu_part part, const struct device_options *options, struct device **device,
-                struct error *error)
+static enum cpu_part part_of(int number)
+{
+    return number == NO_NUMBER ? CPU_WHOLE : (enum cpu_part)number;
+}
+
+static status describe_part(int number, struct device_description *description, struct error *error)
+{
+    return cpu_describe(part_of(number), description, error);
+}
+
+static status cpu_list(enum discovery_depth depth, double deadline, struct inventory *inventory,
+                       struct error *error)
+{
+    (void)depth, (void)deadline;
+    TRY(cpu_describe(CPU_WHOLE, &inventory->devices[inventory->count], error));
+    inventory->count++;
+    return STATUS_OK;
+}
+
+static status cpu_open(int number, const struct device_options *options, struct device **device,
+                       struct error *error)
 {
     if (options->threads < 0 || options->threads > MOST_THREADS)
         return FAIL(error, STATUS_BAD_INPUT, "a CPU lane takes from 1 to %d threads, not %d",
                     MOST_THREADS, options->threads);
     struct device_description description;
     struct cpu_device *cpu = NULL;
-    TRY(create(part, &description, &cpu, error));
+    TRY(create(part_of(number), &description, &cpu, error));
 
     if (options->scalar)
         cpu->target = CPU_SCALAR;
@@ -298,10 +329,21 @@ status cpu_open(enum cpu_part part, const struct device_options *options, struct
                          cpu->team.first_share);
     cpu->base.ops = &cpu_ops;
     cpu->base.kind = DEVICE_CPU;
+    cpu->base.capabilities = description.capabilities;
     cpu->base.threads = cpu->team.members;
+    cpu->base.memory_free_bytes = description.memory_free_bytes;
     cpu->base.deadline = options->deadline;
     memcpy(cpu->base.id, description.id, sizeof cpu->base.id);
     memcpy(cpu->base.name, description.name, sizeof cpu->base.name);
     *device = &cpu->base;
     return STATUS_OK;
 }
+
+const struct backend cpu_backend = {
+    .name = "cpu",
+    .typical = {.is_host = true, .launch_seconds = 1e-6},
+    .list = cpu_list,
+    .parts = 2,
+    .describe = describe_part,
+    .open = cpu_open,
+};

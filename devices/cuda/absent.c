@@ -5,14 +5,20 @@
 
 static const char remedy[] = "this build is CPU-only: install the CUDA toolkit and build again";
 
-void cuda_list_cards(enum discovery_depth depth, double deadline, struct inventory *inventory)
+static status list_nothing(enum discovery_depth depth, double deadline, struct inventory *inventory,
+                           struct error *error)
 {
-    (void)depth, (void)deadline;
+    (void)depth, (void)deadline, (void)error;
     snprintf(inventory->note, sizeof inventory->note, "%s", remedy);
+    return STATUS_OK;
 }
 
-status cuda_open(int number, double deadline, struct device **device, struct error *error)
+static status refuse(int number, const struct device_options *options, struct device **device,
+                     struct error *error)
 {
-    (void)deadline, (void)device;
+    (void)options, (void)device;
     return FAIL(error, STATUS_BAD_INPUT, "there is no device cuda:%d; %s", number, remedy);
 }
+
+const struct backend cuda_backend = {
+    .name = "cuda", .typical = CUDA_TYPICAL, .list = list_nothing, .open = refuse};

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "devices/cuda/state.h"
-#include "devices/patience.h"
+#include "devices/deadline.h"
 #include "meson/cuda/toolkit.h"
 #include "support/common.h"
 #include "support/text.h"
@@ -75,7 +75,8 @@ static int attribute(const struct driver *driver, CUdevice card, CUdevice_attrib
 static CUresult describe(const struct driver *driver, int ordinal, struct listed_card *listed)
 {
     struct device_description *card = &listed->description;
-    *card = (struct device_description){.kind = DEVICE_CUDA, .site.numa_node = -1};
+    *card = (struct device_description){
+        .kind = DEVICE_CUDA, .capabilities = cuda_backend.typical, .site.numa_node = -1};
     CUresult result = driver->card(&listed->handle, ordinal);
     const CUdevice handle = listed->handle;
     if (result == CUDA_SUCCESS)
@@ -97,6 +98,9 @@ static CUresult describe(const struct driver *driver, int ordinal, struct listed
     card->driver_ratio =
         attribute(driver, handle, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO);
     card->watchdog = attribute(driver, handle, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0;
+    card->capabilities.cache_bytes =
+        (size_t)attribute(driver, handle, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+    card->capabilities.graphs = driver->begin_capture != NULL;
     judge(card);
     return CUDA_SUCCESS;
 }
@@ -181,7 +185,9 @@ static status make_context(const struct census *census, int number, bool keep, d
                            struct card *card, struct error *error)
 {
     const struct listed_card *listed = &census->cards[number];
-    struct visit visit = {{census->driver, listed->handle, NULL, listed->description}, keep};
+    struct visit visit = {
+        {.driver = census->driver, .handle = listed->handle, .description = listed->description},
+        keep};
     deadline = MAX(deadline, shortest_start_deadline);
     if (!call_with_deadline(visit_card, &visit, sizeof visit, deadline))
         return FAIL(error, STATUS_DEVICE_LOST, "making a context on it did not end within %s",
@@ -194,14 +200,18 @@ static status make_context(const struct census *census, int number, bool keep, d
     return STATUS_OK;
 }
 
-void cuda_list_cards(enum discovery_depth depth, double deadline, struct inventory *inventory)
+/* A context that is made only to be asked is not kept: the card may never be used, and in exclusive
+ * mode it would shut other processes out. */
+status cuda_list_cards(enum discovery_depth depth, double deadline, struct inventory *inventory,
+                       struct error *unused)
 {
+    (void)unused;
     struct census census;
     take_census(deadline, &census);
     snprintf(inventory->note, sizeof inventory->note, "%.700s", census.problem.message);
     inventory->cards_missed = census.driver_broken;
 
-    for (int number = 0; number < census.count; number++) {
+    for (int number = 0; number < census.count && inventory->count < MAX_CARDS; number++) {
         struct device_description *description = &inventory->devices[inventory->count++];
         *description = census.cards[number].description;
         if (depth == DISCOVER_QUICKLY || *description->unusable)
@@ -213,9 +223,10 @@ void cuda_list_cards(enum discovery_depth depth, double deadline, struct invento
         else
             snprintf(description->unusable, sizeof description->unusable, "%.500s", error.message);
     }
+    return STATUS_OK;
 }
 
-status card_retain(int number, double deadline, struct card *card, struct error *error)
+static status retain(int number, double deadline, struct card *card, struct error *error)
 {
     struct census census;
     take_census(deadline, &census);
@@ -230,5 +241,20 @@ status card_retain(int number, double deadline, struct card *card, struct error 
                               : make_context(&census, number, true, deadline, card, error);
     if (result != STATUS_OK)
         error_prefix(error, "%s (%s) cannot be used: ", description->id, description->name);
+    return result;
+}
+
+status card_find(int number, double deadline, struct card **card, struct error *error)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct card cards[MAX_CARDS];
+    *card = &cards[number];
+    status result = STATUS_OK;
+    pthread_mutex_lock(&lock);
+    if (!cards[number].context) {
+        result = retain(number, deadline, *card, error);
+        pthread_mutex_init(&cards[number].lock, NULL);
+    }
+    pthread_mutex_unlock(&lock);
     return result;
 }

@@ -2,13 +2,15 @@
 #ifndef DEVICES_CUDA_CARDS_H
 #define DEVICES_CUDA_CARDS_H
 
-#include "devices/discovery.h"
+#include "devices/backend.h"
 
-/* Puts the cards into an empty inventory, in bus order and without their sites, or leaves a
- * note. */
-void cuda_list_cards(enum discovery_depth depth, double deadline, struct inventory *inventory);
+/* Lists the cards in bus order, without their sites. */
+extern const struct backend cuda_backend;
 
-/* Opens cuda:`number`. */
-status cuda_open(int number, double deadline, struct device **device, struct error *error);
+/* The same in a build without the toolkit, which can still plan for a machine file's cards. */
+#define CUDA_TYPICAL                                                                               \
+    {                                                                                              \
+        .launch_seconds = 4e-6, .graphs = true, .peer_copies = true, .nccl = true                  \
+    }
 
 #endif

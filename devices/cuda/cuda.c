@@ -10,14 +10,15 @@
 
 status cuda_lose(struct device *device, struct error *error)
 {
-    struct cuda_device *cuda = cuda_of(device);
-    pthread_mutex_lock(&cuda->lock);
-    if (!device_is_lost(device)) {
-        error_set(&cuda->loss, "%s (%s) is lost: %s", device->id, device->name, error->message);
-        atomic_store(&device->lost, true);
+    struct card *card = card_of(device);
+    pthread_mutex_lock(&card->lock);
+    if (!atomic_load(&card->lost)) {
+        error_set(&card->loss, "%s (%s) is lost: %s", device->id, device->name, error->message);
+        atomic_store(&card->lost, true);
     }
-    pthread_mutex_unlock(&cuda->lock);
-    *error = cuda->loss;
+    pthread_mutex_unlock(&card->lock);
+    atomic_store(&device->lost, true);
+    *error = card->loss;
     return STATUS_DEVICE_LOST;
 }
 
@@ -34,11 +35,11 @@ status cuda_check(struct device *device, CUresult result, const char *what, stru
 
 status cuda_enter(struct device *device, struct error *error)
 {
-    const struct cuda_device *cuda = cuda_of(device);
-    if (device_is_lost(device))
-        return FAIL(error, STATUS_DEVICE_LOST, "%s", cuda->loss.message);
-    return cuda_check(device, cuda->card.driver.set_context(cuda->card.context),
-                      "entering its context", error);
+    struct card *card = card_of(device);
+    if (atomic_load(&card->lost))
+        return cuda_lose(device, error);
+    return cuda_check(device, card->driver.set_context(card->context), "entering its context",
+                      error);
 }
 
 bool cuda_try_enter(struct device *device)
@@ -49,29 +50,20 @@ bool cuda_try_enter(struct device *device)
 
 int cuda_compute_capability(const struct device *device)
 {
-    return ((const struct cuda_device *)device)->card.description.compute_capability;
+    return ((const struct cuda_device *)device)->card->description.compute_capability;
 }
 
 bool cuda_same_card(struct device *first, struct device *second)
 {
-    return cuda_of(first)->card.handle == cuda_of(second)->card.handle;
+    return card_of(first) == card_of(second);
 }
 
-/* The context of a lost card stays, because ending it would wait for the card. */
 static void cuda_close(struct device *device)
 {
     struct cuda_device *cuda = cuda_of(device);
-    struct error ignored;
-    const bool settled = cuda_settle(device, &ignored) == STATUS_OK;
-    cuda_forget_modules(device, settled);
-    if (settled) {
-        cuda->card.driver.set_context(NULL);
-        cuda->card.driver.release_context(cuda->card.handle);
-    }
     hwloc_bitmap_free(cuda->near_cpus);
     if (cuda->topology)
         hwloc_topology_destroy(cuda->topology);
-    pthread_mutex_destroy(&cuda->lock);
     free(cuda);
 }
 
@@ -101,7 +93,11 @@ static const struct device_ops cuda_ops = {
     .order_after = cuda_order_after,
     .wait_event = cuda_wait_event,
     .wait_stream = cuda_wait_stream,
+    .event_has_passed = cuda_event_has_passed,
     .elapsed = cuda_elapsed,
+    .record_graph = cuda_record_graph,
+    .replay_graph = cuda_replay_graph,
+    .destroy_graph = cuda_destroy_graph,
     .fft = &cuda_fft_ops,
     .gemm = &cuda_gemm_ops,
 };
@@ -118,31 +114,45 @@ static status find_near_cpus(struct cuda_device *cuda, struct error *error)
     cuda->near_cpus = hwloc_bitmap_alloc();
     if (!cuda->near_cpus)
         return OUT_OF_MEMORY(error);
-    topology_card_cpus(cuda->topology, cuda->card.description.bus_id, cuda->near_cpus);
+    topology_card_cpus(cuda->topology, cuda->card->description.bus_id, cuda->near_cpus);
     return STATUS_OK;
 }
 
-status cuda_open(int number, double deadline, struct device **device, struct error *error)
+static status ask_free_memory(struct device *device, struct error *error)
+{
+    size_t total = 0;
+    TRY(cuda_enter(device, error));
+    return cuda_check(device, driver_of(device)->memory_info(&device->memory_free_bytes, &total),
+                      "asking for its free memory", error);
+}
+
+static status cuda_open(int number, const struct device_options *options, struct device **device,
+                        struct error *error)
 {
     struct cuda_device *cuda = calloc(1, sizeof *cuda);
     if (!cuda)
         return OUT_OF_MEMORY(error);
-    status result = card_retain(number, deadline, &cuda->card, error);
+    status result = card_find(number, options->deadline, &cuda->card, error);
     if (result != STATUS_OK) {
         free(cuda);
         return result;
     }
-    pthread_mutex_init(&cuda->lock, NULL);
     cuda->base.ops = &cuda_ops;
     cuda->base.kind = DEVICE_CUDA;
-    cuda->base.deadline = deadline;
-    memcpy(cuda->base.id, cuda->card.description.id, sizeof cuda->base.id);
-    memcpy(cuda->base.name, cuda->card.description.name, sizeof cuda->base.name);
+    cuda->base.deadline = options->deadline;
+    cuda->base.capabilities = cuda->card->description.capabilities;
+    memcpy(cuda->base.id, cuda->card->description.id, sizeof cuda->base.id);
+    memcpy(cuda->base.name, cuda->card->description.name, sizeof cuda->base.name);
 
     result = find_near_cpus(cuda, error);
+    if (result == STATUS_OK)
+        result = ask_free_memory(&cuda->base, error);
     if (result == STATUS_OK)
         *device = &cuda->base;
     else
         cuda_close(&cuda->base);
     return result;
 }
+
+const struct backend cuda_backend = {
+    .name = "cuda", .typical = CUDA_TYPICAL, .list = cuda_list_cards, .open = cuda_open};

@@ -31,10 +31,6 @@ status cuda_create_urgent_stream(struct device *device, struct stream **stream,
  * ended, the card's memory is not freed from then on, until the process exits. */
 void cuda_abandon_stream(struct device *device, struct stream *stream);
 
-/* Asks without waiting. */
-status cuda_event_has_passed(struct device *device, struct event *event, bool *passed,
-                             struct error *error);
-
 /* Whether two open devices are one card. */
 bool cuda_same_card(struct device *first, struct device *second);
 

@@ -7,7 +7,16 @@ status driver_load(struct driver *driver, struct error *error)
 {
 #define DRIVER_SYMBOL(member, name, type) {name, offsetof(struct driver, member)},
     static const struct library_symbol symbols[] = {DRIVER_CALLS(DRIVER_SYMBOL)};
-    return cuda_library_load(LIBRARY_DRIVER, symbols, COUNT_OF(symbols), driver, error);
+    static const struct library_symbol for_graphs[] = {GRAPH_CALLS(DRIVER_SYMBOL)};
+    *driver = (struct driver){0};
+    TRY(cuda_library_load(LIBRARY_DRIVER, symbols, COUNT_OF(symbols), driver, error));
+
+    struct driver with_graphs = *driver;
+    struct error ignored;
+    if (cuda_library_load(LIBRARY_DRIVER, for_graphs, COUNT_OF(for_graphs), &with_graphs,
+                          &ignored) == STATUS_OK)
+        *driver = with_graphs;
+    return STATUS_OK;
 }
 
 static const char *remedy(CUresult result)

@@ -52,11 +52,21 @@
     X(unload_module,     "cuModuleUnload",               PFN_cuModuleUnload_v2000)                 \
     X(find_function,     "cuModuleGetFunction",          PFN_cuModuleGetFunction_v2000)            \
     X(launch,            "cuLaunchKernel",               PFN_cuLaunchKernel_v4000)
+
+/* A driver may lack these. Their members are then all NULL. */
+#define GRAPH_CALLS(X)                                                                             \
+    X(begin_capture,     "cuStreamBeginCapture_v2",      PFN_cuStreamBeginCapture_v10010)          \
+    X(end_capture,       "cuStreamEndCapture",           PFN_cuStreamEndCapture_v10000)            \
+    X(instantiate,       "cuGraphInstantiateWithFlags",  PFN_cuGraphInstantiateWithFlags_v11040)   \
+    X(launch_graph,      "cuGraphLaunch",                PFN_cuGraphLaunch_v10000)                 \
+    X(destroy_graph,     "cuGraphDestroy",               PFN_cuGraphDestroy_v10000)                \
+    X(destroy_instance,  "cuGraphExecDestroy",           PFN_cuGraphExecDestroy_v10000)
 // clang-format on
 
 struct driver {
 #define DRIVER_MEMBER(member, name, type) type member;
     DRIVER_CALLS(DRIVER_MEMBER)
+    GRAPH_CALLS(DRIVER_MEMBER)
 #undef DRIVER_MEMBER
 };
 

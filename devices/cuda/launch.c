@@ -14,44 +14,32 @@ struct loaded_module {
     struct loaded_module *next;
 };
 
-static CUmodule find_loaded(struct cuda_device *cuda, const void *fatbin)
+static CUmodule find_loaded(struct card *card, const void *fatbin)
 {
-    pthread_mutex_lock(&cuda->lock);
-    const struct loaded_module *module = cuda->modules;
+    pthread_mutex_lock(&card->lock);
+    const struct loaded_module *module = card->modules;
     while (module && module->fatbin != fatbin)
         module = module->next;
-    pthread_mutex_unlock(&cuda->lock);
+    pthread_mutex_unlock(&card->lock);
     return module ? module->handle : NULL;
 }
 
-/* Two threads may each load a module at once; both copies then work, and both are unloaded. */
+/* Two threads may each load a module at once; both copies then work. */
 static status load(struct device *device, const void *fatbin, CUmodule *handle, struct error *error)
 {
-    struct cuda_device *cuda = cuda_of(device);
+    struct card *card = card_of(device);
     TRY(cuda_drain(device, error)); /* loading may wait for the card's work, without a deadline */
-    TRY(cuda_check(device, cuda->card.driver.load_module(handle, fatbin), "loading code", error));
+    TRY(cuda_check(device, card->driver.load_module(handle, fatbin), "loading code", error));
     struct loaded_module *module = malloc(sizeof *module);
     if (!module) {
-        cuda->card.driver.unload_module(*handle);
+        card->driver.unload_module(*handle);
         return OUT_OF_MEMORY(error);
     }
-    pthread_mutex_lock(&cuda->lock);
-    *module = (struct loaded_module){fatbin, *handle, cuda->modules};
-    cuda->modules = module;
-    pthread_mutex_unlock(&cuda->lock);
+    pthread_mutex_lock(&card->lock);
+    *module = (struct loaded_module){fatbin, *handle, card->modules};
+    card->modules = module;
+    pthread_mutex_unlock(&card->lock);
     return STATUS_OK;
-}
-
-void cuda_forget_modules(struct device *device, bool settled)
-{
-    struct cuda_device *cuda = cuda_of(device);
-    while (cuda->modules) {
-        struct loaded_module *module = cuda->modules;
-        cuda->modules = module->next;
-        if (settled)
-            cuda->card.driver.unload_module(module->handle);
-        free(module);
-    }
 }
 
 status cuda_find_kernel(struct device *device, const struct module *module, enum tier tier,
@@ -59,7 +47,7 @@ status cuda_find_kernel(struct device *device, const struct module *module, enum
 {
     TRY(cuda_enter(device, error));
     const void *fatbin = module->tiers[tier].fatbin;
-    CUmodule handle = find_loaded(cuda_of(device), fatbin);
+    CUmodule handle = find_loaded(card_of(device), fatbin);
     if (fatbin && !handle)
         TRY(load(device, fatbin, &handle, error));
 

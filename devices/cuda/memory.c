@@ -41,7 +41,7 @@ static CUresult pin_nearby(const struct cuda_device *cuda, size_t bytes, void **
         before && hwloc_get_cpubind(cuda->topology, before, HWLOC_CPUBIND_THREAD) == 0 &&
         hwloc_set_cpubind(cuda->topology, cuda->near_cpus, HWLOC_CPUBIND_THREAD) == 0;
     const CUresult result =
-        cuda->card.driver.allocate_pinned(memory, bytes, CU_MEMHOSTALLOC_PORTABLE);
+        cuda->card->driver.allocate_pinned(memory, bytes, CU_MEMHOSTALLOC_PORTABLE);
     if (moved)
         hwloc_set_cpubind(cuda->topology, before, HWLOC_CPUBIND_THREAD);
     hwloc_bitmap_free(before);
@@ -113,7 +113,7 @@ status cuda_clear(struct device *device, struct stream *stream, void *memory, si
 status cuda_enable_peer(struct device *device, struct device *peer, struct error *error)
 {
     TRY(cuda_enter(device, error));
-    const struct card *own = &cuda_of(device)->card, *other = &cuda_of(peer)->card;
+    const struct card *own = card_of(device), *other = card_of(peer);
     int possible = 0;
     if (!cuda_same_card(device, peer))
         TRY(cuda_check(device, own->driver.can_access_peer(&possible, own->handle, other->handle),
@@ -129,8 +129,8 @@ status cuda_copy_to_peer(struct device *device, struct stream *stream, struct de
 {
     TRY(cuda_enter(device, error));
     const CUresult result = driver_of(device)->copy_to_peer(
-        address_of(to), cuda_of(peer)->card.context, address_of(from),
-        cuda_of(device)->card.context, bytes, cuda_stream_handle(stream));
+        address_of(to), card_of(peer)->context, address_of(from), card_of(device)->context, bytes,
+        cuda_stream_handle(stream));
     TRY(cuda_check(device, result, "a peer copy", error));
     return cuda_note_queued(device, stream, error);
 }

@@ -8,19 +8,16 @@
 #include "devices/cuda/driver.h"
 #include "devices/topology.h"
 
-/* A card whose primary context is retained. */
+/* A card, as all the devices that are open on it share it. It is made when the card is first opened
+ * and lasts as long as the process, with its primary context and its modules: a driver takes some
+ * tenths of a second to build those again. */
 struct card {
     struct driver driver;
     CUdevice handle;
     CUcontext context;
     struct device_description description;
-};
 
-struct cuda_device {
-    struct device base;
-    struct card card;
-    hwloc_topology_t topology;
-    hwloc_cpuset_t near_cpus;
+    atomic_bool lost;
 
     /* An abandoned stream never ends, so freeing, which waits for every stream, is given up. */
     atomic_bool stuck;
@@ -32,18 +29,31 @@ struct cuda_device {
     struct loaded_module *modules;
 };
 
+struct cuda_device {
+    struct device base;
+    struct card *card;
+    hwloc_topology_t topology;
+    hwloc_cpuset_t near_cpus;
+};
+
 static inline struct cuda_device *cuda_of(struct device *device)
 {
     return (struct cuda_device *)device;
 }
 
+static inline struct card *card_of(struct device *device)
+{
+    return cuda_of(device)->card;
+}
+
 static inline const struct driver *driver_of(struct device *device)
 {
-    return &cuda_of(device)->card.driver;
+    return &card_of(device)->driver;
 }
 
 /* cards.c */
-status card_retain(int number, double deadline, struct card *card, struct error *error);
+status cuda_list_cards(enum discovery_depth, double deadline, struct inventory *, struct error *);
+status card_find(int number, double deadline, struct card **card, struct error *error);
 
 /* cuda.c. The first turns a result into a status; the second gives the device up, for the reason in
  * `error`; the third enters the context for a function that cannot fail. */
@@ -61,7 +71,16 @@ status cuda_record(struct device *, struct stream *, struct event *, struct erro
 status cuda_order_after(struct device *, struct stream *, struct event *, struct error *);
 status cuda_wait_event(struct device *, struct event *, struct error *);
 status cuda_wait_stream(struct device *, struct stream *, struct error *);
+status cuda_event_has_passed(struct device *, struct event *, bool *, struct error *);
 status cuda_elapsed(struct device *, struct event *, struct event *, double *, struct error *);
+
+/* cuda_note_queued for many operations at once. */
+status cuda_note_operations(struct device *, struct stream *, int operations, struct error *);
+
+/* Between these two, a stream's work is being recorded, so it gets no marks, and no other thread
+ * touches it. The first waits for the stream; the second returns the number of operations. */
+status cuda_withdraw_stream(struct device *, struct stream *, struct error *);
+int cuda_restore_stream(struct device *, struct stream *);
 
 /* memory.c */
 status cuda_allocate(struct device *, size_t, void **, struct error *);
@@ -72,10 +91,15 @@ status cuda_copy(struct device *, struct stream *, enum copy_direction, void *, 
                  size_t, struct error *);
 status cuda_clear(struct device *, struct stream *, void *, size_t, struct error *);
 
-/* launch.c. Forgetting the modules unloads them too if the card has `settled`. */
+/* launch.c */
 status cuda_find_kernel(struct device *, const struct module *, enum tier, const char *,
                         const struct kernel **, struct error *);
 status cuda_launch(struct device *, struct stream *, const struct launch *, struct error *);
-void cuda_forget_modules(struct device *device, bool settled);
+
+/* graphs.c */
+status cuda_record_graph(struct device *, struct stream *, graph_function *, void *,
+                         struct graph **, struct error *);
+status cuda_replay_graph(struct device *, struct stream *, struct graph *, struct error *);
+void cuda_destroy_graph(struct device *, struct graph *);
 
 #endif

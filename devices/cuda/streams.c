@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#include "devices/patience.h"
+#include "devices/deadline.h"
 #include "support/common.h"
 #include "support/text.h"
 
@@ -17,6 +17,7 @@ struct cuda_stream {
     CUstream handle;
     uint64_t serial; /* from 1; names the stream to threads that do not own it */
     int unmarked;
+    bool withdrawn; /* while its work goes into a graph; `unmarked` then counts that work */
     CUevent marks[MARKS];
     uint64_t marks_recorded, marks_passed;
     struct cuda_stream *older;
@@ -43,27 +44,27 @@ CUstream cuda_stream_handle(const struct stream *stream)
 }
 
 /* The newest stream whose serial is at most the given one. The lock must be held. */
-static struct cuda_stream *stream_up_to(const struct cuda_device *cuda, uint64_t serial)
+static struct cuda_stream *stream_up_to(const struct card *card, uint64_t serial)
 {
-    struct cuda_stream *stream = cuda->streams;
+    struct cuda_stream *stream = card->streams;
     while (stream && stream->serial > serial)
         stream = stream->older;
     return stream;
 }
 
-static uint64_t count_passed_marks(struct cuda_device *cuda, uint64_t serial)
+static uint64_t count_passed_marks(struct card *card, uint64_t serial)
 {
-    pthread_mutex_lock(&cuda->lock);
-    struct cuda_stream *stream = stream_up_to(cuda, serial);
+    pthread_mutex_lock(&card->lock);
+    struct cuda_stream *stream = stream_up_to(card, serial);
     uint64_t passed = 0;
     if (stream && stream->serial == serial) {
         while (stream->marks_passed < stream->marks_recorded &&
-               cuda->card.driver.query_event(stream->marks[stream->marks_passed % MARKS]) ==
+               card->driver.query_event(stream->marks[stream->marks_passed % MARKS]) ==
                    CUDA_SUCCESS)
             stream->marks_passed++;
         passed = stream->marks_passed;
     }
-    pthread_mutex_unlock(&cuda->lock);
+    pthread_mutex_unlock(&card->lock);
     return passed;
 }
 
@@ -74,17 +75,17 @@ static status await(struct device *device, uint64_t serial, CUevent event, CUstr
     const struct driver *driver = driver_of(device);
     uint64_t passed = 0;
     for (int idle_checks = 0; idle_checks < PROGRESS_CHECKS;) {
-        struct patience patience = patience_start(device->deadline / PROGRESS_CHECKS);
+        struct deadline deadline = deadline_start(device->deadline / PROGRESS_CHECKS);
         do {
             const CUresult result =
                 event ? driver->query_event(event) : driver->query_stream(stream);
             if (result != CUDA_ERROR_NOT_READY)
                 return cuda_check(device, result, "its queued work", error);
-        } while (!device_is_lost(device) && patience_pause(&patience));
+        } while (!atomic_load(&card_of(device)->lost) && deadline_pause(&deadline));
         TRY(cuda_enter(device, error));
 
         const uint64_t before = passed;
-        passed = count_passed_marks(cuda_of(device), serial);
+        passed = count_passed_marks(card_of(device), serial);
         idle_checks = passed > before ? 0 : idle_checks + 1;
     }
     error_set(error,
@@ -94,42 +95,71 @@ static status await(struct device *device, uint64_t serial, CUevent event, CUstr
     return cuda_lose(device, error);
 }
 
-status cuda_note_queued(struct device *device, struct stream *stream, struct error *error)
+status cuda_note_operations(struct device *device, struct stream *stream, int operations,
+                            struct error *error)
 {
     struct cuda_stream *own = stream_of(stream);
-    if (++own->unmarked < OPERATIONS_A_MARK)
+    own->unmarked += operations;
+    if (own->withdrawn || own->unmarked < OPERATIONS_A_MARK)
         return STATUS_OK;
     own->unmarked = 0;
     TRY(cuda_enter(device, error));
 
     CUevent mark = own->marks[own->marks_recorded % MARKS];
     TRY(await(device, own->serial, mark, NULL, error));
-    struct cuda_device *cuda = cuda_of(device);
-    pthread_mutex_lock(&cuda->lock);
+    struct card *card = card_of(device);
+    pthread_mutex_lock(&card->lock);
     if (own->marks_recorded - own->marks_passed == MARKS)
         own->marks_passed++;
     own->marks_recorded++;
-    const CUresult result = cuda->card.driver.record(mark, own->handle);
-    pthread_mutex_unlock(&cuda->lock);
+    const CUresult result = card->driver.record(mark, own->handle);
+    pthread_mutex_unlock(&card->lock);
     return cuda_check(device, result, "recording an event", error);
+}
+
+status cuda_note_queued(struct device *device, struct stream *stream, struct error *error)
+{
+    return cuda_note_operations(device, stream, 1, error);
+}
+
+static int set_withdrawn(struct card *card, struct cuda_stream *stream, bool withdrawn)
+{
+    pthread_mutex_lock(&card->lock);
+    stream->withdrawn = withdrawn;
+    pthread_mutex_unlock(&card->lock);
+    const int operations = stream->unmarked;
+    stream->unmarked = 0;
+    return operations;
+}
+
+status cuda_withdraw_stream(struct device *device, struct stream *stream, struct error *error)
+{
+    TRY(cuda_wait_stream(device, stream, error));
+    set_withdrawn(card_of(device), stream_of(stream), true);
+    return STATUS_OK;
+}
+
+int cuda_restore_stream(struct device *device, struct stream *stream)
+{
+    return set_withdrawn(card_of(device), stream_of(stream), false);
 }
 
 static void forget_stream(struct device *device, struct cuda_stream *stream)
 {
-    struct cuda_device *cuda = cuda_of(device);
-    pthread_mutex_lock(&cuda->lock);
-    for (struct cuda_stream **place = &cuda->streams; *place; place = &(*place)->older)
+    struct card *card = card_of(device);
+    pthread_mutex_lock(&card->lock);
+    for (struct cuda_stream **place = &card->streams; *place; place = &(*place)->older)
         if (*place == stream) {
             *place = stream->older;
             break;
         }
-    pthread_mutex_unlock(&cuda->lock);
+    pthread_mutex_unlock(&card->lock);
 
     if (cuda_try_enter(device)) {
         for (int mark = 0; mark < MARKS && stream->marks[mark]; mark++)
-            cuda->card.driver.destroy_event(stream->marks[mark]);
+            card->driver.destroy_event(stream->marks[mark]);
         if (stream->handle)
-            cuda->card.driver.destroy_stream(stream->handle);
+            card->driver.destroy_stream(stream->handle);
     }
     free(stream);
 }
@@ -137,24 +167,23 @@ static void forget_stream(struct device *device, struct cuda_stream *stream)
 static status create_stream(struct device *device, int priority, struct stream **stream,
                             struct error *error)
 {
-    struct cuda_device *cuda = cuda_of(device);
+    struct card *card = card_of(device);
     struct cuda_stream *own = calloc(1, sizeof *own);
     if (!own)
         return OUT_OF_MEMORY(error);
-    CUresult result =
-        cuda->card.driver.create_stream(&own->handle, CU_STREAM_NON_BLOCKING, priority);
+    CUresult result = card->driver.create_stream(&own->handle, CU_STREAM_NON_BLOCKING, priority);
     for (int mark = 0; mark < MARKS && result == CUDA_SUCCESS; mark++)
-        result = cuda->card.driver.create_event(&own->marks[mark], CU_EVENT_DISABLE_TIMING);
+        result = card->driver.create_event(&own->marks[mark], CU_EVENT_DISABLE_TIMING);
     if (result != CUDA_SUCCESS) {
         forget_stream(device, own);
         return cuda_check(device, result, "making a stream", error);
     }
 
-    pthread_mutex_lock(&cuda->lock);
-    own->serial = ++cuda->streams_made;
-    own->older = cuda->streams;
-    cuda->streams = own;
-    pthread_mutex_unlock(&cuda->lock);
+    pthread_mutex_lock(&card->lock);
+    own->serial = ++card->streams_made;
+    own->older = card->streams;
+    card->streams = own;
+    pthread_mutex_unlock(&card->lock);
     *stream = (struct stream *)own;
     return STATUS_OK;
 }
@@ -189,11 +218,11 @@ void cuda_abandon_stream(struct device *device, struct stream *stream)
     static const double grace_seconds = 1;
     if (!stream)
         return;
-    struct patience patience = patience_start(MIN(device->deadline, grace_seconds));
+    struct deadline deadline = deadline_start(MIN(device->deadline, grace_seconds));
     while (cuda_try_enter(device) &&
            driver_of(device)->query_stream(cuda_stream_handle(stream)) == CUDA_ERROR_NOT_READY)
-        if (!patience_pause(&patience)) {
-            atomic_store(&cuda_of(device)->stuck, true);
+        if (!deadline_pause(&deadline)) {
+            atomic_store(&card_of(device)->stuck, true);
             break;
         }
     forget_stream(device, stream_of(stream));
@@ -202,20 +231,24 @@ void cuda_abandon_stream(struct device *device, struct stream *stream)
 status cuda_wait_stream(struct device *device, struct stream *stream, struct error *error)
 {
     TRY(cuda_enter(device, error));
+    if (stream_of(stream)->withdrawn)
+        return FAIL(error, STATUS_SYSTEM_FAILED, "%s: a graph cannot hold a wait", device->id);
     return await(device, stream_of(stream)->serial, NULL, stream_of(stream)->handle, error);
 }
 
-/* Other threads may keep their streams full, so this waits only for what each holds now. */
+/* Other threads may keep their streams full, so this waits only for what each holds now. A
+ * withdrawn stream holds nothing, and an event on it would become part of its graph. */
 static status await_every_stream(struct device *device, CUevent event, struct error *error)
 {
-    struct cuda_device *cuda = cuda_of(device);
+    struct card *card = card_of(device);
     for (uint64_t serial = UINT64_MAX;; serial--) {
-        pthread_mutex_lock(&cuda->lock);
-        const struct cuda_stream *stream = stream_up_to(cuda, serial);
+        pthread_mutex_lock(&card->lock);
+        const struct cuda_stream *stream = stream_up_to(card, serial);
         serial = stream ? stream->serial : 0;
-        const CUresult result =
-            stream ? cuda->card.driver.record(event, stream->handle) : CUDA_SUCCESS;
-        pthread_mutex_unlock(&cuda->lock);
+        const CUresult result = stream && !stream->withdrawn
+                                    ? card->driver.record(event, stream->handle)
+                                    : CUDA_SUCCESS;
+        pthread_mutex_unlock(&card->lock);
         if (serial == 0)
             return STATUS_OK;
         TRY(cuda_check(device, result, "recording an event", error));
@@ -235,7 +268,7 @@ status cuda_drain(struct device *device, struct error *error)
 status cuda_settle(struct device *device, struct error *error)
 {
     TRY(cuda_drain(device, error));
-    if (atomic_load(&cuda_of(device)->stuck))
+    if (atomic_load(&card_of(device)->stuck))
         return FAIL(error, STATUS_SYSTEM_FAILED, "%s has a transfer that never ended", device->id);
     return STATUS_OK;
 }

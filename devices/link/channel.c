@@ -3,16 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "devices/patience.h"
+#include "devices/deadline.h"
 #include "support/common.h"
 #include "support/text.h"
-#if HAVE_CUDA
-#include "devices/cuda/cuda_device.h"
-#endif
 
 static bool is_card(struct route_end end)
 {
-    return end.device->kind == DEVICE_CUDA;
+    return !end.device->capabilities.is_host;
 }
 
 /* Between CPUs nothing moves: a chunk is made where it is wanted. */
@@ -83,32 +80,22 @@ status channel_open(struct route *route, int sender, size_t chunk_bytes, struct 
     return result;
 }
 
-static status has_passed(struct device *device, struct event *event, bool *passed,
-                         struct error *error)
-{
-#if HAVE_CUDA
-    if (device->kind == DEVICE_CUDA)
-        return cuda_event_has_passed(device, event, passed, error);
-#endif
-    *passed = true;
-    return device->ops->wait_event(device, event, error);
-}
-
 /* Until the chunk is filled, a delay is the sender's own; after that it is the link's. */
 static status await_arrival(const struct link *link, const struct slot *slot, struct error *error)
 {
     struct route *route = link->route;
-    TRY(link->from.device->ops->wait_event(link->from.device, slot->filled, error));
-    struct patience patience = patience_start(route->deadline);
+    struct device *from = link->from.device, *to = link->to.device;
+    TRY(from->ops->wait_event(from, slot->filled, error));
+    struct deadline deadline = deadline_start(route->deadline);
     do {
         bool sent = false, arrived = false;
-        TRY(has_passed(link->from.device, slot->sent, &sent, error));
-        TRY(has_passed(link->to.device, slot->arrived, &arrived, error));
+        TRY(from->ops->event_has_passed(from, slot->sent, &sent, error));
+        TRY(to->ops->event_has_passed(to, slot->arrived, &arrived, error));
         if (sent && arrived)
             return STATUS_OK;
         if (route->ops->check)
             TRY(route->ops->check(route, error));
-    } while (patience_pause(&patience));
+    } while (deadline_pause(&deadline));
     return FAIL(error, STATUS_SYSTEM_FAILED, "a chunk of %s did not arrive within %s",
                 format_bytes((double)slot->bytes).text, format_duration(route->deadline).text);
 }

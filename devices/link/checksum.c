@@ -31,7 +31,7 @@ status checksum_queue(struct checksum *checksum, struct stream *stream, const vo
     /* A CPU reads fastest as one item, straight through. */
     struct device *device = checksum->device;
     checksum->items =
-        device->kind == DEVICE_CPU ? 1 : MIN((int)bytes / BYTES_AN_ITEM + 1, CHECKSUM_MOST_ITEMS);
+        device->capabilities.is_host ? 1 : MIN((int)bytes / BYTES_AN_ITEM + 1, CHECKSUM_MOST_ITEMS);
     const struct checksum_arguments arguments = {data, (int)bytes, checksum->items, checksum->sums};
     const struct extent extent = {checksum->items, 1, 1};
     TRY(DEVICE_LAUNCH(device, stream, checksum->kernel, extent, &arguments, 0, error));

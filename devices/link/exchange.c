@@ -99,7 +99,7 @@ status exchange_time(struct exchange *exchange, struct link *const links[2], str
                      double *seconds, struct error *error)
 {
     const int goal = (trip.way + trip.legs) % 2;
-    const int side = exchange->devices[goal]->kind == DEVICE_CUDA ? goal : !goal;
+    const int side = exchange->devices[goal]->capabilities.is_host ? !goal : goal;
     TRY(read_clock(exchange, side, exchange->starts[side], error));
     for (int leg = 0; leg < trip.legs; leg++) {
         const int way = (trip.way + leg) % 2;

@@ -6,12 +6,12 @@ static status host_send(struct route *route, const struct parcel *parcel, struct
 {
     const struct route_end *from = &route->ends[parcel->sender],
                            *to = &route->ends[!parcel->sender];
-    if (from->device->kind == DEVICE_CUDA) {
+    if (!from->device->capabilities.is_host) {
         TRY(from->device->ops->copy(from->device, from->stream, COPY_TO_HOST, parcel->relay,
                                     parcel->source, parcel->bytes, error));
         TRY(route_hand_over(route, parcel, error));
     }
-    if (to->device->kind == DEVICE_CUDA)
+    if (!to->device->capabilities.is_host)
         TRY(to->device->ops->copy(to->device, to->stream, COPY_TO_DEVICE, parcel->destination,
                                   parcel->relay, parcel->bytes, error));
     return STATUS_OK;

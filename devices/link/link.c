@@ -7,20 +7,32 @@
 
 enum { TRIAL_BYTES = 1 << 20, TRIAL_SENDS = 4, TRIAL_TIMINGS = 2 };
 
-/* A CPU's memory is the host's, so it bears the pinned relays. */
-size_t link_sender_bytes(enum device_kind from, enum device_kind to)
+/* The host bears the pinned relays. */
+size_t link_sender_memory(const struct capabilities *from, const struct capabilities *to)
 {
-    if (from == DEVICE_CPU && to == DEVICE_CPU)
+    if (from->is_host && to->is_host)
         return TRIAL_BYTES;
     return (size_t)CHANNEL_SLOTS * (LINK_CHUNK_BYTES + CHECKSUM_DEVICE_BYTES);
 }
 
 /* A receiving card needs most during the trial, when it has a buffer and sends too. */
+size_t link_receiver_memory(const struct capabilities *from, const struct capabilities *to)
+{
+    if (to->is_host)
+        return link_sender_memory(to, from);
+    return TRIAL_BYTES + (size_t)CHANNEL_SLOTS * (TRIAL_BYTES + 2 * CHECKSUM_DEVICE_BYTES);
+}
+
+size_t link_sender_bytes(enum device_kind from, enum device_kind to)
+{
+    return link_sender_memory(&(struct capabilities){from == DEVICE_CPU},
+                              &(struct capabilities){to == DEVICE_CPU});
+}
+
 size_t link_receiver_bytes(enum device_kind from, enum device_kind to)
 {
-    if (to == DEVICE_CPU)
-        return link_sender_bytes(DEVICE_CPU, from);
-    return TRIAL_BYTES + (size_t)CHANNEL_SLOTS * (TRIAL_BYTES + 2 * CHECKSUM_DEVICE_BYTES);
+    return link_receiver_memory(&(struct capabilities){from == DEVICE_CPU},
+                                &(struct capabilities){to == DEVICE_CPU});
 }
 
 struct candidate {
@@ -81,14 +93,14 @@ static status choose_transport(struct device *from, struct device *to, struct wa
     status result = STATUS_OK;
     for (int index = 0; index < COUNT_OF(order); index++) {
         struct error absence;
-        if (!link_transport_joins(order[index], from->kind, to->kind) ||
+        if (!link_can_join(order[index], &from->capabilities, &to->capabilities) ||
             !link_transport_is_installed(order[index], &absence))
             continue;
         struct candidate candidate = {0};
         result = try_transport(order[index], from, to, &candidate, error);
         if (result == STATUS_DEVICE_LOST)
             return result;
-        if (result != STATUS_OK && from->kind == DEVICE_CUDA && to->kind == DEVICE_CUDA)
+        if (result != STATUS_OK && !from->capabilities.is_host && !to->capabilities.is_host)
             warn(warnings, "%s; it is not used, and setting link.transport skips this trial",
                  error->message);
         if (result == STATUS_OK && candidate.bytes_per_second > margin * best->bytes_per_second) {
@@ -105,7 +117,7 @@ status link_open(struct device *from, struct device *to, enum link_transport tra
                  struct warnings *warnings, struct link **link, struct error *error)
 {
     *link = NULL;
-    if (!link_transport_joins(transport, from->kind, to->kind)) {
+    if (!link_can_join(transport, &from->capabilities, &to->capabilities)) {
         warn(warnings,
              "the %s transport joins only cards, so %s and %s are linked through the host",
              link_transport_name(transport), from->id, to->id);

@@ -26,7 +26,9 @@ enum link_transport { LINK_AUTO, LINK_NCCL, LINK_PEER, LINK_HOST, LINK_TRANSPORT
 const char *link_transport_name(enum link_transport transport); /* "auto", "nccl", ... */
 bool link_transport_from_name(const char *name, enum link_transport *transport);
 
-/* NCCL and peer copies join cards only. */
+/* Whether the transport could join two such devices, if it is installed. */
+bool link_can_join(enum link_transport transport, const struct capabilities *from,
+                   const struct capabilities *to);
 bool link_transport_joins(enum link_transport transport, enum device_kind from,
                           enum device_kind to);
 
@@ -34,6 +36,8 @@ bool link_transport_joins(enum link_transport transport, enum device_kind from,
 bool link_transport_is_installed(enum link_transport transport, struct error *reason);
 
 /* The most device memory that a link takes at one end, NCCL's own buffers aside. */
+size_t link_sender_memory(const struct capabilities *from, const struct capabilities *to);
+size_t link_receiver_memory(const struct capabilities *from, const struct capabilities *to);
 size_t link_sender_bytes(enum device_kind from, enum device_kind to);
 size_t link_receiver_bytes(enum device_kind from, enum device_kind to);
 

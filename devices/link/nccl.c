@@ -7,9 +7,9 @@
 
 #include "devices/cuda/cuda_device.h"
 #include "devices/cuda/library.h"
+#include "devices/deadline.h"
 #include "devices/link/nccl_environment.h"
 #include "devices/link/route.h"
-#include "devices/patience.h"
 #include "support/common.h"
 #include "support/text.h"
 
@@ -76,13 +76,13 @@ static status end_group(const struct route *route, status inside, const char *wh
     TRY(inside);
     TRY(accept_result(nccl, ended, what, error));
 
-    struct patience patience = patience_start(route->deadline);
+    struct deadline deadline = deadline_start(route->deadline);
     do {
         bool busy = false;
         TRY(poll_ranks(nccl, what, &busy, error));
         if (!busy)
             return STATUS_OK;
-    } while (patience_pause(&patience));
+    } while (deadline_pause(&deadline));
     return FAIL(error, STATUS_SYSTEM_FAILED, "NCCL was still %s after %s", what,
                 format_duration(route->deadline).text);
 }

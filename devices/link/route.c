@@ -42,6 +42,14 @@ bool link_transport_from_name(const char *name, enum link_transport *transport)
     return false;
 }
 
+bool link_can_join(enum link_transport transport, const struct capabilities *from,
+                   const struct capabilities *to)
+{
+    if (transport == LINK_PEER)
+        return from->peer_copies && to->peer_copies;
+    return transport != LINK_NCCL || (from->nccl && to->nccl);
+}
+
 bool link_transport_joins(enum link_transport transport, enum device_kind from, enum device_kind to)
 {
     return transport == LINK_AUTO || transport == LINK_HOST ||

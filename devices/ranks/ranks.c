@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "devices/companion.h"
+#include "devices/deadline.h"
 #include "devices/discovery.h"
-#include "devices/patience.h"
 #include "devices/ranks/built_plugin.h"
 #include "support/common.h"
 
@@ -91,14 +91,14 @@ void ranks_raise_alarm(struct ranks *ranks, status failure, const struct error *
     }
     pthread_mutex_unlock(&ranks->lock);
 
-    struct patience patience = patience_start(ALARM_SECONDS);
+    struct deadline deadline = deadline_start(ALARM_SECONDS);
     for (int rank = 0; first && rank < ranks->count; rank++) {
         struct message *message = rank == ranks->rank
                                       ? NULL
                                       : ranks->mpi->send(ranks->world, &ranks->alarm,
                                                          sizeof ranks->alarm, rank, ALARM_TAG);
         while (message && ranks->mpi->test(message) == MESSAGE_PENDING)
-            if (!patience_pause(&patience))
+            if (!deadline_pause(&deadline))
                 ranks_abandon(ranks, &message);
     }
 }
@@ -151,10 +151,10 @@ status ranks_poll(struct ranks *ranks, struct message **message, struct error *e
 
 status ranks_wait(struct ranks *ranks, struct message **message, struct error *error)
 {
-    struct patience patience = patience_start(ranks->deadline);
+    struct deadline deadline = deadline_start(ranks->deadline);
     status result;
     while ((result = ranks_poll(ranks, message, error)) == STATUS_OK && *message)
-        if (!patience_pause(&patience)) {
+        if (!deadline_pause(&deadline)) {
             result = FAIL(error, STATUS_SYSTEM_FAILED, "another rank has not answered for %.0f s",
                           ranks->deadline);
             break;

@@ -41,7 +41,7 @@ status sharing_begin(struct plan *plan, struct command *command)
     if (launcher.count > 1)
         TRY(ranks_join(&plan->sharing.ranks, error));
     command->silent = plan_only_serves(plan);
-    return seat_take(&plan->sharing.ranks, &plan->sharing.seat, error);
+    return affinity_choose(&plan->sharing.ranks, &plan->sharing.affinity, error);
 }
 
 static struct box box_of(const struct grid *grid, int first, int planes)
@@ -99,9 +99,9 @@ double sharing_slab_bytes(const struct plan *plan, const struct machine_device *
 /* A twentieth is left to the driver. Ranks on a host, and halves of a CPU, divide the host's. */
 static int planes_that_fit(const struct plan *plan, const struct machine_device *device)
 {
-    const int sharers = device->kind == DEVICE_CPU
-                            ? plan->sharing.seat.ranks_on_host * (strchr(device->id, ':') ? 2 : 1)
-                            : 1;
+    const int sharers = device->kind == DEVICE_CPU ? plan->sharing.affinity.ranks_on_host *
+                                                         (strchr(device->id, ':') ? 2 : 1)
+                                                   : 1;
     int fit = 0;
     for (int stride = 1 << 30; stride > 0; stride /= 2)
         if (stride <= plan->sharing.problem.planes - fit &&
@@ -113,7 +113,7 @@ static int planes_that_fit(const struct plan *plan, const struct machine_device 
 static status add_offer(struct plan *plan, struct bid *bid, const struct machine_device *device,
                         bool forced, struct error *error)
 {
-    if (!seat_has(&plan->sharing.seat, device->id))
+    if (!affinity_includes(&plan->sharing.affinity, device->id))
         return STATUS_OK;
     for (int index = 0; index < bid->count; index++) {
         const char *earlier = bid->offers[index].device.id;
@@ -211,8 +211,8 @@ static status cast_validator(struct plan *plan, struct error *error)
         if (device->kind == DEVICE_CPU && offer->planes > 0 &&
             validator->device.kind == DEVICE_CPU) {
             validator->device.threads = 1;
-            validator->device.memory_bytes -=
-                sharing_slab_bytes(plan, device, offer->planes) * plan->sharing.seat.ranks_on_host;
+            validator->device.memory_bytes -= sharing_slab_bytes(plan, device, offer->planes) *
+                                              plan->sharing.affinity.ranks_on_host;
         } else if (device->kind != DEVICE_CPU && offer->planes == 0 &&
                    device_figures(device, tier)->ok &&
                    role_memory(plan, 1, device, tier, &smallest, TIER_F64).total <=

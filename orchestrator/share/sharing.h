@@ -3,7 +3,7 @@
 #ifndef ORCHESTRATOR_SHARE_SHARING_H
 #define ORCHESTRATOR_SHARE_SHARING_H
 
-#include "devices/ranks/seat.h"
+#include "devices/ranks/affinity.h"
 #include "orchestrator/command.h"
 #include "physics/grid.h"
 #include "policies/slabs.h"
@@ -13,7 +13,7 @@ struct plan;
 /* All zeros is an empty one. */
 struct sharing {
     struct ranks ranks;
-    struct seat seat;
+    struct affinity affinity;
     struct slab_problem problem;
     struct slab_offer *offers;
     int offer_count, slab_count;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "devices/patience.h"
+#include "devices/deadline.h"
 #include "support/common.h"
 
 enum { INTERIOR_PIECES = 4 };  /* between which a CPU lets MPI move data */
@@ -155,11 +155,11 @@ static status deliver(struct slab *slab, struct error *error)
 /* Being abandoned ranks below any failure of a device, so that it is never the one reported. */
 static status await_neighbour(struct slab *slab, struct side *side, struct error *error)
 {
-    struct patience patience = patience_start(DEVICE_DEADLINES * slab->worker.device->deadline);
+    struct deadline deadline = deadline_start(DEVICE_DEADLINES * slab->worker.device->deadline);
     while (atomic_load(&side->delivered) <= slab->exchanges) {
         if (atomic_load(slab->abandoned))
             return FAIL(error, STATUS_CHECK_FAILED, "another slab has failed");
-        if (!patience_pause(&patience))
+        if (!deadline_pause(&deadline))
             return FAIL(
                 error, STATUS_SYSTEM_FAILED,
                 "no halo has come from %s; if its steps are that slow, raise ORCHESTRATE_DEADLINE",

@@ -135,6 +135,17 @@ static void test_releasing_on_a_hung_card_ends(void **state)
     rig_close(&rig);
 }
 
+/* Freeing waits for the whole card, and so for the streams of its other opening. */
+static void test_a_hang_ends_both_openings_of_a_card(void **state)
+{
+    (void)state;
+    struct error error;
+    struct rig hung = rig_open("cuda:0", impatient), other = rig_open("cuda:0", impatient);
+    assert_ok(rig_visit(&hung, few, 1, &error));
+    rig_close(&other);
+    expect_loss(&hung, rig_visit(&hung, few, 1, &error), &error, "no progress");
+}
+
 int main(void)
 {
     static const struct scenario scenarios[] = {
@@ -147,6 +158,7 @@ int main(void)
         {"the watchdog", test_a_wait_finds_the_loss, "0:watchdog", NULL, "drives no display"},
         {"a full queue", test_launching_on_a_hung_card_ends, "0:hang:after=3"},
         {"a release", test_releasing_on_a_hung_card_ends, "0:hang"},
+        {"two openings", test_a_hang_ends_both_openings_of_a_card, "0:hang"},
     };
     return run_scenarios(scenarios, COUNT_OF(scenarios));
 }

@@ -213,6 +213,67 @@ static void test_threads_share_a_device_or_open_it_again(void **state)
     rig_close(&rigs[2]);
 }
 
+enum { GRAPH_LAUNCHES = 20, GRAPH_ITEMS = 70 };
+
+static void *allocate_and_release(void *argument)
+{
+    struct device *device = argument;
+    struct error error;
+    void *memory = NULL;
+    const status result = device->ops->allocate(device, 100, &memory, &error);
+    device->ops->release(device, memory);
+    return result == STATUS_OK ? argument : NULL;
+}
+
+/* Meanwhile another thread releases memory, for which it waits on every stream. */
+static status queue_visits(void *context, struct error *error)
+{
+    const struct rig *rig = context;
+    for (int launch = 1; launch <= GRAPH_LAUNCHES; launch++)
+        TRY(rig_visit(rig, (struct extent){GRAPH_ITEMS, 1, 1}, launch, error));
+    pthread_t thread;
+    void *outcome = NULL;
+    assert_int_equal(pthread_create(&thread, NULL, allocate_and_release, rig->device), 0);
+    pthread_join(thread, &outcome);
+    assert_non_null(outcome);
+    return STATUS_OK;
+}
+
+static void test_a_graph_runs_only_when_replayed(void **state)
+{
+    struct rig *rig = *state;
+    struct error error;
+    struct graph *graph = NULL;
+    assert_ok(device_record_graph(rig->device, rig->stream, queue_visits, rig, &graph, &error));
+    assert_int_equal(graph != NULL, rig->device->capabilities.graphs);
+    rig_expect(rig, 0, 0);
+
+    enum { REPLAYS = 100 };
+    for (int replay = 0; replay < REPLAYS; replay++)
+        assert_ok(graph ? device_replay_graph(rig->device, rig->stream, graph, &error)
+                        : queue_visits(rig, &error));
+    device_destroy_graph(rig->device, graph);
+    rig_expect(rig, GRAPH_ITEMS, (float)REPLAYS * GRAPH_LAUNCHES * (GRAPH_LAUNCHES + 1) / 2);
+}
+
+static status queue_a_wait(void *context, struct error *error)
+{
+    const struct rig *rig = context;
+    TRY(rig_visit(rig, (struct extent){GRAPH_ITEMS, 1, 1}, 5, error));
+    return rig->device->ops->wait_stream(rig->device, rig->stream, error);
+}
+
+static void test_a_failed_recording_leaves_the_stream_as_it_was(void **state)
+{
+    struct rig *rig = *state;
+    struct error error;
+    struct graph *graph = NULL;
+    assert_ok(device_record_graph(rig->device, rig->stream, queue_a_wait, rig, &graph, &error));
+    assert_null(graph);
+    assert_ok(queue_a_wait(rig, &error));
+    rig_expect(rig, GRAPH_ITEMS, 5);
+}
+
 #define DEVICE_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(int count, char **arguments)
@@ -227,6 +288,8 @@ int main(int count, char **arguments)
         DEVICE_TEST(test_copies_and_clears_move_exactly_their_bytes),
         DEVICE_TEST(test_memory_is_aligned_and_can_run_out),
         DEVICE_TEST(test_events_order_streams_and_tell_time),
+        DEVICE_TEST(test_a_graph_runs_only_when_replayed),
+        DEVICE_TEST(test_a_failed_recording_leaves_the_stream_as_it_was),
         DEVICE_TEST(test_a_missing_kernel_is_named),
         DEVICE_TEST(test_threads_share_a_device_or_open_it_again),
     };

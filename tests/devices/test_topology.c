@@ -27,7 +27,7 @@ static void list_cards(struct inventory *inventory, const char *const *bus_ids)
     memset(inventory, 0, sizeof *inventory);
     for (; *bus_ids; bus_ids++) {
         struct device_description *card = &inventory->devices[inventory->count++];
-        card->kind = DEVICE_CUDA;
+        card->compute_capability = 86;
         snprintf(card->bus_id, sizeof card->bus_id, "%s", *bus_ids);
     }
 }

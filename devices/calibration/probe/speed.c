@@ -48,7 +48,8 @@ static status grow(const struct growing_probe *growing, int repeats, struct prob
         previous_rate = answer->rate;
     }
     size = MIN(size, growing->last_size);
-    if (growing->probe->device->kind != DEVICE_CPU) /* an idle card's clocks take a while to rise */
+    if (!growing->probe->device->capabilities
+             .is_host) /* an idle card's clocks take a while to rise */
         TRY(growing->run(growing, size, 4 * repeats, &timing, answer));
     return growing->run(growing, size, repeats, &timing, answer);
 }
@@ -123,7 +124,7 @@ static status run_chains(const struct growing_probe *growing, int64_t size, int 
 
 status probe_arithmetic_rate(const struct probe *probe, enum tier tier, struct probe_answer *answer)
 {
-    const bool cpu = probe->device->kind == DEVICE_CPU;
+    const bool cpu = probe->device->capabilities.is_host;
     const int rows = cpu ? THREAD_ROWS * probe->device->threads : CARD_ROWS;
     const struct growing_probe growing = {.run = run_chains,
                                           .probe = probe,
@@ -152,7 +153,7 @@ static status run_sweep(const struct growing_probe *growing, int64_t bytes, int 
  * each level of cache too. A device that is short of memory gets a smaller one. */
 status probe_memory(const struct probe *probe, struct probe_answer *answer)
 {
-    const bool cpu = probe->device->kind == DEVICE_CPU;
+    const bool cpu = probe->device->capabilities.is_host;
     int64_t bytes = (int64_t)MEBIBYTE * (cpu ? 128 + 16 * probe->device->threads : 512);
     for (;; bytes /= 2) {
         const struct growing_probe growing = {.run = run_sweep,

@@ -1,4 +1,4 @@
-#include "devices/patience.h"
+#include "devices/deadline.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -12,22 +12,22 @@
 /* The shortest sleep takes about 60 microseconds. */
 static const double spin_seconds = 300e-6, longest_sleep = 1e-3, longest_counted_gap = 0.1;
 
-struct patience patience_start(double seconds)
+struct deadline deadline_start(double seconds)
 {
-    return (struct patience){.limit = seconds, .last_poll = wall_seconds()};
+    return (struct deadline){.limit = seconds, .last_poll = wall_seconds()};
 }
 
-bool patience_pause(struct patience *patience)
+bool deadline_pause(struct deadline *deadline)
 {
     const double now = wall_seconds();
-    if (patience->waited > patience->limit)
+    if (deadline->waited > deadline->limit)
         return false;
-    patience->waited += MIN(now - patience->last_poll, longest_counted_gap);
-    patience->last_poll = now;
-    if (patience->waited < spin_seconds) {
+    deadline->waited += MIN(now - deadline->last_poll, longest_counted_gap);
+    deadline->last_poll = now;
+    if (deadline->waited < spin_seconds) {
         sched_yield();
     } else {
-        const double seconds = MIN(patience->waited / 16, longest_sleep);
+        const double seconds = MIN(deadline->waited / 16, longest_sleep);
         nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * seconds)}, NULL);
     }
     return true;
@@ -64,8 +64,8 @@ bool call_with_deadline(void (*call)(void *data), void *data, size_t bytes, doub
         return true;
     }
 
-    struct patience patience = patience_start(seconds);
-    while (!atomic_load(&errand->parted) && patience_pause(&patience))
+    struct deadline deadline = deadline_start(seconds);
+    while (!atomic_load(&errand->parted) && deadline_pause(&deadline))
         continue;
     if (!atomic_exchange(&errand->parted, true)) {
         pthread_detach(thread);

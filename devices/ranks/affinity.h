@@ -1,10 +1,10 @@
 /* How the ranks on one host divide its cores, its cards and its memory. */
-#ifndef DEVICES_RANKS_SEAT_H
-#define DEVICES_RANKS_SEAT_H
+#ifndef DEVICES_RANKS_AFFINITY_H
+#define DEVICES_RANKS_AFFINITY_H
 
 #include "devices/ranks/ranks.h"
 
-struct seat {
+struct affinity {
     int ranks_on_host;
 
     /* Of the ranks that see the same cards, which this one is. It takes every card whose number
@@ -14,9 +14,9 @@ struct seat {
 
 /* All ranks call it, before they open any device. Ranks to which the launcher gave the same cores
  * divide them, and each process is confined to its part. Works for a process on its own too. */
-status seat_take(struct ranks *ranks, struct seat *seat, struct error *error);
+status affinity_choose(struct ranks *ranks, struct affinity *affinity, struct error *error);
 
 /* Whether a device, by its id, is this rank's to use. */
-bool seat_has(const struct seat *seat, const char *id);
+bool affinity_includes(const struct affinity *affinity, const char *id);
 
 #endif

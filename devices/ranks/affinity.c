@@ -1,4 +1,4 @@
-#include "devices/ranks/seat.h"
+#include "devices/ranks/affinity.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "devices/discovery.h"
 #include "devices/topology.h"
 
 /* Hashes of the host's name, and of that together with the cores or the cards that a rank has. */
@@ -27,9 +28,9 @@ static void look_around(const struct inventory *inventory, uint64_t sights[SIGHT
     }
 }
 
-status seat_take(struct ranks *ranks, struct seat *seat, struct error *error)
+status affinity_choose(struct ranks *ranks, struct affinity *affinity, struct error *error)
 {
-    *seat = (struct seat){.ranks_on_host = 1, .card_members = 1};
+    *affinity = (struct affinity){.ranks_on_host = 1, .card_members = 1};
     if (ranks->count < 2)
         return STATUS_OK;
     struct inventory inventory;
@@ -48,15 +49,15 @@ status seat_take(struct ranks *ranks, struct seat *seat, struct error *error)
         }
     free(all);
     TRY(gathered);
-    seat->ranks_on_host = members[HOST];
-    seat->card_member = member[CARDS];
-    seat->card_members = members[CARDS];
+    affinity->ranks_on_host = members[HOST];
+    affinity->card_member = member[CARDS];
+    affinity->card_members = members[CARDS];
     return topology_keep_part(member[CORES], members[CORES], error);
 }
 
-bool seat_has(const struct seat *seat, const char *id)
+bool affinity_includes(const struct affinity *affinity, const char *id)
 {
     static const char card[] = "cuda:";
     return strncmp(id, card, sizeof card - 1) != 0 ||
-           strtol(id + sizeof card - 1, NULL, 10) % seat->card_members == seat->card_member;
+           strtol(id + sizeof card - 1, NULL, 10) % affinity->card_members == affinity->card_member;
 }

@@ -1,21 +1,21 @@
 /* Waiting with a deadline, for things that can be polled and for calls that cannot. */
-#ifndef DEVICES_PATIENCE_H
-#define DEVICES_PATIENCE_H
+#ifndef DEVICES_DEADLINE_H
+#define DEVICES_DEADLINE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
 /* The state of one polling loop. Time that the process spends suspended does not count. */
-struct patience {
+struct deadline {
     double limit, waited; /* seconds */
     double last_poll;
 };
 
-struct patience patience_start(double seconds);
+struct deadline deadline_start(double seconds);
 
 /* Pauses between two polls, or returns false if time is up. A short wait spins; a long one sleeps,
  * and then ends at most a sixteenth, or a millisecond, late. */
-bool patience_pause(struct patience *patience);
+bool deadline_pause(struct deadline *deadline);
 
 /* Runs `call` on a thread of its own, on a copy of `data`, and copies that back. Returns false if
  * it takes too long, and leaves the thread behind; so `data` must point to nothing that may die. */

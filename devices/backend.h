@@ -1,0 +1,29 @@
+/* A back end finds and opens the devices of one programming interface. To add one, give it a folder
+ * that defines this table and struct device_ops, and list it in the registry (discovery.c). */
+#ifndef DEVICES_BACKEND_H
+#define DEVICES_BACKEND_H
+
+#include "devices/description.h"
+
+struct backend {
+    /* Its devices are called "NAME:0", "NAME:1" and so on. The host's back end also has "NAME". */
+    const char *name;
+
+    /* Of a device that cannot be asked, such as one in a machine file. */
+    struct capabilities typical;
+
+    /* Appends its devices. A missing or broken driver is no failure, but leaves a note. */
+    status (*list)(enum discovery_depth, double deadline, struct inventory *, struct error *);
+
+    /* Only where the numbers name parts of the one device that is listed: how many there are, and
+     * what each is. */
+    int parts;
+    status (*describe)(int number, struct device_description *, struct error *);
+
+    /* The options' deadline has been resolved. */
+    status (*open)(int number, const struct device_options *, struct device **, struct error *);
+};
+
+enum { NO_NUMBER = -1 }; /* the number of the device that is called by the bare name */
+
+#endif
