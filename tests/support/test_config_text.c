@@ -91,6 +91,8 @@ static void values_keep_their_meaning(void **state)
         {"a = \"q\\\"\\\\\\n\\xFF\"", "a = \"q\\\"\\\\\\x0A\\xFF\";\n"},
         {"a = 'say \"x\"'", "a = \"say \\\"x\\\"\";\n"},
         {"a = \"caf\xE9\"", "a = \"caf\u00E9\";\n"},
+        {"a = \"\xC3\xA9 \xE9 \x80 \x81\"", "a = \"\xC3\xA9 \xC3\xA9 \xE2\x82\xAC \xC2\x81\";\n"},
+        {"a = \"\xF4\xA9\xA9\xA9\"", "a = \"\u00F4\u00A9\u00A9\u00A9\";\n"},
         {"a = {b = [[1], []]; a = {}}", "a = {\n  b = (\n    [1],\n    []\n  );\n  a = {};\n};\n"},
     };
     for (int i = 0; i < COUNT_OF(pairs); i++)
