@@ -64,10 +64,14 @@ struct body_load {
     double force[3], torque[3];
 };
 
-/* What a step costs for each cell, roughly. Only for planning on a machine that is not at hand. */
+/* What a step costs for each cell, roughly. For planning where timing cannot serve. */
 struct step_work {
     double values_moved; /* to and from device memory */
     double operations;   /* of the tier; a multiply-add counts once */
+};
+
+struct vendor_libraries {
+    bool fft, gemm;
 };
 
 struct solver_setup {
@@ -109,6 +113,9 @@ struct solver_ops {
 
     /* The device memory that `create` takes, to within a few percent. */
     double (*memory_bytes)(const struct problem *, const struct box *, enum tier, enum device_kind);
+
+    /* Those that `create` may load, which take device memory of their own. NULL for none. */
+    struct vendor_libraries (*libraries)(const struct problem *);
 
     struct step_work (*step_work)(const struct problem *, enum tier);
 

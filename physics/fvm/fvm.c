@@ -53,6 +53,14 @@ static double fvm_memory_bytes(const struct problem *problem, const struct box *
            (double)elliptic.others + fvm_body_bytes(&scheme, tier, kind);
 }
 
+static struct vendor_libraries fvm_libraries(const struct problem *problem)
+{
+    return (struct vendor_libraries){
+        .fft = problem->fvm.transform == FVM_FFT,
+        .gemm = problem->fvm.transform == FVM_DENSE || problem->fvm.tf32,
+    };
+}
+
 /* Counted for three stages with fast transforms. An operation of df64 is some 17 of single
  * precision, in which its solves are made. */
 static struct step_work fvm_step_work(const struct problem *problem, enum tier tier)
@@ -223,6 +231,7 @@ const struct solver_ops fvm_solver = {
     .describe_state = fvm_describe_state,
     .reach = fvm_reach,
     .memory_bytes = fvm_memory_bytes,
+    .libraries = fvm_libraries,
     .step_work = fvm_step_work,
     .advise = fvm_advise,
     .create = fvm_create,
