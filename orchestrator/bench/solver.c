@@ -84,7 +84,7 @@ static void show_tier(struct command *command, const struct problem *problem,
 static bool take_tiers(const struct machine_device *device, bool waiting[TIER_COUNT],
                        struct rounds_request *request, struct error *why)
 {
-    const double room = usable_memory * device->memory_bytes;
+    const double room = usable_memory * fmin(device->memory_free_bytes, device->memory_bytes);
     double taken = 0;
     for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
         request->tiers[tier] = false;
