@@ -1,5 +1,5 @@
 dependencies += dependency('muparser')
-sources += files('formula.c', 'parallel.c', 'problem.c')
+sources += files('formula.c', 'parallel.c', 'problem.c', 'replay.c')
 
 subdir('geometry')
 subdir('reduce')

@@ -16,7 +16,7 @@ enum { MOST_THREADS = 256, PIECES_A_THREAD = 16 };
 /* Nanoseconds: some twenty times what it costs to start one. */
 static const double least_for_a_thread = 5e5;
 
-static atomic_int forced_threads;
+static atomic_int forced_threads, most_threads;
 static _Thread_local bool inside_loop;
 
 static struct {
@@ -40,7 +40,13 @@ static int core_count(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_cores);
-    return cores.count;
+    const int limit = atomic_load(&most_threads);
+    return limit > 0 ? MIN(limit, cores.count) : cores.count;
+}
+
+void parallel_limit_threads(int threads)
+{
+    atomic_store(&most_threads, threads);
 }
 
 void parallel_force_threads(int threads)

@@ -26,6 +26,9 @@ status parallel_rows(const struct region *region, double cell_cost, parallel_row
 /* How many threads parallel_for would use. */
 int parallel_threads(int64_t count, double cost);
 
+/* For the whole process: the most threads that later calls use, or 0 for all its cores. */
+void parallel_limit_threads(int threads);
+
 /* Makes every later call use this many threads, however little its work; 0 undoes that. */
 void parallel_force_threads(int threads);
 

@@ -189,6 +189,7 @@ static void fvm_destroy(struct solver *solver)
     for (int quantity = 0; quantity < QUANTITIES; quantity++)
         elliptic_destroy(self->elliptic[quantity]);
     queue_release(&self->queue);
+    replay_release(&self->replay, self->queue.device);
     free(self->loads.sites);
     free(self->loads.fluxes);
     free(self);

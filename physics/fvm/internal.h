@@ -5,6 +5,7 @@
 #include "physics/fvm/layers.h"
 #include "physics/fvm/scheme.h"
 #include "physics/geometry/geometry.h"
+#include "physics/replay.h"
 
 /* A wall's or an inlet's velocity component, on the layer of points where it is imposed. */
 struct imposed {
@@ -42,6 +43,7 @@ struct fvm {
     struct elliptic *elliptic[QUANTITIES]; /* NULL where a quantity needs none */
     struct loads loads;
     struct view_arguments view;
+    struct replay replay;
 
     struct {
         const struct kernel *predict, *accumulate, *form_source, *correct, *update_pressure;

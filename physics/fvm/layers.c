@@ -85,7 +85,7 @@ status layers_set_ends(const struct layers *layers, int axes, const struct queue
     int points = 0;
     for (int axis = 0; axis < axes; axis++)
         points += layers[axis].arguments.count ? layers[axis].extent.x * layers[axis].extent.y : 0;
-    if (queue->device->kind != DEVICE_CPU || points <= FEW_POINTS)
+    if (!queue->device->capabilities.is_host || points <= FEW_POINTS)
         return set_ends_together(layers, axes, queue, kernels->set_ends, error);
     for (int axis = 0; axis < axes; axis++)
         TRY(layers_set(&layers[axis], queue, kernels, error));

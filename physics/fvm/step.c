@@ -153,11 +153,14 @@ status fvm_step(struct solver *solver, struct error *error)
     return STATUS_OK;
 }
 
+/* cuBLAS takes its workspace in another way when it is recorded, and then promises no bits. */
 status fvm_advance(struct solver *solver, int64_t steps, struct error *error)
 {
-    for (int64_t step = 0; step < steps; step++)
-        TRY(fvm_step(solver, error));
-    return STATUS_OK;
+    static const struct stepping stepping = {fvm_step, .period = 1, .lengths = {1}};
+    struct fvm *self = fvm_of(solver);
+    self->ghosts_are_set &= steps <= 0;
+    self->replay.disabled |= elliptic_transform(self->elliptic[PRESSURE]) == FVM_DENSE;
+    return replay_advance(&self->replay, &stepping, solver, steps, error);
 }
 
 /* A stage of no length. The first pass may have to turn the whole flow, so a second clears up its

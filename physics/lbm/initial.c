@@ -5,9 +5,8 @@
 #include "physics/parallel.h"
 #include "support/common.h"
 
-/* A block stays in the caches of the threads that fill it, and takes little of a device's memory.
- */
-enum { CELLS_A_THREAD = 1 << 15, MOST_BLOCK_BYTES = 32 << 20 };
+/* A small block stays in a cache, and a large one still takes little of a device's memory. */
+enum { SMALL_BLOCK_CELLS = 1 << 15, LARGE_BLOCK_BYTES = 32 << 20 };
 enum { CELL_COST = 100 }; /* for physics/parallel.h */
 
 /* In lattice units. */
@@ -223,14 +222,14 @@ static bool starts_uniform(const struct problem *problem)
            problem->initial.noise == 0;
 }
 
-/* Each block costs a GPU a copy and a wait, so its blocks are the largest. */
+/* Each block that is worked out starts the threads, and costs a GPU a copy and a wait. */
 static void choose_blocks(struct initialiser *work, bool on_host)
 {
     const struct region *box = &work->lbm->layout.region;
-    const int64_t threads = work->uniform ? 1 : parallel_threads(region_cells(box), CELL_COST);
-    int64_t rows = MOST_BLOCK_BYTES / (int64_t)state_bytes(work->lbm, 1);
-    if (on_host || work->uniform)
-        rows = MIN(rows, threads * CELLS_A_THREAD / box->size[0]);
+    const bool small =
+        work->uniform || (on_host && parallel_threads(region_cells(box), CELL_COST) == 1);
+    const int64_t rows = small ? SMALL_BLOCK_CELLS / box->size[0]
+                               : LARGE_BLOCK_BYTES / (int64_t)state_bytes(work->lbm, 1);
     work->rows = (int)MIN(box->size[1], MAX(1, rows));
     work->depth = (int)MIN(box->size[2], MAX(1, rows / work->rows));
 }
@@ -239,7 +238,7 @@ status lbm_initialise(struct solver *solver, struct error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
     struct device *device = solver->setup.device;
-    const bool on_host = device->kind == DEVICE_CPU;
+    const bool on_host = device->capabilities.is_host;
     struct initialiser work = {.lbm = lbm,
                                .problem = solver->setup.problem,
                                .uniform = starts_uniform(solver->setup.problem)};

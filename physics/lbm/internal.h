@@ -4,6 +4,7 @@
 #define PHYSICS_LBM_INTERNAL_H
 
 #include "physics/lbm/survey.h"
+#include "physics/replay.h"
 #include "physics/solver.h"
 
 enum lbm_kernel {
@@ -35,6 +36,7 @@ struct lbm {
     const struct kernel *kernels[LBM_KERNELS];
     struct outlet outlets[6];
     int outlet_count;
+    struct replay replay;
 
     struct plane_start *planes;
     bool *linked; /* for each plane, whether this step has applied its links */

@@ -160,6 +160,7 @@ static void destroy(struct solver *solver)
     struct device *device = solver->setup.device;
     struct error ignored; /* queued work may use the memory; a failure is the device's to report */
     (void)device->ops->wait_stream(device, solver->setup.stream, &ignored);
+    replay_release(&lbm->replay, device);
 
     void *const arrays[] = {
         lbm->memory.lattice,       lbm->memory.flags,         lbm->memory.force[0],

@@ -13,7 +13,7 @@ static int planes_at_once(const struct lbm *lbm)
     const int threads = setup->device->threads;
     const int64_t mebibytes = threads > 1 ? MAX(2 * threads, 12) : 2;
     const int64_t cells =
-        setup->device->kind == DEVICE_CPU ? (mebibytes << 20) / cell_bytes : INT64_C(32) << 20;
+        setup->device->capabilities.is_host ? (mebibytes << 20) / cell_bytes : INT64_C(32) << 20;
     return (int)MAX(1, cells / layout->stride[layout->dimensions - 1]);
 }
 
@@ -93,6 +93,11 @@ status lbm_step_planes(struct solver *solver, int first, int count, struct error
     return STATUS_OK;
 }
 
+static void forget_links(struct lbm *lbm)
+{
+    memset(lbm->linked, 0, (size_t)plane_count(lbm) * sizeof *lbm->linked);
+}
+
 status lbm_finish_step(struct solver *solver, struct error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
@@ -104,14 +109,15 @@ status lbm_finish_step(struct solver *solver, struct error *error)
         if (end > begin)
             TRY(apply_links(lbm, begin, end, error));
     }
-    memset(lbm->linked, 0, (size_t)planes * sizeof *lbm->linked);
+    forget_links(lbm);
     lbm->collided_step = ++solver->step;
     return STATUS_OK;
 }
 
 status lbm_step(struct solver *solver, struct error *error)
 {
-    const struct lbm *lbm = (const struct lbm *)solver;
+    struct lbm *lbm = (struct lbm *)solver;
+    forget_links(lbm); /* a recording may have broken off in mid-step */
     TRY(lbm_step_planes(solver, lbm->layout.region.lower[plane_axis(lbm)], plane_count(lbm),
                         error));
     return lbm_finish_step(solver, error);
@@ -119,8 +125,11 @@ status lbm_step(struct solver *solver, struct error *error)
 
 status lbm_advance(struct solver *solver, int64_t steps, struct error *error)
 {
-    for (int64_t step = 0; step < steps; step++)
-        TRY(lbm_step(solver, error));
+    static const struct stepping stepping = {lbm_step, .period = 2, .lengths = {32, 8, 2}};
+    struct lbm *lbm = (struct lbm *)solver;
+    TRY(replay_advance(&lbm->replay, &stepping, solver, steps, error));
+    if (steps > 0)
+        lbm->collided_step = solver->step;
     return STATUS_OK;
 }
 
