@@ -21,4 +21,15 @@ bool deadline_pause(struct deadline *deadline);
  * it takes too long, and leaves the thread behind; so `data` must point to nothing that may die. */
 bool call_with_deadline(void (*call)(void *data), void *data, size_t bytes, double seconds);
 
+/* The same for two calls at once, each of which may wait for the other. */
+bool call_both_with_deadline(void (*call)(void *data), void *first, void *second, size_t bytes,
+                             double seconds);
+
+/* What starting a driver, or a context, is given. Each takes seconds on a sound machine, however
+ * short the deadline of a wait. */
+static inline double deadline_for_starting(double wait_seconds)
+{
+    return wait_seconds > 20 ? wait_seconds : 20;
+}
+
 #endif

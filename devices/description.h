@@ -57,6 +57,7 @@ struct device_options {
     int threads;     /* a CPU's team; 0 for the default */
     double deadline; /* seconds; 0 for ORCHESTRATE_DEADLINE, or else 30 */
     bool scalar;     /* a CPU runs its scalar code, as it does under ORCHESTRATE_CPU=scalar */
+    bool all_cores;  /* a CPU leaves no core to the cards, which are idle */
 };
 
 #endif

@@ -26,6 +26,7 @@ struct fft_ops;  /* devices/fft/fft.h */
 struct gemm_ops; /* devices/gemm/gemm.h */
 
 enum device_kind { DEVICE_CPU, DEVICE_CUDA };
+enum device_library { DEVICE_FFT, DEVICE_GEMM };
 enum copy_direction { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE };
 
 struct launch {
@@ -42,13 +43,18 @@ typedef status graph_function(void *context, struct error *error);
 struct device_ops {
     void (*close)(struct device *);
 
-    /* Makes the calling thread the device's own: binds it, and a CPU's team, to the right cores. */
+    /* Makes the calling thread the device's own: binds it, and a CPU's team, to the right cores.
+     * A CPU leaves a core to each card that has a thread by then; call it again if more follow. */
     status (*adopt_thread)(struct device *, struct error *);
 
     /* Device memory, aligned to 256 bytes, not cleared. The host may not touch a GPU's. Too little
      * of it is STATUS_BAD_INPUT. Releasing NULL does nothing, here and below. */
     status (*allocate)(struct device *, size_t bytes, void **memory, struct error *);
     void (*release)(struct device *, void *memory);
+
+    /* Optional. Sets device memory aside, once and until the device closes. Allocations that fit
+     * are served from it, and they and their release then hold up no other work on the card. */
+    status (*reserve)(struct device *, size_t bytes, struct error *);
 
     /* Host memory near the device. Every GPU can copy to and from a GPU's while it computes; a
      * copy with any other host memory first waits for its stream. */
@@ -57,6 +63,11 @@ struct device_ops {
 
     status (*create_stream)(struct device *, struct stream **, struct error *);
     void (*destroy_stream)(struct device *, struct stream *);
+
+    /* For links, and optional: a stream whose kernels go ahead of other streams', and an end for it
+     * that does not give the device up if its work never ends. */
+    status (*create_urgent_stream)(struct device *, struct stream **, struct error *);
+    void (*abandon_stream)(struct device *, struct stream *);
 
     /* The host side must stay untouched until the copy is known to have run. */
     status (*copy)(struct device *, struct stream *, enum copy_direction, void *to,
@@ -72,7 +83,8 @@ struct device_ops {
     void (*destroy_event)(struct device *, struct event *);
     status (*record)(struct device *, struct stream *, struct event *, struct error *);
 
-    /* Holds back the stream's later work until the event, which may be another GPU's. */
+    /* Holds back the stream's later work until the event, which may be that of another device
+     * of the same back end. */
     status (*order_after)(struct device *, struct stream *, struct event *, struct error *);
 
     /* Both give up once the stream makes no progress for the deadline; the device is then lost. */
@@ -92,7 +104,8 @@ struct device_ops {
     status (*replay_graph)(struct device *, struct stream *, struct graph *, struct error *);
     void (*destroy_graph)(struct device *, struct graph *);
 
-    /* Vendor libraries. */
+    /* Vendor libraries. One that the device has, and that cannot be opened, is broken. */
+    bool (*has_library)(struct device *, enum device_library);
     const struct fft_ops *fft;
     const struct gemm_ops *gemm;
 };

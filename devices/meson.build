@@ -1,4 +1,5 @@
-sources += files('companion.c', 'device.c', 'discovery.c', 'deadline.c', 'topology.c')
+sources += files('companion.c', 'deadline.c', 'device.c', 'discovery.c', 'kept_cores.c', 'library.c',
+                 'topology.c')
 dependencies += dependency('hwloc', version: '>=2.1')
 
 subdir('cpu')

@@ -38,15 +38,22 @@ static void read_starting_mask(void)
 #endif
 }
 
-static void keep_starting_mask(hwloc_topology_t topology)
+void topology_process_cpus(cpu_set_t *mask)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_starting_mask);
+    *mask = starting_mask;
+}
+
+static void keep_starting_mask(hwloc_topology_t topology)
+{
+    cpu_set_t cpus;
+    topology_process_cpus(&cpus);
 
     hwloc_cpuset_t mask = hwloc_bitmap_alloc();
     if (!mask)
         return;
-    hwloc_cpuset_from_glibc_sched_affinity(topology, mask, &starting_mask, sizeof starting_mask);
+    hwloc_cpuset_from_glibc_sched_affinity(topology, mask, &cpus, sizeof cpus);
     if (!hwloc_bitmap_iszero(mask))
         hwloc_topology_restrict(topology, mask, HWLOC_RESTRICT_FLAG_ADAPT_IO);
     hwloc_bitmap_free(mask);

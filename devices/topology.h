@@ -3,6 +3,7 @@
 #define DEVICES_TOPOLOGY_H
 
 #include <hwloc.h>
+#include <sched.h>
 
 #include "devices/description.h"
 
@@ -12,6 +13,9 @@ enum topology_detail { TOPOLOGY_CORES, TOPOLOGY_CARDS };
  * saved in `xml_path`. The caller ends it with hwloc_topology_destroy. */
 status topology_load(const char *xml_path, enum topology_detail detail, hwloc_topology_t *topology,
                      struct error *error);
+
+/* The cores that the process may use, whatever this thread is bound to. Empty if not known. */
+void topology_process_cpus(cpu_set_t *mask);
 
 enum cpu_part { CPU_FIRST_HALF, CPU_SECOND_HALF, CPU_WHOLE };
 

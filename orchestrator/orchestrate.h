@@ -58,6 +58,8 @@ typedef struct {
     bool (*on_progress)(const orch_progress *progress, void *context);
     void (*on_warning)(const char *warning, void *context);
     void *context;
+
+    bool strict; /* orch_selftest: a skipped check is a failure */
 } orch_options;
 
 #define ORCH_OPTIONS_INIT                                                                          \

@@ -15,19 +15,24 @@
 #include "devices/calibration/built_probe.h"
 #include "devices/calibration/protocol.h"
 #include "devices/companion.h"
+#include "devices/deadline.h"
+#include "devices/discovery.h"
 #include "support/common.h"
-#include "support/numbers.h"
 
 enum { MAX_ARGUMENTS = 8, DEFAULT_DEADLINE = 15, PARTING_SECONDS = 2 };
 
 status helper_prepare(struct helper *helper, const char *program, double deadline,
                       struct error *error)
 {
-    /* One probe is many waits, so it never gets less time than the user allows a single one. */
-    const char *wait_deadline = getenv("ORCHESTRATE_DEADLINE");
-    if (deadline <= 0)
-        deadline = fmax(DEFAULT_DEADLINE, wait_deadline ? parse_real(wait_deadline, NULL) : 0);
     *helper = (struct helper){.deadline = deadline};
+    if (deadline <= 0) {
+        /* One probe is many waits, so it never gets less time than the user allows a single one. */
+        double wait = 0;
+        TRY(device_default_deadline(&wait, error));
+        const char *setting = getenv("ORCHESTRATE_DEADLINE");
+        helper->deadline = fmax(DEFAULT_DEADLINE, setting && *setting ? wait : 0);
+        helper->start_seconds = 2 * deadline_for_starting(wait); /* the driver, then a context */
+    }
     if (program)
         snprintf(helper->program, sizeof helper->program, "%s", program);
     else if (!companion_find("orchestrate-probe", BUILT_PROBE, helper->program))
@@ -69,6 +74,7 @@ status helper_start(struct helper *helper, const char *const arguments[], struct
     const int failure = spawn(helper, all, ends[1]);
     close(ends[1]);
     helper->answers = ends[0];
+    helper->has_answered = false;
     if (!failure)
         return STATUS_OK;
     close(ends[0]);
@@ -116,7 +122,8 @@ static status explain_silence(struct helper *helper, struct error *error)
 
 status helper_receive(struct helper *helper, void *answer, size_t bytes, struct error *error)
 {
-    const double limit = wall_seconds() + helper->deadline;
+    const double seconds = helper->deadline + (helper->has_answered ? 0 : helper->start_seconds);
+    const double limit = wall_seconds() + seconds;
     for (size_t received = 0; received < bytes;) {
         const double left = limit - wall_seconds();
         struct pollfd channel = {.fd = helper->answers, .events = POLLIN};
@@ -128,9 +135,10 @@ status helper_receive(struct helper *helper, void *answer, size_t bytes, struct 
         } else if (left <= 0) {
             finish(helper, 0);
             return FAIL(error, STATUS_DEVICE_LOST, "the probe hung, and was stopped after %g s",
-                        helper->deadline);
+                        seconds);
         }
     }
+    helper->has_answered = true;
     return STATUS_OK;
 }
 

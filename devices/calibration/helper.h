@@ -3,6 +3,7 @@
 #define DEVICES_CALIBRATION_HELPER_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -10,8 +11,10 @@
 
 struct helper {
     char program[PATH_MAX];
-    double deadline; /* seconds for each answer */
-    pid_t process;   /* 0 unless it is running */
+    double deadline;      /* seconds for each answer */
+    double start_seconds; /* more for the first answer, before which a card has to start */
+    bool has_answered;
+    pid_t process; /* 0 unless it is running */
     int answers;
 };
 

@@ -12,6 +12,8 @@
 #include "devices/failures.h"
 #include "devices/fft/fft.h"
 #include "devices/gemm/gemm.h"
+#include "devices/kept_cores.h"
+#include "devices/library.h"
 #include "support/common.h"
 
 enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, MOST_THREADS = 1024, BLOCK_BYTES = 4096 };
@@ -20,6 +22,10 @@ struct cpu_device {
     struct device base;
     enum cpu_target target;
     struct team team;
+
+    enum cpu_part part;
+    int threads, default_threads; /* as asked for, and as described */
+    bool all_cores;
 };
 
 struct cpu_event {
@@ -41,9 +47,24 @@ static void cpu_close(struct device *device)
     free(cpu);
 }
 
+/* A team that was asked to be larger than the machine is left as it is. */
+static void size_team(struct cpu_device *cpu, bool beside_cards)
+{
+    struct team *team = &cpu->team;
+    topology_cpu_part(team->topology, cpu->part, team->cpus);
+    team->members = cpu->threads;
+    if (beside_cards && cpu->threads <= cpu->default_threads) {
+        const int left = cpu->default_threads - cores_leave_kept(team->topology, team->cpus);
+        team->members = MAX(MIN(cpu->threads, left), 1);
+    }
+    topology_member_cpus(team->topology, team->cpus, 0, team->members, team->first_share);
+    cpu->base.threads = team->members;
+}
+
 static status cpu_adopt_thread(struct device *device, struct error *error)
 {
     (void)error;
+    size_team(cpu_of(device), !cpu_of(device)->all_cores);
     team_bind(&cpu_of(device)->team);
     return STATUS_OK;
 }
@@ -204,6 +225,12 @@ static status cpu_elapsed(struct device *device, struct event *start, struct eve
     return STATUS_OK;
 }
 
+static bool cpu_has_library(struct device *device, enum device_library library)
+{
+    (void)device;
+    return library == DEVICE_FFT || !library_is_missing(OPENBLAS_FILE);
+}
+
 static const struct device_ops cpu_ops = {
     .close = cpu_close,
     .adopt_thread = cpu_adopt_thread,
@@ -225,6 +252,7 @@ static const struct device_ops cpu_ops = {
     .wait_stream = cpu_wait_stream,
     .event_has_passed = cpu_event_has_passed,
     .elapsed = cpu_elapsed,
+    .has_library = cpu_has_library,
     .fft = &cpu_fft_ops,
     .gemm = &cpu_gemm_ops,
 };
@@ -324,13 +352,14 @@ static status cpu_open(int number, const struct device_options *options, struct 
 
     if (options->scalar)
         cpu->target = CPU_SCALAR;
-    cpu->team.members = HAVE_TEAMS && options->threads ? options->threads : description.threads;
-    topology_member_cpus(cpu->team.topology, cpu->team.cpus, 0, cpu->team.members,
-                         cpu->team.first_share);
+    cpu->part = part_of(number);
+    cpu->default_threads = description.threads;
+    cpu->threads = HAVE_TEAMS && options->threads ? options->threads : description.threads;
+    cpu->all_cores = options->all_cores;
+    size_team(cpu, false);
     cpu->base.ops = &cpu_ops;
     cpu->base.kind = DEVICE_CPU;
     cpu->base.capabilities = description.capabilities;
-    cpu->base.threads = cpu->team.members;
     cpu->base.memory_free_bytes = description.memory_free_bytes;
     cpu->base.deadline = options->deadline;
     memcpy(cpu->base.id, description.id, sizeof cpu->base.id);

@@ -10,9 +10,6 @@
 #include "support/common.h"
 #include "support/text.h"
 
-/* Starting the driver or a context takes seconds on a sound machine, however short the deadline. */
-static const double shortest_start_deadline = 20;
-
 struct listed_card {
     CUdevice handle;
     struct device_description description;
@@ -149,7 +146,7 @@ static void count_cards(void *data)
 static void take_census(double deadline, struct census *census)
 {
     memset(census, 0, sizeof *census);
-    deadline = MAX(deadline, shortest_start_deadline);
+    deadline = deadline_for_starting(deadline);
     if (!call_with_deadline(count_cards, census, sizeof *census, deadline)) {
         error_set(&census->problem,
                   "NVIDIA's driver did not start within %s: see whether nvidia-smi answers",
@@ -188,7 +185,7 @@ static status make_context(const struct census *census, int number, bool keep, d
     struct visit visit = {
         {.driver = census->driver, .handle = listed->handle, .description = listed->description},
         keep};
-    deadline = MAX(deadline, shortest_start_deadline);
+    deadline = deadline_for_starting(deadline);
     if (!call_with_deadline(visit_card, &visit, sizeof visit, deadline))
         return FAIL(error, STATUS_DEVICE_LOST, "making a context on it did not end within %s",
                     format_duration(deadline).text);

@@ -4,9 +4,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "devices/cuda/library.h"
 #include "devices/cuda/state.h"
 #include "devices/fft/fft.h"
 #include "devices/gemm/gemm.h"
+#include "devices/kept_cores.h"
+#include "meson/cuda/toolkit.h"
+
+static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+void cuda_take_turn(void)
+{
+    pthread_mutex_lock(&turn);
+}
+
+void cuda_end_turn(void)
+{
+    pthread_mutex_unlock(&turn);
+}
 
 status cuda_lose(struct device *device, struct error *error)
 {
@@ -61,6 +76,9 @@ bool cuda_same_card(struct device *first, struct device *second)
 static void cuda_close(struct device *device)
 {
     struct cuda_device *cuda = cuda_of(device);
+    cuda_end_reserve(device);
+    pthread_mutex_destroy(&cuda->reserve.lock);
+    core_give_back(cuda->kept_core);
     hwloc_bitmap_free(cuda->near_cpus);
     if (cuda->topology)
         hwloc_topology_destroy(cuda->topology);
@@ -69,9 +87,20 @@ static void cuda_close(struct device *device)
 
 static status cuda_adopt_thread(struct device *device, struct error *error)
 {
-    const struct cuda_device *cuda = cuda_of(device);
+    struct cuda_device *cuda = cuda_of(device);
+    if (!cuda->kept_core)
+        cuda->kept_core = core_keep(cuda->topology, cuda->near_cpus);
     hwloc_set_cpubind(cuda->topology, cuda->near_cpus, HWLOC_CPUBIND_THREAD);
     return cuda_enter(device, error);
+}
+
+static bool cuda_has_library(struct device *device, enum device_library library)
+{
+    (void)device;
+    struct error ignored;
+    if (library == DEVICE_FFT)
+        return TOOLKIT_HAS_CUFFT && cuda_library_is_installed(LIBRARY_CUFFT, &ignored);
+    return TOOLKIT_HAS_CUBLAS && cuda_library_is_installed(LIBRARY_CUBLAS, &ignored);
 }
 
 static const struct device_ops cuda_ops = {
@@ -79,10 +108,13 @@ static const struct device_ops cuda_ops = {
     .adopt_thread = cuda_adopt_thread,
     .allocate = cuda_allocate,
     .release = cuda_release,
+    .reserve = cuda_reserve,
     .allocate_pinned = cuda_allocate_pinned,
     .release_pinned = cuda_release_pinned,
     .create_stream = cuda_create_stream,
     .destroy_stream = cuda_destroy_stream,
+    .create_urgent_stream = cuda_create_urgent_stream,
+    .abandon_stream = cuda_abandon_stream,
     .copy = cuda_copy,
     .clear = cuda_clear,
     .find_kernel = cuda_find_kernel,
@@ -98,6 +130,7 @@ static const struct device_ops cuda_ops = {
     .record_graph = cuda_record_graph,
     .replay_graph = cuda_replay_graph,
     .destroy_graph = cuda_destroy_graph,
+    .has_library = cuda_has_library,
     .fft = &cuda_fft_ops,
     .gemm = &cuda_gemm_ops,
 };
@@ -137,6 +170,7 @@ static status cuda_open(int number, const struct device_options *options, struct
         free(cuda);
         return result;
     }
+    pthread_mutex_init(&cuda->reserve.lock, NULL);
     cuda->base.ops = &cuda_ops;
     cuda->base.kind = DEVICE_CUDA;
     cuda->base.deadline = options->deadline;

@@ -23,13 +23,13 @@ status cuda_settle(struct device *device, struct error *error);
 
 int cuda_compute_capability(const struct device *device); /* 86 for 8.6 */
 
-/* A stream whose kernels go ahead of the waiting blocks of other streams' kernels. */
-status cuda_create_urgent_stream(struct device *device, struct stream **stream,
-                                 struct error *error);
-
-/* Destroys a stream whose work may never end, without giving the card up. If the work has not
- * ended, the card's memory is not freed from then on, until the process exits. */
-void cuda_abandon_stream(struct device *device, struct stream *stream);
+/* Allocating, freeing and loading code may wait for the whole card, with the driver locked. If one
+ * side of an NCCL transfer then spins on the card while the other is yet to be launched, neither
+ * ends. So all such calls, a vendor library's too, and the launch of both sides of a transfer, take
+ * turns: each stands between these two. The turn is the process's, and may be taken again within.
+ */
+void cuda_take_turn(void);
+void cuda_end_turn(void);
 
 /* Whether two open devices are one card. */
 bool cuda_same_card(struct device *first, struct device *second);

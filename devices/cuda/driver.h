@@ -33,7 +33,7 @@
     X(release,           "cuMemFree_v2",                 PFN_cuMemFree_v3020)                      \
     X(allocate_pinned,   "cuMemHostAlloc",               PFN_cuMemHostAlloc_v2020)                 \
     X(release_pinned,    "cuMemFreeHost",                PFN_cuMemFreeHost_v2000)                  \
-    X(pointer_attribute, "cuPointerGetAttribute",        PFN_cuPointerGetAttribute_v4000)          \
+    X(ask_pointer,       "cuPointerGetAttributes",       PFN_cuPointerGetAttributes_v7000)         \
     X(copy_to_device,    "cuMemcpyHtoDAsync_v2",         PFN_cuMemcpyHtoDAsync_v3020)              \
     X(copy_to_host,      "cuMemcpyDtoHAsync_v2",         PFN_cuMemcpyDtoHAsync_v3020)              \
     X(copy_on_device,    "cuMemcpyDtoDAsync_v2",         PFN_cuMemcpyDtoDAsync_v3020)              \
@@ -49,7 +49,6 @@
     X(query_event,       "cuEventQuery",                 PFN_cuEventQuery_v2000)                   \
     X(elapsed,           "cuEventElapsedTime",           PFN_cuEventElapsedTime_v2000)             \
     X(load_module,       "cuModuleLoadData",             PFN_cuModuleLoadData_v2000)               \
-    X(unload_module,     "cuModuleUnload",               PFN_cuModuleUnload_v2000)                 \
     X(find_function,     "cuModuleGetFunction",          PFN_cuModuleGetFunction_v2000)            \
     X(launch,            "cuLaunchKernel",               PFN_cuLaunchKernel_v4000)
 

@@ -30,8 +30,11 @@ static status capture(struct device *device, CUstream stream, graph_function *qu
     result = driver->end_capture(stream, &graph);
     if (result != CUDA_SUCCESS || !graph)
         return tolerate(device, result, error);
-    if (queued == STATUS_OK)
+    if (queued == STATUS_OK) {
+        cuda_take_turn();
         result = driver->instantiate(instance, graph, 0);
+        cuda_end_turn();
+    }
     if (result != CUDA_SUCCESS)
         *instance = NULL;
     driver->destroy_graph(graph);
@@ -72,7 +75,9 @@ status cuda_replay_graph(struct device *device, struct stream *stream, struct gr
 
 void cuda_destroy_graph(struct device *device, struct graph *graph)
 {
+    cuda_take_turn();
     if (cuda_try_enter(device))
         driver_of(device)->destroy_instance(((struct cuda_graph *)graph)->handle);
+    cuda_end_turn();
     free(graph);
 }

@@ -14,38 +14,34 @@ struct loaded_module {
     struct loaded_module *next;
 };
 
-static CUmodule find_loaded(struct card *card, const void *fatbin)
+static CUmodule find_loaded(const struct card *card, const void *fatbin)
 {
-    pthread_mutex_lock(&card->lock);
     const struct loaded_module *module = card->modules;
     while (module && module->fatbin != fatbin)
         module = module->next;
-    pthread_mutex_unlock(&card->lock);
     return module ? module->handle : NULL;
 }
 
-/* Two threads may each load a module at once; both copies then work. */
 static status load(struct device *device, const void *fatbin, CUmodule *handle, struct error *error)
 {
     struct card *card = card_of(device);
     TRY(cuda_drain(device, error)); /* loading may wait for the card's work, without a deadline */
-    TRY(cuda_check(device, card->driver.load_module(handle, fatbin), "loading code", error));
     struct loaded_module *module = malloc(sizeof *module);
-    if (!module) {
-        card->driver.unload_module(*handle);
+    if (!module)
         return OUT_OF_MEMORY(error);
+    const CUresult result = card->driver.load_module(handle, fatbin);
+    if (result != CUDA_SUCCESS) {
+        free(module);
+        return cuda_check(device, result, "loading code", error);
     }
-    pthread_mutex_lock(&card->lock);
     *module = (struct loaded_module){fatbin, *handle, card->modules};
     card->modules = module;
-    pthread_mutex_unlock(&card->lock);
     return STATUS_OK;
 }
 
-status cuda_find_kernel(struct device *device, const struct module *module, enum tier tier,
-                        const char *name, const struct kernel **kernel, struct error *error)
+static status find_kernel(struct device *device, const struct module *module, enum tier tier,
+                          const char *name, const struct kernel **kernel, struct error *error)
 {
-    TRY(cuda_enter(device, error));
     const void *fatbin = module->tiers[tier].fatbin;
     CUmodule handle = find_loaded(card_of(device), fatbin);
     if (fatbin && !handle)
@@ -58,6 +54,17 @@ status cuda_find_kernel(struct device *device, const struct module *module, enum
         return device_lacks_kernel(device, module, tier, name, error);
     *kernel = (const struct kernel *)function;
     return cuda_check(device, result, "loading a kernel", error);
+}
+
+/* A driver may put off loading a kernel's code until it is asked for by name. */
+status cuda_find_kernel(struct device *device, const struct module *module, enum tier tier,
+                        const char *name, const struct kernel **kernel, struct error *error)
+{
+    TRY(cuda_enter(device, error));
+    cuda_take_turn();
+    const status result = find_kernel(device, module, tier, name, kernel, error);
+    cuda_end_turn();
+    return result;
 }
 
 static int blocks_over(int items, int side)

@@ -1,11 +1,10 @@
 #include "devices/cuda/library.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "devices/library.h"
 #include "meson/cuda/toolkit.h"
 
 enum { TOOLKIT_MAJOR = TOOLKIT_VERSION / 1000 };
@@ -27,24 +26,26 @@ static const struct {
                       "install NCCL 2.14 or later, or add its folder to LD_LIBRARY_PATH"},
 };
 
-static status open_library(enum cuda_library library, void **handle, struct error *error)
+static enum library_state open_library(enum cuda_library library, void **handle,
+                                       struct error *error)
 {
-    const int flags = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s.so.%d", TOOLKIT_LIBRARY_FOLDER, libraries[library].stem,
-             libraries[library].release);
-    *handle = dlopen(strrchr(path, '/') + 1, flags);
-    if (*handle)
-        return STATUS_OK;
+    char file[32];
+    snprintf(file, sizeof file, "%s.so.%d", libraries[library].stem, libraries[library].release);
+    struct error reason;
+    const enum library_state state = library_open(file, TOOLKIT_LIBRARY_FOLDER, handle, &reason);
+    if (state != LIBRARY_LOADED)
+        error_set(error, "%s cannot be loaded (%s): %s", libraries[library].name, reason.message,
+                  libraries[library].remedy);
+    return state;
+}
 
-    /* A copy that is found and is broken gets reported, not passed over. */
-    const char *reason = dlerror();
-    const bool absent = strstr(reason, "cannot open shared object file") != NULL;
-    error_set(error, "%s cannot be loaded (%s): %s", libraries[library].name, reason,
-              libraries[library].remedy);
-    if (absent)
-        *handle = dlopen(path, flags);
-    return *handle ? STATUS_OK : STATUS_SYSTEM_FAILED;
+bool cuda_library_is_installed(enum cuda_library library, struct error *reason)
+{
+    void *handle = NULL;
+    const enum library_state state = open_library(library, &handle, reason);
+    if (handle)
+        dlclose(handle);
+    return state != LIBRARY_MISSING;
 }
 
 static status find_symbols(enum cuda_library library, void *handle,
@@ -65,7 +66,8 @@ status cuda_library_load(enum cuda_library library, const struct library_symbol 
                          void *table, struct error *error)
 {
     void *handle = NULL;
-    TRY(open_library(library, &handle, error));
+    if (open_library(library, &handle, error) != LIBRARY_LOADED)
+        return STATUS_SYSTEM_FAILED;
     const status result = find_symbols(library, handle, symbols, count, table, error);
     dlclose(handle);
     return result;

@@ -2,6 +2,7 @@
 #ifndef DEVICES_CUDA_LIBRARY_H
 #define DEVICES_CUDA_LIBRARY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "support/status.h"
@@ -18,5 +19,8 @@ struct library_symbol {
  * stays loaded. A missing library or symbol is STATUS_SYSTEM_FAILED, with the remedy. */
 status cuda_library_load(enum cuda_library library, const struct library_symbol *symbols, int count,
                          void *table, struct error *error);
+
+/* True of one that is there but broken, too. If not, `reason` has the remedy. */
+bool cuda_library_is_installed(enum cuda_library library, struct error *reason);
 
 #endif

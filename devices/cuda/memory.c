@@ -10,12 +10,14 @@ static CUdeviceptr address_of(const void *memory)
     return (CUdeviceptr)(uintptr_t)memory;
 }
 
-status cuda_allocate(struct device *device, size_t bytes, void **memory, struct error *error)
+static status allocate_from_driver(struct device *device, size_t bytes, void **memory,
+                                   struct error *error)
 {
-    *memory = NULL;
     TRY(cuda_enter(device, error));
     CUdeviceptr address = 0;
+    cuda_take_turn();
     const CUresult result = driver_of(device)->allocate(&address, MAX(bytes, 1));
+    cuda_end_turn();
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
         size_t free_bytes = 0, total = 0;
         driver_of(device)->memory_info(&free_bytes, &total);
@@ -26,11 +28,49 @@ status cuda_allocate(struct device *device, size_t bytes, void **memory, struct 
     return STATUS_OK;
 }
 
-void cuda_release(struct device *device, void *memory)
+static void release_to_driver(struct device *device, void *memory)
 {
     struct error ignored;
-    if (memory && cuda_settle(device, &ignored) == STATUS_OK)
+    if (!memory)
+        return;
+    cuda_take_turn();
+    if (cuda_settle(device, &ignored) == STATUS_OK)
         driver_of(device)->release(address_of(memory));
+    cuda_end_turn();
+}
+
+status cuda_allocate(struct device *device, size_t bytes, void **memory, struct error *error)
+{
+    *memory = NULL;
+    TRY(cuda_enter(device, error));
+    *memory = reserve_take(&cuda_of(device)->reserve, MAX(bytes, 1));
+    return *memory ? STATUS_OK : allocate_from_driver(device, bytes, memory, error);
+}
+
+/* A piece is dealt out again only once no queued work can touch it. */
+void cuda_release(struct device *device, void *memory)
+{
+    struct reserve *reserve = &cuda_of(device)->reserve;
+    struct error ignored;
+    if (!reserve_holds(reserve, memory))
+        release_to_driver(device, memory);
+    else if (cuda_drain_own(device, &ignored) == STATUS_OK && !atomic_load(&card_of(device)->stuck))
+        reserve_give_back(reserve, memory);
+}
+
+status cuda_reserve(struct device *device, size_t bytes, struct error *error)
+{
+    void *memory = NULL;
+    TRY(allocate_from_driver(device, bytes, &memory, error));
+    if (reserve_fill(&cuda_of(device)->reserve, memory, bytes))
+        return STATUS_OK;
+    release_to_driver(device, memory);
+    return FAIL(error, STATUS_SYSTEM_FAILED, "%s has set memory aside already", device->id);
+}
+
+void cuda_end_reserve(struct device *device)
+{
+    release_to_driver(device, reserve_empty(&cuda_of(device)->reserve));
 }
 
 /* The driver touches the pages at once, so they land on the node where this thread is running. */
@@ -52,7 +92,9 @@ status cuda_allocate_pinned(struct device *device, size_t bytes, void **memory, 
 {
     *memory = NULL;
     TRY(cuda_enter(device, error));
+    cuda_take_turn();
     const CUresult result = pin_nearby(cuda_of(device), MAX(bytes, 1), memory);
+    cuda_end_turn();
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return FAIL(error, STATUS_BAD_INPUT, "the host has too little memory to pin %s for %s",
                     format_bytes((double)bytes).text, device->id);
@@ -62,14 +104,21 @@ status cuda_allocate_pinned(struct device *device, size_t bytes, void **memory, 
 void cuda_release_pinned(struct device *device, void *memory)
 {
     struct error ignored;
-    if (memory && cuda_settle(device, &ignored) == STATUS_OK)
+    if (!memory)
+        return;
+    cuda_take_turn();
+    if (cuda_settle(device, &ignored) == STATUS_OK)
         driver_of(device)->release_pinned(memory);
+    cuda_end_turn();
 }
 
+/* The call for one attribute fails on ordinary memory, which compute-sanitizer counts as an error.
+ */
 static bool is_pinned(const struct driver *driver, const void *memory)
 {
     unsigned type = 0;
-    return driver->pointer_attribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address_of(memory)) ==
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    return driver->ask_pointer(1, &attribute, (void *[]){&type}, address_of(memory)) ==
                CUDA_SUCCESS &&
            type == CU_MEMORYTYPE_HOST;
 }

@@ -1,6 +1,6 @@
 if have_cuda
   sources += files('cards.c', 'cuda.c', 'driver.c', 'graphs.c', 'launch.c', 'library.c',
-                   'memory.c', 'streams.c')
+                   'memory.c', 'reserve.c', 'streams.c')
   dependencies += cuda_headers
 else
   sources += files('absent.c')

@@ -6,6 +6,7 @@
 
 #include "devices/cuda/cuda_device.h"
 #include "devices/cuda/driver.h"
+#include "devices/cuda/reserve.h"
 #include "devices/topology.h"
 
 /* A card, as all the devices that are open on it share it. It is made when the card is first opened
@@ -22,11 +23,12 @@ struct card {
     /* An abandoned stream never ends, so freeing, which waits for every stream, is given up. */
     atomic_bool stuck;
 
+    struct loaded_module *modules; /* guarded by the turn */
+
     pthread_mutex_t lock; /* guards the rest, and the streams' marks */
     struct error loss;
     struct cuda_stream *streams; /* newest first */
     uint64_t streams_made;
-    struct loaded_module *modules;
 };
 
 struct cuda_device {
@@ -34,6 +36,8 @@ struct cuda_device {
     struct card *card;
     hwloc_topology_t topology;
     hwloc_cpuset_t near_cpus;
+    hwloc_obj_t kept_core;
+    struct reserve reserve;
 };
 
 static inline struct cuda_device *cuda_of(struct device *device)
@@ -61,10 +65,14 @@ status cuda_check(struct device *device, CUresult result, const char *what, stru
 status cuda_lose(struct device *device, struct error *error);
 bool cuda_try_enter(struct device *device);
 
-/* streams.c. Draining is cuda_settle without regard for abandoned streams. */
+/* streams.c. Draining is cuda_settle without regard for abandoned streams. A device's own streams
+ * are those made on this opening of the card, its links' aside. */
 status cuda_drain(struct device *, struct error *);
+status cuda_drain_own(struct device *, struct error *);
 status cuda_create_stream(struct device *, struct stream **, struct error *);
+status cuda_create_urgent_stream(struct device *, struct stream **, struct error *);
 void cuda_destroy_stream(struct device *, struct stream *);
+void cuda_abandon_stream(struct device *, struct stream *);
 status cuda_create_event(struct device *, struct event **, struct error *);
 void cuda_destroy_event(struct device *, struct event *);
 status cuda_record(struct device *, struct stream *, struct event *, struct error *);
@@ -85,6 +93,8 @@ int cuda_restore_stream(struct device *, struct stream *);
 /* memory.c */
 status cuda_allocate(struct device *, size_t, void **, struct error *);
 void cuda_release(struct device *, void *);
+status cuda_reserve(struct device *, size_t, struct error *);
+void cuda_end_reserve(struct device *);
 status cuda_allocate_pinned(struct device *, size_t, void **, struct error *);
 void cuda_release_pinned(struct device *, void *);
 status cuda_copy(struct device *, struct stream *, enum copy_direction, void *, const void *,

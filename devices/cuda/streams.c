@@ -15,7 +15,8 @@ enum { MARKS = 8, OPERATIONS_A_MARK = 16, PROGRESS_CHECKS = 8 };
 
 struct cuda_stream {
     CUstream handle;
-    uint64_t serial; /* from 1; names the stream to threads that do not own it */
+    uint64_t serial;            /* from 1; names the stream to threads that do not own it */
+    const struct device *owner; /* NULL for a link's */
     int unmarked;
     bool withdrawn; /* while its work goes into a graph; `unmarked` then counts that work */
     CUevent marks[MARKS];
@@ -164,8 +165,8 @@ static void forget_stream(struct device *device, struct cuda_stream *stream)
     free(stream);
 }
 
-static status create_stream(struct device *device, int priority, struct stream **stream,
-                            struct error *error)
+static status create_stream(struct device *device, const struct device *owner, int priority,
+                            struct stream **stream, struct error *error)
 {
     struct card *card = card_of(device);
     struct cuda_stream *own = calloc(1, sizeof *own);
@@ -180,6 +181,7 @@ static status create_stream(struct device *device, int priority, struct stream *
     }
 
     pthread_mutex_lock(&card->lock);
+    own->owner = owner;
     own->serial = ++card->streams_made;
     own->older = card->streams;
     card->streams = own;
@@ -191,7 +193,7 @@ static status create_stream(struct device *device, int priority, struct stream *
 status cuda_create_stream(struct device *device, struct stream **stream, struct error *error)
 {
     TRY(cuda_enter(device, error));
-    return create_stream(device, 0, stream, error);
+    return create_stream(device, device, 0, stream, error);
 }
 
 status cuda_create_urgent_stream(struct device *device, struct stream **stream, struct error *error)
@@ -200,7 +202,7 @@ status cuda_create_urgent_stream(struct device *device, struct stream **stream, 
     int least = 0, greatest = 0;
     TRY(cuda_check(device, driver_of(device)->priority_range(&least, &greatest),
                    "asking for stream priorities", error));
-    return create_stream(device, greatest, stream, error);
+    return create_stream(device, NULL, greatest, stream, error);
 }
 
 /* Waits first, since cuda_settle cannot see the work of a stream that is gone. */
@@ -213,6 +215,7 @@ void cuda_destroy_stream(struct device *device, struct stream *stream)
     forget_stream(device, stream_of(stream));
 }
 
+/* If the work has not ended, the card's memory is not freed from then on. */
 void cuda_abandon_stream(struct device *device, struct stream *stream)
 {
     static const double grace_seconds = 1;
@@ -238,16 +241,17 @@ status cuda_wait_stream(struct device *device, struct stream *stream, struct err
 
 /* Other threads may keep their streams full, so this waits only for what each holds now. A
  * withdrawn stream holds nothing, and an event on it would become part of its graph. */
-static status await_every_stream(struct device *device, CUevent event, struct error *error)
+static status await_streams(struct device *device, bool only_own, CUevent event,
+                            struct error *error)
 {
     struct card *card = card_of(device);
     for (uint64_t serial = UINT64_MAX;; serial--) {
         pthread_mutex_lock(&card->lock);
         const struct cuda_stream *stream = stream_up_to(card, serial);
+        while (stream && (stream->withdrawn || (only_own && stream->owner != device)))
+            stream = stream->older;
         serial = stream ? stream->serial : 0;
-        const CUresult result = stream && !stream->withdrawn
-                                    ? card->driver.record(event, stream->handle)
-                                    : CUDA_SUCCESS;
+        const CUresult result = stream ? card->driver.record(event, stream->handle) : CUDA_SUCCESS;
         pthread_mutex_unlock(&card->lock);
         if (serial == 0)
             return STATUS_OK;
@@ -256,13 +260,23 @@ static status await_every_stream(struct device *device, CUevent event, struct er
     }
 }
 
-status cuda_drain(struct device *device, struct error *error)
+static status drain(struct device *device, bool only_own, struct error *error)
 {
     struct event *event = NULL;
     TRY(cuda_create_event(device, &event, error));
-    const status result = await_every_stream(device, event_of(event)->handle, error);
+    const status result = await_streams(device, only_own, event_of(event)->handle, error);
     cuda_destroy_event(device, event);
     return result;
+}
+
+status cuda_drain(struct device *device, struct error *error)
+{
+    return drain(device, false, error);
+}
+
+status cuda_drain_own(struct device *device, struct error *error)
+{
+    return drain(device, true, error);
 }
 
 status cuda_settle(struct device *device, struct error *error)

@@ -62,9 +62,11 @@ static void cuda_gemm_close(struct gemm *base)
     if (!gemm)
         return;
     struct error ignored;
+    cuda_take_turn();
     if (gemm->handle && cuda_settle(base->device, &ignored) == STATUS_OK &&
         cuda_enter(base->device, &ignored) == STATUS_OK)
         gemm->cublas.destroy(gemm->handle);
+    cuda_end_turn();
     gemm_release_copies(base);
     free(gemm);
 }
@@ -88,7 +90,9 @@ static status cuda_gemm_open(struct device *device, struct stream *stream, struc
     if (!gemm)
         return OUT_OF_MEMORY(error);
     gemm->base = (struct gemm){device, stream};
+    cuda_take_turn();
     const status result = start_cublas(gemm, error);
+    cuda_end_turn();
     if (result == STATUS_OK)
         *opened = &gemm->base;
     else

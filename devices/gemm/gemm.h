@@ -37,6 +37,8 @@ struct gemm_ops {
     status (*multiply)(struct gemm *, const struct gemm_call *, struct error *);
 };
 
+#define OPENBLAS_FILE "libopenblas.so.0"
+
 extern const struct gemm_ops cpu_gemm_ops;  /* OpenBLAS */
 extern const struct gemm_ops cuda_gemm_ops; /* cuBLAS; only if HAVE_CUDA */
 

@@ -1,6 +1,8 @@
 /* Opening a link: trying transports, and choosing among them. */
 #include "devices/link/link.h"
 
+#include <string.h>
+
 #include "devices/link/channel.h"
 #include "devices/link/exchange.h"
 #include "support/common.h"
@@ -113,6 +115,12 @@ static status choose_transport(struct device *from, struct device *to, struct wa
     return best->route ? STATUS_OK : result;
 }
 
+/* Two lanes on one card. NCCL gives a card one rank, and no transport beats a copy on the card. */
+static bool share_a_card(const struct device *from, const struct device *to)
+{
+    return from != to && from->capabilities.peer_copies && strcmp(from->id, to->id) == 0;
+}
+
 status link_open(struct device *from, struct device *to, enum link_transport transport,
                  struct warnings *warnings, struct link **link, struct error *error)
 {
@@ -122,6 +130,13 @@ status link_open(struct device *from, struct device *to, enum link_transport tra
              "the %s transport joins only cards, so %s and %s are linked through the host",
              link_transport_name(transport), from->id, to->id);
         transport = LINK_HOST;
+    }
+    if (share_a_card(from, to) && transport != LINK_HOST) {
+        if (transport == LINK_NCCL)
+            warn(warnings,
+                 "NCCL cannot join two lanes on %s, so they are linked by a copy on the card",
+                 from->id);
+        transport = LINK_PEER;
     }
     struct candidate chosen = {0};
     status result = transport == LINK_AUTO ? choose_transport(from, to, warnings, &chosen, error)

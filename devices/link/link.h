@@ -45,7 +45,8 @@ struct link;
 
 /* Sends a test pattern each way. LINK_AUTO takes the fastest transport that delivered it, and warns
  * of one that is installed but failed; a named transport that fails is STATUS_SYSTEM_FAILED. Where
- * a named one cannot join such devices, LINK_HOST is taken, with a warning.
+ * a named one cannot join such devices, LINK_HOST is taken, with a warning. Between two openings of
+ * one card, LINK_PEER stands in for LINK_AUTO and LINK_NCCL.
  *
  * NCCL is configured through the environment, so open links before starting threads that read it.
  * After STATUS_DEVICE_LOST, from here or below, device_is_lost tells which device it was. */

@@ -1,6 +1,5 @@
 /* The transport by NCCL's send and receive. One thread drives both ranks, so each pair of calls is
  * a group. The communicators are nonblocking, because only those can be aborted safely. */
-#include <pthread.h>
 #include <stdlib.h>
 
 #include <nccl.h>
@@ -40,8 +39,7 @@ static status load(struct nccl *nccl, struct error *error)
 
 static bool nccl_is_installed(struct error *reason)
 {
-    struct nccl nccl;
-    return load(&nccl, reason) == STATUS_OK;
+    return cuda_library_is_installed(LIBRARY_NCCL, reason);
 }
 
 static status accept_result(const struct nccl *nccl, ncclResult_t result, const char *what,
@@ -148,13 +146,13 @@ static status launch_both_sides(struct route *route, const struct parcel *parcel
     return end_group(route, post_both_sides(route, parcel, error), "sending", error);
 }
 
-/* Communicators that share cards can deadlock unless every card gets their work in one order. */
+/* The turn also gives every card the work of all communicators in one order, without which they can
+ * deadlock. */
 static status nccl_send(struct route *route, const struct parcel *parcel, struct error *error)
 {
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&turn);
+    cuda_take_turn();
     const status result = launch_both_sides(route, parcel, error);
-    pthread_mutex_unlock(&turn);
+    cuda_end_turn();
     return result;
 }
 
@@ -164,21 +162,28 @@ static status nccl_check(struct route *route, struct error *error)
     return poll_ranks(route->state, "sending", &busy, error);
 }
 
-static void abort_ranks(void *data)
+struct doomed_rank {
+    __typeof__(ncclCommAbort) *abort;
+    ncclComm_t communicator;
+};
+
+static void abort_rank(void *data)
 {
-    const struct nccl *nccl = data;
-    for (int rank = 0; rank < nccl->ranks; rank++)
-        if (nccl->communicators[rank])
-            nccl->ncclCommAbort(nccl->communicators[rank]);
+    const struct doomed_rank *rank = data;
+    if (rank->communicator)
+        rank->abort(rank->communicator);
 }
 
-/* Aborting frees an idle communicator as well as destroying it would, and waits for no peer. It
- * can still block on a hung card. */
+/* Aborting frees an idle communicator as well as destroying it would. It waits for the rank's card,
+ * whose kernel may be waiting for the other rank, so both are aborted at once. */
 static void nccl_disconnect(struct route *route)
 {
     struct nccl *nccl = route->state;
-    if (nccl && (nccl->communicators[0] || nccl->communicators[1]))
-        call_with_deadline(abort_ranks, nccl, sizeof *nccl, route->deadline);
+    if (!nccl)
+        return;
+    struct doomed_rank ranks[] = {{nccl->ncclCommAbort, nccl->communicators[0]},
+                                  {nccl->ncclCommAbort, nccl->communicators[1]}};
+    call_both_with_deadline(abort_rank, &ranks[0], &ranks[1], sizeof ranks[0], route->deadline);
     free(nccl);
 }
 

@@ -1,4 +1,4 @@
-/* The transport by the driver's copy from card to card. */
+/* The transport by the driver's copy from card to card, or within one. */
 #include "devices/cuda/cuda_device.h"
 #include "devices/link/route.h"
 
@@ -12,8 +12,12 @@ static status peer_send(struct route *route, const struct parcel *parcel, struct
 {
     const struct route_end *from = &route->ends[parcel->sender],
                            *to = &route->ends[!parcel->sender];
-    TRY(cuda_copy_to_peer(from->device, from->stream, to->device, parcel->destination,
-                          parcel->source, parcel->bytes, error));
+    if (cuda_same_card(from->device, to->device))
+        TRY(from->device->ops->copy(from->device, from->stream, COPY_ON_DEVICE, parcel->destination,
+                                    parcel->source, parcel->bytes, error));
+    else
+        TRY(cuda_copy_to_peer(from->device, from->stream, to->device, parcel->destination,
+                              parcel->source, parcel->bytes, error));
     return route_hand_over(route, parcel, error);
 }
 

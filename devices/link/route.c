@@ -4,9 +4,6 @@
 #include <string.h>
 
 #include "support/common.h"
-#if HAVE_CUDA
-#include "devices/cuda/cuda_device.h"
-#endif
 
 /* A transport without operations was left out of this build. */
 static const struct {
@@ -68,22 +65,18 @@ bool link_transport_is_installed(enum link_transport transport, struct error *re
 /* A lane's kernel keeps a card full for a whole step. A checksum must not wait behind it. */
 static status open_end(struct route_end *end, struct error *error)
 {
-#if HAVE_CUDA
-    if (end->device->kind == DEVICE_CUDA)
-        return cuda_create_urgent_stream(end->device, &end->stream, error);
-#endif
-    return end->device->ops->create_stream(end->device, &end->stream, error);
+    const struct device_ops *ops = end->device->ops;
+    return ops->create_urgent_stream ? ops->create_urgent_stream(end->device, &end->stream, error)
+                                     : ops->create_stream(end->device, &end->stream, error);
 }
 
 static void abandon_end(const struct route_end *end)
 {
-#if HAVE_CUDA
-    if (end->device->kind == DEVICE_CUDA) {
-        cuda_abandon_stream(end->device, end->stream);
-        return;
-    }
-#endif
-    end->device->ops->destroy_stream(end->device, end->stream);
+    const struct device_ops *ops = end->device->ops;
+    if (ops->abandon_stream)
+        ops->abandon_stream(end->device, end->stream);
+    else
+        ops->destroy_stream(end->device, end->stream);
 }
 
 static status connect_ends(struct route *route, struct error *error)
@@ -134,5 +127,9 @@ status route_hand_over(const struct route *route, const struct parcel *parcel, s
     const struct route_end *from = &route->ends[parcel->sender],
                            *to = &route->ends[!parcel->sender];
     TRY(from->device->ops->record(from->device, from->stream, parcel->handed, error));
+
+    /* An event means nothing to another back end, so there the host waits. */
+    if (from->device->ops != to->device->ops && !to->device->capabilities.is_host)
+        return from->device->ops->wait_event(from->device, parcel->handed, error);
     return to->device->ops->order_after(to->device, to->stream, parcel->handed, error);
 }

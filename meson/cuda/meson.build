@@ -82,7 +82,14 @@ cuda_architectures = []
 foreach choice : get_option('gpu_architectures')
   wanted = [choice]
   if choice == 'all'
-    wanted = ['70', '75', '80', '86', '90']  # code for 86 serves 89 too
+    # Code serves the later cards of its major version: 86 serves 89, and 100 serves 103.
+    wanted = ['70', '75', '80', '86']
+    foreach code : supported
+      number = code.split('_')[-1]
+      if number.endswith('0') and number.version_compare('>=90')
+        wanted += number
+      endif
+    endforeach
   elif choice == 'present'
     wanted = []
     smi = find_program('nvidia-smi', required: false)
@@ -119,6 +126,8 @@ configure_file(input: 'toolkit.h.in', output: 'toolkit.h', configuration: {
   'VERSION': cuda_version,
   'PTX_ARCHITECTURE': ptx_architecture,
   'ARCHITECTURES': ', '.join(cuda_architectures),
+  'HAS_CUBLAS': have_cublas.to_int(),
+  'HAS_CUFFT': have_cufft.to_int(),
   'LIBRARY_FOLDER': platform / 'lib'})
 summary('CUDA', '@0@, machine code for sm_@1@, PTX for sm_@2@ and later'.format(
   cuda_release, ', sm_'.join(cuda_architectures), ptx_architecture))

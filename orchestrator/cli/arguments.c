@@ -15,7 +15,8 @@ enum {
     DEVICES = 16,
     LINKS = 32,
     MEASURE = 64,
-    ANY = 127
+    SELFTEST = 128,
+    ANY = 255
 };
 
 static const struct action actions[] = {
@@ -23,7 +24,7 @@ static const struct action actions[] = {
     {"routes", ROUTES, orch_routes},        {"bench throttle", MEASURE, orch_bench_throttle},
     {"bench link", LINKS, orch_bench_link}, {"bench gemm", MEASURE, orch_bench_gemm},
     {"audit", MEASURE, orch_audit},         {"bench solver", SOLVER, .on_case = orch_bench_solver},
-    {"selftest", MEASURE, orch_selftest},   {NULL, RUN, .on_case = orch_run},
+    {"selftest", SELFTEST, orch_selftest},  {NULL, RUN, .on_case = orch_run},
 };
 
 enum option_id {
@@ -42,6 +43,7 @@ enum option_id {
     INJECT,
     MACHINE,
     RECALIBRATE,
+    STRICT,
     JSON,
     QUIET,
     HELP,
@@ -77,6 +79,7 @@ static const struct {
     [MACHINE] = {"machine", "FILE", "plan, routes: for the machine that `devices --json` described",
                  PLAN | ROUTES | DEVICES},
     [RECALIBRATE] = {"recalibrate", NULL, "measures the devices afresh", ANY},
+    [STRICT] = {"strict", NULL, "selftest: a skipped check is a failure", SELFTEST},
     [JSON] = {"json", NULL, "prints one JSON object, and nothing else, on standard output", ANY},
     [QUIET] = {"quiet", NULL, "prints no progress, warnings or summary of a run", ANY},
     [HELP] = {"help", NULL, "prints this", ANY},
@@ -157,7 +160,7 @@ static void take_option(struct arguments *arguments, enum option_id id, const ch
         [RESUME] = &options->resume,           [FORCE] = &options->force,
         [RECALIBRATE] = &options->recalibrate, [JSON] = &arguments->json,
         [QUIET] = &arguments->quiet,           [HELP] = &arguments->help,
-        [VERSION] = &arguments->version,
+        [VERSION] = &arguments->version,       [STRICT] = &options->strict,
     };
     long long number = 0;
     if (flags[id])

@@ -41,11 +41,38 @@ static status allocate_parcels(struct lane *validator, void *context, struct err
                                                        validator->worker->stream, error);
 }
 
+/* For tiles that have more boundary than the largest. No plan counts it, so it is under 1% of the
+ * card. What still does not fit is allocated apart. */
+static size_t spare_bytes(const struct device *device, double solver_bytes)
+{
+    return MIN(MAX((size_t)solver_bytes / 8, (size_t)1 << 20), device->memory_free_bytes / 128);
+}
+
+/* Each tile gets a solver of its own, and freeing the last one would wait for the whole card, and
+ * for the transfers on it. So their memory is set aside, and their code is loaded, beforehand. */
+static status prepare_validator(struct lane *validator, void *context, struct error *error)
+{
+    const struct audit *audit = context;
+    struct device *device = validator->worker->device;
+    if (!device->ops->reserve)
+        return STATUS_OK;
+    const struct problem *problem = &validator->problem;
+    const struct box largest = tiling_largest(audit->tiling).box;
+    if (tiling_count(audit->tiling) > 1) {
+        const double bytes =
+            problem->solver->memory_bytes(problem, &largest, validator->tier, device->kind);
+        TRY(device->ops->reserve(device, (size_t)bytes + spare_bytes(device, bytes), error));
+    }
+    return lane_prepare(validator, &largest, error);
+}
+
 status audit_equip(struct audit *audit, struct error *error)
 {
     if (audit->closing.memory && audit->closing.tier == audit->runner->tier)
         return STATUS_OK;
-    return lane_call(audit->validator, allocate_parcels, audit, error);
+    const bool first_time = !audit->closing.memory;
+    TRY(lane_call(audit->validator, allocate_parcels, audit, error));
+    return first_time ? lane_call(audit->validator, prepare_validator, audit, error) : STATUS_OK;
 }
 
 void audit_free(struct audit *audit)

@@ -40,8 +40,8 @@ struct audit {
     struct job replay, compare;
 };
 
-/* Makes room for the runner's present tier; call it again when that changes. Free it in any
- * case. */
+/* Makes room for the runner's present tier; call it again, while no window is open, when that
+ * changes. Free it in any case. */
 status audit_equip(struct audit *audit, struct error *error);
 void audit_free(struct audit *audit);
 

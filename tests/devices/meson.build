@@ -2,7 +2,7 @@ device_testing = declare_dependency(dependencies: test_dependency,
   link_with: static_library('device_testing', 'rig.c', 'scenarios.c',
     dependencies: test_dependency))
 
-foreach name : ['cpu', 'cpu_target', 'topology']
+foreach name : ['cpu', 'cpu_target', 'library', 'topology']
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: device_testing),
     suite: 'devices')
 endforeach
@@ -18,11 +18,17 @@ if have_cuda
     test('conformance cuda' + card, conformance, args: 'cuda:' + card, suite: 'devices',
       env: gpusim_environment, depends: gpusim, timeout: 120)
   endforeach
-  test('cards', executable('test_cards', 'test_cards.c', dependencies: device_testing),
-    suite: 'devices', env: gpusim_environment, depends: gpusim, timeout: 180)
+  foreach name : ['cards', 'driver_use']
+    test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: device_testing),
+      suite: 'devices', env: gpusim_environment, depends: gpusim, timeout: 180)
+  endforeach
+  test('all architectures', find_program('all-architectures'),
+    args: [meson.project_source_root(), nvcc.full_path()], suite: 'devices', timeout: 120)
 endif
 
 subdir('link')
 subdir('calibration')
+test('deadline', executable('test_deadline', 'test_deadline.c', dependencies: scratch_dependency),
+  suite: 'devices')
 subdir('fft')
 subdir('gemm')

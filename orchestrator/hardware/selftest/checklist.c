@@ -5,6 +5,12 @@ void checklist_add(struct checklist *checklist, const char *device, const char *
                    enum check_verdict verdict, const char *detail)
 {
     static const char *const words[CHECK_VERDICT_COUNT] = {"passed", "slow", "skipped", "failed"};
+    struct error skipped;
+    if (verdict == CHECK_SKIPPED && checklist->strict) {
+        error_set(&skipped, "not run, which --strict does not allow: %s", detail);
+        detail = skipped.message;
+        verdict = CHECK_FAILED;
+    }
     checklist->counts[verdict]++;
     text_add(checklist->text, "%-8s %-7s %-24s %s\n",
              verdict == CHECK_FAILED ? "FAILED" : words[verdict], device, name, detail);

@@ -83,7 +83,7 @@ static void check_device(struct examination *examination, const struct machine_d
     struct examinee *examinee = &examination->examinees[examination->count];
     *examinee = (struct examinee){checklist, figures};
     struct error error;
-    const struct device_options options = {.threads = figures->threads};
+    const struct device_options options = {.threads = figures->threads, .all_cores = true};
     if (device_open(figures->id, &options, &examinee->device, &error) != STATUS_OK) {
         checklist_add(checklist, figures->id, "open", CHECK_FAILED, error.message);
         return;
@@ -101,12 +101,12 @@ static void check_links(struct examination *examination)
 {
     int cards = 0;
     for (int i = 0; i < examination->count; i++)
-        cards += examination->examinees[i].device->kind != DEVICE_CPU;
+        cards += !examination->examinees[i].device->capabilities.is_host;
     for (int i = 0; i < examination->count; i++)
         for (int j = 0; j < examination->count; j++) {
             struct device *from = examination->examinees[i].device;
             struct device *to = examination->examinees[j].device;
-            const bool alone = cards == (from->kind != DEVICE_CPU);
+            const bool alone = cards == !from->capabilities.is_host;
             if ((i != j || alone) && !device_is_lost(from) && !device_is_lost(to))
                 selftest_links(&examination->checklist, from, to);
         }
@@ -116,7 +116,8 @@ static status check_machine(struct command *command, const struct machine *machi
                             const void *context)
 {
     const double *began = context;
-    struct examination examination = {.checklist = {&command->text, json_array()}};
+    struct examination examination = {
+        .checklist = {&command->text, json_array(), command->options.strict}};
     json_object_set_new(command->json, "checks", examination.checklist.checks);
     json_object_set_new(command->json, "devices", machine_devices_json(machine));
     for (int i = 0; i < machine->count; i++) {

@@ -102,11 +102,13 @@ static status check_product(struct workbench *bench, struct gemm *gemm,
                  ops->is_emulated(gemm, precision) ? " (emulated)" : "", detail);
 }
 
-/* A run falls back on its own kernels where a library is missing, so that is no failure. */
-static status settle_opening(const struct examinee *examinee, const char *name, status opened,
-                             const struct error *detail)
+/* A run falls back on its own kernels where a library is missing, so that is no failure. One that
+ * is there has to work. */
+static status settle_opening(const struct examinee *examinee, enum device_library library,
+                             const char *name, status opened, const struct error *detail)
 {
-    if (opened != STATUS_SYSTEM_FAILED)
+    if (opened != STATUS_SYSTEM_FAILED ||
+        examinee->device->ops->has_library(examinee->device, library))
         return checklist_settle(examinee->checklist, examinee->device->id, name, opened, detail);
     checklist_add(examinee->checklist, examinee->device->id, name, CHECK_SKIPPED, detail->message);
     return STATUS_OK;
@@ -120,7 +122,7 @@ static status check_products(struct workbench *bench)
     struct gemm *gemm = NULL;
     status result = device->ops->gemm->open(device, examinee->stream, &gemm, &detail);
     if (result != STATUS_OK)
-        return settle_opening(examinee, "gemm", result, &detail);
+        return settle_opening(examinee, DEVICE_GEMM, "gemm", result, &detail);
     for (int precision = 0; precision < GEMM_PRECISION_COUNT && result == STATUS_OK; precision++) {
         result = check_product(bench, gemm, (enum gemm_precision)precision, &detail);
         result = checklist_settle(examinee->checklist, device->id, products[precision].name, result,
@@ -205,7 +207,7 @@ static status check_shape(struct workbench *bench, int transform, bool doubles)
         result = checklist_settle(examinee->checklist, device->id, name, result, &detail);
         device->ops->fft->close(fft);
     } else {
-        result = settle_opening(examinee, name, result, &detail);
+        result = settle_opening(examinee, DEVICE_FFT, name, result, &detail);
     }
     device->ops->release(device, workspace);
     return result;

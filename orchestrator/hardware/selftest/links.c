@@ -7,13 +7,15 @@
 status selftest_links(struct checklist *checklist, struct device *from, struct device *to)
 {
     for (enum link_transport transport = LINK_HOST; transport > LINK_AUTO; transport--) {
-        if (!link_transport_joins(transport, from->kind, to->kind))
+        if (!link_can_join(transport, &from->capabilities, &to->capabilities))
             continue;
         char name[64];
         snprintf(name, sizeof name, "link %s to %s", link_transport_name(transport), to->id);
         struct error detail;
         if (!link_transport_is_installed(transport, &detail)) {
-            checklist_add(checklist, from->id, name, CHECK_SKIPPED, detail.message);
+            /* No run needs it on a lone card, so it is not demanded there. */
+            if (from != to || !checklist->strict)
+                checklist_add(checklist, from->id, name, CHECK_SKIPPED, detail.message);
             continue;
         }
         double bytes_per_second = 0;

@@ -103,7 +103,7 @@ static status find_share(const struct examinee *examinee, const char *solver, en
     }
     /* The last two boxes have the same launches, so their difference has none. */
     double rate = larger.cells / larger.seconds;
-    if (examinee->device->kind != DEVICE_CPU && edge < edges[COUNT_OF(edges) - 1])
+    if (!examinee->device->capabilities.is_host && edge < edges[COUNT_OF(edges) - 1])
         rate = fmax(rate, (larger.cells - smaller.cells) / (larger.seconds - smaller.seconds));
     *share = rate / larger.limit;
     error_set(detail, "%.1f MLUPS at %d^3: %.0f%% of the bandwidth, %.0f%% of the estimated limit",
@@ -126,7 +126,7 @@ static status check_rate(const struct examinee *examinee, const char *solver, en
     const status result = find_share(examinee, solver, tier, &share, &detail);
     if (result != STATUS_OK)
         return checklist_settle(examinee->checklist, id, name, result, &detail);
-    const bool failed = share < failing_share && examinee->device->kind != DEVICE_CPU;
+    const bool failed = share < failing_share && !examinee->device->capabilities.is_host;
     checklist_add(examinee->checklist, id, name,
                   failed               ? CHECK_FAILED
                   : share < slow_share ? CHECK_SLOW

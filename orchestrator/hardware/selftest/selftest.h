@@ -11,6 +11,7 @@ enum check_verdict { CHECK_PASSED, CHECK_SLOW, CHECK_SKIPPED, CHECK_FAILED, CHEC
 struct checklist {
     struct text *text;
     json_t *checks;
+    bool strict; /* a check that is skipped has failed */
     int counts[CHECK_VERDICT_COUNT];
 };
 

@@ -7,8 +7,9 @@ test('link cpu0 cpu1 auto', test_link, args: ['cpu:0', 'cpu:1', 'auto'], suite: 
 if have_cuda
   links = [['cpu', 'cuda:0', 'auto'], ['cuda:1', 'cpu', 'host'], ['cuda:1', 'cuda:0', 'auto']]
   foreach transport : ['host', 'peer'] + (have_nccl ? ['nccl'] : [])
-    links += [['cuda:0', 'cuda:1', transport], ['cuda:0', 'cuda:0', transport]]
+    links += [['cuda:0', 'cuda:1', transport]]
   endforeach
+  links += [['cuda:0', 'cuda:0', 'auto'], ['cuda:0', 'cuda:0', 'host']]
   foreach arguments : links
     test('link ' + ' '.join(arguments).replace(':', ''), test_link, args: arguments, suite: 'link',
       env: gpusim_environment, depends: gpusim, timeout: 120)
