@@ -215,15 +215,19 @@ static size_t free_memory(const char *id)
     return bytes;
 }
 
+/* A communicator holds memory until its abort has ended, or its card's context. */
 static void test_both_communicators_are_aborted(void **state)
 {
     (void)state;
+    struct rig holders[] = {rig_open("cuda:0", usual), rig_open("cuda:1", usual)};
     const size_t before[] = {free_memory("cuda:0"), free_memory("cuda:1")};
     struct linked pair;
     link_by_nccl(&pair, "cuda:1");
     unlink_cards(&pair);
     assert_int_equal(free_memory("cuda:0"), before[0]);
     assert_int_equal(free_memory("cuda:1"), before[1]);
+    rig_close(&holders[0]);
+    rig_close(&holders[1]);
 }
 
 static void *keep_freeing(void *argument)
