@@ -5,8 +5,6 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include <hwloc/glibc-sched.h>
-
 #include "devices/cpu/host_limits.h"
 #include "devices/topology.h"
 #include "support/common.h"
@@ -19,29 +17,22 @@ static const double least_for_a_thread = 5e5;
 static atomic_int forced_threads, most_threads;
 static _Thread_local bool inside_loop;
 
-static struct {
-    cpu_set_t mask;
-    int count; /* 0 if they are unknown */
-} cores;
+static double cpu_quota;
 
-static void find_cores(void)
+static void read_quota(void)
 {
-    hwloc_topology_t topology;
-    struct error ignored; /* one thread does the work, and opening a device reports it */
-    if (topology_load(NULL, TOPOLOGY_CORES, &topology, &ignored) != STATUS_OK)
-        return;
-    hwloc_cpuset_to_glibc_sched_affinity(topology, hwloc_topology_get_topology_cpuset(topology),
-                                         &cores.mask, sizeof cores.mask);
-    cores.count = (int)fmin(CPU_COUNT(&cores.mask), ceil(host_limits_read("").cores));
-    hwloc_topology_destroy(topology);
+    cpu_quota = host_limits_read("").cores;
 }
 
 static int core_count(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_cores);
-    const int limit = atomic_load(&most_threads);
-    return limit > 0 ? MIN(limit, cores.count) : cores.count;
+    pthread_once(&once, read_quota);
+    cpu_set_t mask;
+    topology_process_cpus(&mask);
+    const int limit = atomic_load(&most_threads),
+              cores = (int)fmin(CPU_COUNT(&mask), ceil(cpu_quota));
+    return limit > 0 ? MIN(limit, cores) : cores;
 }
 
 void parallel_limit_threads(int threads)
@@ -112,8 +103,10 @@ static int start_threads(struct parallel_loop *loop, int wanted, pthread_t *thre
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return 0;
-    if (cores.count > 0)
-        pthread_attr_setaffinity_np(&attributes, sizeof cores.mask, &cores.mask);
+    cpu_set_t mask;
+    topology_process_cpus(&mask);
+    if (CPU_COUNT(&mask) > 0)
+        pthread_attr_setaffinity_np(&attributes, sizeof mask, &mask);
     int started = 0;
     while (started < wanted &&
            pthread_create(&threads[started], &attributes, take_pieces, loop) == 0)

@@ -203,8 +203,8 @@ static status run_sweep(struct plane_sweep *sweep, struct survey *survey, struct
         survey->connected = connected > 0;
         survey->connected_share = (double)connected / (double)MAX(survey->fluid_cells, 1);
     }
-    for (int axis = 0; axis < grid->dimensions; axis++)
-        if (grid->periodic[axis])
+    for (int axis = 0; axis < 3; axis++)
+        if (axis < grid->dimensions && grid->periodic[axis])
             compare_faces(sweep, axis, survey);
     for (int body = 0; body < survey->body_count; body++)
         TRY(survey_body(sweep, body, &survey->bodies[body], error));
