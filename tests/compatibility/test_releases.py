@@ -1,0 +1,70 @@
+"""The present build must do what each release did. README.md says what is held, and how."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+from compare import Rules, describe, differences
+from observe import Program, observe
+from release import HERE, RELEASES, Release, maths_fingerprint, public_names
+
+BUILD = Path(os.environ.get("ORCHESTRATE_BUILD_DIR", HERE.parents[1] / "build")).resolve()
+RELEASED = {folder.name: Release(folder) for folder in sorted(RELEASES.iterdir())}
+COMMANDS = [
+    pytest.param(version, scenario, seen, id=f"{version}/{scenario.name}")
+    for version, release in RELEASED.items()
+    for scenario, seen in release.scenarios()
+]
+MATHS = maths_fingerprint()
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    return Program(BUILD / "orchestrate", tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def inputs_of(tmp_path_factory):
+    @cache
+    def unpack(version):
+        inputs = tmp_path_factory.mktemp("inputs")
+        RELEASED[version].unpack_inputs(inputs)
+        return inputs
+
+    return unpack
+
+
+def hold(old, new, promise, context):
+    if found := list(differences(old, new, Rules(promise))):
+        pytest.fail(f"{context}\n{describe(found)}", pytrace=False)
+
+
+@pytest.mark.parametrize(("version", "scenario", "released"), COMMANDS)
+def test_command(program, inputs_of, tmp_path, version, scenario, released):
+    if not program.can_run(scenario):
+        pytest.skip("this build has no CUDA")
+    promise = scenario.promise
+    if promise == "bits" and RELEASED[version].record["maths"] != MATHS:
+        # Another sine gives these flows another start, and chaos or a coarse tier magnifies that.
+        has_sines = any(name in scenario.command for name in ("kolmogorov", "taylor-green"))
+        promise = "keys" if has_sines else "rounding"
+    seen = observe(program, scenario, inputs_of(version), tmp_path)
+    context = f"cd {tmp_path} && orchestrate {scenario.command}"
+    if seen["exit"] != released["exit"]:
+        context += f"\n{seen['stderr']}"
+    hold(released, seen, promise, context)
+
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_symbols_and_flags(program, version):
+    hold(RELEASED[version].record["names"], public_names(program), "bits", "public names")
+
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_a_program_built_against_the_released_header(program, inputs_of, tmp_path, version):
+    release = RELEASED[version]
+    source = (release.folder / "caller.c").read_text()
+    assert [name for name in release.record["names"]["symbols"] if name not in source] == []
+    seen = release.call_library(program, inputs_of(version), tmp_path)
+    hold(release.record["library"], seen, "bits", f"cd {tmp_path} && ./caller")
