@@ -34,6 +34,9 @@ int main(int count, char **arguments)
     /* hwloc needs no plugins here, and the host's were built for the host's libraries. */
     setenv("HWLOC_PLUGINS_PATH", "", 0);
 
+    /* The host's converters for iconv belong to the host's C library. */
+    setenv("GCONV_PATH", joined(libraries, "/", "gconv"), 1);
+
     char *options[] = {joined(libraries, "/", "ld-linux-x86-64.so.2"),
                        "--argv0",
                        arguments[0],

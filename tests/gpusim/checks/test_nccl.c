@@ -139,7 +139,8 @@ static void free_around_transfers(void)
     free_something(&pair.gpus[0]);
     transfer(&pair, 1, 1);
     assert_works(settle(&pair));
-    if (*getenv("GPUSIM_FAULTS"))
+    const char *faults = getenv("GPUSIM_FAULTS");
+    if (faults && *faults)
         ualarm(200000, 0);
     free_something(&pair.gpus[0]);
     free_something(&pair.gpus[0]);

@@ -238,8 +238,10 @@ static CUresult destroy_executable(CUgraphExec executable)
     return CUDA_SUCCESS;
 }
 
+#define UNSANITISED __attribute__((no_sanitize("address", "thread", "undefined")))
+
 /* The loader may ask this before a sanitiser has started, and always before cuInit. */
-__attribute__((no_sanitize("address", "thread", "undefined"))) static bool graphs_are_missing(void)
+UNSANITISED static bool graphs_are_missing(void)
 {
     const char *faults = getenv("GPUSIM_FAULTS");
     return faults && strstr(faults, ":graphs-missing");
@@ -247,8 +249,8 @@ __attribute__((no_sanitize("address", "thread", "undefined"))) static bool graph
 
 /* An indirect function, for which dlsym gives whatever its resolver returns. */
 #define EXPORT_UNLESS_MISSING(name, function)                                                      \
-    __attribute__((no_sanitize("address", "thread", "undefined"),                                  \
-                   used)) static __typeof__(name) *resolve_##function(void)                        \
+    typedef __typeof__(&(name)) function##_pointer;                                                \
+    UNSANITISED __attribute__((used)) static function##_pointer resolve_##function(void)           \
     {                                                                                              \
         return graphs_are_missing() ? NULL : (function);                                           \
     }                                                                                              \
