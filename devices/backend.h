@@ -1,5 +1,5 @@
 /* A back end finds and opens the devices of one programming interface. To add one, give it a folder
- * that defines this table and struct device_ops, and list it in the registry (discovery.c). */
+ * that defines this table and struct device_ops, and list it in registry/discovery.c. */
 #ifndef DEVICES_BACKEND_H
 #define DEVICES_BACKEND_H
 

@@ -1,11 +1,12 @@
-sources += files('companion.c', 'deadline.c', 'device.c', 'discovery.c', 'kept_cores.c', 'library.c',
-                 'topology.c')
+sources += files('companion.c', 'deadline.c', 'device.c', 'kept_cores.c', 'library.c', 'topology.c')
 dependencies += dependency('hwloc', version: '>=2.1')
 
+# Each includes only from the files above and from the folders before it.
+subdir('fft')
+subdir('gemm')
 subdir('cpu')
 subdir('cuda')
+subdir('registry')
 subdir('link')
 subdir('ranks')
 subdir('calibration')
-subdir('fft')
-subdir('gemm')

@@ -16,7 +16,7 @@
 #include "devices/calibration/protocol.h"
 #include "devices/companion.h"
 #include "devices/deadline.h"
-#include "devices/discovery.h"
+#include "devices/registry/discovery.h"
 #include "support/common.h"
 
 enum { MAX_ARGUMENTS = 8, DEFAULT_DEADLINE = 15, PARTING_SECONDS = 2 };

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "devices/discovery.h"
+#include "devices/registry/discovery.h"
 #include "support/warnings.h"
 
 enum { REASON_BYTES = 512 };

@@ -9,7 +9,7 @@
 #ifndef DEVICES_CALIBRATION_PROTOCOL_H
 #define DEVICES_CALIBRATION_PROTOCOL_H
 
-#include "devices/discovery.h"
+#include "devices/registry/discovery.h"
 
 enum { ANSWER_DESCRIPTOR = 3, EXIT_WRONG_PROTOCOL = 64 };
 

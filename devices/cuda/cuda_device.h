@@ -25,8 +25,9 @@ int cuda_compute_capability(const struct device *device); /* 86 for 8.6 */
 
 /* Allocating, freeing and loading code may wait for the whole card, with the driver locked. If one
  * side of an NCCL transfer then spins on the card while the other is yet to be launched, neither
- * ends. So all such calls, a vendor library's too, and the launch of both sides of a transfer, take
- * turns: each stands between these two. The turn is the process's, and may be taken again within.
+ * ends. So all such calls, and the launch of both sides of a transfer, take turns: each stands
+ * between these two. So does a vendor library's work, whose code is loaded at first use. The turn
+ * is the process's, and may be taken again within.
  */
 void cuda_take_turn(void);
 void cuda_end_turn(void);

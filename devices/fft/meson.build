@@ -5,8 +5,5 @@ if not get_option('openmp').disabled()
 endif
 
 if have_cuda and have_cufft
-  sources += files('cuda_fft.c')
   kernel_modules += {'name': 'fft_mix', 'source': files('mix_kernels.c'), 'tiers': ['f32', 'f64']}
-elif have_cuda
-  sources += files('absent.c')
 endif

@@ -3,7 +3,3 @@ kernel_modules += {'name': 'gemm_shorten', 'source': files('shorten_kernels.c'),
 
 # Only its header: the library is loaded when a product is first asked for.
 dependencies += dependency('openblas').partial_dependency(compile_args: true)
-
-if have_cuda
-  sources += files(have_cublas ? 'cuda_gemm.c' : 'absent.c')
-endif

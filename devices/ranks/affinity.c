@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "devices/discovery.h"
+#include "devices/registry/discovery.h"
 #include "devices/topology.h"
 
 /* Hashes of the host's name, and of that together with the cores or the cards that a rank has. */
@@ -57,7 +57,8 @@ status affinity_choose(struct ranks *ranks, struct affinity *affinity, struct er
 
 bool affinity_includes(const struct affinity *affinity, const char *id)
 {
-    static const char card[] = "cuda:";
-    return strncmp(id, card, sizeof card - 1) != 0 ||
-           strtol(id + sizeof card - 1, NULL, 10) % affinity->card_members == affinity->card_member;
+    struct capabilities capabilities;
+    if (!device_typical_capabilities(id, &capabilities) || capabilities.is_host)
+        return true;
+    return strtol(strchr(id, ':') + 1, NULL, 10) % affinity->card_members == affinity->card_member;
 }

@@ -6,8 +6,8 @@
 
 #include "devices/companion.h"
 #include "devices/deadline.h"
-#include "devices/discovery.h"
 #include "devices/ranks/built_plugin.h"
+#include "devices/registry/discovery.h"
 #include "support/common.h"
 
 enum { ALARM_TAG = 0, ALARM_SECONDS = 2, REPORTING_SECONDS = 3 };

@@ -61,7 +61,7 @@ static void report(struct benchmark *benchmark, const struct device *device,
 
     /* A host has nothing to gain from a shorter format, so it would use FP32. */
     const struct sweep *host = &benchmark->host[precision == GEMM_FP64 ? GEMM_FP64 : GEMM_FP32];
-    const bool is_card = device->kind != DEVICE_CPU;
+    const bool is_card = !device->capabilities.is_host;
     double crossovers[PLACEMENT_COUNT] = {NAN, NAN};
     for (int placement = 0; placement < PLACEMENT_COUNT && is_card && host->count; placement++) {
         crossovers[placement] = sweep_crossover(sweep, host, (enum placement)placement);
@@ -91,7 +91,7 @@ static status measure_device(struct workbench *bench, void *context, struct erro
     const struct device *device = bench->device;
     text_add(text, "%s%s, %s\n  %-14s %10s %8s %9s%s\n", text->length ? "\n" : "", device->id,
              device->name, "precision", "GFLOP/s", "at size", "error",
-             device->kind == DEVICE_CPU ? "" : "  host faster below  with copies");
+             device->capabilities.is_host ? "" : "  host faster below  with copies");
     for (enum gemm_precision precision = 0; precision < GEMM_PRECISION_COUNT; precision++) {
         struct sweep sweep;
         TRY(sweep_measure(bench, precision, &sweep, error));
@@ -110,7 +110,7 @@ status command_bench_gemm(struct command *command)
 
     bool any_card = false;
     for (int i = 0; i < chosen.count; i++)
-        any_card |= chosen.devices[i].kind != DEVICE_CPU;
+        any_card |= !chosen.devices[i].capabilities.is_host;
     struct error error;
     if (any_card && workbench_visit("cpu", command->options.threads, measure_host, &benchmark,
                                     &error) != STATUS_OK)

@@ -2,8 +2,8 @@
 #ifndef ORCHESTRATOR_AUDIT_WORKBENCH_H
 #define ORCHESTRATOR_AUDIT_WORKBENCH_H
 
-#include "devices/discovery.h"
 #include "devices/gemm/gemm.h"
+#include "devices/registry/discovery.h"
 #include "orchestrator/command.h"
 
 struct workbench {

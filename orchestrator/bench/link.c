@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "devices/discovery.h"
 #include "devices/link/exchange.h"
+#include "devices/registry/discovery.h"
 #include "orchestrator/command.h"
 #include "support/common.h"
 #include "support/json.h"
@@ -204,8 +204,8 @@ static status measure_pair(struct bench *bench, int first, int second, struct er
     for (int transport = LINK_HOST; transport > LINK_AUTO; transport--) {
         pairing.transport = (enum link_transport)transport;
         if ((bench->only != LINK_AUTO && bench->only != pairing.transport) ||
-            !link_transport_joins(pairing.transport, pairing.devices[0]->kind,
-                                  pairing.devices[1]->kind))
+            !link_can_join(pairing.transport, &pairing.devices[0]->capabilities,
+                           &pairing.devices[1]->capabilities))
             continue;
         pairing.most_bytes = largest_size(bench, first, second);
         TRY(measure_transport(bench, pairing, error));

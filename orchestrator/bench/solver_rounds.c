@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "devices/calibration/bandwidth.h"
-#include "devices/discovery.h"
 #include "devices/fft/yardstick.h"
+#include "devices/registry/discovery.h"
 #include "support/common.h"
 
 static const double run_seconds = 0.2;

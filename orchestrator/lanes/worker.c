@@ -1,6 +1,6 @@
 #include "orchestrator/lanes/worker.h"
 
-#include "devices/discovery.h"
+#include "devices/registry/discovery.h"
 #include "support/common.h"
 #include "support/numbers.h"
 

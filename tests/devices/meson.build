@@ -7,6 +7,9 @@ foreach name : ['cpu', 'cpu_target', 'library', 'topology']
     suite: 'devices')
 endforeach
 
+test('order of the folders', find_program('folder-order'), args: meson.project_source_root(),
+  suite: 'devices')
+
 conformance = executable('test_conformance', 'test_conformance.c', dependencies: device_testing)
 foreach arguments : [['cpu', '2'], ['cpu:1', '1', 'scalar']]
   test('conformance ' + ' '.join(arguments).replace(':', ''), conformance, args: arguments,

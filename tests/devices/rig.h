@@ -2,7 +2,7 @@
 #ifndef TESTS_DEVICES_RIG_H
 #define TESTS_DEVICES_RIG_H
 
-#include "devices/discovery.h"
+#include "devices/registry/discovery.h"
 #include "tests/testing.h"
 
 enum { RIG_COUNTERS = 1 << 20 };

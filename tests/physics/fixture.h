@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "devices/discovery.h"
+#include "devices/registry/discovery.h"
 #include "physics/geometry/bodies.h"
 #include "physics/solver.h"
 #include "support/common.h"

@@ -119,7 +119,7 @@ static status perform(struct exercise *exercise, struct error *error)
     for (int step = 1; step <= STEPS; step++) {
         void *buffer = exercise->views[step % 2];
         struct body_load load = {0};
-        TRY(solver->ops->step(solver, error));
+        TRY(solver->ops->advance(solver, 1, error));
         TRY(solver->ops->add_loads(solver, &load, error));
         absorb(exercise, OUTPUT_LOADS, &load, sizeof load);
         TRY(absorb_view(exercise, VIEW_DIAGNOSTICS, buffer, error));

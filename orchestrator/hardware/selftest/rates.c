@@ -40,7 +40,7 @@ static status time_steps(struct solver *solver, struct event *events[2], struct 
         const double began = wall_seconds();
         double seconds = 0;
         TRY(device->ops->record(device, stream, events[0], error));
-        TRY(solver->ops->step(solver, error));
+        TRY(solver->ops->advance(solver, 1, error));
         TRY(device->ops->record(device, stream, events[1], error));
         TRY(device->ops->wait_event(device, events[1], error));
         TRY(device->ops->elapsed(device, events[0], events[1], &seconds, error));

@@ -2,8 +2,8 @@
 #include <dirent.h>
 #include <stdlib.h>
 
-#include "devices/discovery.h"
 #include "devices/gemm/gemm.h"
+#include "devices/registry/discovery.h"
 #include "support/common.h"
 #include "tests/testing.h"
 

@@ -1,8 +1,8 @@
 /* The elliptic solver against the equation itself, on the device named by the first argument. */
 #include <stdlib.h>
 
-#include "devices/discovery.h"
 #include "devices/gemm/gemm.h"
+#include "devices/registry/discovery.h"
 #include "physics/fvm/elliptic.h"
 #include "support/common.h"
 #include "tests/testing.h"

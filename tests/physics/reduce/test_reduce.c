@@ -1,6 +1,6 @@
 /* The one order of reductions. An argument names the device; the CPU is tried with and without its
  * vectors. */
-#include "devices/discovery.h"
+#include "devices/registry/discovery.h"
 #include "physics/reduce/reduce.h"
 #include "physics/state/mix.h"
 #include "support/common.h"

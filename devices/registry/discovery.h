@@ -1,7 +1,7 @@
 /* Which devices this machine has, what they are called, and how to open one. Nothing here measures
  * speed or runs a kernel. */
-#ifndef DEVICES_DISCOVERY_H
-#define DEVICES_DISCOVERY_H
+#ifndef DEVICES_REGISTRY_DISCOVERY_H
+#define DEVICES_REGISTRY_DISCOVERY_H
 
 #include "devices/description.h"
 

@@ -214,11 +214,13 @@ static void cuda_fft_close(struct fft *fft)
     if (!self)
         return;
     struct error ignored;
+    cuda_take_turn();
     const bool alive = cuda_settle(self->device, &ignored) == STATUS_OK &&
                        cuda_enter(self->device, &ignored) == STATUS_OK;
     for (int index = 0; index < 3; index++)
         if (alive && self->plans[index].exists)
             self->cufft.cufftDestroy(self->plans[index].handle);
+    cuda_end_turn();
     for (int index = 0; index < 3; index++) {
         self->device->ops->release(self->device, self->plans[index].own_area);
         for (int direction = 0; direction < 2; direction++)
@@ -239,7 +241,9 @@ static status cuda_fft_open(struct device *device, struct stream *stream,
                               .stream = stream,
                               .shape = *shape,
                               .workspace = workspace};
+    cuda_take_turn();
     const status result = prepare(self, error);
+    cuda_end_turn();
     if (result == STATUS_OK)
         *fft = &self->base;
     else
@@ -254,12 +258,14 @@ static status transform_periodic(struct cuda_fft *self, enum fft_direction direc
     const cufftHandle plan = self->plans[direction].handle;
     cufftResult result;
     TRY(cuda_enter(self->device, error));
+    cuda_take_turn();
     if (direction == FFT_TO_WAVES)
         result = self->shape.doubles ? cufft->cufftExecD2Z(plan, values, values)
                                      : cufft->cufftExecR2C(plan, values, values);
     else
         result = self->shape.doubles ? cufft->cufftExecZ2D(plan, values, values)
                                      : cufft->cufftExecC2R(plan, values, values);
+    cuda_end_turn();
     return note_queued(self, result, error);
 }
 
@@ -289,9 +295,11 @@ static status run_dft(struct cuda_fft *self, int axis, void *staging, struct err
 {
     const cufftHandle plan = self->plans[axis].handle;
     TRY(cuda_enter(self->device, error));
+    cuda_take_turn();
     const cufftResult result =
         self->shape.doubles ? self->cufft.cufftExecZ2Z(plan, staging, staging, CUFFT_FORWARD)
                             : self->cufft.cufftExecC2C(plan, staging, staging, CUFFT_FORWARD);
+    cuda_end_turn();
     return note_queued(self, result, error);
 }
 

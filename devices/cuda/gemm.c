@@ -136,7 +136,10 @@ static status cuda_gemm_multiply(struct gemm *base, const struct gemm_call *call
     TRY(cuda_enter(base->device, error));
     TRY(check(gemm, gemm->cublas.set_math_mode(gemm->handle, formats[prepared.precision].mode),
               "set its precision", error));
-    TRY(check(gemm, queue_product(gemm, &prepared), "multiply two matrices", error));
+    cuda_take_turn();
+    const cublasStatus_t result = queue_product(gemm, &prepared);
+    cuda_end_turn();
+    TRY(check(gemm, result, "multiply two matrices", error));
     return cuda_note_queued(base->device, base->stream, error);
 }
 

@@ -1,4 +1,4 @@
-#include "devices/discovery.h"
+#include "devices/registry/discovery.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-/* In place of cuda_fft.c, where the CUDA toolkit lacks cuFFT's header. */
+/* In place of fft.c, where the CUDA toolkit lacks cuFFT's header. */
 #include "devices/fft/fft.h"
 
 static status refuse(struct device *device, struct stream *stream, const struct fft_shape *shape,
