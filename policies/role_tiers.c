@@ -1,5 +1,7 @@
 #include "policies/role_tiers.h"
 
+#include <math.h>
+
 double audition_memory(const struct audition *audition, enum tier tier)
 {
     const struct casting_request *request = audition->request;
@@ -41,9 +43,13 @@ status audition_possible_tiers(const struct audition *audition, struct tier_list
             text_add(why_not, " Its %s did not pass the probe%s%s.", tier_name(tier),
                      *figures->reason ? ": " : "", figures->reason);
         } else if (needed > audition->memory_bytes) {
-            text_add(why_not, " In %s the role needs %s of memory, and can have %s.",
+            text_add(why_not, " In %s the role needs %s of memory, and can have %s",
                      tier_name(tier), format_bytes(needed).text,
                      format_bytes(audition->memory_bytes).text);
+            if (!isnan(device->memory_free_bytes))
+                text_add(why_not, " of the %s that is free",
+                         format_bytes(device->memory_free_bytes).text);
+            text_add(why_not, ".");
             obstacle = STATUS_BAD_INPUT;
         } else {
             tiers->tiers[tiers->count++] = tier;
@@ -80,11 +86,20 @@ static void drop_coarse_tiers(double tolerance, struct tier_list *tiers, struct 
     }
 }
 
-/* A CPU's vectors hold twice as many floats as doubles. If a wider tier was timed as faster there,
- * other work was in the way. */
-static bool can_outrun(const struct audition *audition, enum tier rival, enum tier tier)
+/* Tiers that memory limits tie exactly, and the choice between them changes a run's bits. So the
+ * less precise must win by a margin that noise does not reach. */
+static const double tiers_tie = 0.9;
+
+/* A wider tier moves twice the bytes, and is never the faster. If it was timed so, other work was
+ * in the way, or launches took all the time. */
+static bool can_outrun(enum tier rival, enum tier tier)
 {
-    return audition->candidate->device.kind != DEVICE_CPU || tier_bytes(rival) <= tier_bytes(tier);
+    return tier_bytes(rival) <= tier_bytes(tier);
+}
+
+static const char *source_of_rates(const struct audition *audition)
+{
+    return audition->request->rates_are_estimates ? " by the probes' figures" : "";
 }
 
 static void drop_outdone_tiers(const struct audition *audition, const double rates[TIER_COUNT],
@@ -93,10 +108,11 @@ static void drop_outdone_tiers(const struct audition *audition, const double rat
     for (int i = tiers->count - 1; i >= 0; i--)
         for (int j = 0; j < tiers->count; j++) {
             const enum tier tier = tiers->tiers[i], rival = tiers->tiers[j];
-            if (more_precise(rival, tier) && can_outrun(audition, rival, tier) &&
-                rates[rival] >= as_fast * rates[tier]) {
-                text_add(reason, " %s is skipped: %s is more precise and %.1f times as fast.",
-                         tier_name(tier), tier_name(rival), rates[rival] / rates[tier]);
+            if (more_precise(rival, tier) && can_outrun(rival, tier) &&
+                rates[rival] >= tiers_tie * rates[tier]) {
+                text_add(reason, " %s is skipped: %s is more precise and %.1f times as fast%s.",
+                         tier_name(tier), tier_name(rival), rates[rival] / rates[tier],
+                         source_of_rates(audition));
                 drop(tiers, i);
                 break;
             }
@@ -116,14 +132,15 @@ static status order_by_speed(const struct audition *audition, struct tier_list *
     for (int i = 1; i < tiers->count; i++)
         for (int j = i; j > 0 && rates[tiers->tiers[j]] > rates[tiers->tiers[j - 1]]; j--) {
             const enum tier faster = tiers->tiers[j];
-            if (!can_outrun(audition, faster, tiers->tiers[j - 1]))
+            if (!can_outrun(faster, tiers->tiers[j - 1]))
                 break;
             tiers->tiers[j] = tiers->tiers[j - 1];
             tiers->tiers[j - 1] = faster;
         }
     if (tiers->count > 1)
-        text_add(reason, " %s is %.1f times as fast as %s.", tier_name(tiers->tiers[0]),
-                 rates[tiers->tiers[0]] / rates[tiers->tiers[1]], tier_name(tiers->tiers[1]));
+        text_add(reason, " %s is %.1f times as fast as %s%s.", tier_name(tiers->tiers[0]),
+                 rates[tiers->tiers[0]] / rates[tiers->tiers[1]], tier_name(tiers->tiers[1]),
+                 source_of_rates(audition));
     return STATUS_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "policies/roles.h"
 #include "support/text.h"
 
-/* A more precise tier counts as being as fast at this share of the rate: timings are not exact. */
+/* Another device or tier counts as being as fast at this share of the rate. */
 static const double as_fast = 0.97;
 
 /* A device, with the rates that the caller has already been asked for (0 until then). */

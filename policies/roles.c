@@ -101,7 +101,7 @@ static status list_candidates(struct director *director, struct error *error)
     director->halves = director->candidates + machine->count;
     for (int i = 0; i < machine->count; i++) {
         director->candidates[i].device = machine->devices[i];
-        if (machine->devices[i].kind == DEVICE_CPU) {
+        if (machine->devices[i].capabilities.is_host) {
             director->cpu = &director->candidates[i];
             TRY(machine_find(machine, "cpu:0", &director->halves[0].device, error));
             TRY(machine_find(machine, "cpu:1", &director->halves[1].device, error));
@@ -112,7 +112,7 @@ static status list_candidates(struct director *director, struct error *error)
 
 static bool on_cpu(const struct part *part)
 {
-    return part->candidate && part->candidate->device.kind == DEVICE_CPU;
+    return part->candidate && part->candidate->device.capabilities.is_host;
 }
 
 static bool is_taken(const struct director *director, const struct candidate *candidate)
@@ -120,7 +120,7 @@ static bool is_taken(const struct director *director, const struct candidate *ca
     for (int i = 0; i < director->count; i++) {
         const struct candidate *other = director->parts[i].candidate;
         if (other == candidate ||
-            (on_cpu(&director->parts[i]) && candidate->device.kind == DEVICE_CPU &&
+            (on_cpu(&director->parts[i]) && candidate->device.capabilities.is_host &&
              (other == director->cpu || candidate == director->cpu)))
             return true;
     }
@@ -139,7 +139,7 @@ static status pin(struct director *director, struct part *part, const char *name
     while (strcmp(candidate->device.id, device.id) != 0)
         candidate++;
     const bool again = is_taken(director, candidate);
-    if (again && device.kind == DEVICE_CPU)
+    if (again && device.capabilities.is_host)
         return FAIL(error, STATUS_BAD_INPUT,
                     "%s would serve two lanes, but each needs a device of its own; the CPU's "
                     "halves are cpu:0 and cpu:1",
@@ -182,7 +182,7 @@ static bool is_preferred(const struct director *director, int role, const struct
  * named. */
 static bool is_free_card(const struct director *director, const struct candidate *candidate)
 {
-    return candidate->device.kind != DEVICE_CPU && !director->request->devices &&
+    return !candidate->device.capabilities.is_host && !director->request->devices &&
            !is_taken(director, candidate);
 }
 

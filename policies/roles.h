@@ -21,6 +21,7 @@ struct casting_request {
     status (*rate)(void *context, const struct machine_device *, enum tier, double *rate,
                    struct error *);
     void *context;
+    bool rates_are_estimates; /* the reasons say so */
 };
 
 struct cast_lane {

@@ -57,8 +57,8 @@ static void level_like_devices(struct slab_offer *offers, int count)
     for (int index = 0; index < count; index++)
         for (int other = 0; other < count; other++)
             if (strcmp(offers[index].device.name, offers[other].device.name) == 0 &&
-                offers[index].device.kind == DEVICE_CPU &&
-                offers[other].device.kind == DEVICE_CPU &&
+                offers[index].device.capabilities.is_host &&
+                offers[other].device.capabilities.is_host &&
                 offers[index].device.threads == offers[other].device.threads)
                 offers[index].rate = MAX(offers[index].rate, offers[other].rate);
 }
@@ -74,8 +74,9 @@ static struct slab_offer *fastest_open(struct slab_offer *offers, int count, int
     struct slab_offer *best = NULL;
     for (struct slab_offer *offer = offers; offer < offers + count; offer++) {
         const bool better =
-            !best || (offer->device.kind != best->device.kind ? offer->device.kind != DEVICE_CPU
-                                                              : offer->rate > best->rate);
+            !best || (offer->device.capabilities.is_host != best->device.capabilities.is_host
+                          ? !offer->device.capabilities.is_host
+                          : offer->rate > best->rate);
         if (is_able(offer) && !*offer->reason && (rank < 0 || offer->rank == rank) && better)
             best = offer;
     }
@@ -122,7 +123,7 @@ static void consider(const struct slab_problem *problem, struct slab_offer *offe
         return;
 
     const bool worth_it =
-        !too_thin && saving >= (offer->device.kind == DEVICE_CPU ? WORTH_THE_CPU : WORTH_A_CARD);
+        !too_thin && saving >= (offer->device.capabilities.is_host ? WORTH_THE_CPU : WORTH_A_CARD);
     offer->planes = worth_it ? offer->planes : 0;
     if (too_thin)
         snprintf(offer->reason, sizeof offer->reason,

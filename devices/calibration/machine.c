@@ -63,14 +63,14 @@ status machine_find(const struct machine *machine, const char *name, struct mach
     for (int i = 0; i < machine->count; i++)
         if (is_called(machine->devices[i].id, machine->devices[i].bus_id, name)) {
             *device = machine->devices[i];
-            if (device->kind == DEVICE_CPU && strcmp(name, device->id) != 0)
+            if (device->capabilities.is_host && strcmp(name, device->id) != 0)
                 halve(device, name);
             return STATUS_OK;
         }
     struct text choices = {0};
     for (int i = 0; i < machine->count; i++) {
         const struct machine_device *known = &machine->devices[i];
-        if (known->kind == DEVICE_CPU)
+        if (known->capabilities.is_host)
             text_add(&choices, "%scpu, cpu:0, cpu:1", i ? ", " : "");
         else
             text_add(&choices, "%s%s (%s)", i ? ", " : "", known->id, known->name);
@@ -83,7 +83,7 @@ status machine_find(const struct machine *machine, const char *name, struct mach
 bool machine_same_memory(const struct machine_device *first, const struct machine_device *second)
 {
     return strcmp(first->id, second->id) == 0 ||
-           (first->kind == DEVICE_CPU && second->kind == DEVICE_CPU);
+           (first->capabilities.is_host && second->capabilities.is_host);
 }
 
 bool machine_device_was_busy(const struct machine_device *device)

@@ -25,6 +25,7 @@ struct machine_device {
     char id[16];    /* as struct device has it */
     char name[128]; /* likewise */
     enum device_kind kind;
+    struct capabilities capabilities;
     char bus_id[32];
     struct card_site site;
     int compute_capability, driver_version; /* a card's, as discovery has them; 0 if not known */
@@ -32,7 +33,6 @@ struct machine_device {
 
     double memory_bytes;      /* all of it; in a plan's copy, what the run may use */
     double memory_free_bytes; /* a card's, just now and with a context in place; never cached */
-    double cache_bytes;       /* the last level */
     double bandwidth_gbs, bandwidth_spread; /* in place: the bytes read plus those written */
     double launch_us;
     double throttle_ratio, throttle_spread; /* FP64 time over FP32 time */

@@ -57,7 +57,6 @@ static const struct key device_keys[] = {
     {"threads", KEY_COUNT, OF_DEVICE(threads)},
     {"memory_bytes", KEY_BYTES, OF_DEVICE(memory_bytes)},
     {"memory_free_bytes", KEY_SPACE, OF_DEVICE(memory_free_bytes)},
-    {"cache_bytes", KEY_SPACE, OF_DEVICE(cache_bytes)},
     {"bandwidth_gbs", KEY_POSITIVE, OF_DEVICE(bandwidth_gbs)},
     {"bandwidth_spread", KEY_FIGURE, OF_DEVICE(bandwidth_spread)},
     {"launch_us", KEY_FIGURE, OF_DEVICE(launch_us)},
@@ -248,19 +247,13 @@ static status read_tiers(json_t *tiers, struct machine_device *device, struct er
     return STATUS_OK;
 }
 
-static bool is_card_id(const char *id)
-{
-    const size_t prefix = strlen("cuda:");
-    return strncmp(id, "cuda:", prefix) == 0 && id[prefix] &&
-           strspn(id + prefix, "0123456789") == strlen(id + prefix);
-}
-
 status machine_device_from_json(json_t *entry, struct machine_device *device, struct error *error)
 {
     *device = machine_device_unknown();
     TRY(read_object(device_keys, entry, device, error));
-    device->kind = is_card_id(device->id) ? DEVICE_CUDA : DEVICE_CPU;
-    if (device->kind == DEVICE_CPU && strcmp(device->id, "cpu") != 0)
+    const bool known = device_typical_capabilities(device->id, &device->capabilities);
+    device->kind = device->capabilities.is_host ? DEVICE_CPU : DEVICE_CUDA;
+    if (!known || (device->capabilities.is_host && strcmp(device->id, "cpu") != 0))
         return FAIL(error, STATUS_BAD_INPUT, "\"id\" must be \"cpu\" or \"cuda:N\", not \"%s\"",
                     device->id);
     if (!*device->name)
@@ -288,8 +281,8 @@ static status add_device(json_t *entry, struct machine *machine, struct error *e
 static int in_bus_order(const void *a, const void *b)
 {
     const struct machine_device *left = a, *right = b;
-    if (left->kind != right->kind)
-        return left->kind == DEVICE_CPU ? 1 : -1;
+    if (left->capabilities.is_host != right->capabilities.is_host)
+        return left->capabilities.is_host ? 1 : -1;
     return strverscmp(left->id, right->id);
 }
 

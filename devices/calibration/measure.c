@@ -38,7 +38,9 @@ static void note_success(struct machine_device *device, struct probe_step step,
                          const struct probe_answer *answer)
 {
     struct tier_figures *figures = &device->tiers[step.tier];
-    if (step.subject == SUBJECT_MEMORY) {
+    if (step.subject == SUBJECT_OPEN && !device->capabilities.is_host) {
+        device->memory_free_bytes = answer->memory_free_bytes;
+    } else if (step.subject == SUBJECT_MEMORY) {
         device->bandwidth_gbs = answer->rate;
         device->bandwidth_spread = answer->spread;
         device->launch_us = 1e6 * answer->launch_seconds;
@@ -142,9 +144,10 @@ static void describe(const struct device_description *description, struct machin
     snprintf(device->bus_id, sizeof device->bus_id, "%s", description->bus_id);
     keep_reason(device->unusable, description->unusable);
     device->kind = description->kind;
+    device->capabilities = description->capabilities;
     device->threads = description->threads;
     device->memory_bytes = (double)description->memory_bytes;
-    if (description->kind == DEVICE_CPU)
+    if (description->capabilities.is_host)
         return;
     device->site = description->site;
     device->compute_capability = description->compute_capability;
@@ -178,6 +181,8 @@ static status measure_device(struct survey *survey, const struct device_descript
     for (int index = 1; index < STEP_COUNT && !*device->unusable; index++)
         wanted |= (long)!is_known(device, probe_step(index)) << index;
     const bool probed = wanted != 0;
+    /* A card is opened even when all its figures are known, to see what is free on it now. */
+    wanted |= !device->capabilities.is_host && !*device->unusable;
     while (wanted)
         TRY(run_steps(survey, device, &wanted, error));
     conclude(survey, device);
@@ -257,7 +262,7 @@ static status measure_all(struct survey *survey, struct machine *machine, struct
         return OUT_OF_MEMORY(error);
     for (int i = 0; i < inventory->count; i++) {
         struct device_description *description = &inventory->devices[i];
-        const bool cpu = description->kind == DEVICE_CPU;
+        const bool cpu = description->capabilities.is_host;
         if (cpu && request->threads > 0)
             description->threads = request->threads;
         const bool asked_for = !request->devices || is_listed(request->devices, description) ||

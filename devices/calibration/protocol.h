@@ -3,7 +3,8 @@
  *     orchestrate-probe PROTOCOL list
  *     orchestrate-probe PROTOCOL DEVICE THREADS THOROUGH STEPS
  *
- * STEPS has a bit for each step that is wanted. The helper answers on ANSWER_DESCRIPTOR: with a
+ * STEPS has a bit for each step that is wanted; the first, opening the device, is always taken.
+ * The helper answers on ANSWER_DESCRIPTOR: with a
  * struct probe_listing, or with a struct probe_answer for each step in turn. It ends at the first
  * step that fails, since that may have poisoned its process. */
 #ifndef DEVICES_CALIBRATION_PROTOCOL_H
@@ -46,6 +47,7 @@ struct probe_answer {
     double digits;
     double rate, spread; /* GFLOP/s or GB/s */
     double launch_seconds;
+    double memory_free_bytes; /* of a card that has just been opened */
 };
 
 struct probe_listing {

@@ -12,11 +12,12 @@ static double state_bytes(const struct problem *problem, const struct region *re
 }
 
 /* Until the roles are cast, the other end may be a card. */
-static double link_bytes(const struct plan *plan, int role, enum device_kind kind)
+static double link_bytes(const struct plan *plan, int role, const struct capabilities *own)
 {
-    const enum device_kind other =
-        plan->casting.count > 1 ? plan->casting.lanes[!role].device.kind : DEVICE_CUDA;
-    return (double)(role == 0 ? link_sender_bytes(kind, other) : link_receiver_bytes(other, kind));
+    static const struct capabilities card = {.is_host = false};
+    const struct capabilities *other =
+        plan->casting.count > 1 ? &plan->casting.lanes[!role].device.capabilities : &card;
+    return (double)(role == 0 ? link_sender_memory(own, other) : link_receiver_memory(other, own));
 }
 
 struct role_memory role_memory(const struct plan *plan, int role,
@@ -33,13 +34,13 @@ struct role_memory role_memory(const struct plan *plan, int role,
         box = tile.box;
         memory.windows =
             state_bytes(problem, &box.region, sent) + state_bytes(problem, &tile.core, sent);
-    } else if (device->kind == DEVICE_CPU) {
+    } else if (device->capabilities.is_host) {
         memory.buffers += recorder_memory_bytes(&plan->flow_case, role == 0);
     }
     if (mode == MODE_ENSEMBLE || (mode == MODE_REDUNDANT && role == 1))
         memory.windows = pair_bytes(problem);
     if (plan->lane_count > 1)
-        memory.buffers += link_bytes(plan, role, device->kind);
+        memory.buffers += link_bytes(plan, role, &device->capabilities);
 
     if (mode != MODE_SHARE || role == 1) /* slabs are counted apart */
         memory.solver = problem->solver->memory_bytes(problem, &box, tier, device->kind);
@@ -91,11 +92,11 @@ double snapshot_budget(const struct plan *plan)
     machine_find(&plan->machine, "cpu", &host, &no_host);
     double left = host.memory_bytes;
     for (int lane = 0; lane < plan->lane_count; lane++)
-        if (plan_cast(plan, lane)->device.kind == DEVICE_CPU)
+        if (plan_cast(plan, lane)->device.capabilities.is_host)
             left -= lane_memory(plan, lane).total;
     for (int index = 0; index < plan->sharing.slab_count; index++) {
         const struct slab_offer *slab = sharing_slab(&plan->sharing, index);
-        left -= slab->device.kind == DEVICE_CPU
+        left -= slab->device.capabilities.is_host
                     ? sharing_slab_bytes(plan, &slab->device, slab->planes)
                     : 0;
     }

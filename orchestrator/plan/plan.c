@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "orchestrator/plan/headroom.h"
 #include "orchestrator/plan/memory.h"
 #include "orchestrator/plan/windows.h"
 #include "support/common.h"
@@ -134,21 +135,33 @@ static status kernel_rate(void *context, const struct machine_device *device, en
     return rates_get(&plan->rates, device, tier, rate, error);
 }
 
+static status estimated_rate(void *context, const struct machine_device *device, enum tier tier,
+                             double *rate, struct error *error)
+{
+    (void)error;
+    const struct plan *plan = context;
+    *rate = rates_estimate(&plan->flow_case.problem, device, tier);
+    return STATUS_OK;
+}
+
 static status cast_roles(struct plan *plan, struct command *command, const char *lost_devices)
 {
+    const bool small = rates_case_is_small(&plan->flow_case.problem, &plan->machine);
     struct casting_request request = {
         .devices = command->options.devices,
         .tiers = command->options.tiers,
         .without_halves = !plan->flow_case.problem.solver->has_halves,
         .memory_bytes = least_memory,
-        .rate = kernel_rate,
+        .rate = small ? estimated_rate : kernel_rate,
         .context = plan,
+        .rates_are_estimates = small || plan->rates.estimate,
     };
     struct text remaining = {0};
     if (lost_devices) {
         drop_absent_devices(plan, request.devices, &remaining);
         request.devices = remaining.characters;
     }
+    headroom_set_aside(plan, request.devices);
     const status result = plan->policy.mode == MODE_SHARE
                               ? sharing_place(plan, command, request.devices)
                               : roles_cast(&plan->policy, &plan->machine, &request, &plan->casting,
@@ -275,16 +288,16 @@ const char *plan_only_card(const struct plan *plan)
     for (int lane = 1; lane < plan->lane_count; lane++)
         if (strcmp(plan_cast(plan, lane)->device.id, first->id) != 0)
             return NULL;
-    return plan->lane_count > 1 && first->kind != DEVICE_CPU ? first->id : NULL;
+    return plan->lane_count > 1 && !first->capabilities.is_host ? first->id : NULL;
 }
 
 bool plan_keeps_snapshots(const struct plan *plan)
 {
     for (int lane = 0; lane < plan->lane_count; lane++)
-        if (plan_cast(plan, lane)->device.kind != DEVICE_CPU)
+        if (!plan_cast(plan, lane)->device.capabilities.is_host)
             return true;
     for (int slab = 0; slab < plan->sharing.slab_count && plan->sharing.ranks.count < 2; slab++)
-        if (sharing_slab(&plan->sharing, slab)->device.kind != DEVICE_CPU)
+        if (!sharing_slab(&plan->sharing, slab)->device.capabilities.is_host)
             return true;
     return plan->policy.mode == MODE_REDUNDANT ||
            (plan_has_validator(plan) && plan->policy.validate.on_failure == ON_FAILURE_RECOVER);

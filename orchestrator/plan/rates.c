@@ -2,56 +2,140 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "orchestrator/lanes/lane.h"
 #include "support/common.h"
 
-/* Enough cells to overflow a CPU's caches or to fill a GPU, and time enough for each one's
- * clock. */
-static const struct {
-    int64_t cells;
-    double seconds;
-} samples[] = {[DEVICE_CPU] = {1 << 20, 4e-3}, [DEVICE_CUDA] = {1 << 19, 5e-5}};
+/* How a device is timed: in rounds of a few steps, after a warm-up. */
+struct method {
+    int64_t least_cells;
+    double least_bytes;
+    double round_seconds;
+    int least_steps, most_steps; /* of a round */
+    int most_rounds;
+};
 
-enum { TIMINGS = 3, MOST_STEPS = 1024 };
+enum { CACHES_TO_OVERFLOW = 3, ROUNDS = 3 };
+static const double typical_cache = 64 << 20; /* for a card that did not say */
+static const double agreement = 1.01;         /* between the best two rounds */
+static const double longest_timing = 0.05;    /* seconds, after which no round is begun */
 
+static double bytes_past_cache(const struct machine_device *card)
+{
+    const double cache = (double)card->capabilities.cache_bytes;
+    return CACHES_TO_OVERFLOW * (cache > 0 ? cache : typical_cache);
+}
+
+/* A card's own clock resolves half a microsecond, and its rounds have an even number of steps,
+ * since odd and even ones may run different kernels. */
+static struct method method_for(const struct machine_device *device)
+{
+    if (device->capabilities.is_host)
+        return (struct method){(1 << 19) + 1, 0, 4e-3, 1, 1024, ROUNDS};
+    return (struct method){1 << 17, bytes_past_cache(device), 2.5e-4, 2, 32, 16};
+}
+
+static double solver_bytes(const struct problem *problem, const struct machine_device *device,
+                           enum tier tier)
+{
+    const struct box box = grid_box(&problem->grid);
+    return problem->solver->memory_bytes(problem, &box, tier, device->kind);
+}
+
+/* What a step streams through memory, which in f16s is less than the solver holds. */
+static double state_bytes(const struct problem *problem, enum tier tier)
+{
+    struct state_layout layout;
+    problem->solver->describe_state(problem, &layout);
+    return (double)grid_cells(&problem->grid) * layout.count * (double)tier_packed_bytes(tier);
+}
+
+static bool is_too_small(const struct problem *problem, const struct machine_device *device,
+                         enum tier tier)
+{
+    const struct method method = method_for(device);
+    return grid_cells(&problem->grid) < method.least_cells ||
+           state_bytes(problem, tier) < method.least_bytes;
+}
+
+bool rates_case_is_small(const struct problem *problem, const struct machine *machine)
+{
+    for (int index = 0; index < machine->count; index++)
+        if (!machine->devices[index].capabilities.is_host &&
+            is_too_small(problem, &machine->devices[index], TIER_F32))
+            return true;
+    return false;
+}
+
+/* Halves the grid for as long as it stays large enough, and further if it must to fit. */
 static struct problem cut_down(const struct problem *problem, const struct machine_device *device,
                                enum tier tier)
 {
     struct problem sample = *problem;
     sample.geometry = NULL;
+    memset(&sample.initial, 0, sizeof sample.initial); /* at rest, which is quick to set up */
     sample.fvm.tf32 = false; /* emulating it is slow, and a tier would be skipped for that */
     for (;;) {
-        const struct box box = grid_box(&sample.grid);
-        int *longest = &sample.grid.cells[2];
+        struct problem half = sample;
+        int *longest = &half.grid.cells[2];
         for (int axis = 1; axis >= 0; axis--)
-            longest = sample.grid.cells[axis] > *longest ? &sample.grid.cells[axis] : longest;
-        const bool fits = problem->solver->memory_bytes(&sample, &box, tier, device->kind) <
-                          device->memory_bytes / 2;
-        if ((fits && grid_cells(&sample.grid) <= samples[device->kind].cells) || *longest <= 8)
+            longest = half.grid.cells[axis] > *longest ? &half.grid.cells[axis] : longest;
+        if (*longest <= 8)
             return sample;
         *longest /= 2;
+        if (is_too_small(&half, device, tier) &&
+            solver_bytes(&sample, device, tier) < device->memory_bytes / 2)
+            return sample;
+        sample = half;
     }
 }
 
 struct timing {
+    struct method method;
     struct event *start, *end;
     double step_seconds;
 };
 
-static status time_steps(struct lane *lane, struct timing *timing, int steps, double *seconds,
+static status time_round(struct lane *lane, struct timing *timing, int steps, double *step_seconds,
                          struct error *error)
 {
     struct device *device = lane->worker->device;
     TRY(device->ops->record(device, lane->worker->stream, timing->start, error));
-    for (int step = 0; step < steps; step++)
-        TRY(lane->solver->ops->step(lane->solver, error));
+    TRY(lane->solver->ops->advance(lane->solver, steps, error));
     TRY(device->ops->record(device, lane->worker->stream, timing->end, error));
     TRY(device->ops->wait_event(device, timing->end, error));
-    return device->ops->elapsed(device, timing->start, timing->end, seconds, error);
+    TRY(device->ops->elapsed(device, timing->start, timing->end, step_seconds, error));
+    *step_seconds /= steps;
+    return STATUS_OK;
 }
 
-/* The best of a few, since other work on the machine only ever adds time. */
+static int steps_of_a_round(const struct method *method, double step_seconds)
+{
+    const double steps = MIN(method->round_seconds / MAX(step_seconds, 1e-9), method->most_steps);
+    return method->least_steps * (int)ceil(steps / method->least_steps);
+}
+
+/* The best round counts, since other work on the machine only ever adds time. Rounds go on until a
+ * second one confirms it, or are cut short where single steps are slow. */
+static status time_rounds(struct lane *lane, struct timing *timing, struct error *error)
+{
+    const struct method *method = &timing->method;
+    double best = INFINITY, second = INFINITY, seconds = 0, spent = 0;
+    TRY(time_round(lane, timing, method->least_steps, &seconds, error)); /* the warm-up */
+    for (int round = 0; round < method->most_rounds && spent < longest_timing; round++) {
+        if (round >= ROUNDS && second <= agreement * best)
+            break;
+        const int steps = steps_of_a_round(method, MIN(best, seconds));
+        TRY(time_round(lane, timing, steps, &seconds, error));
+        second = MIN(second, MAX(best, seconds));
+        best = MIN(best, seconds);
+        spent += steps * seconds;
+    }
+    timing->step_seconds = best;
+    return STATUS_OK;
+}
+
 static status time_solver(struct lane *lane, void *context, struct error *error)
 {
     struct timing *timing = context;
@@ -59,18 +143,7 @@ static status time_solver(struct lane *lane, void *context, struct error *error)
     TRY(device->ops->create_event(device, &timing->start, error));
     TRY(device->ops->create_event(device, &timing->end, error));
     TRY(lane_initialise(lane, NULL, error));
-
-    double seconds = 0;
-    TRY(time_steps(lane, timing, 1, &seconds, error));
-    timing->step_seconds = seconds;
-    const double wanted = samples[device->kind].seconds;
-    const int steps = (int)MIN(ceil(wanted / MAX(seconds, 1e-9)), MOST_STEPS);
-    const int timings = device->kind == DEVICE_CPU && seconds < 10 * wanted ? TIMINGS : 1;
-    for (int round = 0; round < timings; round++) {
-        TRY(time_steps(lane, timing, steps, &seconds, error));
-        timing->step_seconds = MIN(timing->step_seconds, seconds / steps);
-    }
-    return STATUS_OK;
+    return time_rounds(lane, timing, error);
 }
 
 static status measure(const struct problem *problem, const struct machine_device *device,
@@ -79,7 +152,7 @@ static status measure(const struct problem *problem, const struct machine_device
     struct worker worker;
     struct lane lane = {
         .worker = &worker, .problem = cut_down(problem, device, tier), .tier = tier};
-    struct timing timing = {0};
+    struct timing timing = {method_for(device)};
     status result = worker_open(&worker, device, &lane.problem, error);
     if (result == STATUS_OK) {
         result = lane_call(&lane, time_solver, &timing, error);
@@ -92,12 +165,18 @@ static status measure(const struct problem *problem, const struct machine_device
     return result;
 }
 
+double rates_estimate(const struct problem *problem, const struct machine_device *device,
+                      enum tier tier)
+{
+    const struct step_work work = problem->solver->step_work(problem, tier);
+    return machine_estimate_rate(device, tier, work.values_moved, work.operations);
+}
+
 status rates_get(struct rates *rates, const struct machine_device *device, enum tier tier,
                  double *rate, struct error *error)
 {
     if (rates->estimate) {
-        const struct step_work work = rates->problem->solver->step_work(rates->problem, tier);
-        *rate = machine_estimate_rate(device, tier, work.values_moved, work.operations);
+        *rate = rates_estimate(rates->problem, device, tier);
         return STATUS_OK;
     }
     for (int index = 0; index < rates->count; index++)

@@ -18,9 +18,17 @@ struct rates {
     struct machine_device lost; /* after STATUS_DEVICE_LOST */
 };
 
-/* In cell steps a second. Times a few steps of the case without its bodies, on a grid cut down to
- * what fills the device. Fails as devices do. */
+/* In cell steps a second. Times the case without its bodies, after a warm-up, on a grid cut down to
+ * what still fills the device and overflows its cache. Fails as devices do. */
 status rates_get(struct rates *rates, const struct machine_device *device, enum tier tier,
                  double *rate, struct error *error);
+
+/* Likewise, from the device's figures alone, and as if the case were too large for any cache. */
+double rates_estimate(const struct problem *problem, const struct machine_device *device,
+                      enum tier tier);
+
+/* Whether the case would not fill one of the machine's cards, or would stay in its cache. Its
+ * timings there are those of launches and of the cache, and lie too close together to choose by. */
+bool rates_case_is_small(const struct problem *problem, const struct machine *machine);
 
 #endif

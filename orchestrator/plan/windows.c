@@ -45,7 +45,8 @@ static bool keeps_pace(const struct plan *plan, const struct tiling *tiling, str
     const double bytes = role_memory(plan, 1, &validator->device, validator->tiers.tiers[0], tiling,
                                      runner->tiers.tiers[0])
                              .windows;
-    const bool on_host = runner->device.kind == DEVICE_CPU && validator->device.kind == DEVICE_CPU;
+    const bool on_host =
+        runner->device.capabilities.is_host && validator->device.capabilities.is_host;
     const double stall = 3 * bytes / (1e9 * runner->device.bandwidth_gbs) +
                          (on_host ? 0 : bytes / PCIE_BYTES_PER_SECOND);
 

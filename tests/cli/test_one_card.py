@@ -78,7 +78,7 @@ def test_the_lanes_add_up_in_memory_and_time(run):
 
 
 @pytest.mark.parametrize("policy", ["split", "redundant"])
-@pytest.mark.parametrize("fault", ["error"])
+@pytest.mark.parametrize("fault", ["error", "hang"])
 def test_a_run_outlives_the_card(run, policy, fault):
     options = f"--policy {policy} --tiers f32,f64"
     clean = run(WAKE, options, **SHORT, **FULL)

@@ -10,7 +10,8 @@ static const double gibibyte = 1 << 30;
 struct stage {
     struct machine_device devices[3];
     struct machine machine;
-    double values[MAX_ROLES]; /* that each role holds */
+    double values[MAX_ROLES];  /* that each role holds */
+    double forced[TIER_COUNT]; /* rates, where not 0 */
     int timings;
     struct casting casting;
     struct warnings warnings;
@@ -51,8 +52,10 @@ static status rate(void *context, const struct machine_device *device, enum tier
                    double *result, struct error *error)
 {
     (void)error;
-    ((struct stage *)context)->timings++;
-    *result = machine_estimate_rate(device, tier, 38, 148);
+    struct stage *stage = context;
+    stage->timings++;
+    *result =
+        stage->forced[tier] ? stage->forced[tier] : machine_estimate_rate(device, tier, 38, 148);
     return STATUS_OK;
 }
 
@@ -143,6 +146,16 @@ static void a_disturbed_timing_does_not_cost_a_cpu_its_f32(void **state)
     assert_cast("cpu:0 f32 f64, cpu:1 f64", "auto", "cpu");
 }
 
+static void a_near_tie_goes_to_the_same_tier_from_either_side(void **state)
+{
+    struct stage *stage = *state;
+    for (int percent = 93; percent <= 107; percent++) {
+        stage->forced[TIER_F32] = stage->forced[TIER_DF64] = 100;
+        stage->forced[TIER_F64] = percent;
+        assert_cast("cuda:0 f32 f64, cuda:1 f64", "auto", "cuda:0,cuda:1");
+    }
+}
+
 static void like_cards_go_in_bus_order(void **state)
 {
     struct stage *stage = *state;
@@ -229,6 +242,7 @@ int main(void)
         stage_test(the_cpu_takes_what_no_gpu_can),
         stage_test(the_real_kernel_decides_between_devices_and_tiers),
         stage_test(a_disturbed_timing_does_not_cost_a_cpu_its_f32),
+        stage_test(a_near_tie_goes_to_the_same_tier_from_either_side),
         stage_test(like_cards_go_in_bus_order),
         stage_test(options_and_pins_are_obeyed),
         stage_test(bad_options_are_refused),

@@ -5,18 +5,21 @@
 static const struct slab_problem cube = {
     .planes = 512, .plane_cells = 512 * 512, .halo_bytes = 1e6};
 
-static struct slab_offer offer(enum device_kind kind, double mlups, int most_planes)
+enum place { CARD, HOST };
+
+static struct slab_offer offer(enum place place, double mlups, int most_planes)
 {
-    return (struct slab_offer){
-        .device = {.kind = kind}, .rate = 1e6 * mlups, .most_planes = most_planes};
+    return (struct slab_offer){.device = {.capabilities.is_host = place == HOST},
+                               .rate = 1e6 * mlups,
+                               .most_planes = most_planes};
 }
 
 static void planes_follow_the_rates_and_a_slow_cpu_is_left_out(void **state)
 {
     (void)state;
     struct error error;
-    struct slab_offer offers[] = {offer(DEVICE_CUDA, 3000, 512), offer(DEVICE_CUDA, 1000, 512),
-                                  offer(DEVICE_CPU, 100, 512)};
+    struct slab_offer offers[] = {offer(CARD, 3000, 512), offer(CARD, 1000, 512),
+                                  offer(HOST, 100, 512)};
     assert_ok(slabs_cut(&cube, offers, 3, &error));
     assert_int_equal(offers[0].planes, 384);
     assert_int_equal(offers[1].first_plane, 384);
@@ -30,8 +33,8 @@ static void memory_comes_before_speed(void **state)
 {
     (void)state;
     struct error error;
-    struct slab_offer offers[] = {offer(DEVICE_CUDA, 3000, 200), offer(DEVICE_CUDA, 3000, 100),
-                                  offer(DEVICE_CPU, 100, 512)};
+    struct slab_offer offers[] = {offer(CARD, 3000, 200), offer(CARD, 3000, 100),
+                                  offer(HOST, 100, 512)};
     assert_ok(slabs_cut(&cube, offers, 3, &error));
     assert_int_equal(offers[0].planes, 200);
     assert_int_equal(offers[1].planes, 100);
@@ -43,7 +46,7 @@ static void a_named_device_is_forced_in(void **state)
 {
     (void)state;
     struct error error;
-    struct slab_offer offers[] = {offer(DEVICE_CUDA, 3000, 512), offer(DEVICE_CPU, 1, 512)};
+    struct slab_offer offers[] = {offer(CARD, 3000, 512), offer(HOST, 1, 512)};
     offers[0].forced = offers[1].forced = true;
     assert_ok(slabs_cut(&cube, offers, 2, &error));
     assert_int_equal(offers[1].planes, THINNEST_SLAB);
@@ -53,7 +56,7 @@ static void too_little_memory_is_refused(void **state)
 {
     (void)state;
     struct error error;
-    struct slab_offer offers[] = {offer(DEVICE_CUDA, 3000, 300), offer(DEVICE_CPU, 100, 211)};
+    struct slab_offer offers[] = {offer(CARD, 3000, 300), offer(HOST, 100, 211)};
     assert_int_equal(slabs_cut(&cube, offers, 2, &error), STATUS_BAD_INPUT);
     assert_contains(error.message, "511 of the domain's 512 planes");
 }

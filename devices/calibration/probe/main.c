@@ -44,6 +44,7 @@ static bool probe_device(const char *id, int threads, bool thorough, long steps)
     struct probe probe = {.thorough = thorough};
     struct probe_answer answer = {0};
     answer.outcome = open_device(id, threads, &probe, &answer.error);
+    answer.memory_free_bytes = probe.device ? (double)probe.device->memory_free_bytes : 0;
     bool sound = send_answer(&answer, sizeof answer) && answer.outcome == STATUS_OK;
     for (int index = 1; sound && index < STEP_COUNT; index++)
         if (steps >> index & 1) {
