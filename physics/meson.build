@@ -1,8 +1,9 @@
 dependencies += dependency('muparser')
-sources += files('formula.c', 'parallel.c', 'problem.c', 'replay.c')
+sources += files('chunks.c', 'formula.c', 'parallel.c', 'problem.c', 'replay.c')
 
 subdir('geometry')
 subdir('reduce')
+subdir('sample')
 subdir('state')
 subdir('lbm')
 subdir('fvm')

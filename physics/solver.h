@@ -14,26 +14,13 @@
 
 #include "devices/device.h"
 #include "physics/problem.h"
+#include "physics/sample/arguments.h"
 #include "support/warnings.h"
 
 enum view {
     VIEW_STATE,       /* the components of struct state_layout */
     VIEW_FLOW,        /* the fields up to FLOW_FIELD_COUNT */
     VIEW_DIAGNOSTICS, /* all the fields */
-};
-
-/* At cell centres. */
-enum flow_field {
-    FIELD_UX,
-    FIELD_UY,
-    FIELD_UZ,
-    FIELD_PRESSURE,
-    FLOW_FIELD_COUNT,
-    FIELD_ENERGY = FLOW_FIELD_COUNT, /* u^2 / 2 */
-    FIELD_DISSIPATION,               /* of that energy, by viscosity, in unit time */
-    FIELD_DIVERGENCE,  /* times the smallest cell size, so a velocity; 0 in a compressible solver */
-    FIELD_INSTABILITY, /* how near the cell is to the scheme's limit: over 1, the run is lost */
-    FIELD_COUNT,
 };
 
 enum { MAX_COMPONENTS = 32, NO_COMPONENT = -1, REACH_EVERYWHERE = 0 };
@@ -64,6 +51,14 @@ struct body_load {
     double force[3], torque[3];
 };
 
+/* A body's load is a sum of terms. Each body's are together, row by row in global order, so slabs
+ * that add theirs in turn give the bits of the whole domain. Both arrays are on the device. */
+struct load_terms {
+    int count;
+    void *starts; /* int: where each body's begin, and where the last one's end */
+    void *items;  /* the solver's own */
+};
+
 /* What a step costs for each cell, roughly. For planning where timing cannot serve. */
 struct step_work {
     double values_moved; /* to and from device memory */
@@ -92,6 +87,8 @@ struct solver {
 
     /* Whether the tier gives the same bits on any device: false with a vendor FFT or GEMM. */
     bool portable_bits;
+
+    struct load_terms load_terms;
 };
 
 /* Functions of a solver queue their work on its stream and wait only where they say so. They fail
@@ -138,9 +135,12 @@ struct solver_ops {
     status (*import_state)(struct solver *, const struct region *, const void *buffer,
                            struct error *);
 
-    /* Waits, then adds the loads of the step just taken to `loads`, one for each body, row by row
-     * in global order. So slabs that add in turn give the bits of the whole domain. */
-    status (*add_loads)(struct solver *, struct body_load *loads, struct error *);
+    /* Terms of the loads of the step just taken, each as a struct body_load. Ask for all of them,
+     * in runs from the first on. */
+    status (*export_loads)(struct solver *, int first, int count, double *terms, struct error *);
+
+    /* With bodies only. */
+    status (*find_least_stable)(struct solver *, const struct search *, int groups, struct error *);
 
     /* The device array that holds the state, for adding noise. Its values are packed, and their
      * arrangement depends on nothing but the box, the tier and the step. */

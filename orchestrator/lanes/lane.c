@@ -83,11 +83,9 @@ status lane_initialise(struct lane *lane, void *context, struct error *error)
     return lane->solver->ops->initialise(lane->solver, error);
 }
 
-status lane_advance(struct lane *lane, void *context, struct error *error)
+status lane_queue_steps(struct lane *lane, int64_t until, struct error *error)
 {
-    const int64_t until = *(const int64_t *)context;
     struct solver *solver = lane->solver;
-    struct device *device = lane->worker->device;
     const double start = wall_seconds();
     const int64_t steps = until - solver->step;
 
@@ -103,11 +101,27 @@ status lane_advance(struct lane *lane, void *context, struct error *error)
         if (lane->drill)
             TRY(drill_fire_if_due(lane->drill, solver, lane->worker, error));
     }
-    TRY(device->ops->wait_stream(device, lane->worker->stream, error));
-
+    lane->busy = !lane->worker->device->capabilities.is_host;
     lane->cell_steps += (double)steps * (double)region_cells(&solver->setup.box.region);
     lane->seconds += wall_seconds() - start;
     return STATUS_OK;
+}
+
+status lane_finish_steps(struct lane *lane, struct error *error)
+{
+    struct device *device = lane->worker->device;
+    const double start = wall_seconds();
+    if (lane->busy)
+        TRY(device->ops->wait_stream(device, lane->worker->stream, error));
+    lane->busy = false;
+    lane->seconds += wall_seconds() - start;
+    return STATUS_OK;
+}
+
+status lane_advance(struct lane *lane, void *context, struct error *error)
+{
+    TRY(lane_queue_steps(lane, *(const int64_t *)context, error));
+    return lane_finish_steps(lane, error);
 }
 
 status lane_dismantle(struct lane *lane, void *context, struct error *error)
@@ -115,6 +129,8 @@ status lane_dismantle(struct lane *lane, void *context, struct error *error)
     (void)context;
     (void)error;
     drop_solver(lane);
+    sampler_close(lane->sampler);
+    lane->sampler = NULL;
     recorder_destroy(lane->recorder);
     lane->recorder = NULL;
     return STATUS_OK;

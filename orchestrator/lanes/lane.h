@@ -15,7 +15,8 @@ struct delegate {
     status (*create)(struct delegate *, const struct solver_setup *, struct solver **,
                      struct error *);
     status (*advance)(struct delegate *, int64_t until, struct error *);
-    status (*totals)(struct delegate *, struct flow_totals *, struct error *); /* of the domain */
+    status (*plan_samples)(struct delegate *, const struct sample_plan *, struct error *);
+    status (*sample)(struct delegate *, unsigned parts, void *block, struct error *); /* waits */
 };
 
 struct lane {
@@ -30,6 +31,10 @@ struct lane {
     struct solver *solver;
     struct delegate *delegate; /* or NULL */
     struct recorder *recorder; /* NULL in a lane that only replays */
+    struct sampler *sampler;   /* for the recorder, unless there is a delegate */
+    int slots;                 /* of that sampler */
+    unsigned queued_parts;     /* for the delegate */
+    bool busy;                 /* steps are queued that have not been waited for */
 
     struct drill *drill; /* NULL unless one is aimed at this lane */
     bool noisy;          /* an ensemble's member */
@@ -37,6 +42,7 @@ struct lane {
     struct jitter jitter;
 
     double cell_steps, seconds; /* of all its stepping, replays included */
+    double sampling_seconds;
 };
 
 /* A lane has one job at a time. */
@@ -58,7 +64,11 @@ job_function lane_initialise;
 /* Steps to the int64_t step in `context`, with the lane's noise and drill, and waits. */
 job_function lane_advance;
 
-/* Frees its solver and recorder. No context. */
+/* The same in two halves. The second does nothing if the lane has been waited for since. */
+status lane_queue_steps(struct lane *lane, int64_t until, struct error *error);
+status lane_finish_steps(struct lane *lane, struct error *error);
+
+/* Frees its solver, sampler and recorder. No context. */
 job_function lane_dismantle;
 
 #endif

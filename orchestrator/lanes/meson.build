@@ -1,2 +1,2 @@
-sources += files('chunks.c', 'difference.c', 'drill.c', 'lane.c', 'pair.c', 'snapshot.c',
+sources += files('difference.c', 'drill.c', 'lane.c', 'pair.c', 'snapshot.c',
                  'views.c', 'worker.c')

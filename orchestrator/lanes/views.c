@@ -3,8 +3,6 @@
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
-#include "orchestrator/lanes/difference.h"
-#include "physics/geometry/geometry.h"
 #include "physics/state/convert.h"
 #include "support/common.h"
 
@@ -139,51 +137,55 @@ status lane_send(struct lane *lane, struct link *link, enum view view, const str
     return STATUS_OK;
 }
 
-status lane_totals_by_row(struct lane *lane, const struct region *region,
-                          struct flow_totals *totals, double *row_sums, struct error *error)
-{
-    struct worker *worker = lane->worker;
-    const struct values view = {worker->view, lane->tier};
-    *totals = (struct flow_totals){0};
-    for (struct chunk chunk = first_chunk(lane, VIEW_DIAGNOSTICS, region); chunk.rows;
-         chunk_next(&chunk)) {
-        TRY(lane->solver->ops->export_view(lane->solver, VIEW_DIAGNOSTICS, &chunk.region,
-                                           worker->view, error));
-        TRY(reducer_summarise(&worker->reducer, view, chunk.lines, region->size[0], error));
-        int worst_line = -1;
-        for (int line = 0; line < chunk.lines; line++) {
-            const double *figures = worker->reducer.figures + line * SUMMARY_FIGURES;
-            const int field = line % FIELD_COUNT;
-            if (field == FIELD_INSTABILITY &&
-                figures[LINE_LARGEST] > MAX(totals->largest[field], 1))
-                worst_line = line;
-            if (row_sums)
-                row_sums[chunk.first_row * FIELD_COUNT + line] = figures[LINE_SUM];
-            totals->sum[field] += figures[LINE_SUM];
-            totals->largest[field] = MAX(totals->largest[field], figures[LINE_LARGEST]);
-        }
-        if (worst_line >= 0) {
-            struct line_findings found;
-            TRY(line_search(worker, view, (struct values){0}, worst_line, region->size[0], 1,
-                            &found, error));
-            chunk_line_start(&chunk, worst_line, totals->least_stable_cell);
-            totals->least_stable_cell[0] += found.largest;
-        }
-    }
-    return STATUS_OK;
-}
-
 status lane_totals(struct lane *lane, const struct region *region, struct flow_totals *totals,
                    struct error *error)
 {
-    return lane->delegate ? lane->delegate->totals(lane->delegate, totals, error)
-                          : lane_totals_by_row(lane, region, totals, NULL, error);
+    return sampler_totals(lane->worker->totals, lane->solver, region, totals, error);
 }
 
-static status flow_totals(void *context, struct flow_totals *totals, struct error *error)
+status lane_plan_samples(struct lane *lane, void *context, struct error *error)
+{
+    if (lane->delegate)
+        return lane->delegate->plan_samples(lane->delegate, context, error);
+    const struct sampler_setup setup = {worker_room(lane->worker), context, &lane->problem.grid,
+                                        lane->slots};
+    return sampler_open(&setup, &lane->sampler, error);
+}
+
+/* While steps are queued, the host's time goes to waiting for them, and the samples have taken only
+ * what the device's clock says. */
+static void book_sampling(struct lane *lane, double start, double on_device)
+{
+    const double seconds = wall_seconds() - start;
+    lane->sampling_seconds += lane->busy ? on_device : seconds;
+    lane->seconds += lane->busy ? seconds - on_device : 0;
+}
+
+static status flow_queue(void *context, int slot, unsigned parts, struct error *error)
 {
     struct lane *lane = context;
-    return lane_totals(lane, &lane->solver->setup.box.region, totals, error);
+    const double start = wall_seconds();
+    lane->queued_parts = parts;
+    if (!lane->delegate)
+        TRY(sampler_queue(lane->sampler, lane->solver, slot, parts, error));
+    book_sampling(lane, start, 0);
+    return STATUS_OK;
+}
+
+static status flow_collect(void *context, void *block, struct error *error)
+{
+    struct lane *lane = context;
+    const double start = wall_seconds();
+    if (lane->delegate) {
+        TRY(lane->delegate->sample(lane->delegate, lane->queued_parts, block, error));
+        book_sampling(lane, start, 0);
+        return STATUS_OK;
+    }
+    const double before = sampler_seconds(lane->sampler);
+    TRY(sampler_collect(lane->sampler, lane->solver, block, error));
+    book_sampling(lane, start, sampler_seconds(lane->sampler) - before);
+    lane->busy = false;
+    return STATUS_OK;
 }
 
 struct widening {
@@ -210,16 +212,9 @@ static status flow_fields(void *context, const struct region *region, double *va
                      error);
 }
 
-static status flow_loads(void *context, struct body_load *loads, struct error *error)
-{
-    struct lane *lane = context;
-    memset(loads, 0, (size_t)geometry_body_count(lane->problem.geometry) * sizeof *loads);
-    return lane->solver->ops->add_loads(lane->solver, loads, error);
-}
-
 struct flow lane_flow(struct lane *lane)
 {
-    return (struct flow){lane, lane->tier, flow_totals, flow_fields, flow_loads};
+    return (struct flow){lane, lane->tier, lane->slots, flow_queue, flow_collect, flow_fields};
 }
 
 struct field_request {

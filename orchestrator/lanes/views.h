@@ -45,14 +45,13 @@ status lane_send(struct lane *lane, struct link *link, enum view view, const str
 status lane_totals(struct lane *lane, const struct region *region, struct flow_totals *totals,
                    struct error *error);
 
-/* Also keeps each row's sums, as [row][field]. */
-status lane_totals_by_row(struct lane *lane, const struct region *region,
-                          struct flow_totals *totals, double *row_sums, struct error *error);
-
 static inline bool totals_are_stable(const struct flow_totals *totals)
 {
     return totals->largest[FIELD_INSTABILITY] <= 1;
 }
+
+/* A job: gives the lane a sampler of lane->slots for the struct sample_plan in `context`. */
+job_function lane_plan_samples;
 
 /* The whole domain as a recorder sees it. */
 struct flow lane_flow(struct lane *lane);

@@ -14,7 +14,7 @@ static struct chunk_limit chunk_limit(const struct problem *problem,
 {
     struct state_layout layout;
     problem->solver->describe_state(problem, &layout);
-    const int components = MAX(layout.count, FIELD_COUNT);
+    const int components = MAX(layout.count, MOMENTS);
     const struct region domain = grid_region(&problem->grid);
 
     const int64_t on_a_card =
@@ -60,6 +60,11 @@ static void *serve(void *context)
     return NULL;
 }
 
+struct sample_room worker_room(struct worker *worker)
+{
+    return (struct sample_room){worker->limit, worker->view, worker->spare, &worker->reducer};
+}
+
 static status equip(struct lane *no_lane, void *context, struct error *error)
 {
     (void)no_lane;
@@ -71,7 +76,10 @@ static status equip(struct lane *no_lane, void *context, struct error *error)
     TRY(device->ops->allocate(device, bytes, &worker->view, error));
     TRY(device->ops->allocate(device, bytes, &worker->spare, error));
     TRY(device->ops->allocate_pinned(device, bytes, &worker->host, error));
-    return reducer_open(&worker->reducer, device, worker->stream, worker->limit.lines, error);
+    TRY(reducer_open(&worker->reducer, device, worker->stream, worker->limit.lines, error));
+    static const struct sample_plan bare = {.profile_axis = NO_AXIS};
+    return sampler_open(&(struct sampler_setup){worker_room(worker), &bare, .slots = 1},
+                        &worker->totals, error);
 }
 
 status worker_open(struct worker *worker, const struct machine_device *device,
@@ -101,6 +109,7 @@ void worker_close(struct worker *worker)
     }
     struct device *device = worker->device;
     if (device) {
+        sampler_close(worker->totals);
         reducer_close(&worker->reducer);
         device->ops->release(device, worker->view);
         device->ops->release(device, worker->spare);

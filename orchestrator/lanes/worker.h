@@ -6,9 +6,7 @@
 #include <pthread.h>
 
 #include "devices/calibration/machine.h"
-#include "orchestrator/lanes/chunks.h"
-#include "physics/reduce/reduce.h"
-#include "physics/solver.h"
+#include "physics/sample/sampler.h"
 
 struct lane;
 typedef status job_function(struct lane *lane, void *context, struct error *error);
@@ -33,6 +31,7 @@ struct worker {
     struct chunk_limit limit;
     void *view, *spare; /* on the device */
     void *host;
+    struct sampler *totals; /* for totals that are wanted at once */
 
     pthread_t thread;
     pthread_mutex_t lock;
@@ -47,6 +46,8 @@ double worker_bytes(const struct problem *problem, const struct machine_device *
 /* Close it whether or not this succeeds. */
 status worker_open(struct worker *worker, const struct machine_device *device,
                    const struct problem *problem, struct error *error);
+
+struct sample_room worker_room(struct worker *worker);
 
 /* Runs the jobs that are queued first. */
 void worker_close(struct worker *worker);

@@ -2,26 +2,21 @@
 #ifndef ORCHESTRATOR_RECORD_FLOW_H
 #define ORCHESTRATOR_RECORD_FLOW_H
 
-#include "physics/solver.h"
+#include "physics/sample/samples.h"
 
-/* Over the whole domain, in the solver's units and the one order of reductions. */
-struct flow_totals {
-    double sum[FIELD_COUNT];
-    double largest[FIELD_COUNT]; /* magnitude; infinite if any value is not finite */
-    int least_stable_cell[3];    /* set where largest[FIELD_INSTABILITY] is over 1 */
-};
+enum { MOST_SLOTS = 128 };
 
-/* Each call waits for the device, so ask for few regions rather than many. */
 struct flow {
     void *context;
     enum tier tier;
-    status (*totals)(void *context, struct flow_totals *, struct error *);
+    int slots; /* how many samples may be queued: from 1 to MOST_SLOTS */
 
-    /* VIEW_FLOW of any region within the grid, as doubles in host memory. */
+    /* As sampler_queue and sampler_collect, for the whole domain and the recorder's plan. */
+    status (*queue)(void *context, int slot, unsigned parts, struct error *);
+    status (*collect)(void *context, void *block, struct error *);
+
+    /* VIEW_FLOW of any region within the grid, as doubles in host memory. Waits. */
     status (*fields)(void *context, const struct region *, double *values, struct error *);
-
-    /* One for each body, from the step just taken. */
-    status (*loads)(void *context, struct body_load *, struct error *);
 };
 
 #endif

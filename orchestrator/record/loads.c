@@ -59,22 +59,10 @@ double loads_memory_bytes(const struct flow_case *flow_case)
            (double)(recent_values(flow_case, RECENT_POINTS) * sizeof(double));
 }
 
-status loads_read(struct loads *loads, int64_t step, const struct flow *flow, struct error *error)
+void loads_take(struct loads *loads, int64_t step, const struct body_load *latest)
 {
-    if (loads->bodies == 0 || step == loads->step)
-        return STATUS_OK;
-    memset(loads->latest, 0, (size_t)loads->bodies * sizeof *loads->latest);
     loads->step = step;
-    return flow->loads(flow->context, loads->latest, error);
-}
-
-bool loads_are_finite(const struct loads *loads)
-{
-    double sum = 0;
-    for (int body = 0; body < loads->bodies; body++)
-        for (int axis = 0; axis < 3; axis++)
-            sum += loads->latest[body].force[axis];
-    return isfinite(sum);
+    memcpy(loads->latest, latest, (size_t)loads->bodies * sizeof *loads->latest);
 }
 
 static double *recent_at(const struct loads *loads, int64_t point, int body, int side)

@@ -27,10 +27,7 @@ bool loads_init(struct loads *loads, const struct flow_case *flow_case, int64_t 
 void loads_free(struct loads *loads);
 double loads_memory_bytes(const struct flow_case *flow_case);
 
-/* Asks the flow only if the latest are of another step. So a solver that has just imported its
- * state, and knows no loads, is not asked. */
-status loads_read(struct loads *loads, int64_t step, const struct flow *flow, struct error *error);
-bool loads_are_finite(const struct loads *loads);
+void loads_take(struct loads *loads, int64_t step, const struct body_load *latest);
 
 void loads_add_latest(struct loads *loads); /* to the statistics */
 void loads_add_rows(const struct loads *loads, struct text *rows);

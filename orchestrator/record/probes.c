@@ -3,13 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "orchestrator/store/pieces.h"
 #include "physics/geometry/geometry.h"
+#include "support/common.h"
 
 enum {
     WIDTH = 4, /* of the block of cells around a probe */
     BLOCK_CELLS = WIDTH * WIDTH * WIDTH,
-    FETCH_CELLS = 2048, /* fetching so many costs about as much as asking again */
 };
 
 struct probe_term {
@@ -167,9 +166,8 @@ status probes_init(struct probes *probes, const struct flow_case *flow_case,
         .flow_case = flow_case,
         .values = calloc(count + 1, sizeof *probes->values),
         .terms = calloc(count * BLOCK_CELLS + 1, sizeof *probes->terms),
-        .fetched = malloc(sizeof *probes->fetched * FETCH_CELLS * FLOW_FIELD_COUNT),
     };
-    if (!probes->values || !probes->terms || !probes->fetched)
+    if (!probes->values || !probes->terms)
         return OUT_OF_MEMORY(error);
     for (int probe = 0; probe < flow_case->output.probe_count; probe++) {
         struct block block;
@@ -184,56 +182,33 @@ status probes_init(struct probes *probes, const struct flow_case *flow_case,
     return STATUS_OK;
 }
 
-static struct region grown(struct region region, const int cell[3])
+int probes_most_points(const struct flow_case *flow_case)
 {
-    for (int axis = 0; axis < 3; axis++) {
-        const int upper = MAX(region.lower[axis] + region.size[axis], cell[axis] + 1);
-        region.lower[axis] = MIN(region.lower[axis], cell[axis]);
-        region.size[axis] = upper - region.lower[axis];
-    }
-    return region;
+    return flow_case->output.probe_count * BLOCK_CELLS;
 }
 
-/* Takes terms, from `first` on, while one small region holds them. Returns where they end. */
-static size_t gather(const struct probes *probes, size_t first, struct region *region)
+void probes_list_points(const struct probes *probes, int (*points)[3])
 {
-    const int *cell = probes->terms[first].cell;
-    *region = (struct region){{cell[0], cell[1], cell[2]}, {1, 1, 1}};
-    size_t end = first + 1;
-    for (; end < probes->term_count; end++) {
-        const struct region wider = grown(*region, probes->terms[end].cell);
-        if (region_cells(&wider) > FETCH_CELLS)
-            break;
-        *region = wider;
-    }
-    return end;
+    for (int term = 0; term < probes->term_count; term++)
+        memcpy(points[term], probes->terms[term].cell, sizeof points[term]);
 }
 
-status probes_read(struct probes *probes, const struct flow *flow, struct error *error)
+void probes_take(struct probes *probes, const double *points)
 {
     const struct discretisation *discrete = &probes->flow_case->problem.discrete;
     memset(probes->values, 0,
            (size_t)probes->flow_case->output.probe_count * sizeof *probes->values);
-    for (size_t next = 0; next < probes->term_count;) {
-        struct region region;
-        const size_t end = gather(probes, next, &region);
-        TRY(flow->fields(flow->context, &region, probes->fetched, error));
-        for (; next < end; next++) {
-            const struct probe_term *term = &probes->terms[next];
-            const int x = term->cell[0] - region.lower[0], y = term->cell[1] - region.lower[1];
-            const int row = (term->cell[2] - region.lower[2]) * region.size[1] + y;
-            for (int field = 0; field < FLOW_FIELD_COUNT; field++)
-                probes->values[term->probe][field] +=
-                    term->weight * flow_value(probes->fetched, &region, row, x, field) *
-                    (field == FIELD_PRESSURE ? discrete->pressure_unit : discrete->velocity_unit);
-        }
+    for (int index = 0; index < probes->term_count; index++) {
+        const struct probe_term *term = &probes->terms[index];
+        for (int field = 0; field < FLOW_FIELD_COUNT; field++)
+            probes->values[term->probe][field] +=
+                term->weight * points[index * FLOW_FIELD_COUNT + field] *
+                (field == FIELD_PRESSURE ? discrete->pressure_unit : discrete->velocity_unit);
     }
-    return STATUS_OK;
 }
 
 void probes_free(struct probes *probes)
 {
     free(probes->values);
     free(probes->terms);
-    free(probes->fetched);
 }

@@ -9,14 +9,17 @@ struct probes {
     const struct flow_case *flow_case;
     double (*values)[FLOW_FIELD_COUNT]; /* of each probe, in the case's units */
     struct probe_term *terms;
-    size_t term_count;
-    double *fetched;
+    int term_count;
 };
 
 /* Warns of a probe inside a solid, which reads zero. Free them after a failure too. */
 status probes_init(struct probes *probes, const struct flow_case *flow_case,
                    struct warnings *warnings, struct error *error);
-status probes_read(struct probes *probes, const struct flow *flow, struct error *error);
 void probes_free(struct probes *probes);
+
+/* The cell of each term is a point of the samples. */
+int probes_most_points(const struct flow_case *flow_case);
+void probes_list_points(const struct probes *probes, int (*points)[3]);
+void probes_take(struct probes *probes, const double *points);
 
 #endif

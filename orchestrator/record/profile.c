@@ -2,16 +2,13 @@
 
 #include <stdlib.h>
 
-#include "orchestrator/record/scan.h"
 #include "orchestrator/store/csv.h"
 #include "orchestrator/store/folder.h"
 #include "orchestrator/store/pieces.h"
 #include "physics/geometry/geometry.h"
 #include "support/files.h"
 
-enum { STRESSES = 6, MOMENTS = FLOW_FIELD_COUNT + STRESSES, BLOCKS = 16 };
-
-static const int stress_axes[STRESSES][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
+enum { BLOCKS = 16 };
 
 static int layers(const struct grid *grid, int axis)
 {
@@ -38,34 +35,17 @@ double profile_memory_bytes(const struct grid *grid, int axis)
     return history_memory_bytes(MOMENTS * layers(grid, axis), BLOCKS);
 }
 
-static void add_row(void *context, int y, int z, const double *const *fields)
+void profile_take(struct profile *profile, const struct sample_plan *plan, const double *sampled)
 {
-    const struct profile *profile = context;
-    for (int x = 0; x < profile->problem->grid.cells[0]; x++) {
-        const int cell[3] = {x, y, z};
-        double *sums = profile->sums + MOMENTS * cell[profile->axis];
-        for (int field = 0; field < FLOW_FIELD_COUNT; field++)
-            sums[field] += fields[field][x];
-        for (int stress = 0; stress < STRESSES; stress++)
-            sums[FLOW_FIELD_COUNT + stress] +=
-                fields[stress_axes[stress][0]][x] * fields[stress_axes[stress][1]][x];
-    }
+    for (int layer = 0; layer < plan->layers; layer++)
+        for (int moment = 0; moment < MOMENTS; moment++)
+            profile->sums[layer * MOMENTS + moment] = sampled[profile_index(plan, layer, moment)];
 }
 
-static status sum_layers(struct profile *profile, const struct flow *flow, struct error *error)
+void profile_add(struct profile *profile, int64_t step)
 {
-    memset(profile->sums, 0, (size_t)profile->history.signals * sizeof *profile->sums);
-    return scan_flow(&profile->problem->grid, flow, add_row, profile, error);
-}
-
-status profile_add(struct profile *profile, int64_t step, const struct flow *flow,
-                   struct error *error)
-{
-    if (profile->axis == NO_AXIS)
-        return STATUS_OK;
-    TRY(sum_layers(profile, flow, error));
-    history_add(&profile->history, step, profile->sums);
-    return STATUS_OK;
+    if (profile->axis != NO_AXIS)
+        history_add(&profile->history, step, profile->sums);
 }
 
 static void start_along(struct profile *profile, int axis, struct coder *coder)
@@ -116,7 +96,7 @@ static void add_layer(const struct profile *profile, int layer, double fluid, st
         moments[FLOW_FIELD_COUNT + stress] =
             sums[FLOW_FIELD_COUNT + stress] / fluid * discrete->velocity_unit *
                 discrete->velocity_unit -
-            moments[stress_axes[stress][0]] * moments[stress_axes[stress][1]];
+            moments[STRESS_FIRST_AXIS(stress)] * moments[STRESS_SECOND_AXIS(stress)];
     csv_reals(rows, &(double){grid->origin[axis] + (layer + 0.5) * grid->spacing[axis]}, 1);
     csv_reals(rows, moments, MOMENTS);
     csv_reals(rows, &(double){fluid * grid->cells[axis] / (double)grid_cells(grid)}, 1);
@@ -148,13 +128,11 @@ static status write_table(const struct profile *profile, const char *folder, str
 }
 
 status profile_write(struct profile *profile, const char *folder, int64_t from_step,
-                     const struct flow *flow, struct error *error)
+                     struct error *error)
 {
     if (profile->axis == NO_AXIS)
         return STATUS_OK;
     const struct span span = history_span(&profile->history, from_step);
-    if (span.samples == 0)
-        TRY(sum_layers(profile, flow, error));
     for (int signal = 0; span.samples > 0 && signal < profile->history.signals; signal++)
         profile->sums[signal] = history_statistics(&profile->history, span, signal).mean;
     return write_table(profile, folder, error);

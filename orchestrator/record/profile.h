@@ -16,15 +16,16 @@ bool profile_init(struct profile *profile, const struct problem *problem, int ax
 void profile_free(struct profile *profile);
 double profile_memory_bytes(const struct grid *grid, int axis);
 
-status profile_add(struct profile *profile, int64_t step, const struct flow *flow,
-                   struct error *error);
+/* Puts a sample's profile into `sums`, and adds `sums` to the history. */
+void profile_take(struct profile *profile, const struct sample_plan *plan, const double *sampled);
+void profile_add(struct profile *profile, int64_t step);
 
 /* Loading drops what was gathered along another axis. */
 void profile_code(struct profile *profile, struct coder *coder);
 
-/* Writes profile.csv from the samples since a step or, if there are none, from the flow as it
- * is. */
+/* Writes profile.csv from the samples since a step or, if there are none, from the one that was
+ * taken last. */
 status profile_write(struct profile *profile, const char *folder, int64_t from_step,
-                     const struct flow *flow, struct error *error);
+                     struct error *error);
 
 #endif

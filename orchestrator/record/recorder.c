@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "orchestrator/record/scan.h"
 #include "orchestrator/record/state.h"
+#include "physics/geometry/geometry.h"
 #include "support/common.h"
 
 enum {
@@ -26,6 +26,17 @@ static int64_t steps_per_tick(const struct problem *problem)
     return (int64_t)fmax(fmin(round(steps), LONGEST_TICK), 1);
 }
 
+static status plan_samples(struct recorder *recorder, struct error *error)
+{
+    recorder->plan = sample_plan_create(&recorder->flow_case->problem, recorder->profile.axis,
+                                        recorder->probes.term_count);
+    if (!recorder->plan ||
+        !(recorder->block = calloc(1, samples_bytes(recorder->plan, MOST_SLOTS))))
+        return OUT_OF_MEMORY(error);
+    probes_list_points(&recorder->probes, recorder->plan->points);
+    return STATUS_OK;
+}
+
 static status set_up(struct recorder *recorder, const char *folder, struct error *error)
 {
     const struct flow_case *flow_case = recorder->flow_case;
@@ -44,7 +55,8 @@ static status set_up(struct recorder *recorder, const char *folder, struct error
         !profile_init(&recorder->profile, problem,
                       folder ? flow_case->output.profile_axis : NO_AXIS))
         return OUT_OF_MEMORY(error);
-    return probes_init(&recorder->probes, flow_case, recorder->warnings, error);
+    TRY(probes_init(&recorder->probes, flow_case, recorder->warnings, error));
+    return plan_samples(recorder, error);
 }
 
 status recorder_create(const struct flow_case *flow_case, const char *folder,
@@ -73,8 +85,23 @@ void recorder_destroy(struct recorder *recorder)
     profile_free(&recorder->profile);
     loads_free(&recorder->loads);
     history_free(&recorder->box);
+    free(recorder->block);
+    free(recorder->plan);
     free(recorder->folder);
     free(recorder);
+}
+
+const struct sample_plan *recorder_plan(const struct recorder *recorder)
+{
+    return recorder->plan;
+}
+
+struct sample_plan recorder_largest_plan(const struct flow_case *flow_case)
+{
+    const int axis = flow_case->output.profile_axis;
+    return (struct sample_plan){geometry_body_count(flow_case->problem.geometry), axis,
+                                axis == NO_AXIS ? 0 : flow_case->problem.grid.cells[axis],
+                                probes_most_points(flow_case)};
 }
 
 double recorder_memory_bytes(const struct flow_case *flow_case, bool with_folder)
@@ -84,8 +111,8 @@ double recorder_memory_bytes(const struct flow_case *flow_case, bool with_folder
     const int axis = with_folder ? output->profile_axis : NO_AXIS;
     double bytes = sizeof(struct recorder) + history_memory_bytes(BOX_SIGNALS, MAX_BLOCKS) +
                    loads_memory_bytes(flow_case) + profile_memory_bytes(grid, axis);
-    if (flow_case->steady > 0 || axis != NO_AXIS)
-        bytes += scan_memory_bytes(grid);
+    const struct sample_plan plan = recorder_largest_plan(flow_case);
+    bytes += (double)samples_bytes(&plan, MOST_SLOTS);
     if (with_folder && output->fields != 0)
         bytes += field_writer_memory_bytes(grid, output->fields > 0);
     return bytes;
@@ -107,21 +134,20 @@ static int64_t load_interval(const struct recorder *recorder)
     return recorder->loads.bodies > 0 ? recorder->loads.interval : 0;
 }
 
-int64_t recorder_next_step(const struct recorder *recorder, int64_t step)
+int64_t recorder_next_stop(const struct recorder *recorder, int64_t step)
 {
-    const struct flow_case *flow_case = recorder->flow_case;
-    const int64_t intervals[] = {flow_case->output.every, recorder->check_interval,
-                                 load_interval(recorder),
-                                 recorder->folder ? flow_case->output.fields : 0};
-    int64_t next = MIN(flow_case->steps, steady_next_step(&recorder->steady, step));
-    for (int i = 0; i < COUNT_OF(intervals); i++)
-        next = MIN(next, next_multiple(step, intervals[i]));
-    return next;
+    const struct output_request *output = &recorder->flow_case->output;
+    const int64_t next = MIN(next_multiple(step, output->every),
+                             next_multiple(step, recorder->folder ? output->fields : 0));
+    return MIN(next, MIN(recorder->flow_case->steps, steady_next_step(&recorder->steady, step)));
 }
 
-struct agenda {
-    bool sample, check, loads, steady, fields;
-};
+int64_t recorder_next_step(const struct recorder *recorder, int64_t step)
+{
+    const int64_t next = MIN(next_multiple(step, recorder->check_interval),
+                             next_multiple(step, load_interval(recorder)));
+    return MIN(next, recorder_next_stop(recorder, step));
+}
 
 static struct agenda due_at(const struct recorder *recorder, int64_t step)
 {
@@ -150,58 +176,88 @@ static status report_unstable(struct recorder *recorder, int64_t step, const int
                 (double)step * problem->discrete.dt, cell[0], cell[1], cell[2], advice);
 }
 
-static status read_totals(struct recorder *recorder, int64_t step, const struct flow *flow,
+/* Nothing is measured twice. So a solver that has just imported its state, and knows no loads, is
+ * not asked for them. */
+static unsigned parts_wanted(const struct recorder *recorder, int64_t step, struct agenda due,
+                             enum occasion occasion)
+{
+    const bool asked = occasion >= OBSERVE_CHECKED, last = occasion >= OBSERVE_INTERRUPTED;
+    unsigned parts = due.steady ? SAMPLE_SKETCH : 0;
+    if ((due.sample || due.check || due.steady || due.fields || asked) &&
+        step != recorder->totals_step)
+        parts |= SAMPLE_TOTALS;
+    if ((due.loads || due.sample || asked) && recorder->loads.bodies > 0 && step > 0 &&
+        step != recorder->loads.step)
+        parts |= SAMPLE_LOADS;
+    if ((due.sample || last) && step != recorder->probes_step)
+        parts |= SAMPLE_POINTS;
+    if (((due.sample && step >= recorder->average_from) || last) &&
+        recorder->profile.axis != NO_AXIS)
+        parts |= SAMPLE_PROFILE;
+    return parts;
+}
+
+static status take_totals(struct recorder *recorder, int64_t step, const struct flow_totals *totals,
                           struct error *error)
 {
-    if (step == recorder->totals_step)
-        return STATUS_OK;
-    struct flow_totals totals = {0};
-    TRY(flow->totals(flow->context, &totals, error));
-    bool stable = totals.largest[FIELD_INSTABILITY] <= 1;
+    bool stable = totals->largest[FIELD_INSTABILITY] <= 1;
     for (int field = 0; field < FIELD_COUNT; field++)
-        stable &= isfinite(totals.largest[field]);
+        stable &= isfinite(totals->largest[field]);
     if (!stable)
-        return report_unstable(recorder, step, totals.least_stable_cell, error);
+        return report_unstable(recorder, step, totals->least_stable_cell, error);
     if (recorder->totals_step < 0)
-        recorder->first_pressure_sum = totals.sum[FIELD_PRESSURE];
-    recorder->totals = totals;
+        recorder->first_pressure_sum = totals->sum[FIELD_PRESSURE];
+    recorder->totals = *totals;
     recorder->totals_step = step;
     return STATUS_OK;
 }
 
-/* Reads what the step needs, and stops an unstable flow before anything of it is kept. */
-static status measure(struct recorder *recorder, int64_t step, const struct flow *flow,
-                      struct agenda due, bool asked, struct error *error)
+/* Loads that are not finite bring the stability check forward. */
+static status check_early(struct recorder *recorder, const struct pending_step *pending,
+                          const struct flow_totals *found, const struct flow *flow,
+                          struct error *error)
 {
-    const bool due_totals = due.sample || due.check || due.steady || due.fields;
-    if (due_totals || asked)
-        TRY(read_totals(recorder, step, flow, error));
-    if (due.sample || due.check)
+    if (pending->parts & SAMPLE_SEARCH)
+        return found->largest[FIELD_INSTABILITY] > 1
+                   ? report_unstable(recorder, pending->step, found->least_stable_cell, error)
+                   : STATUS_OK;
+    if (pending->step == recorder->totals_step)
+        return STATUS_OK;
+    TRY(flow->queue(flow->context, 0, SAMPLE_TOTALS, error)); /* the flow is still at that step */
+    TRY(flow->collect(flow->context, recorder->block, error));
+    return take_totals(recorder, pending->step,
+                       sample_in(recorder->plan, recorder->block, 0).totals, error);
+}
+
+/* Stops an unstable flow before anything of it is kept. */
+static status take_sample(struct recorder *recorder, const struct pending_step *pending,
+                          struct sample sample, const struct flow *flow, struct error *error)
+{
+    if (pending->parts & SAMPLE_TOTALS)
+        TRY(take_totals(recorder, pending->step, sample.totals, error));
+    if (pending->due.sample || pending->due.check)
         recorder->largest_speed =
             fmax(recorder->largest_speed, totals_largest_speed(&recorder->totals));
-    if ((due.loads || due.sample || asked) && step > 0) {
-        TRY(loads_read(&recorder->loads, step, flow, error));
-        if (!loads_are_finite(&recorder->loads))
-            TRY(read_totals(recorder, step, flow, error));
+    if (pending->parts & SAMPLE_LOADS) {
+        loads_take(&recorder->loads, pending->step, sample.loads);
+        if (!loads_are_finite(sample.loads, recorder->loads.bodies))
+            TRY(check_early(recorder, pending, sample.totals, flow, error));
     }
+    if (pending->parts & SAMPLE_POINTS) {
+        probes_take(&recorder->probes, sample.points);
+        recorder->probes_step = pending->step;
+    }
+    if (pending->parts & SAMPLE_PROFILE)
+        profile_take(&recorder->profile, recorder->plan, sample.profile);
+    if (pending->parts & SAMPLE_SKETCH)
+        steady_look(&recorder->steady, pending->step, sample.sketch, flow->tier,
+                    recorder->warnings);
     return STATUS_OK;
 }
 
-static status write_sample(struct recorder *recorder, int64_t step, const struct flow *flow,
-                           struct error *error)
+static void accumulate(struct recorder *recorder, int64_t step, struct agenda due)
 {
-    if (step != recorder->probes_step)
-        TRY(probes_read(&recorder->probes, flow, error));
-    recorder->probes_step = step;
-    if (step == recorder->written_step)
-        return STATUS_OK;
-    recorder->written_step = step;
-    return files_add_sample(recorder, error);
-}
-
-static status accumulate(struct recorder *recorder, int64_t step, const struct flow *flow,
-                         struct agenda due, struct error *error)
-{
+    recorder->observed_step = MAX(recorder->observed_step, step);
     if (due.loads)
         loads_add_latest(&recorder->loads);
     if (due.check) {
@@ -210,17 +266,31 @@ static status accumulate(struct recorder *recorder, int64_t step, const struct f
             [SIGNAL_ENERGY] = means.energy, [SIGNAL_DISSIPATION] = means.dissipation};
         history_add(&recorder->box, step, signals);
     }
-    if (due.steady)
-        TRY(steady_look(&recorder->steady, step, flow, recorder->warnings, error));
-    if (due.sample) {
-        TRY(write_sample(recorder, step, flow, error));
-        recorder->sampled_step = step;
-    }
     if (due.sample && step >= recorder->average_from)
-        TRY(profile_add(&recorder->profile, step, flow, error));
-    if (due.fields)
-        return files_add_fields(recorder, step, flow, error);
-    return recorder->field_writer ? field_writer_check(recorder->field_writer, error) : STATUS_OK;
+        profile_add(&recorder->profile, step);
+}
+
+status recorder_catch_up(struct recorder *recorder, const struct flow *flow, struct error *error)
+{
+    const int count = recorder->pending_count;
+    recorder->pending_count = 0;
+    if (count > 0)
+        TRY(flow->collect(flow->context, recorder->block, error));
+    for (int slot = 0; slot < count; slot++) {
+        const struct pending_step *pending = &recorder->pending[slot];
+        TRY(take_sample(recorder, pending, sample_in(recorder->plan, recorder->block, slot), flow,
+                        error));
+        accumulate(recorder, pending->step, pending->due);
+    }
+    return STATUS_OK;
+}
+
+static status write_sample(struct recorder *recorder, int64_t step, struct error *error)
+{
+    if (step == recorder->written_step)
+        return STATUS_OK;
+    recorder->written_step = step;
+    return files_add_sample(recorder, error);
 }
 
 static status conclude(struct recorder *recorder, int64_t step, const struct flow *flow, bool over,
@@ -228,9 +298,9 @@ static status conclude(struct recorder *recorder, int64_t step, const struct flo
 {
     const struct flow_case *flow_case = recorder->flow_case;
     const bool steady = steady_reached(&recorder->steady);
-    TRY(write_sample(recorder, step, flow, error));
+    TRY(write_sample(recorder, step, error));
     TRY(profile_write(&recorder->profile, recorder->folder,
-                      steady ? INT64_MAX : recorder->average_from, flow, error));
+                      steady ? INT64_MAX : recorder->average_from, error));
     TRY(recorder_sync(recorder, error));
     if (!over)
         return STATUS_OK;
@@ -244,26 +314,66 @@ static status conclude(struct recorder *recorder, int64_t step, const struct flo
     return recorder->field_writer ? field_writer_wait(recorder->field_writer, error) : STATUS_OK;
 }
 
+static status write_files(struct recorder *recorder, int64_t step, const struct flow *flow,
+                          struct agenda due, enum occasion occasion, struct error *error)
+{
+    if (due.sample) {
+        TRY(write_sample(recorder, step, error));
+        recorder->sampled_step = step;
+    }
+    if (due.fields)
+        TRY(files_add_fields(recorder, step, flow, error));
+    else if (recorder->field_writer)
+        TRY(field_writer_check(recorder->field_writer, error));
+    if (occasion < OBSERVE_INTERRUPTED)
+        return STATUS_OK;
+    return conclude(recorder, step, flow, occasion == OBSERVE_END, error);
+}
+
+/* At the start, and when a run goes on from a last sample that was not due. */
+static status rewind_if_needed(struct recorder *recorder, int64_t step, struct error *error)
+{
+    const bool goes_on =
+        step > recorder->written_step && recorder->written_step > recorder->sampled_step;
+    if (recorder->observed_step >= 0 && !goes_on)
+        return STATUS_OK;
+    TRY(files_rewind(recorder, error));
+    recorder->written_step = recorder->sampled_step;
+    return STATUS_OK;
+}
+
 status recorder_observe(struct recorder *recorder, int64_t step, const struct flow *flow,
                         enum occasion occasion, struct error *error)
 {
     if (step >= recorder->flow_case->steps)
         occasion = OBSERVE_END;
-    const bool first = recorder->observed_step < 0;
-    const bool goes_on =
-        step > recorder->written_step && recorder->written_step > recorder->sampled_step;
-    if (first || goes_on) {
-        TRY(files_rewind(recorder, error));
-        recorder->written_step = recorder->sampled_step;
-    }
-    const struct agenda due = due_at(recorder, step);
+    TRY(rewind_if_needed(recorder, step, error));
     recorder->unstable_step = -1;
-    TRY(measure(recorder, step, flow, due, occasion >= OBSERVE_CHECKED, error));
-    recorder->observed_step = MAX(recorder->observed_step, step);
-    TRY(accumulate(recorder, step, flow, due, error));
-    if (occasion < OBSERVE_INTERRUPTED)
+    const struct agenda due = due_at(recorder, step);
+    const bool can_wait = occasion == OBSERVE_IN_PASSING && !due.sample && !due.steady &&
+                          !(due.fields && recorder->folder) &&
+                          recorder->pending_count + 1 < flow->slots;
+    unsigned parts = parts_wanted(recorder, step, due, occasion);
+    if (parts == SAMPLE_LOADS && can_wait)
+        parts |= SAMPLE_SEARCH;
+    if (parts) {
+        TRY(flow->queue(flow->context, recorder->pending_count, parts, error));
+        recorder->pending[recorder->pending_count++] = (struct pending_step){step, due, parts};
+    }
+    if (can_wait)
         return STATUS_OK;
-    return conclude(recorder, step, flow, occasion == OBSERVE_END, error);
+
+    TRY(recorder_catch_up(recorder, flow, error));
+    recorder->observed_step = MAX(recorder->observed_step, step);
+    const double start = wall_seconds();
+    const status result = write_files(recorder, step, flow, due, occasion, error);
+    recorder->output_seconds += wall_seconds() - start;
+    return result;
+}
+
+double recorder_output_seconds(const struct recorder *recorder)
+{
+    return recorder->output_seconds;
 }
 
 struct recorder_summary recorder_summary(const struct recorder *recorder)
@@ -311,5 +421,6 @@ status recorder_restore(struct recorder *recorder, const struct bytes *state, st
                     "the saved statistics are of another case, or of another version");
     recorder->written_step = recorder->sampled_step;
     recorder->unstable_step = recorder->probes_step = -1;
+    recorder->pending_count = 0;
     return files_rewind(recorder, error);
 }

@@ -24,11 +24,19 @@ void recorder_destroy(struct recorder *recorder); /* takes NULL */
 /* The most host memory that a recorder takes, with a folder or without. */
 double recorder_memory_bytes(const struct flow_case *flow_case, bool with_folder);
 
+/* What its flow must be able to measure, and a plan at least as large, without the points. */
+const struct sample_plan *recorder_plan(const struct recorder *recorder);
+struct sample_plan recorder_largest_plan(const struct flow_case *flow_case);
+
 /* The first step after `step` at which something is due; at most the case's last. */
 int64_t recorder_next_step(const struct recorder *recorder, int64_t step);
 
+/* The same, but for loads and stability checks, which can be left in the flow's queue. */
+int64_t recorder_next_stop(const struct recorder *recorder, int64_t step);
+
 /* Each occasion does all that those before it do. */
 enum occasion {
+    OBSERVE_IN_PASSING,  /* the flow moves on at once, and what is due may stay in its queue */
     OBSERVE_DUE,         /* whatever is due, if anything; at the case's last step, OBSERVE_END */
     OBSERVE_CHECKED,     /* before a snapshot or a checkpoint: the stability check, due or not */
     OBSERVE_INTERRUPTED, /* the run stops here: the last sample, and all files complete on disk */
@@ -40,6 +48,14 @@ enum occasion {
  * and the solver's advice), with STATUS_SYSTEM_FAILED if a write fails, and as the flow does. */
 status recorder_observe(struct recorder *recorder, int64_t step, const struct flow *flow,
                         enum occasion occasion, struct error *error);
+
+/* Takes in what OBSERVE_IN_PASSING has left in the queue, as any other observation does too. Until
+ * then the functions below know nothing of those steps. An instability among them is reported with
+ * its own step, and nothing of later ones is kept. */
+status recorder_catch_up(struct recorder *recorder, const struct flow *flow, struct error *error);
+
+/* The wall time that it has spent on files. */
+double recorder_output_seconds(const struct recorder *recorder);
 
 struct recorder_summary {
     int64_t step;              /* of the totals; -1 before the first observation */

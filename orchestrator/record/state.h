@@ -14,6 +14,18 @@
 
 enum { SIGNAL_ENERGY, SIGNAL_DISSIPATION, BOX_SIGNALS };
 
+/* What is due at a step. */
+struct agenda {
+    bool sample, check, loads, steady, fields;
+};
+
+/* A step whose sample is in the flow's queue. */
+struct pending_step {
+    int64_t step;
+    struct agenda due;
+    unsigned parts; /* enum sample_part */
+};
+
 /* A run's last step adds only to `totals`, `loads.latest` and the files, never to what accumulates.
  * That is why a run that stops and is resumed equals one that never stopped. */
 struct recorder {
@@ -37,6 +49,11 @@ struct recorder {
     int64_t written_step; /* of the files' last sample, be it due or the run's last */
     int64_t probes_step;
     struct probes probes;
+    struct sample_plan *plan;
+    void *block;
+    struct pending_step pending[MOST_SLOTS];
+    int pending_count;
+    double output_seconds;
     char *folder; /* NULL: no files, and all below stays closed */
     struct csv series, probe_series, load_series;
     struct field_writer *field_writer;

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "orchestrator/record/scan.h"
 #include "support/common.h"
 
 enum { WINDOW = 4 }; /* in spacings; the decay is judged over the latest three windows */
@@ -44,32 +43,6 @@ int64_t steady_next_step(const struct steady_watch *watch, int64_t step)
         return next_in_sequence(watch);
     const int64_t earliest = MAX(step + 1, ramps_end(&watch->flow_case->problem));
     return (earliest + watch->least_spacing - 1) / watch->least_spacing * watch->least_spacing;
-}
-
-struct sketching {
-    const struct grid *grid;
-    double *sketch;
-};
-
-/* SplitMix64's finaliser. */
-static uint64_t scramble(uint64_t bits)
-{
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
-}
-
-static void sketch_row(void *context, int y, int z, const double *const *fields)
-{
-    const struct sketching *sketching = context;
-    const int *cells = sketching->grid->cells;
-    const uint64_t first = (uint64_t)((int64_t)z * cells[1] + y) * (uint64_t)cells[0] + 1;
-    for (int x = 0; x < cells[0]; x++) {
-        uint64_t random = scramble(0x9e3779b97f4a7c15 * (first + (uint64_t)x));
-        for (int axis = 0; axis < sketching->grid->dimensions; axis++, random >>= 16)
-            sketching->sketch[random % SKETCH_SIZE] +=
-                ((double)(random >> 14 & 2) - 1) * fields[FIELD_UX + axis][x];
-    }
 }
 
 static double distance(const double *first, const double *second)
@@ -164,20 +137,16 @@ static void make_room(struct steady_watch *watch, int64_t step)
     }
 }
 
-status steady_look(struct steady_watch *watch, int64_t step, const struct flow *flow,
-                   struct warnings *warnings, struct error *error)
+void steady_look(struct steady_watch *watch, int64_t step, const double *sketch, enum tier tier,
+                 struct warnings *warnings)
 {
     static const double rest[SKETCH_SIZE];
-    double sketch[SKETCH_SIZE] = {0};
-    const struct grid *grid = &watch->flow_case->problem.grid;
-    TRY(scan_flow(grid, flow, sketch_row, &(struct sketching){grid, sketch}, error));
     make_room(watch, step);
-    memcpy(watch->sketches[watch->count++], sketch, sizeof sketch);
+    memcpy(watch->sketches[watch->count++], sketch, sizeof rest);
     const double norm = distance(sketch, rest);
     watch->largest_norm = fmax(watch->largest_norm, norm);
     if (watch->count > 3 * WINDOW)
-        judge(watch, step, flow->tier, norm, warnings);
-    return STATUS_OK;
+        judge(watch, step, tier, norm, warnings);
 }
 
 bool steady_reached(const struct steady_watch *watch)

@@ -10,7 +10,7 @@
 #include "orchestrator/record/flow.h"
 #include "orchestrator/store/bytes.h"
 
-enum { SKETCH_SIZE = 128, MAX_SKETCHES = 32 };
+enum { MAX_SKETCHES = 32 };
 
 struct steady_watch {
     const struct flow_case *flow_case;
@@ -27,8 +27,8 @@ void steady_init(struct steady_watch *watch, const struct flow_case *flow_case,
 /* The first step after `step` at which it wants to look; INT64_MAX without time.steady. */
 int64_t steady_next_step(const struct steady_watch *watch, int64_t step);
 
-status steady_look(struct steady_watch *watch, int64_t step, const struct flow *flow,
-                   struct warnings *warnings, struct error *error);
+void steady_look(struct steady_watch *watch, int64_t step, const double *sketch, enum tier tier,
+                 struct warnings *warnings);
 bool steady_reached(const struct steady_watch *watch);
 void steady_code(struct steady_watch *watch, struct coder *coder);
 

@@ -36,6 +36,8 @@ static status create_recorders(struct run *run)
         TRY(recorder_create(mirrored ? &run->mirrored_case : flow_case, NULL, NULL,
                             &run->lanes[index].recorder, run->error));
     }
+    for (struct lane *lane = run->lanes; lane < run->lanes + run->plan.moving; lane++)
+        TRY(lane_call(lane, lane_plan_samples, (void *)recorder_plan(lane->recorder), run->error));
     return STATUS_OK;
 }
 

@@ -48,6 +48,10 @@ void continuation_add_events(const struct continuation *continuation, struct run
 
 static void add_loss(struct run *run, const struct machine_device *device, json_t *losses)
 {
+    for (size_t index = 0; index < json_array_size(losses);
+         index++) /* two lanes may share a card */
+        if (strcmp(json_text_at(json_array_get(losses, index), "bus_id"), device->bus_id) == 0)
+            return;
     json_t *event =
         run_event(run, "device-lost", run->step, NULL, device->id,
                   "%s (%s) was lost by step %lld: %s. The run went on without it from step %lld.",

@@ -5,7 +5,8 @@
 #include "orchestrator/run/snapshots.h"
 #include "support/common.h"
 
-#define LEG_SECONDS 0.1 /* short enough for progress, signals and deadlines */
+#define LEG_SECONDS 0.1        /* short enough for progress, signals and deadlines */
+#define QUEUED_LEG_SECONDS 1.0 /* on a card, whose queue runs dry at the end of a leg */
 #define CHECKPOINT_SECONDS 3600.0
 #define SLOW_DISK_BYTES_PER_SECOND 100e6 /* assumed until a checkpoint has been timed */
 
@@ -24,13 +25,30 @@ static bool is_finished(const struct run *run)
            recorder_summary(run->lanes[0].recorder).steady;
 }
 
+/* Whether a leg goes on past what the recorder can leave in the queue. Lanes that are compared do
+ * not, since each must stop at the step where another goes unstable. */
+static bool legs_are_queued(const struct run *run)
+{
+    return run->lanes[0].slots > 1;
+}
+
+static double leg_seconds(const struct run *run)
+{
+    const double limit = run->command->options.max_seconds;
+    if (!legs_are_queued(run))
+        return LEG_SECONDS;
+    return limit > 0 ? MAX(MIN(limit / 100, QUEUED_LEG_SECONDS), LEG_SECONDS) : QUEUED_LEG_SECONDS;
+}
+
 static int64_t leg_end(const struct loop *loop)
 {
     const struct run *run = loop->run;
-    const double steps = loop->step_seconds > 0 ? LEG_SECONDS / loop->step_seconds : 1;
+    const double steps = loop->step_seconds > 0 ? leg_seconds(run) / loop->step_seconds : 1;
     int64_t until = run->step + (int64_t)MAX(MIN(steps, 1e6), 1);
     for (int lane = 0; lane < run->plan.moving; lane++) {
-        const int64_t due = recorder_next_step(run->lanes[lane].recorder, run->step);
+        const struct recorder *recorder = run->lanes[lane].recorder;
+        const int64_t due = legs_are_queued(run) ? recorder_next_stop(recorder, run->step)
+                                                 : recorder_next_step(recorder, run->step);
         until = MIN(until, due);
     }
     const int64_t every = run->plan.flow_case.output.checkpoint;
@@ -40,12 +58,17 @@ static int64_t leg_end(const struct loop *loop)
 /* The last step is observed only once the mode has settled it. */
 static status advance_and_observe(struct lane *lane, void *context, struct error *error)
 {
-    struct run *run = context;
-    TRY(lane_advance(lane, &run->step, error));
-    if (run->step >= run->plan.flow_case.steps)
-        return STATUS_OK;
+    const struct run *run = context;
     const struct flow flow = lane_flow(lane);
-    return recorder_observe(lane->recorder, run->step, &flow, OBSERVE_DUE, error);
+    for (int64_t due; (due = recorder_next_step(lane->recorder, lane->solver->step)) < run->step;) {
+        TRY(lane_queue_steps(lane, due, error));
+        TRY(recorder_observe(lane->recorder, due, &flow, OBSERVE_IN_PASSING, error));
+    }
+    TRY(lane_queue_steps(lane, run->step, error));
+    TRY(run->step < run->plan.flow_case.steps
+            ? recorder_observe(lane->recorder, run->step, &flow, OBSERVE_DUE, error)
+            : recorder_catch_up(lane->recorder, &flow, error));
+    return lane_finish_steps(lane, error);
 }
 
 static bool checkpoint_is_due(const struct loop *loop)
@@ -62,7 +85,7 @@ static bool is_out_of_time(const struct loop *loop)
     const struct run *run = loop->run;
     const double limit = run->command->options.max_seconds;
     const double settling = MAX(2 * loop->longest_pause, run->settling_seconds);
-    const double needed = 2 * MAX(LEG_SECONDS, loop->step_seconds) + settling +
+    const double needed = 2 * MAX(leg_seconds(run), loop->step_seconds) + settling +
                           1.5 * loop->checkpoint_seconds + MIN(0.3 + 0.02 * limit, 30);
     return limit > 0 && wall_seconds() - run->started + needed > limit;
 }
@@ -119,6 +142,8 @@ static status take_leg(struct loop *loop)
     const status stepped =
         lanes_call(run->lanes, run->plan.moving, advance_and_observe, run, run->error);
     book(run, &since, false);
+    if (stepped == STATUS_UNSTABLE) /* perhaps before the end of the leg */
+        run->step = run->lanes[0].solver->step;
     TRY(stepped);
     loop->step_seconds = (since - leg_start) / (double)(until - from);
 
@@ -160,6 +185,9 @@ status run_loop(struct run *run)
         status result = loop.stopping || is_finished(run) ? conclude(&loop) : take_leg(&loop);
         if (result == STATUS_UNSTABLE && run->mode->on_unstable)
             result = run->mode->on_unstable(run);
+        const int64_t unstable_step = recorder_summary(run->lanes[0].recorder).unstable_step;
+        if (result == STATUS_UNSTABLE && unstable_step >= 0) /* a card may have gone further */
+            run->step = unstable_step;
         TRY(result);
     }
     return STATUS_OK;

@@ -24,6 +24,7 @@ static status open_lane(struct run *run, int index)
         .warnings = &run->command->warnings,
         .problem = mirrored ? problem_reflect(problem, plan->mirror_axis) : *problem,
         .tier = cast->tiers.tiers[0],
+        .slots = plan->moving == 1 && !worker->device->capabilities.is_host ? MOST_SLOTS : 1,
         .drill = plan->has_drill && plan->drill.lane == index ? &plan->drill : NULL,
         .noisy = plan->policy.mode == MODE_ENSEMBLE,
         .seed = run->command->options.seed,

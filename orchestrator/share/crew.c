@@ -49,8 +49,7 @@ status crew_open(struct crew *crew, struct plan *plan, struct warnings *warnings
     crew->plan = plan;
     crew->slabs = calloc((size_t)count + 1, sizeof *crew->slabs);
     crew->lanes = calloc((size_t)count + 1, sizeof *crew->lanes);
-    crew->totals = calloc((size_t)count + 1, sizeof *crew->totals);
-    if (!crew->slabs || !crew->lanes || !crew->totals)
+    if (!crew->slabs || !crew->lanes)
         return OUT_OF_MEMORY(error);
 
     for (int index = first; index < first + count; index++)
@@ -74,7 +73,6 @@ void crew_close(struct crew *crew)
     }
     free(crew->slabs);
     free(crew->lanes);
-    free(crew->totals);
 }
 
 struct region region_within_planes(const struct grid *grid, const struct region *region, int first,
@@ -126,26 +124,15 @@ static status work(struct lane *lane, void *context, struct error *error)
         return lane->solver->ops->initialise(lane->solver, error);
     case ORDER_ADVANCE:
         return slab_advance(slab, order->step, error);
-    case ORDER_SUMMARISE:
-        return lane_totals_by_row(lane, &slab->box.region, &crew->totals[lane - crew->lanes],
-                                  slab->row_sums, error);
-    case ORDER_ADD_LOADS:
-        return lane->solver->ops->add_loads(lane->solver, (struct body_load *)crew->parcel, error);
+    case ORDER_PLAN_SAMPLES:
+        return slab_plan_samples(slab, (const struct sample_plan *)crew->parcel, error);
+    case ORDER_QUEUE_SAMPLE:
+        return sampler_queue(lane->sampler, lane->solver, 0, order->parts, error);
+    case ORDER_ADD_SAMPLE:
+        return sampler_collect(lane->sampler, lane->solver, crew->parcel, error);
     default:
         return move_view(crew, slab, error);
     }
-}
-
-/* Row by row, so that the sums have the bits of one device's. */
-static void add_totals(const struct slab *slab, const struct flow_totals *own,
-                       struct flow_totals *totals)
-{
-    if (own->largest[FIELD_INSTABILITY] > totals->largest[FIELD_INSTABILITY])
-        memcpy(totals->least_stable_cell, own->least_stable_cell, sizeof own->least_stable_cell);
-    for (int field = 0; field < FIELD_COUNT; field++)
-        totals->largest[field] = MAX(totals->largest[field], own->largest[field]);
-    for (int64_t line = 0; line < region_rows(&slab->box.region) * FIELD_COUNT; line++)
-        totals->sum[line % FIELD_COUNT] += slab->row_sums[line];
 }
 
 status crew_carry_out(struct crew *crew, const struct order *order, void *parcel,
@@ -153,13 +140,10 @@ status crew_carry_out(struct crew *crew, const struct order *order, void *parcel
 {
     crew->order = *order;
     crew->parcel = parcel;
-    if (order->kind != ORDER_ADD_TOTALS && order->kind != ORDER_ADD_LOADS)
+    if (order->kind != ORDER_ADD_SAMPLE)
         return lanes_call(crew->lanes, crew->count, work, crew, error);
     for (int index = 0; index < crew->count; index++)
-        if (order->kind == ORDER_ADD_TOTALS)
-            add_totals(&crew->slabs[index], &crew->totals[index], parcel);
-        else
-            TRY(lane_call(&crew->lanes[index], work, crew, error));
+        TRY(lane_call(&crew->lanes[index], work, crew, error));
     return STATUS_OK;
 }
 

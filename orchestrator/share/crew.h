@@ -11,12 +11,12 @@ enum order_kind {
     ORDER_EQUIP,
     ORDER_INITIALISE,
     ORDER_ADVANCE,
-    ORDER_SUMMARISE, /* work out each row's totals, to be added by the next */
+    ORDER_QUEUE_SAMPLE,
     ORDER_END,
 
     /* For one crew after another, in the order of the planes. */
-    ORDER_ADD_TOTALS, /* to the struct flow_totals that is the parcel */
-    ORDER_ADD_LOADS,  /* likewise, to a struct body_load for each body */
+    ORDER_PLAN_SAMPLES, /* the parcel is the plan */
+    ORDER_ADD_SAMPLE,   /* to the block that is the parcel */
     ORDER_EXPORT, /* the parcel is the view of the region, which lies within the crew's planes */
     ORDER_IMPORT,
 };
@@ -25,6 +25,7 @@ struct order {
     enum order_kind kind;
     enum tier tier;
     int64_t step;
+    unsigned parts; /* of a sample */
     enum view view;
     struct region region;
     size_t parcel_bytes;
@@ -39,7 +40,8 @@ static inline bool order_takes_a_parcel(const struct order *order)
 /* Bytes of the parcel that the crew hands back. */
 static inline size_t order_reply_bytes(const struct order *order)
 {
-    return order->kind == ORDER_IMPORT ? 0 : order->parcel_bytes;
+    return order->kind == ORDER_IMPORT || order->kind == ORDER_PLAN_SAMPLES ? 0
+                                                                            : order->parcel_bytes;
 }
 
 struct crew {
@@ -47,7 +49,6 @@ struct crew {
     int count;
     struct slab *slabs;
     struct lane *lanes;
-    struct flow_totals *totals; /* of each slab, by the last ORDER_SUMMARISE */
     atomic_bool abandoned;
     struct order order; /* that the slabs are working on */
     char *parcel;

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "physics/geometry/geometry.h"
 #include "support/common.h"
 
 static struct front *front_of(struct solver *solver)
@@ -84,13 +83,6 @@ static status initialise(struct solver *solver, struct error *error)
     return order_all(front_of(solver), (struct order){.kind = ORDER_INITIALISE}, error);
 }
 
-static status add_loads(struct solver *solver, struct body_load *loads, struct error *error)
-{
-    const size_t bytes =
-        (size_t)geometry_body_count(solver->setup.problem->geometry) * sizeof *loads;
-    return order_in_turn(front_of(solver), ORDER_ADD_LOADS, loads, bytes, error);
-}
-
 /* The slabs' solvers go with their crews. */
 static void destroy(struct solver *solver)
 {
@@ -115,17 +107,24 @@ static status advance(struct delegate *delegate, int64_t until, struct error *er
     return STATUS_OK;
 }
 
-static status totals(struct delegate *delegate, struct flow_totals *sums, struct error *error)
+static status plan_samples(struct delegate *delegate, const struct sample_plan *plan,
+                           struct error *error)
 {
     struct front *front = (struct front *)delegate;
-    *sums = (struct flow_totals){0};
-    TRY(order_all(front, (struct order){.kind = ORDER_SUMMARISE}, error));
-    return order_in_turn(front, ORDER_ADD_TOTALS, sums, sizeof *sums, error);
+    front->block_bytes = samples_bytes(plan, 1);
+    return order_in_turn(front, ORDER_PLAN_SAMPLES, (void *)plan, sample_plan_bytes(plan), error);
+}
+
+static status sample(struct delegate *delegate, unsigned parts, void *block, struct error *error)
+{
+    struct front *front = (struct front *)delegate;
+    TRY(order_all(front, (struct order){.kind = ORDER_QUEUE_SAMPLE, .parts = parts}, error));
+    return order_in_turn(front, ORDER_ADD_SAMPLE, block, front->block_bytes, error);
 }
 
 status front_open(struct front *front, struct plan *plan, struct lane *lane, struct error *error)
 {
-    front->delegate = (struct delegate){create, advance, totals};
+    front->delegate = (struct delegate){create, advance, plan_samples, sample};
     front->ops = (struct solver_ops){
         .name = lane->problem.solver->name,
         .describe_state = lane->problem.solver->describe_state,
@@ -133,7 +132,6 @@ status front_open(struct front *front, struct plan *plan, struct lane *lane, str
         .initialise = initialise,
         .export_view = export_view,
         .import_state = import_state,
-        .add_loads = add_loads,
     };
     front->lane = lane;
     lane->delegate = &front->delegate;

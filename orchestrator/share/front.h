@@ -11,6 +11,7 @@ struct front {
     struct solver_ops ops;
     struct lane *lane;
     struct crew crew;
+    size_t block_bytes; /* of one sample */
     int64_t steps_taken;
 };
 

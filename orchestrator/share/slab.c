@@ -1,7 +1,6 @@
 /* A step does its two outer planes first, and the rest while their halos travel. */
 #include "orchestrator/share/slab.h"
 
-#include <stdlib.h>
 #include <xxhash.h>
 
 #include "devices/deadline.h"
@@ -51,12 +50,17 @@ status slab_equip(struct lane *lane, void *context, struct error *error)
     for (struct side *side = slab->sides; side < slab->sides + 2; side++)
         if (side->open)
             TRY(allocate_side(slab, side, error));
-    if (slab->packed)
-        return STATUS_OK;
-    slab->row_sums =
-        malloc((size_t)region_rows(&slab->box.region) * FIELD_COUNT * sizeof *slab->row_sums);
-    return slab->row_sums ? device->ops->create_event(device, &slab->packed, error)
-                          : OUT_OF_MEMORY(error);
+    return slab->packed ? STATUS_OK : device->ops->create_event(device, &slab->packed, error);
+}
+
+status slab_plan_samples(struct slab *slab, const struct sample_plan *plan, struct error *error)
+{
+    const struct grid *grid = &slab->lane->problem.grid;
+    const struct region *region = &slab->box.region;
+    const bool first = region->lower[grid_plane_axis(grid)] == 0;
+    const struct sampler_setup setup = {worker_room(&slab->worker), plan, grid, .slots = 1,
+                                        .continuing_rows = first ? 0 : region_rows(region)};
+    return sampler_open(&setup, &slab->lane->sampler, error);
 }
 
 status slab_dismantle(struct lane *lane, void *context, struct error *error)
@@ -64,7 +68,6 @@ status slab_dismantle(struct lane *lane, void *context, struct error *error)
     struct slab *slab = context;
     release_buffers(slab);
     slab->worker.device->ops->destroy_event(slab->worker.device, slab->packed);
-    free(slab->row_sums);
     return lane_dismantle(lane, NULL, error);
 }
 

@@ -34,12 +34,13 @@ struct slab {
     struct event *packed;
     size_t halo_bytes;
     int64_t exchanges;
-    double *row_sums; /* [row][field], of the latest totals */
 };
 
 /* Jobs, each with the slab as its context. The first gives it a solver and buffers for its lane's
  * tier; the second frees them. */
 job_function slab_equip, slab_dismantle;
+
+status slab_plan_samples(struct slab *slab, const struct sample_plan *plan, struct error *error);
 
 /* Within a job: steps to that step, in step with the neighbours, and waits. */
 status slab_advance(struct slab *slab, int64_t until, struct error *error);

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "numerics/launch.h"
+#include "physics/sample/arguments.h"
 
 /* Among bodies, a cell's kind. Pressure acts on the fluid from all but the dry ones. */
 enum { CELL_FLUID, CELL_WET /* solid, but with a face in the fluid */, CELL_DRY };
@@ -118,13 +119,26 @@ struct load_arguments {
     void *fluxes;
 };
 
-/* As in enum flow_field, whose header is not for kernels. */
-enum {
-    VIEWED_PRESSURE = 3,
-    VIEWED_ENERGY,
-    VIEWED_DISSIPATION,
-    VIEWED_DIVERGENCE,
-    VIEWED_INSTABILITY,
+/* What turns the flux of a struct wall_link into a term of its body's load. */
+struct link_site {
+    double arm[3];
+    double known_flux; /* from the static pressure and the body's own motion */
+    float weight;      /* a face on an outlet has half a control volume */
+    int16_t body, component;
+};
+
+struct load_site {
+    struct link_site site;
+    int link;
+};
+
+/* Extent {sites, 1, 1}. */
+struct term_arguments {
+    const struct load_site *sites;
+    const void *fluxes;
+    int storage; /* enum storage */
+    double unit;
+    double *terms; /* [site][LOAD_VALUES] */
 };
 
 /* The extent of these two is a region; the arrays are addressed from its first cell. */
@@ -137,6 +151,11 @@ struct view_arguments {
     struct constant viscosity, inverse_limit; /* of the Courant number */
     void *view;
     int width, height, field_count;
+};
+
+struct fvm_search_arguments {
+    struct view_arguments view; /* of the whole box, with nowhere to write */
+    struct search search;
 };
 
 /* to = from, but on hidden faces `hidden`, or 0 without it. */

@@ -5,6 +5,7 @@
 
 #include "physics/fvm/internal.h"
 #include "physics/fvm/modules.h"
+#include "physics/sample/load_order.h"
 #include "support/common.h"
 
 static int fvm_reach(const struct problem *problem)
@@ -177,6 +178,7 @@ static status prepare(struct fvm *self, struct error *error)
     TRY(prepare_flow(self, error));
     TRY(fvm_prepare_boundaries(self, error));
     TRY(fvm_prepare_bodies(self, error));
+    TRY(fvm_place_loads(self, error));
     TRY(fvm_prepare_views(self, error));
     return prepare_elliptic(self, error);
 }
@@ -191,7 +193,7 @@ static void fvm_destroy(struct solver *solver)
     queue_release(&self->queue);
     replay_release(&self->replay, self->queue.device);
     free(self->loads.sites);
-    free(self->loads.fluxes);
+    load_terms_release(solver);
     free(self);
 }
 
@@ -242,6 +244,7 @@ const struct solver_ops fvm_solver = {
     .step = fvm_step,
     .export_view = fvm_export_view,
     .import_state = fvm_import_state,
-    .add_loads = fvm_add_loads,
+    .export_loads = fvm_export_loads,
+    .find_least_stable = fvm_find_least_stable,
     .raw_state = fvm_raw_state,
 };

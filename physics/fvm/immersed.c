@@ -276,9 +276,7 @@ static status build(struct body_builder *builder, struct error *error)
     builder->links = calloc(links, sizeof *builder->links);
     builder->link_drags = calloc(links, sizeof *builder->link_drags);
     self->loads.sites = calloc(links, sizeof *self->loads.sites);
-    self->loads.fluxes = calloc(links, tier_bytes(self->queue.tier));
-    if (!builder->kinds || !builder->links || !builder->link_drags || !self->loads.sites ||
-        !self->loads.fluxes)
+    if (!builder->kinds || !builder->links || !builder->link_drags || !self->loads.sites)
         return OUT_OF_MEMORY(error);
 
     TRY(lay_cells(builder, error));
@@ -328,7 +326,8 @@ double fvm_body_bytes(const struct scheme *scheme, enum tier tier, enum device_k
         return 0;
     const size_t bytes = tier_bytes(tier);
     const size_t arrays = (size_t)scheme->dimensions * (spins(scheme->problem) ? 2 : 1);
-    const size_t on_host = kind == DEVICE_CPU ? sizeof(struct link_site) + bytes : 0;
+    (void)kind;
     return (double)scheme->count * (double)(arrays * bytes + 1) +
-           estimate_links(scheme) * (double)(sizeof(struct wall_link) + 2 * bytes + on_host);
+           estimate_links(scheme) *
+               (double)(sizeof(struct wall_link) + 2 * bytes + sizeof(struct load_site));
 }

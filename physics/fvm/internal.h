@@ -13,18 +13,10 @@ struct imposed {
     const void *profile; /* times `amount`; NULL if the velocity is uniform */
 };
 
-/* What the host knows of a struct wall_link. */
-struct link_site {
-    double arm[3];
-    double known_flux; /* from the static pressure and the body's own motion */
-    float weight;      /* a face on an outlet has half a control volume */
-    int16_t body, component;
-};
-
 struct loads {
     int count;
-    struct link_site *sites;
-    void *fluxes; /* on the host */
+    struct link_site *sites; /* on the host, until they are placed */
+    const struct kernel *form_terms, *find_least_stable;
     struct load_arguments arguments;
 };
 
@@ -98,7 +90,9 @@ status fvm_prepare_bodies(struct fvm *self, struct error *error);
 double fvm_body_bytes(const struct scheme *scheme, enum tier tier, enum device_kind kind);
 
 /* loads.c */
-status fvm_add_loads(struct solver *solver, struct body_load *loads, struct error *error);
+status fvm_place_loads(struct fvm *self, struct error *error);
+status fvm_export_loads(struct solver *solver, int first, int count, double *terms,
+                        struct error *error);
 
 /* step.c */
 struct momentum fvm_momentum(const struct fvm *self, void *const velocity[3]);
@@ -111,6 +105,8 @@ void fvm_describe_state(const struct problem *problem, struct state_layout *layo
 status fvm_prepare_views(struct fvm *self, struct error *error);
 status fvm_export_view(struct solver *solver, enum view view, const struct region *region,
                        void *buffer, struct error *error);
+status fvm_find_least_stable(struct solver *solver, const struct search *search, int groups,
+                             struct error *error);
 status fvm_import_state(struct solver *solver, const struct region *region, const void *buffer,
                         struct error *error);
 

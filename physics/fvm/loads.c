@@ -1,36 +1,64 @@
 /* The force and torque on bodies: the momentum that crosses from the fluid's faces to theirs. */
+#include <stdlib.h>
+
 #include "physics/fvm/internal.h"
+#include "physics/fvm/modules.h"
+#include "physics/sample/load_order.h"
 
-status fvm_add_loads(struct solver *solver, struct body_load *loads, struct error *error)
+static int body_of(const void *sites, int link)
 {
-    struct fvm *self = fvm_of(solver);
-    const struct queue *queue = &self->queue;
-    const struct problem *problem = self->scheme.problem;
-    const int count = self->loads.count;
-    if (count == 0)
-        return queue->device->ops->wait_stream(queue->device, queue->stream, error);
+    return ((const struct link_site *)sites)[link].body;
+}
 
+static void describe(const void *sites, int link, void *item)
+{
+    *(struct load_site *)item = (struct load_site){((const struct link_site *)sites)[link], link};
+}
+
+status fvm_place_loads(struct fvm *self, struct error *error)
+{
+    struct device *device = self->queue.device;
+    struct loads *loads = &self->loads;
+    if (!self->scheme.problem->geometry)
+        return STATUS_OK;
+    TRY(device->ops->find_kernel(device, &fvm_load_module, TIER_F64, "form_terms",
+                                 &loads->form_terms, error));
+    TRY(queue_find(&self->queue, &fvm_view_module, "find_least_stable", &loads->find_least_stable,
+                   error));
+    const struct load_source source = {loads->sites, loads->count, sizeof(struct load_site),
+                                       body_of, describe};
+    const status result = load_terms_place(&self->base, &source, error);
+    free(loads->sites);
+    loads->sites = NULL;
+    return result;
+}
+
+static status measure_links(struct fvm *self, struct error *error)
+{
     struct load_arguments arguments = self->loads.arguments;
     arguments.lattice = self->lattice;
     arguments.momentum = fvm_momentum(self, self->velocity);
     TRY(fvm_set_state_ghosts(self, error));
-    TRY(QUEUE_LAUNCH(queue, self->kernels.measure_links, ((struct extent){count, 1, 1}), &arguments,
-                     40, error));
-    TRY(device_download(queue->device, queue->stream, self->loads.fluxes, arguments.fluxes,
-                        (size_t)count * tier_bytes(queue->tier), error));
+    return QUEUE_LAUNCH(&self->queue, self->kernels.measure_links,
+                        ((struct extent){self->loads.count, 1, 1}), &arguments, 40, error);
+}
 
+status fvm_export_loads(struct solver *solver, int first, int count, double *terms,
+                        struct error *error)
+{
+    struct fvm *self = fvm_of(solver);
+    const struct problem *problem = self->scheme.problem;
     const double *spacing = problem->grid.spacing;
-    const double unit = problem->density * spacing[0] * spacing[1] * spacing[2] *
-                        problem->discrete.velocity_unit / problem->discrete.dt;
-    for (int link = 0; link < count; link++) {
-        const struct link_site *site = &self->loads.sites[link];
-        const double flux = tier_get(queue->tier, self->loads.fluxes, (size_t)link);
-        const double force = unit * site->weight * (flux + site->known_flux);
-        const int next = (site->component + 1) % 3, last = (site->component + 2) % 3;
-        struct body_load *load = &loads[site->body];
-        load->force[site->component] += force;
-        load->torque[next] += site->arm[last] * force;
-        load->torque[last] -= site->arm[next] * force;
-    }
-    return STATUS_OK;
+    if (first == 0)
+        TRY(measure_links(self, error));
+    const struct term_arguments arguments = {
+        .sites = (const struct load_site *)solver->load_terms.items + first,
+        .fluxes = self->loads.arguments.fluxes,
+        .storage = (int)tier_traits(self->queue.tier).storage,
+        .unit = problem->density * spacing[0] * spacing[1] * spacing[2] *
+                problem->discrete.velocity_unit / problem->discrete.dt,
+        .terms = terms,
+    };
+    return QUEUE_LAUNCH(&self->queue, self->loads.form_terms, ((struct extent){count, 1, 1}),
+                        &arguments, LOAD_VALUES, error);
 }

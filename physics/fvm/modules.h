@@ -5,6 +5,6 @@
 #include "devices/module.h"
 
 extern const struct module fvm_step_module, fvm_edge_module, fvm_view_module;
-extern const struct module fvm_spectral_module, fvm_refine_module;
+extern const struct module fvm_spectral_module, fvm_refine_module, fvm_load_module;
 
 #endif

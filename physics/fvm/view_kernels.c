@@ -1,6 +1,7 @@
 /* The kernels behind the views of physics/solver.h. */
 #include "numerics/dialect.h"
 #include "physics/fvm/momentum.h"
+#include "physics/sample/search_kernels.h"
 
 KERNEL(copy_component, struct copy_arguments)
 {
@@ -38,36 +39,54 @@ INLINE real shear_squares(const struct view_arguments *args, int a, int b, int64
     return sum;
 }
 
+INLINE mask is_fluid(const struct lattice *lattice, int64_t index, struct place at)
+{
+    return lattice->kinds ? flags_equal(lattice->kinds, index, CELL_FLUID, at) : live(at);
+}
+
+/* The Courant number over its limit. */
+INLINE real instability(const struct view_arguments *args, struct place at)
+{
+    const struct lattice *lattice = &args->lattice;
+    const int64_t index = index_of(lattice, at);
+    real courant = literal(0);
+    for (int axis = 0; axis < lattice->dimensions; axis++) {
+        const real lower = load(args->velocity[axis], index, at);
+        const real upper = load(args->velocity[axis], index + lattice->stride[axis], at);
+        const real mean_speed = mul(literal(0.5), add(magnitude(lower), magnitude(upper)));
+        courant = mad(uniform(lattice->inverse_spacing[axis]), mean_speed, courant);
+    }
+    return choose(is_fluid(lattice, index, at), mul(uniform(args->inverse_limit), courant),
+                  literal(0));
+}
+
 INLINE void put_diagnostics(const struct view_arguments *args, int64_t index, mask fluid,
                             struct place at)
 {
     const struct lattice *lattice = &args->lattice;
-    real squares = literal(0), stretches = literal(0), shears = literal(0), courant = literal(0);
+    real squares = literal(0), stretches = literal(0), shears = literal(0);
     for (int axis = 0; axis < lattice->dimensions; axis++) {
         const real lower = load(args->velocity[axis], index, at);
         const real upper = load(args->velocity[axis], index + lattice->stride[axis], at);
         const real inverse_spacing = uniform(lattice->inverse_spacing[axis]);
         const real stretch = mul(inverse_spacing, sub(upper, lower));
-        const real mean_speed = mul(literal(0.5), add(magnitude(lower), magnitude(upper)));
         squares = add(squares, mad(lower, lower, mul(upper, upper)));
         stretches = mad(stretch, stretch, stretches);
-        courant = mad(inverse_spacing, mean_speed, courant);
         for (int other = 0; other < axis; other++)
             shears = add(shears, shear_squares(args, axis, other, index, at));
     }
     const real strain = mad(literal(2), stretches, mul(literal(0.25), shears));
-    put(args, VIEWED_ENERGY, mul(literal(0.25), squares), fluid, at);
-    put(args, VIEWED_DISSIPATION, mul(uniform(args->viscosity), strain), fluid, at);
-    put(args, VIEWED_DIVERGENCE, divergence(lattice, args->velocity, index, at), fluid, at);
-    put(args, VIEWED_INSTABILITY, mul(uniform(args->inverse_limit), courant), fluid, at);
+    put(args, FIELD_ENERGY, mul(literal(0.25), squares), fluid, at);
+    put(args, FIELD_DISSIPATION, mul(uniform(args->viscosity), strain), fluid, at);
+    put(args, FIELD_DIVERGENCE, divergence(lattice, args->velocity, index, at), fluid, at);
+    put(args, FIELD_INSTABILITY, instability(args, at), fluid, at);
 }
 
 KERNEL(view_fields, struct view_arguments)
 {
     const struct lattice *lattice = &args->lattice;
     const int64_t index = index_of(lattice, at);
-    const mask fluid =
-        lattice->kinds ? flags_equal(lattice->kinds, index, CELL_FLUID, at) : live(at);
+    const mask fluid = is_fluid(lattice, index, at);
     EACH (axis, 3) {
         const real sum = add(load_or_zero(args->velocity[axis], index, at),
                              load_or_zero(args->velocity[axis], index + lattice->stride[axis], at));
@@ -76,9 +95,12 @@ KERNEL(view_fields, struct view_arguments)
     const real across =
         add(uniform(args->static_across[0][at.y]), uniform(args->static_across[1][at.z]));
     const real at_rest = add(load(args->static_along_x, at.x, at), across);
-    put(args, VIEWED_PRESSURE, add(load(args->pressure, index, at), at_rest), fluid, at);
-    if (args->field_count > VIEWED_ENERGY)
+    put(args, FIELD_PRESSURE, add(load(args->pressure, index, at), at_rest), fluid, at);
+    if (args->field_count > FIELD_ENERGY)
         put_diagnostics(args, index, fluid, at);
 }
 
-KERNEL_TABLE(KERNEL_ENTRY(copy_component), KERNEL_ENTRY(view_fields))
+SEARCH_KERNEL(find_least_stable, struct fvm_search_arguments, instability)
+
+KERNEL_TABLE(KERNEL_ENTRY(copy_component), KERNEL_ENTRY(view_fields),
+             KERNEL_ENTRY(find_least_stable))

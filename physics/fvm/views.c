@@ -8,12 +8,6 @@
 
 #include "physics/fvm/internal.h"
 
-_Static_assert(VIEWED_PRESSURE == (int)FIELD_PRESSURE && VIEWED_ENERGY == (int)FIELD_ENERGY &&
-                   VIEWED_DISSIPATION == (int)FIELD_DISSIPATION &&
-                   VIEWED_DIVERGENCE == (int)FIELD_DIVERGENCE &&
-                   VIEWED_INSTABILITY + 1 == (int)FIELD_COUNT,
-               "the kernels number the fields as physics/solver.h does");
-
 /* `direction` is that of a velocity, or NO_AXIS. */
 static struct component *add_component(struct state_layout *layout, int direction, const char *name)
 {
@@ -81,8 +75,7 @@ status fvm_prepare_views(struct fvm *self, struct error *error)
     return result;
 }
 
-static status export_fields(struct fvm *self, int field_count, const struct region *region,
-                            void *buffer, struct error *error)
+static struct view_arguments view_of(const struct fvm *self, const struct region *region)
 {
     const struct queue *queue = &self->queue;
     const int64_t first = scheme_index(&self->scheme, region->lower);
@@ -96,6 +89,25 @@ static status export_fields(struct fvm *self, int field_count, const struct regi
     arguments.static_along_x = queue_offset(queue, arguments.static_along_x, region->lower[0]);
     arguments.static_across[0] += region->lower[1];
     arguments.static_across[1] += region->lower[2];
+    return arguments;
+}
+
+status fvm_find_least_stable(struct solver *solver, const struct search *search, int groups,
+                             struct error *error)
+{
+    struct fvm *self = fvm_of(solver);
+    const struct fvm_search_arguments arguments = {view_of(self, &solver->setup.box.region),
+                                                   *search};
+    TRY(fvm_set_state_ghosts(self, error));
+    return QUEUE_LAUNCH(&self->queue, self->loads.find_least_stable,
+                        ((struct extent){SEARCH_LANES, groups, 1}), &arguments, 0, error);
+}
+
+static status export_fields(struct fvm *self, int field_count, const struct region *region,
+                            void *buffer, struct error *error)
+{
+    const struct queue *queue = &self->queue;
+    struct view_arguments arguments = view_of(self, region);
     arguments.view = buffer;
     arguments.width = region->size[0];
     arguments.height = region->size[1];

@@ -7,6 +7,7 @@
 
 #include "numerics/launch.h"
 #include "physics/lbm/lattice.h"
+#include "physics/sample/arguments.h"
 
 enum { FLAG_FLUID = 0, FLAG_NOT_FLUID = 1 };
 
@@ -45,6 +46,11 @@ struct view_arguments {
     void *view;
     int components;
     struct extent size;
+};
+
+struct lbm_search_arguments {
+    struct view_arguments view; /* of the whole box, with nowhere to write */
+    struct search search;
 };
 
 /* A link makes one population that streaming does not deliver, from one or two that have collided.
@@ -122,8 +128,11 @@ struct link_run {
     int count, blended;
 };
 
-/* For a run: the momentum that it hands over, and the same weighted by x from its first link. */
-enum { RUN_MOMENTUM = 0, RUN_MOMENT = 3, RUN_SUMS = 6 };
+/* A term of a body's load. */
+struct load_run {
+    struct link_run links;
+    double arm[3]; /* from the body's centre to the cell of the first link */
+};
 
 /* Extent {runs, 1, 1}. */
 struct load_arguments {
@@ -133,8 +142,10 @@ struct load_arguments {
     int collided; /* whether the lattice still holds what left the cells in the last step */
     const struct link_rule *rules;
     const uint64_t *copies, *blends;
-    const struct link_run *runs;
-    double *sums; /* [run][RUN_SUMS] */
+    const struct load_run *runs;
+    double force_unit, spacing; /* the case's units */
+    int dimensions;
+    double *terms; /* [run][LOAD_VALUES] */
 };
 
 #endif

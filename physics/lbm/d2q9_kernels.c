@@ -5,4 +5,5 @@
 #include "physics/lbm/view_kernels.h"
 
 KERNEL_TABLE(KERNEL_ENTRY(step_bare), KERNEL_ENTRY(step_general), KERNEL_ENTRY(step_regularized),
-             KERNEL_ENTRY(export_state), KERNEL_ENTRY(import_state), KERNEL_ENTRY(export_fields))
+             KERNEL_ENTRY(export_state), KERNEL_ENTRY(import_state), KERNEL_ENTRY(export_fields),
+             KERNEL_ENTRY(find_least_stable))

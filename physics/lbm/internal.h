@@ -12,6 +12,7 @@ enum lbm_kernel {
     LBM_EXPORT_STATE,
     LBM_IMPORT_STATE,
     LBM_EXPORT_FIELDS,
+    LBM_FIND_LEAST_STABLE,
     LBM_APPLY_LINKS,
     LBM_FEED_OUTLET,
     LBM_MOVE_HISTORY,
@@ -40,14 +41,10 @@ struct lbm {
 
     struct plane_start *planes;
     bool *linked; /* for each plane, whether this step has applied its links */
-    struct run_owner *owners;
-    int run_count;
-    double *sums; /* room for the device's */
 
     struct {
         void *lattice, *flags, *force[3];
         void *rules, *links[LINK_LISTS], *blend_values;
-        void *runs, *sums;
     } memory; /* on the device */
 };
 
@@ -100,6 +97,7 @@ double lbm_memory_bytes(const struct problem *, const struct box *, enum tier, e
 void lbm_describe_state(const struct problem *, struct state_layout *);
 status lbm_export_view(struct solver *, enum view, const struct region *, void *, struct error *);
 status lbm_import_state(struct solver *, const struct region *, const void *, struct error *);
+status lbm_find_least_stable(struct solver *, const struct search *, int groups, struct error *);
 
 /* The first of the HISTORY_VALUES components of an axis that has an outlet, or NO_COMPONENT. */
 int lbm_history_component(const struct problem *, int axis);
@@ -128,6 +126,7 @@ status lbm_pack_halo(struct solver *, int side, void *buffer, struct error *);
 status lbm_unpack_halo(struct solver *, int side, const void *buffer, struct error *);
 
 /* loads.c */
-status lbm_add_loads(struct solver *, struct body_load *, struct error *);
+status lbm_place_loads(struct lbm *, const struct link_survey *, struct error *);
+status lbm_export_loads(struct solver *, int first, int count, double *terms, struct error *);
 
 #endif

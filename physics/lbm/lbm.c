@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "physics/lbm/internal.h"
+#include "physics/sample/load_order.h"
 #include "support/common.h"
 
 extern const struct module lbm_d2q9_module, lbm_d3q19_module, lbm_boundary_module, lbm_load_module;
@@ -31,6 +32,7 @@ static status find_kernels(struct lbm *lbm, struct error *error)
         [LBM_EXPORT_STATE] = {cells, "export_state"},
         [LBM_IMPORT_STATE] = {cells, "import_state"},
         [LBM_EXPORT_FIELDS] = {cells, "export_fields"},
+        [LBM_FIND_LEAST_STABLE] = {cells, "find_least_stable"},
         [LBM_APPLY_LINKS] = {&lbm_boundary_module, "apply_links"},
         [LBM_FEED_OUTLET] = {&lbm_boundary_module, "feed_outlet"},
         [LBM_MOVE_HISTORY] = {&lbm_boundary_module, "move_history"},
@@ -67,24 +69,19 @@ static status place_list(struct lbm *lbm, const struct list *list, size_t item_b
 static status adopt_survey(struct lbm *lbm, struct link_survey *survey, struct error *error)
 {
     const size_t blend_bytes = BLEND_VALUES * tier_bytes(lbm->base.setup.tier);
-    const size_t sum_bytes = (size_t)survey->runs.count * sizeof(double[RUN_SUMS]);
     TRY(place(lbm, survey->flags, (size_t)lbm->layout.length, &lbm->memory.flags, error));
     TRY(place(lbm, survey->rules, sizeof survey->rules, &lbm->memory.rules, error));
     for (int list = 0; list < LINK_LISTS; list++)
         TRY(place_list(lbm, &survey->links[list], sizeof(uint64_t), &lbm->memory.links[list],
                        error));
     TRY(place_list(lbm, &survey->blend_values, blend_bytes, &lbm->memory.blend_values, error));
-    TRY(place_list(lbm, &survey->runs, sizeof(struct link_run), &lbm->memory.runs, error));
-    TRY(place(lbm, NULL, sum_bytes, &lbm->memory.sums, error));
+    TRY(lbm_place_loads(lbm, survey, error));
 
     lbm->mostly_solid = 2 * survey->fluid_cells < region_cells(&lbm->layout.region);
     lbm->planes = survey->planes;
-    lbm->owners = survey->owners.items;
-    lbm->run_count = (int)survey->runs.count;
-    survey->planes = survey->owners.items = NULL;
-    lbm->sums = malloc(MAX(sum_bytes, 1));
+    survey->planes = NULL;
     lbm->linked = calloc(lbm->layout.region.size[lbm->layout.dimensions - 1], sizeof *lbm->linked);
-    return lbm->sums && lbm->linked ? STATUS_OK : OUT_OF_MEMORY(error);
+    return lbm->linked ? STATUS_OK : OUT_OF_MEMORY(error);
 }
 
 static status place_links(struct lbm *lbm, struct error *error)
@@ -165,16 +162,14 @@ static void destroy(struct solver *solver)
     void *const arrays[] = {
         lbm->memory.lattice,       lbm->memory.flags,         lbm->memory.force[0],
         lbm->memory.force[1],      lbm->memory.force[2],      lbm->memory.rules,
-        lbm->memory.links[COPIES], lbm->memory.links[BLENDS], lbm->memory.blend_values,
-        lbm->memory.runs,          lbm->memory.sums};
+        lbm->memory.links[COPIES], lbm->memory.links[BLENDS], lbm->memory.blend_values};
     for (int array = 0; array < COUNT_OF(arrays); array++)
         device->ops->release(device, arrays[array]);
     for (int outlet = 0; outlet < lbm->outlet_count; outlet++)
         device->ops->release(device, lbm->outlets[outlet].history);
+    load_terms_release(solver);
     free(lbm->planes);
     free(lbm->linked);
-    free(lbm->owners);
-    free(lbm->sums);
     free(lbm);
 }
 
@@ -233,7 +228,8 @@ const struct solver_ops lbm_solver = {
     .step = lbm_step,
     .export_view = lbm_export_view,
     .import_state = lbm_import_state,
-    .add_loads = lbm_add_loads,
+    .export_loads = lbm_export_loads,
+    .find_least_stable = lbm_find_least_stable,
     .raw_state = raw_state,
     .step_planes = lbm_step_planes,
     .halo_bytes = lbm_halo_bytes,

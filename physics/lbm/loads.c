@@ -2,54 +2,54 @@
 #include <math.h>
 
 #include "physics/lbm/internal.h"
+#include "physics/sample/load_order.h"
 
-/* A link's momentum acts along the link, so the arm to its cell serves as well as that to the
- * wall. */
-static void add_run(const struct problem *problem, const struct run_owner *owner,
-                    const double sums[RUN_SUMS], double force_unit, struct body_load *load)
+static const struct run_owner *owner_of(const struct link_survey *survey, int run)
 {
-    double force[3], moment[3];
-    for (int axis = 0; axis < 3; axis++) {
-        force[axis] = force_unit * sums[RUN_MOMENTUM + axis];
-        moment[axis] = force_unit * sums[RUN_MOMENT + axis] * problem->grid.spacing[0];
-    }
-    const double along_row[3] = {0, -moment[2], moment[1]};
-    for (int axis = 0; axis < 3; axis++) {
-        const int next = (axis + 1) % 3, last = (axis + 2) % 3;
-        load->force[axis] += force[axis];
-        if (axis == 2 || problem->grid.dimensions == 3)
-            load->torque[axis] +=
-                owner->arm[next] * force[last] - owner->arm[last] * force[next] + along_row[axis];
-    }
+    return (const struct run_owner *)survey->owners.items + run;
+}
+
+static int body_of(const void *survey, int run)
+{
+    return owner_of(survey, run)->body;
+}
+
+static void describe(const void *context, int run, void *item)
+{
+    const struct link_survey *survey = context;
+    struct load_run *term = item;
+    term->links = ((const struct link_run *)survey->runs.items)[run];
+    memcpy(term->arm, owner_of(survey, run)->arm, sizeof term->arm);
+}
+
+status lbm_place_loads(struct lbm *lbm, const struct link_survey *survey, struct error *error)
+{
+    const struct load_source source = {survey, (int)survey->runs.count, sizeof(struct load_run),
+                                       body_of, describe};
+    return load_terms_place(&lbm->base, &source, error);
 }
 
 /* Before a solver's first step, walls count as resting and halfway: that is all the state tells. */
-status lbm_add_loads(struct solver *solver, struct body_load *loads, struct error *error)
+status lbm_export_loads(struct solver *solver, int first, int count, double *terms,
+                        struct error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
     const struct solver_setup *setup = &solver->setup;
-    if (lbm->run_count == 0)
-        return setup->device->ops->wait_stream(setup->device, setup->stream, error);
-
-    const struct load_arguments arguments = {.lattice = lbm->memory.lattice,
-                                             .storage = (int)tier_traits(setup->tier).storage,
-                                             .halves = setup->tier == TIER_F16S,
-                                             .collided = lbm->collided_step == solver->step,
-                                             .rules = lbm_rules(lbm, lbm_parity(lbm)),
-                                             .copies = lbm->memory.links[COPIES],
-                                             .blends = lbm->memory.links[BLENDS],
-                                             .runs = lbm->memory.runs,
-                                             .sums = lbm->memory.sums};
-    const struct extent runs = {lbm->run_count, 1, 1};
-    TRY(LBM_LAUNCH(lbm, LBM_SUM_LOADS, runs, &arguments, 100, error));
-    TRY(device_download(setup->device, setup->stream, lbm->sums, lbm->memory.sums,
-                        (size_t)lbm->run_count * sizeof(double[RUN_SUMS]), error));
-
-    const struct problem *problem = setup->problem;
-    const double force_unit = problem->discrete.pressure_unit *
-                              pow(problem->grid.spacing[0], problem->grid.dimensions - 1);
-    for (int run = 0; run < lbm->run_count; run++)
-        add_run(problem, &lbm->owners[run], lbm->sums + (size_t)run * RUN_SUMS, force_unit,
-                &loads[lbm->owners[run].body]);
-    return STATUS_OK;
+    const struct grid *grid = &setup->problem->grid;
+    const struct load_arguments arguments = {
+        .lattice = lbm->memory.lattice,
+        .storage = (int)tier_traits(setup->tier).storage,
+        .halves = setup->tier == TIER_F16S,
+        .collided = lbm->collided_step == solver->step,
+        .rules = lbm_rules(lbm, lbm_parity(lbm)),
+        .copies = lbm->memory.links[COPIES],
+        .blends = lbm->memory.links[BLENDS],
+        .runs = (const struct load_run *)solver->load_terms.items + first,
+        .force_unit =
+            setup->problem->discrete.pressure_unit * pow(grid->spacing[0], grid->dimensions - 1),
+        .spacing = grid->spacing[0],
+        .dimensions = grid->dimensions,
+        .terms = terms,
+    };
+    return LBM_LAUNCH(lbm, LBM_SUM_LOADS, ((struct extent){count, 1, 1}), &arguments, 100, error);
 }

@@ -59,10 +59,9 @@ static double body_bytes(const struct problem *problem, const struct region *reg
         struct link_survey survey;
         struct error ignored; /* creating the solver will report it */
         if (lbm_survey(problem, &box, tier, &survey, &ignored) == STATUS_OK)
-            bytes +=
-                (double)survey.links[COPIES].count * sizeof(uint64_t) +
-                (double)survey.links[BLENDS].count * blend_bytes(tier) +
-                (double)survey.runs.count * (sizeof(struct link_run) + sizeof(double[RUN_SUMS]));
+            bytes += (double)survey.links[COPIES].count * sizeof(uint64_t) +
+                     (double)survey.links[BLENDS].count * blend_bytes(tier) +
+                     (double)survey.runs.count * sizeof(struct load_run);
         cells += (double)region_cells(&box.region);
         lbm_survey_free(&survey);
     }

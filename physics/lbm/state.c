@@ -103,3 +103,14 @@ status lbm_import_state(struct solver *solver, const struct region *region, cons
     TRY(launch_view(lbm, LBM_IMPORT_STATE, region, (void *)buffer, lbm->components, error));
     return lbm_move_history(lbm, region, (void *)buffer, true, error);
 }
+
+status lbm_find_least_stable(struct solver *solver, const struct search *search, int groups,
+                             struct error *error)
+{
+    struct lbm *lbm = (struct lbm *)solver;
+    const int *first = solver->setup.box.region.lower;
+    const struct lbm_search_arguments arguments = {
+        {.cells = lbm_cells_at(lbm, first), .collision = lbm_collision_at(lbm, first)}, *search};
+    return LBM_LAUNCH(lbm, LBM_FIND_LEAST_STABLE, ((struct extent){SEARCH_LANES, groups, 1}),
+                      &arguments, 0, error);
+}

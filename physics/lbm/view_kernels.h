@@ -3,9 +3,7 @@
 #define PHYSICS_LBM_VIEW_KERNELS_H
 
 #include "physics/lbm/moments.h"
-
-/* In the order of enum flow_field. */
-enum { OUT_PRESSURE = 3, OUT_ENERGY, OUT_DISSIPATION, OUT_DIVERGENCE, OUT_INSTABILITY };
+#include "physics/sample/search_kernels.h"
 
 INLINE int64_t view_index(const struct view_arguments *args, int component, struct place at)
 {
@@ -52,6 +50,11 @@ INLINE real dissipation(const struct collision *collision, const struct moments 
     return mul(mul(rate, mad(literal(-0.75), rate, literal(1.5))), tensor_square(&stress));
 }
 
+INLINE real mach_number(real speed_squared)
+{
+    return square_root(mul(literal(3), speed_squared));
+}
+
 /* The flow, or all the diagnostics if the view has room for them. */
 KERNEL(export_fields, struct view_arguments)
 {
@@ -63,16 +66,26 @@ KERNEL(export_fields, struct view_arguments)
         put(args, axis, settle(cell.velocity.along[axis]), fluid, at);
     if (DIMENSIONS == 2)
         put(args, 2, literal(0), fluid, at);
-    put(args, OUT_PRESSURE, settle(mul(literal(1.0 / 3), cell.density)), fluid, at);
-    if (args->components <= OUT_ENERGY)
+    put(args, FIELD_PRESSURE, settle(mul(literal(1.0 / 3), cell.density)), fluid, at);
+    if (args->components <= FIELD_ENERGY)
         return;
 
     const real speed_squared = settle_squares(dot(cell.velocity, cell.velocity));
-    const real mach = square_root(mul(literal(3), speed_squared));
-    put(args, OUT_ENERGY, settle(mul(literal(0.5), speed_squared)), fluid, at);
-    put(args, OUT_DISSIPATION, settle(dissipation(&args->collision, &cell)), fluid, at);
-    put(args, OUT_DIVERGENCE, literal(0), fluid, at);
-    put(args, OUT_INSTABILITY, mach, fluid, at);
+    put(args, FIELD_ENERGY, settle(mul(literal(0.5), speed_squared)), fluid, at);
+    put(args, FIELD_DISSIPATION, settle(dissipation(&args->collision, &cell)), fluid, at);
+    put(args, FIELD_DIVERGENCE, literal(0), fluid, at);
+    put(args, FIELD_INSTABILITY, mach_number(speed_squared), fluid, at);
 }
+
+INLINE real instability(const struct view_arguments *args, struct place at)
+{
+    const int64_t index = cell_index(&args->cells, at);
+    struct moments cell = load_moments(&args->cells, index, at);
+    apply_half_force(&cell, &args->collision, index, at);
+    return choose(flags_equal(args->cells.flags, index, FLAG_FLUID, at),
+                  mach_number(settle_squares(dot(cell.velocity, cell.velocity))), literal(0));
+}
+
+SEARCH_KERNEL(find_least_stable, struct lbm_search_arguments, instability)
 
 #endif

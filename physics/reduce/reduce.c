@@ -42,6 +42,14 @@ void reducer_close(struct reducer *reducer)
     *reducer = (struct reducer){0};
 }
 
+static status combine(struct reducer *reducer, int lines, int figures, struct error *error)
+{
+    const struct combine_arguments to_lines = {reducer->lanes, figures, reducer->lines};
+    const struct extent each_figure = {lines * figures, 1, 1};
+    return DEVICE_LAUNCH(reducer->device, reducer->stream, reducer->combine, each_figure, &to_lines,
+                         REDUCTION_LANES, error);
+}
+
 static status reduce(struct reducer *reducer, const struct kernel *kernel, int figures,
                      struct values a, struct values b, int lines, int length, struct error *error)
 {
@@ -57,23 +65,36 @@ static status reduce(struct reducer *reducer, const struct kernel *kernel, int f
     const struct extent each_lane = {REDUCTION_LANES, lines, 1};
     TRY(DEVICE_LAUNCH(device, reducer->stream, kernel, each_lane, &to_lanes,
                       1 + length / REDUCTION_LANES, error));
+    return combine(reducer, lines, figures, error);
+}
 
-    const struct combine_arguments to_lines = {reducer->lanes, figures, reducer->lines};
-    const struct extent each_figure = {lines * figures, 1, 1};
-    TRY(DEVICE_LAUNCH(device, reducer->stream, reducer->combine, each_figure, &to_lines,
-                      REDUCTION_LANES, error));
-    return device_download(device, reducer->stream, reducer->figures, reducer->lines,
-                           (size_t)each_figure.x * sizeof(double), error);
+static status fetch(struct reducer *reducer, int lines, int figures, struct error *error)
+{
+    return device_download(reducer->device, reducer->stream, reducer->figures, reducer->lines,
+                           (size_t)lines * (size_t)figures * sizeof(double), error);
+}
+
+status reducer_queue_summary(struct reducer *reducer, struct values a, int lines, int length,
+                             struct error *error)
+{
+    return reduce(reducer, reducer->summarise, SUMMARY_FIGURES, a, a, lines, length, error);
+}
+
+status reducer_queue_sums(struct reducer *reducer, int lines, struct error *error)
+{
+    return combine(reducer, lines, LINE_SUM + 1, error);
 }
 
 status reducer_summarise(struct reducer *reducer, struct values a, int lines, int length,
                          struct error *error)
 {
-    return reduce(reducer, reducer->summarise, SUMMARY_FIGURES, a, a, lines, length, error);
+    TRY(reducer_queue_summary(reducer, a, lines, length, error));
+    return fetch(reducer, lines, SUMMARY_FIGURES, error);
 }
 
 status reducer_compare(struct reducer *reducer, struct values a, struct values b, int lines,
                        int length, struct error *error)
 {
-    return reduce(reducer, reducer->compare, COMPARISON_FIGURES, a, b, lines, length, error);
+    TRY(reduce(reducer, reducer->compare, COMPARISON_FIGURES, a, b, lines, length, error));
+    return fetch(reducer, lines, COMPARISON_FIGURES, error);
 }

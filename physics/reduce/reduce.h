@@ -28,6 +28,9 @@ struct reducer {
     double *figures;     /* the latest result, [line][enum line_figure], on the host */
 };
 
+/* The doubles of `lanes` for each line. Between reductions they are free for other uses. */
+enum { REDUCER_SCRATCH = COMPARISON_FIGURES * REDUCTION_LANES };
+
 /* The device memory of a reducer for at most that many lines at a time. */
 size_t reducer_bytes(int lines);
 
@@ -35,6 +38,12 @@ size_t reducer_bytes(int lines);
 status reducer_open(struct reducer *reducer, struct device *device, struct stream *stream,
                     int lines, struct error *error);
 void reducer_close(struct reducer *reducer);
+
+/* Neither waits, and both leave their result in `lines`. The second gives each line's sum, from
+ * lanes that the caller has put into `lanes` as [line][lane]. */
+status reducer_queue_summary(struct reducer *reducer, struct values a, int lines, int length,
+                             struct error *error);
+status reducer_queue_sums(struct reducer *reducer, int lines, struct error *error);
 
 /* Both wait, and leave in `figures` SUMMARY_FIGURES or COMPARISON_FIGURES for each line. */
 status reducer_summarise(struct reducer *reducer, struct values a, int lines, int length,

@@ -182,11 +182,36 @@ double relative_gap(const struct picture *reference, struct picture other)
     return gap / largest;
 }
 
-struct loads run_loads(const struct run *run)
+void run_add_loads(const struct run *run, struct loads *loads)
 {
     struct error error;
+    const struct load_terms *list = &run->solver->load_terms;
+    if (list->count == 0)
+        return;
+    int starts[MOST_BODIES + 1];
+    const size_t bytes = (size_t)list->count * sizeof(struct body_load);
+    struct body_load *terms = malloc(bytes);
+    void *memory = NULL;
+    assert_non_null(terms);
+    assert_ok(run->device->ops->allocate(run->device, bytes, &memory, &error));
+    assert_ok(run->solver->ops->export_loads(run->solver, 0, list->count, memory, &error));
+    assert_ok(device_download(run->device, run->stream, terms, memory, bytes, &error));
+    assert_ok(
+        device_download(run->device, run->stream, starts, list->starts, sizeof starts, &error));
+    for (int body = 0; body < MOST_BODIES; body++)
+        for (int term = starts[body]; term < starts[body + 1]; term++)
+            for (int axis = 0; axis < 3; axis++) {
+                loads->of[body].force[axis] += terms[term].force[axis];
+                loads->of[body].torque[axis] += terms[term].torque[axis];
+            }
+    run->device->ops->release(run->device, memory);
+    free(terms);
+}
+
+struct loads run_loads(const struct run *run)
+{
     struct loads loads = {0};
-    assert_ok(run->solver->ops->add_loads(run->solver, loads.of, &error));
+    run_add_loads(run, &loads);
     return loads;
 }
 

@@ -71,7 +71,9 @@ struct loads {
     struct body_load of[MOST_BODIES];
 };
 
+/* Summed on the host, term by term. */
 struct loads run_loads(const struct run *run);
+void run_add_loads(const struct run *run, struct loads *loads);
 
 /* In every view and in the loads, bit for bit. Frees `run`. */
 void assert_same_run(const struct run *reference, struct run run);

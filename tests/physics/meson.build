@@ -4,6 +4,7 @@ subdir('geometry')
 subdir('reduce')
 subdir('lbm')
 subdir('fvm')
+subdir('sample')
 subdir('state')
 
 test('formula', executable('test_formula', 'test_formula.c', dependencies: test_dependency),
@@ -26,3 +27,6 @@ if have_cuda and have_cufft
       env: gpusim_environment)
   endforeach
 endif
+
+test('chunks', executable('test_chunks', 'test_chunks.c', dependencies: test_dependency),
+  suite: 'physics')

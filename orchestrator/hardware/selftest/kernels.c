@@ -6,8 +6,7 @@
 
 #include "orchestrator/case/case.h"
 #include "orchestrator/hardware/selftest/selftest.h"
-#include "physics/reduce/reduce.h"
-#include "physics/solver.h"
+#include "physics/sample/sampler.h"
 #include "support/common.h"
 
 enum { STEPS = 3, MAX_OVERRIDES = 5 };
@@ -44,8 +43,8 @@ static const struct scheme {
     {"fvm", {"fvm.diffusion=implicit", "fvm.transform=portable", "bodies=()"}, false},
 };
 
-enum output { OUTPUT_STATE, OUTPUT_FIELDS, OUTPUT_LOADS, OUTPUT_REDUCTIONS, OUTPUT_COUNT };
-static const char *const output_names[OUTPUT_COUNT] = {"state", "fields", "forces", "reductions"};
+enum output { OUTPUT_STATE, OUTPUT_FIELDS, OUTPUT_SAMPLES, OUTPUT_REDUCTIONS, OUTPUT_COUNT };
+static const char *const output_names[OUTPUT_COUNT] = {"state", "fields", "samples", "reductions"};
 
 struct exercise {
     struct solver_setup setup;
@@ -75,6 +74,36 @@ static status absorb_view(struct exercise *exercise, enum view view, void *buffe
     return STATUS_OK;
 }
 
+/* With a profile along that axis. It uses the views as its scratch. */
+static status absorb_samples(struct exercise *exercise, int axis, struct error *error)
+{
+    enum { SLOTS = 2 };
+    struct solver *solver = exercise->solver;
+    const struct problem *problem = exercise->setup.problem;
+    const struct chunk_limit limit = {MOMENTS * (int)grid_cells(&problem->grid),
+                                      MOMENTS * exercise->rows};
+    const struct sample_room room = {limit, exercise->views[0], exercise->views[1],
+                                     &exercise->reducer};
+    struct sample_plan *plan = sample_plan_create(problem, axis, 1);
+    if (!plan)
+        return OUT_OF_MEMORY(error);
+    plan->points[0][0] = plan->points[0][1] = 2;
+    const unsigned loads = plan->bodies > 0 ? SAMPLE_LOADS | SAMPLE_SEARCH : 0;
+    const unsigned parts[SLOTS] = {loads, SAMPLE_TOTALS | SAMPLE_DETAILS};
+    struct sampler *sampler = NULL;
+    status result =
+        sampler_open(&(struct sampler_setup){room, plan, &problem->grid, SLOTS}, &sampler, error);
+    for (int slot = 0; slot < SLOTS && result == STATUS_OK; slot++)
+        result = sampler_queue(sampler, solver, slot, parts[slot], error);
+    if (result == STATUS_OK)
+        result = sampler_collect(sampler, solver, exercise->host, error);
+    if (result == STATUS_OK)
+        absorb(exercise, OUTPUT_SAMPLES, exercise->host, samples_bytes(plan, SLOTS));
+    sampler_close(sampler);
+    free(plan);
+    return result;
+}
+
 /* Of the states after the last two steps. */
 static status absorb_reductions(struct exercise *exercise, struct error *error)
 {
@@ -99,15 +128,14 @@ static status equip(struct exercise *exercise, struct error *error)
     exercise->components = layout.count;
     exercise->rows = (int)region_rows(&setup->box.region);
     const size_t bytes =
-        (size_t)(MAX(layout.count, FIELD_COUNT) * region_cells(&setup->box.region)) *
-        sizeof(double);
+        (size_t)(MAX(layout.count, MOMENTS) * region_cells(&setup->box.region)) * sizeof(double);
     exercise->host = malloc(bytes);
     if (!exercise->host)
         return OUT_OF_MEMORY(error);
     for (int i = 0; i < COUNT_OF(exercise->views); i++)
         TRY(setup->device->ops->allocate(setup->device, bytes, &exercise->views[i], error));
     TRY(reducer_open(&exercise->reducer, setup->device, setup->stream,
-                     layout.count * exercise->rows, error));
+                     MAX(layout.count, MOMENTS) * exercise->rows, error));
     return setup->problem->solver->create(setup, &exercise->solver, error);
 }
 
@@ -118,16 +146,15 @@ static status perform(struct exercise *exercise, struct error *error)
     TRY(solver->ops->initialise(solver, error));
     for (int step = 1; step <= STEPS; step++) {
         void *buffer = exercise->views[step % 2];
-        struct body_load load = {0};
         TRY(solver->ops->advance(solver, 1, error));
-        TRY(solver->ops->add_loads(solver, &load, error));
-        absorb(exercise, OUTPUT_LOADS, &load, sizeof load);
         TRY(absorb_view(exercise, VIEW_DIAGNOSTICS, buffer, error));
         TRY(absorb_view(exercise, VIEW_STATE, buffer, error));
         if (step == STEPS - 1)
             TRY(solver->ops->import_state(solver, &exercise->setup.box.region, buffer, error));
     }
-    return absorb_reductions(exercise, error);
+    TRY(absorb_reductions(exercise, error));
+    TRY(absorb_samples(exercise, 0, error));
+    return absorb_samples(exercise, 1, error);
 }
 
 static status run_case(const struct examinee *on, const struct problem *problem, enum tier tier,

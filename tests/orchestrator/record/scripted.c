@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "physics/geometry/survey.h"
+#include "physics/sample/sketch.h"
 #include "support/common.h"
 #include "support/files.h"
 
@@ -72,10 +73,8 @@ static status give_fields(void *context, const struct region *region, double *va
     return STATUS_OK;
 }
 
-static status give_totals(void *context, struct flow_totals *totals, struct error *error)
+static void give_totals(const struct scripted *scripted, struct flow_totals *totals)
 {
-    (void)error;
-    const struct scripted *scripted = context;
     const struct region whole = grid_region(&scripted->flow_case.problem.grid);
     *totals = (struct flow_totals){0};
     for (int64_t index = 0; index < region_cells(&whole); index++) {
@@ -95,14 +94,62 @@ static status give_totals(void *context, struct flow_totals *totals, struct erro
         totals->largest[FIELD_INSTABILITY] = INFINITY;
         memcpy(totals->least_stable_cell, (int[]){3, 1, 0}, sizeof totals->least_stable_cell);
     }
+}
+
+void scripted_points(const struct scripted *scripted, int (*points)[3], int count, double *values)
+{
+    for (int point = 0; point < count; point++)
+        evaluate(scripted, points[point], values + point * FLOW_FIELD_COUNT);
+}
+
+static void give_sums(const struct scripted *scripted, const struct sample_plan *plan,
+                      struct sample sample)
+{
+    const struct grid *grid = &scripted->flow_case.problem.grid;
+    const struct region whole = grid_region(grid);
+    memset(sample.sketch, 0, SKETCH_SIZE * sizeof(double));
+    memset(sample.profile, 0, (size_t)plan->layers * MOMENTS * sizeof(double));
+    for (int64_t index = 0; index < region_cells(&whole); index++) {
+        int cell[3];
+        double moments[MOMENTS];
+        cell_of(&whole, index, cell);
+        evaluate(scripted, cell, moments);
+        for (int axis = 0; axis < grid->dimensions; axis++)
+            sketch_add(sample.sketch, sketch_bits(index), axis, moments[axis]);
+        for (int stress = 0; stress < STRESSES; stress++)
+            moments[FLOW_FIELD_COUNT + stress] =
+                moments[STRESS_FIRST_AXIS(stress)] * moments[STRESS_SECOND_AXIS(stress)];
+        for (int moment = 0; plan->layers > 0 && moment < MOMENTS; moment++)
+            sample.profile[profile_index(plan, cell[plan->profile_axis], moment)] +=
+                moments[moment];
+    }
+}
+
+static status queue(void *context, int slot, unsigned parts, struct error *error)
+{
+    (void)error;
+    struct scripted *scripted = context;
+    struct sample_plan *plan = (struct sample_plan *)recorder_plan(scripted->recorder);
+    assert_in_range(slot, 0, scripted->flow.slots - 1);
+    assert_true(bytes_resize(&scripted->block, samples_bytes(plan, slot + 1)));
+    const struct sample sample = sample_in(plan, scripted->block.data, slot);
+    if (parts & (SAMPLE_TOTALS | SAMPLE_SEARCH))
+        give_totals(scripted, sample.totals);
+    if (parts & SAMPLE_LOADS)
+        *sample.loads = scripted->load ? scripted->load(scripted) : (struct body_load){0};
+    if (parts & SAMPLE_POINTS)
+        scripted_points(scripted, plan->points, plan->point_count, sample.points);
+    if (parts & (SAMPLE_SKETCH | SAMPLE_PROFILE))
+        give_sums(scripted, plan, sample);
     return STATUS_OK;
 }
 
-static status give_loads(void *context, struct body_load *loads, struct error *error)
+static status collect(void *context, void *block, struct error *error)
 {
     (void)error;
-    const struct scripted *scripted = context;
-    *loads = scripted->load ? scripted->load(scripted) : (struct body_load){0};
+    struct scripted *scripted = context;
+    memcpy(block, scripted->block.data, scripted->block.size);
+    scripted->collections++;
     return STATUS_OK;
 }
 
@@ -132,7 +179,7 @@ struct scripted *scripted_create(int nx, int ny, int nz)
                       .steps = 100,
                       .fingerprint = 0xfeedfacecafebeef,
                       .output = {.every = 10, .average_from = 0.5, .profile_axis = NO_AXIS}},
-        .flow = {scripted, TIER_F64, give_totals, give_fields, give_loads},
+        .flow = {scripted, TIER_F64, MOST_SLOTS, queue, collect, give_fields},
         .unstable_from = INT64_MAX,
         .most_fields_calls = INT64_MAX,
         .warnings = WARNINGS_INIT,
@@ -150,6 +197,7 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 void scripted_free(struct scripted *scripted)
 {
     recorder_destroy(scripted->recorder);
+    bytes_free(&scripted->block);
     json_decref(scripted->results);
     geometry_free(scripted->flow_case.problem.geometry);
     warnings_free(&scripted->warnings);
@@ -225,7 +273,8 @@ status scripted_run_to(struct scripted *scripted, int64_t step, enum occasion la
     status result = recorder_observe(recorder, scripted->step, &scripted->flow, OBSERVE_DUE, error);
     while (result == STATUS_OK && scripted->step < step && !recorder_summary(recorder).steady) {
         scripted->step = MIN(recorder_next_step(recorder, scripted->step), step);
-        result = recorder_observe(recorder, scripted->step, &scripted->flow, OBSERVE_DUE, error);
+        result = recorder_observe(recorder, scripted->step, &scripted->flow,
+                                  scripted->step < step ? OBSERVE_IN_PASSING : OBSERVE_DUE, error);
     }
     if (result == STATUS_OK)
         result = recorder_observe(recorder, scripted->step, &scripted->flow, last, error);

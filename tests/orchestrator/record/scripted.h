@@ -19,6 +19,8 @@ struct scripted {
     double parameters[4]; /* for those two */
 
     int64_t unstable_from, fields_calls, most_fields_calls; /* past the last, they fail */
+    struct bytes block;                                     /* of the samples that are queued */
+    int collections;
     struct warnings warnings;
     char scratch[64]; /* an empty folder, removed at the end */
     char path[256];   /* see scripted_path */
@@ -32,6 +34,7 @@ struct scripted *scripted_create(int nx, int ny, int nz);
 void scripted_free(struct scripted *scripted);
 
 void scripted_add_body(struct scripted *scripted, struct body body);
+void scripted_points(const struct scripted *scripted, int (*points)[3], int count, double *values);
 double scripted_time(const struct scripted *scripted);
 bool scripted_warned(struct scripted *scripted, const char *part);
 

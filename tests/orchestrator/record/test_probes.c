@@ -17,6 +17,18 @@ static struct scripted *walled_box(int nx, int ny, int nz)
     return run;
 }
 
+enum { MOST_POINTS = 400 };
+
+static void read_probes(const struct scripted *run, struct probes *probes)
+{
+    int points[MOST_POINTS][3];
+    double values[MOST_POINTS * FLOW_FIELD_COUNT];
+    assert_in_range(probes->term_count, 0, MOST_POINTS);
+    probes_list_points(probes, points);
+    scripted_points(run, points, probes->term_count, values);
+    probes_take(probes, values);
+}
+
 static double probe(struct scripted *run, int field, double x, double y, double z)
 {
     struct probes probes;
@@ -25,7 +37,7 @@ static double probe(struct scripted *run, int field, double x, double y, double 
     flow_case.output.probe_count = 1;
     flow_case.output.probes = (double[][3]){{x, y, z}};
     assert_ok(probes_init(&probes, &flow_case, &run->warnings, &error));
-    assert_ok(probes_read(&probes, &run->flow, &error));
+    read_probes(run, &probes);
     const double value = probes.values[0][field];
     probes_free(&probes);
     return value;
@@ -118,7 +130,7 @@ static void a_slit_of_one_cell_has_no_slope_across(void **state)
     scripted_free(run);
 }
 
-static void a_line_of_probes_asks_the_device_rarely(void **state)
+static void each_of_a_line_of_probes_has_its_own_value(void **state)
 {
     (void)state;
     struct scripted *run = walled_box(128, 128, 1);
@@ -132,8 +144,7 @@ static void a_line_of_probes_asks_the_device_rarely(void **state)
     struct probes probes;
     struct error error;
     assert_ok(probes_init(&probes, &run->flow_case, NULL, &error));
-    assert_ok(probes_read(&probes, &run->flow, &error));
-    assert_int_equal(run->fields_calls, 1);
+    read_probes(run, &probes);
     for (int i = 0; i < 100; i++)
         assert_near(probes.values[i][FIELD_PRESSURE], 7 - 33 + points[i][1], 1e-12);
     probes_free(&probes);
@@ -148,7 +159,7 @@ int main(void)
         cmocka_unit_test(linear_fields_are_exact_on_a_surface),
         cmocka_unit_test(a_thin_wall_keeps_its_sides_apart),
         cmocka_unit_test(a_slit_of_one_cell_has_no_slope_across),
-        cmocka_unit_test(a_line_of_probes_asks_the_device_rarely),
+        cmocka_unit_test(each_of_a_line_of_probes_has_its_own_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -76,6 +76,7 @@ static void a_blow_up_is_seen_between_rare_samples(void **state)
     assert_int_equal(summary.unstable_step, 1400);
     assert_int_equal(summary.unstable_cell[0], 3);
     assert_int_equal(summary.step, 1200);
+    assert_int_equal(run->collections, 2); /* step 0, and then a full queue of checks */
 
     run->step = 0;
     scripted_restart(run, true);

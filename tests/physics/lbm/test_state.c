@@ -173,7 +173,7 @@ static void check_slabs(const struct problem *problem, enum tier tier)
     for (int slab = 0; slab < SLABS; slab++) {
         const struct picture part = run_export_all(&slabs[slab], VIEW_STATE);
         assert_same_bits(&part, run_export(&whole, VIEW_STATE, part.region));
-        assert_ok(lbm_solver.add_loads(slabs[slab].solver, loads.of, &error));
+        run_add_loads(&slabs[slab], &loads);
         free(part.values);
         run_free(&slabs[slab]);
     }

@@ -1,4 +1,4 @@
-#include "orchestrator/lanes/chunks.h"
+#include "physics/chunks.h"
 
 #include "support/common.h"
 

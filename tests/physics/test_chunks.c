@@ -1,5 +1,5 @@
 /* Cutting views into chunks, and regions at periodic ends. */
-#include "orchestrator/lanes/chunks.h"
+#include "physics/chunks.h"
 #include "tests/testing.h"
 
 enum { COMPONENTS = 3 };

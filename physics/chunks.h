@@ -1,8 +1,8 @@
 /* Views pass through bounded buffers, as chunks: whole planes, or a run of rows within a plane.
  *
  *     for (struct chunk chunk = chunk_first(...); chunk.rows; chunk_next(&chunk)) */
-#ifndef ORCHESTRATOR_LANES_CHUNKS_H
-#define ORCHESTRATOR_LANES_CHUNKS_H
+#ifndef PHYSICS_CHUNKS_H
+#define PHYSICS_CHUNKS_H
 
 #include <stddef.h>
 

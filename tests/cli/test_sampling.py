@@ -1,0 +1,87 @@
+"""Samples are reduced on the device, and what falls between them stays in its queue."""
+
+import json
+
+import pytest
+from cases import DOOMED, DUCT, LIGHT, SOLVERS, WAKE, essence
+
+LARGE = """
+domain = { size = [1.0, 1.0, 1.0]; cells = [256, 256, 256]; };
+fluid = { viscosity = 0.01; density = 1.0; force = [0.1, 0.0, 0.0]; };
+boundaries = { y = "wall"; };
+bodies = ({ shape = "sphere"; center = [0.3, 0.5, 0.5]; radius = 0.05; },
+          { shape = "sphere"; center = [0.7, 0.5, 0.5]; radius = 0.03; });
+reference = { velocity = 1.0; length = 0.1; };
+time = { steps = 1; };
+output = { every = 250; average_from = 0.0; profile = "y";
+           probes = ([0.1, 0.2, 0.3], [0.5, 0.5, 0.5], [0.9, 0.7, 0.95]); };
+"""
+
+RODS = """
+bodies = ({ shape = "cylinder"; center = [0.3, 0.3]; radius = 0.08; },
+          { shape = "cylinder"; center = [0.7, 0.35]; radius = 0.1; });
+"""
+
+
+def counted(run, case, options, **overrides):
+    path = run.scratch / "counts"
+    path.unlink(missing_ok=True)
+    run.environment["GPUSIM_COUNTS"] = str(path)
+    run(case, options + " --out out --force", **overrides)
+    processes = map(json.loads, path.read_text().splitlines())
+    return next(counts for counts in processes if counts["program"] == "orchestrate")
+
+
+def everything(outcome):
+    return essence(outcome), outcome["steps"], (outcome.folder / "bodies.csv").read_text()
+
+
+def test_a_sample_of_a_large_run_is_one_wait_and_one_small_copy(run):
+    run.simulate("h100", "all:skip:kernel=lbm_:over=64,all:skip:kernel=sample_,all:skip:kernel=reduce_")
+    short, long = (
+        counted(run, LARGE, "--policy single --tiers f32", time__steps=steps, **LIGHT)
+        for steps in (500, 1500)
+    )
+    samples = 4
+    assert long["waits"] - short["waits"] == samples
+    moved = sum(long[way] - short[way] for way in ("bytes_to_host", "bytes_to_device"))
+    assert 0 < moved < samples * 1e6
+    assert long["allocations"] == short["allocations"]
+
+
+@pytest.mark.parametrize("solver", SOLVERS.values(), ids=SOLVERS)
+def test_a_card_that_queues_its_loads_gives_the_results_of_the_cpu(run, solver):
+    settings = {"output__every": 45, "output__profile": "y", **solver, **LIGHT}
+    expected = everything(run(WAKE, "--policy single --tiers f32", **settings))
+    run.simulate("rtx3090")
+    assert everything(run(WAKE, "--policy single --tiers f32", **settings)) == expected
+
+
+@pytest.mark.parametrize("axis", "xyz")
+def test_a_profile_does_not_depend_on_the_slabs(run, axis):
+    settings = {"output__profile": axis, "output__probes": "([1.0, 0.5, 2.2])", **LIGHT}
+    expected = everything(run(DUCT, "--policy single --tiers f32", **settings))
+    shared = run(DUCT, "--policy share --tiers f32 --devices cpu:0,cpu:1", **settings)
+    assert everything(shared) == expected
+
+
+@pytest.mark.parametrize("policy", ["single", "split"])
+@pytest.mark.parametrize("bodies", ["", RODS], ids=["by a check", "by the loads"])
+def test_a_card_names_the_step_and_cell_of_a_blow_up_that_it_has_passed(run, bodies, policy):
+    def outcome():
+        options = f"--policy {policy} --tiers f32" + ",f64" * (policy == "split")
+        done = run(DOOMED + bodies, options, expect=3, output__every=700, **LIGHT)
+        tables = [path.read_text() for path in sorted(done.folder.glob("[sb]*.csv"))]
+        return done["instability"], done["steps"], done["error"], done["results"], tables
+
+    expected = outcome()
+    run.simulate("rtx3090")
+    assert outcome() == expected
+
+
+def test_a_card_finds_the_flow_steady_at_the_step_that_the_cpu_does(run):
+    settings = {"time__steps": 20000, "time__steady": 1e-2, "output__every": 1000, **LIGHT}
+    expected = run(WAKE, "--policy single --tiers f32", **settings)
+    assert expected["results.converged"]
+    run.simulate("rtx3090")
+    assert everything(run(WAKE, "--policy single --tiers f32", **settings)) == everything(expected)

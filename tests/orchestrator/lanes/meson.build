@@ -1,2 +1,0 @@
-test('lanes chunks', executable('test_chunks', 'test_chunks.c', dependencies: test_dependency),
-  suite: 'modes')
