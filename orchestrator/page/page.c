@@ -58,7 +58,7 @@ static void add_key_figures(struct text *html, const json_t *report)
 
 static void add_verdict(struct text *html, const json_t *report)
 {
-    struct text what = {0};
+    struct text what = {0}, timing = {0};
     phrase_case(report, &what);
     text_add(html, "<header class=%s>", tone_of(report));
     html_element(html, "p", " class=note", text_string(&what));
@@ -66,7 +66,10 @@ static void add_verdict(struct text *html, const json_t *report)
     html_element(html, "p", "", json_text_at(report, "verdict.evidence"));
     html_element(html, "p", " class=note", json_text_at(report, "verdict.caveat"));
     add_key_figures(html, report);
+    phrase_timing(report, &timing);
+    html_element(html, "p", " class=note", text_string(&timing));
     text_add(html, "</header>\n");
+    text_free(&timing);
     text_free(&what);
 }
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/common.h"
 #include "support/json.h"
 
 enum { LINE_WIDTH = 96 };
@@ -112,4 +113,17 @@ void phrase_lanes(const json_t *json, struct text *text)
                  json_text_at(device, "name"));
         phrase_paragraph(json_text_at(device, "reason"), 14, text);
     }
+}
+
+void phrase_timing(const json_t *report, struct text *text)
+{
+    static const char *const phases[] = {"setup", "stepping", "sampling", "checking", "output"};
+    const double seconds = json_figure_at(report, "seconds");
+    const json_t *timing = json_at(report, "timing");
+    if (!json_is_object(timing) || !(seconds > 0))
+        return;
+    text_add(text, "It took %s:", format_duration(seconds).text);
+    for (int phase = 0; phase < COUNT_OF(phases); phase++)
+        text_add(text, " %.0f%% %s%c", 100 * json_figure_at(timing, phases[phase]) / seconds,
+                 phases[phase], phase + 1 < COUNT_OF(phases) ? ',' : '.');
 }

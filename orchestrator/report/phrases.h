@@ -20,4 +20,7 @@ void phrase_case(const json_t *json, struct text *text);
 /* A line for each lane, with its reason below. An ensemble's members on one device share a line. */
 void phrase_lanes(const json_t *json, struct text *text);
 
+/* A sentence on where the wall time went; nothing if the report does not say. */
+void phrase_timing(const json_t *report, struct text *text);
+
 #endif

@@ -79,7 +79,8 @@ static void add_run(const struct run *run, status result, json_t *json)
                         json_figure((double)run->step * run->plan.flow_case.problem.discrete.dt));
     json_object_set_new(json, "resumed_from",
                         run->resumed_from < 0 ? json_null() : json_integer(run->resumed_from));
-    json_object_set_new(json, "seconds", json_figure(wall_seconds() - run->started));
+    json_object_set_new(json, "seconds", json_null());
+    json_object_set_new(json, "timing", json_null());
     json_object_set_new(json, "folder", json_text(run->folder.path));
     json_object_set_new(json, "command", json_text(run->command->options.command_line));
     json_object_set_new(json, "advice", json_text(run->advice.characters));
@@ -123,6 +124,7 @@ static status add_final_state(struct run *run, bool complete, struct picture *pi
         TRY(picture_take(&run->plan.flow_case.problem, &first,
                          run->plan.moving > 1 ? &second : NULL, picture, run->error));
     }
+    timing_enter(run, PHASE_CHECKING);
     return run->mode->report ? run->mode->report(run, complete) : STATUS_OK;
 }
 
@@ -150,10 +152,13 @@ status report_run(struct run *run, status result)
 {
     struct command *command = run->command;
     struct picture picture = {0};
+    timing_enter(run, PHASE_OUTPUT);
     add_run(run, result, command->json);
     const status finished =
         add_final_state(run, result == STATUS_OK || result == STATUS_CHECK_FAILED, &picture);
     result = finished != STATUS_OK ? finished : result;
+    json_object_set_new(command->json, "timing", timing_json(run));
+    json_object_set_new(command->json, "seconds", json_figure(run->timing.since - run->started));
     if (result == STATUS_OK)
         warn_of_a_missed_drill(run);
     seal(run, result);

@@ -105,6 +105,8 @@ void summary_write(const json_t *report, struct text *text)
         text_add(text, "\n");
         add_results(report, text);
     }
+    text_add(text, "\n");
+    phrase_timing(report, text);
     text_add(text, "\nThe results are in %s.\n", json_text_at(report, "folder"));
     if (strcmp(json_text_at(report, "status"), "interrupted") == 0)
         text_add(text, "To go on, repeat the command with --resume --out %s\n",

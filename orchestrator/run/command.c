@@ -111,7 +111,7 @@ status command_run(struct command *command)
     run->ledger.events = json_array();
     run->resumed_from = run->checkpoint_step = -1;
     run->latest_error = NAN;
-    run->started = wall_seconds();
+    run->started = run->timing.since = wall_seconds();
 
     struct continuation continuation = {0};
     status result = carry_out(run, &continuation);

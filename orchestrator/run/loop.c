@@ -111,6 +111,7 @@ static status write_checkpoint(struct loop *loop)
 {
     const double start = wall_seconds();
     TRY(snapshot_take(loop->run)); /* the run must never go back past its checkpoint */
+    timing_enter(loop->run, PHASE_OUTPUT);
     TRY(resume_save(loop->run));
     loop->checkpoint_time = wall_seconds();
     loop->checkpoint_seconds = loop->checkpoint_time - start;
@@ -133,15 +134,18 @@ static status take_leg(struct loop *loop)
     const int64_t from = run->step;
     int64_t until = leg_end(loop);
     double since = wall_seconds();
+    timing_enter(run, PHASE_CHECKING);
     if (mode->before_leg)
         TRY(mode->before_leg(run, &until));
     book(run, &since, true);
 
     const double leg_start = since;
     run->step = until;
+    timing_enter(run, PHASE_STEPPING);
     const status stepped =
         lanes_call(run->lanes, run->plan.moving, advance_and_observe, run, run->error);
     book(run, &since, false);
+    timing_enter(run, PHASE_CHECKING);
     if (stepped == STATUS_UNSTABLE) /* perhaps before the end of the leg */
         run->step = run->lanes[0].solver->step;
     TRY(stepped);
@@ -165,6 +169,7 @@ static status take_leg(struct loop *loop)
 static status conclude(struct loop *loop)
 {
     struct run *run = loop->run;
+    timing_enter(run, PHASE_OUTPUT);
     run->interrupted = !is_finished(run);
     TRY(run_observe(run, run->interrupted ? OBSERVE_INTERRUPTED : OBSERVE_END));
     loop->over = true;

@@ -1,1 +1,2 @@
-sources += files('command.c', 'continuation.c', 'loop.c', 'resume.c', 'run.c', 'snapshots.c')
+sources += files('command.c', 'continuation.c', 'loop.c', 'resume.c', 'run.c', 'snapshots.c',
+                 'timing.c')

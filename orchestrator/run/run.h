@@ -6,6 +6,7 @@
 
 #include "orchestrator/lanes/snapshot.h"
 #include "orchestrator/plan/plan.h"
+#include "orchestrator/run/timing.h"
 #include "orchestrator/share/front.h"
 #include "orchestrator/store/folder.h"
 
@@ -82,6 +83,7 @@ struct run {
     int64_t resumed_from, checkpoint_step; /* -1 for none */
     struct ledger ledger;
     double started, earlier_seconds; /* wall time of this process, and the ledger's by then */
+    struct timing_sheet timing;
     bool interrupted;
 
     struct snapshot_store store;

@@ -85,3 +85,12 @@ def test_a_card_finds_the_flow_steady_at_the_step_that_the_cpu_does(run):
     assert expected["results.converged"]
     run.simulate("rtx3090")
     assert everything(run(WAKE, "--policy single --tiers f32", **settings)) == everything(expected)
+
+
+@pytest.mark.parametrize("policy", ["single", "split", "redundant", "ensemble", "share"])
+def test_the_timing_accounts_for_the_wall_time(run, policy):
+    outcome = run(WAKE, f"--policy {policy}")
+    assert list(outcome["timing"]) == ["setup", "stepping", "sampling", "checking", "output"]
+    assert min(outcome["timing"].values()) > 0
+    assert sum(outcome["timing"].values()) == pytest.approx(outcome["seconds"], rel=1e-9)
+    assert "% stepping" in (outcome.folder / "report.html").read_text()
