@@ -14,9 +14,9 @@
  * tenths of a second to build those again. */
 struct card {
     struct driver driver;
-    CUdevice handle;
     CUcontext context;
     struct device_description description;
+    CUdevice handle;
 
     atomic_bool lost;
 
