@@ -109,7 +109,8 @@ struct solver_ops {
     int (*reach)(const struct problem *);
 
     /* The device memory that `create` takes, to within a few percent. */
-    double (*memory_bytes)(const struct problem *, const struct box *, enum tier, enum device_kind);
+    double (*memory_bytes)(const struct problem *, const struct box *, enum tier,
+                           const struct capabilities *);
 
     /* Those that `create` may load, which take device memory of their own. NULL for none. */
     struct vendor_libraries (*libraries)(const struct problem *);
@@ -128,7 +129,6 @@ struct solver_ops {
     /* Takes steps in a box that has no neighbours. The bits do not depend on how a run is cut into
      * calls, but a long call lets a device replay what it has recorded. */
     status (*advance)(struct solver *, int64_t steps, struct error *);
-    status (*step)(struct solver *, struct error *); /* advance(1); new code does not use it */
 
     status (*export_view)(struct solver *, enum view, const struct region *, void *buffer,
                           struct error *);

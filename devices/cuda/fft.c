@@ -72,7 +72,8 @@ struct cufft_layout {
 static status give_work_area(struct cuda_fft *self, struct cufft_plan *plan, void *area,
                              size_t bytes, struct error *error)
 {
-    if (fft_staging_bytes(&self->shape) + bytes > fft_workspace_bytes(&self->shape, DEVICE_CUDA)) {
+    if (fft_staging_bytes(&self->shape) + bytes >
+        fft_workspace_bytes(&self->shape, &self->device->capabilities)) {
         TRY(self->device->ops->allocate(self->device, bytes, &plan->own_area, error));
         area = plan->own_area;
     }

@@ -43,9 +43,9 @@ size_t fft_staging_bytes(const struct fft_shape *shape)
 
 /* A CPU works through tiles in its cache. On a GPU, cuFFT mostly wants a work area as large as its
  * data; for awkward sizes it wants more, which a plan then takes for itself. */
-size_t fft_workspace_bytes(const struct fft_shape *shape, enum device_kind kind)
+size_t fft_workspace_bytes(const struct fft_shape *shape, const struct capabilities *capabilities)
 {
-    if (kind == DEVICE_CPU)
+    if (capabilities->is_host)
         return 0;
     if (fft_shape_suits_half_spectrum(shape))
         return complex_bytes(shape, (size_t)shape->plane_stride / 2 * (size_t)shape->lines[2].size);

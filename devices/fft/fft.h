@@ -43,6 +43,6 @@ struct line_bundle fft_shape_bundle(const struct fft_shape *shape, int axis);
 
 /* Half of a GPU's workspace: room for all the lines of an axis as complex values. */
 size_t fft_staging_bytes(const struct fft_shape *shape);
-size_t fft_workspace_bytes(const struct fft_shape *shape, enum device_kind kind);
+size_t fft_workspace_bytes(const struct fft_shape *shape, const struct capabilities *capabilities);
 
 #endif

@@ -61,7 +61,7 @@ static void show_tier(struct command *command, const struct problem *problem,
     json_t *row = json_pack("{s:s, s:o, s:i, s:s, s:f, s:f}", "device", device->id, "name",
                             json_text(device->name), "threads", device->threads, "tier",
                             tier_name(tier), "bytes_moved_per_cell", moved, "memory_per_cell",
-                            rounds_solver_bytes(problem, tier, device->kind) / cells);
+                            rounds_solver_bytes(problem, tier, &device->capabilities) / cells);
     json_array_append_new(json_object_get(command->json, "rates"), row);
 
     double gbs[ROUNDS];
@@ -95,7 +95,7 @@ static bool take_tiers(const struct machine_device *device, bool waiting[TIER_CO
                       tier_name(tier));
             continue;
         }
-        const double bytes = rounds_solver_bytes(request->problem, tier, device->kind);
+        const double bytes = rounds_solver_bytes(request->problem, tier, &device->capabilities);
         const double needed = bytes + rounds_sweep_bytes(bytes);
         if (device_figures(device, tier)->ok && taken + needed <= room) {
             request->tiers[tier] = true;

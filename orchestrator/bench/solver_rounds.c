@@ -20,10 +20,11 @@ struct session {
     double sweep_bytes;
 };
 
-double rounds_solver_bytes(const struct problem *problem, enum tier tier, enum device_kind kind)
+double rounds_solver_bytes(const struct problem *problem, enum tier tier,
+                           const struct capabilities *capabilities)
 {
     const struct box box = grid_box(&problem->grid);
-    return problem->solver->memory_bytes(problem, &box, tier, kind);
+    return problem->solver->memory_bytes(problem, &box, tier, capabilities);
 }
 
 double rounds_sweep_bytes(double solver_bytes)
@@ -59,7 +60,7 @@ static status prepare_tier(struct session *session, enum tier tier, struct error
                                        .warnings = session->request->warnings};
     TRY(problem->solver->create(&setup, &session->solvers[tier], error));
     TRY(problem->solver->initialise(session->solvers[tier], error));
-    const double bytes = rounds_solver_bytes(problem, tier, session->device->kind);
+    const double bytes = rounds_solver_bytes(problem, tier, &session->device->capabilities);
     session->sweep_bytes = MAX(session->sweep_bytes, rounds_sweep_bytes(bytes));
     for (session->steps[tier] = 2;; session->steps[tier] *= 2) {
         const double begun = wall_seconds();
@@ -82,7 +83,7 @@ static status prepare(struct session *session, struct error *error)
             TRY(prepare_tier(session, tier, error));
 
     /* Last, so that the solvers' own plans gain nothing from what FFTW learns here. */
-    if (device->kind == DEVICE_CPU && problem->solver->reach(problem) == REACH_EVERYWHERE)
+    if (device->capabilities.is_host && problem->solver->reach(problem) == REACH_EVERYWHERE)
         TRY(fft_yardstick_create(problem->grid.cells, device->threads, &session->yardstick, error));
     return STATUS_OK;
 }

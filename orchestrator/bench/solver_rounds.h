@@ -27,7 +27,8 @@ status solver_rounds(const struct rounds_request *request, struct tier_rounds ro
                      struct error *error);
 
 /* The memory that a tier's solver takes, and that the bandwidth is measured in beside it. */
-double rounds_solver_bytes(const struct problem *problem, enum tier tier, enum device_kind kind);
+double rounds_solver_bytes(const struct problem *problem, enum tier tier,
+                           const struct capabilities *capabilities);
 double rounds_sweep_bytes(double solver_bytes);
 
 #endif

@@ -59,8 +59,8 @@ static status prepare_validator(struct lane *validator, void *context, struct er
     const struct problem *problem = &validator->problem;
     const struct box largest = tiling_largest(audit->tiling).box;
     if (tiling_count(audit->tiling) > 1) {
-        const double bytes =
-            problem->solver->memory_bytes(problem, &largest, validator->tier, device->kind);
+        const double bytes = problem->solver->memory_bytes(problem, &largest, validator->tier,
+                                                           &device->capabilities);
         TRY(device->ops->reserve(device, (size_t)bytes + spare_bytes(device, bytes), error));
     }
     return lane_prepare(validator, &largest, error);

@@ -43,7 +43,7 @@ struct role_memory role_memory(const struct plan *plan, int role,
         memory.buffers += link_bytes(plan, role, &device->capabilities);
 
     if (mode != MODE_SHARE || role == 1) /* slabs are counted apart */
-        memory.solver = problem->solver->memory_bytes(problem, &box, tier, device->kind);
+        memory.solver = problem->solver->memory_bytes(problem, &box, tier, &device->capabilities);
     if (mode == MODE_ENSEMBLE)
         memory.solver += (double)jitter_bytes(tier);
     memory.total = memory.solver + memory.windows + memory.buffers;

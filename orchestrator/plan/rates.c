@@ -40,7 +40,7 @@ static double solver_bytes(const struct problem *problem, const struct machine_d
                            enum tier tier)
 {
     const struct box box = grid_box(&problem->grid);
-    return problem->solver->memory_bytes(problem, &box, tier, device->kind);
+    return problem->solver->memory_bytes(problem, &box, tier, &device->capabilities);
 }
 
 /* What a step streams through memory, which in f16s is less than the solver holds. */

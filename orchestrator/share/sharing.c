@@ -91,7 +91,7 @@ double sharing_slab_bytes(const struct plan *plan, const struct machine_device *
     const size_t links = link_sender_bytes(device->kind, device->kind) +
                          link_receiver_bytes(device->kind, device->kind);
     return problem->solver->memory_bytes(problem, &box, tiers->tiers[tiers->count - 1],
-                                         device->kind) +
+                                         &device->capabilities) +
            worker_bytes(problem, device) + HALO_BUFFERS * plan->sharing.problem.halo_bytes +
            2.0 * (double)links;
 }

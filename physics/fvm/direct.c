@@ -14,10 +14,11 @@ static struct fft_shape shape_of(const struct elliptic_setup *setup)
     };
 }
 
-size_t direct_workspace_bytes(const struct elliptic_setup *setup, enum device_kind kind)
+size_t direct_workspace_bytes(const struct elliptic_setup *setup,
+                              const struct capabilities *capabilities)
 {
     const struct fft_shape shape = shape_of(setup);
-    return setup->transform == FVM_FFT ? fft_workspace_bytes(&shape, kind)
+    return setup->transform == FVM_FFT ? fft_workspace_bytes(&shape, capabilities)
                                        : products_scratch_bytes(&shape);
 }
 
@@ -47,7 +48,7 @@ static status fall_back(struct direct *self, const struct elliptic_setup *setup,
          setup->tf32 ? ", without TF32" : "", error->message);
     self->transform = FVM_PORTABLE;
     const size_t needed = products_scratch_bytes(&self->products.shape);
-    if (needed <= direct_workspace_bytes(setup, setup->device->kind))
+    if (needed <= direct_workspace_bytes(setup, &setup->device->capabilities))
         return STATUS_OK;
     return queue_allocate(&self->queue, needed, &self->products.scratch, error);
 }

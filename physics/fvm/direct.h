@@ -16,7 +16,8 @@ struct direct {
     struct extent waves;
 };
 
-size_t direct_workspace_bytes(const struct elliptic_setup *setup, enum device_kind kind);
+size_t direct_workspace_bytes(const struct elliptic_setup *setup,
+                              const struct capabilities *capabilities);
 size_t direct_private_bytes(const struct elliptic_setup *setup);
 
 /* The setup has a workspace. Close the solver even if this fails; all zeros may be closed too. */

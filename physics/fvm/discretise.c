@@ -18,7 +18,8 @@ struct inflow {
     bool ramps_differ;
 };
 
-static void survey_end(const struct problem *problem, int axis, int side, struct inflow *inflow)
+static void add_inflow_at_end(const struct problem *problem, int axis, int side,
+                              struct inflow *inflow)
 {
     const struct grid *grid = &problem->grid;
     const struct boundary *boundary = &problem->boundaries[axis][side];
@@ -47,7 +48,7 @@ static void survey_end(const struct problem *problem, int axis, int side, struct
     }
 }
 
-static struct inflow survey_ends(const struct problem *problem)
+static struct inflow inflow_at_ends(const struct problem *problem)
 {
     struct inflow inflow = {0};
     const struct boundary *first_inlet = NULL;
@@ -58,7 +59,7 @@ static struct inflow survey_ends(const struct problem *problem)
             inflow.ramps_differ |= boundary->ramp != first_inlet->ramp;
         }
         if (boundary->type == BOUNDARY_INLET || boundary->type == BOUNDARY_WALL)
-            survey_end(problem, face / 2, face % 2, &inflow);
+            add_inflow_at_end(problem, face / 2, face % 2, &inflow);
     }
     return inflow;
 }
@@ -170,7 +171,7 @@ static double largest_force_step(const struct problem *problem)
 status fvm_discretise(struct problem *problem, const char **blame, struct warnings *warnings,
                       struct error *error)
 {
-    const struct inflow inflow = survey_ends(problem);
+    const struct inflow inflow = inflow_at_ends(problem);
     double dt = 0;
     TRY(check_inflow(problem, &inflow, blame, error));
     const double advective =

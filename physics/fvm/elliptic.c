@@ -41,19 +41,20 @@ static size_t aligned(size_t bytes)
 }
 
 static struct refinement_offsets offsets_of(const struct elliptic_setup *setup,
-                                            enum device_kind kind)
+                                            const struct capabilities *capabilities)
 {
     const struct elliptic_setup direct = direct_setup(setup);
     const size_t count =
         setup->tier == TIER_DF64 ? (size_t)setup->plane_stride * (size_t)setup->lines[2].size : 0;
-    const size_t correction = aligned(direct_workspace_bytes(&direct, kind));
+    const size_t correction = aligned(direct_workspace_bytes(&direct, capabilities));
     const size_t source = correction + aligned(count * sizeof(float));
     return (struct refinement_offsets){correction, source, source + count * tier_bytes(TIER_DF64)};
 }
 
-size_t elliptic_workspace_bytes(const struct elliptic_setup *setup, enum device_kind kind)
+size_t elliptic_workspace_bytes(const struct elliptic_setup *setup,
+                                const struct capabilities *capabilities)
 {
-    return offsets_of(setup, kind).end;
+    return offsets_of(setup, capabilities).end;
 }
 
 size_t elliptic_private_bytes(const struct elliptic_setup *setup)
@@ -70,7 +71,7 @@ static bool is_used(const struct line *line)
 static status prepare_refinement(struct elliptic *self, struct error *error)
 {
     const struct elliptic_setup *setup = &self->setup;
-    const struct refinement_offsets offsets = offsets_of(setup, setup->device->kind);
+    const struct refinement_offsets offsets = offsets_of(setup, &setup->device->capabilities);
     const int64_t strides[3] = {1, setup->row_stride, setup->plane_stride};
     self->refinement.correction = (float *)((char *)setup->workspace + offsets.correction);
     self->refinement.source = (char *)setup->workspace + offsets.source;
@@ -89,7 +90,8 @@ static status prepare(struct elliptic *self, struct error *error)
 {
     struct elliptic_setup *setup = &self->setup;
     if (!setup->workspace)
-        TRY(queue_allocate(&self->queue, elliptic_workspace_bytes(setup, setup->device->kind),
+        TRY(queue_allocate(&self->queue,
+                           elliptic_workspace_bytes(setup, &setup->device->capabilities),
                            &setup->workspace, error));
     const struct elliptic_setup direct = direct_setup(setup);
     TRY(direct_open(&self->direct, &direct, error));

@@ -33,7 +33,8 @@ struct elliptic;
 
 /* Device memory that a solve needs only while it runs, so that solvers on one stream can share it,
  * and the rest of the device memory that one takes. Neither looks at the device or the stream. */
-size_t elliptic_workspace_bytes(const struct elliptic_setup *setup, enum device_kind kind);
+size_t elliptic_workspace_bytes(const struct elliptic_setup *setup,
+                                const struct capabilities *capabilities);
 size_t elliptic_private_bytes(const struct elliptic_setup *setup);
 
 status elliptic_create(const struct elliptic_setup *setup, struct elliptic **elliptic,

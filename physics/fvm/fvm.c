@@ -28,30 +28,31 @@ struct elliptic_bytes {
 };
 
 static struct elliptic_bytes elliptic_bytes(const struct scheme *scheme, enum tier tier,
-                                            enum device_kind kind, bool first_lane)
+                                            const struct capabilities *capabilities,
+                                            bool first_lane)
 {
     struct elliptic_bytes bytes = {0};
     for (int quantity = 0; quantity < QUANTITIES; quantity++) {
         if (!needs_elliptic(scheme, quantity))
             continue;
         const struct elliptic_setup setup = scheme_elliptic(scheme, quantity, tier, first_lane);
-        bytes.workspace = MAX(bytes.workspace, elliptic_workspace_bytes(&setup, kind));
+        bytes.workspace = MAX(bytes.workspace, elliptic_workspace_bytes(&setup, capabilities));
         bytes.others += elliptic_private_bytes(&setup);
     }
     return bytes;
 }
 
 static double fvm_memory_bytes(const struct problem *problem, const struct box *box, enum tier tier,
-                               enum device_kind kind)
+                               const struct capabilities *capabilities)
 {
     (void)box;
     const struct scheme scheme = scheme_of(problem, tier);
-    const struct elliptic_bytes elliptic = elliptic_bytes(&scheme, tier, kind, true);
+    const struct elliptic_bytes elliptic = elliptic_bytes(&scheme, tier, capabilities, true);
     int arrays = 3 * scheme.dimensions + 2;
     for (int axis = 0; axis < scheme.dimensions; axis++)
         arrays += problem->force.formula[axis] != NULL;
     return (double)scheme.count * arrays * (double)tier_bytes(tier) + (double)elliptic.workspace +
-           (double)elliptic.others + fvm_body_bytes(&scheme, tier, kind);
+           (double)elliptic.others + fvm_body_bytes(&scheme, tier, capabilities);
 }
 
 static struct vendor_libraries fvm_libraries(const struct problem *problem)
@@ -152,7 +153,7 @@ static status prepare_elliptic(struct fvm *self, struct error *error)
 {
     const struct solver_setup *lane = &self->base.setup;
     const struct elliptic_bytes bytes =
-        elliptic_bytes(&self->scheme, lane->tier, lane->device->kind, lane->first_lane);
+        elliptic_bytes(&self->scheme, lane->tier, &lane->device->capabilities, lane->first_lane);
     void *workspace = NULL;
     TRY(queue_allocate(&self->queue, bytes.workspace, &workspace, error));
     self->base.portable_bits = true;
@@ -241,7 +242,6 @@ const struct solver_ops fvm_solver = {
     .destroy = fvm_destroy,
     .initialise = fvm_initialise,
     .advance = fvm_advance,
-    .step = fvm_step,
     .export_view = fvm_export_view,
     .import_state = fvm_import_state,
     .export_loads = fvm_export_loads,

@@ -268,7 +268,7 @@ static status build(struct body_builder *builder, struct error *error)
 {
     struct fvm *self = builder->fvm;
     const struct scheme *scheme = &self->scheme;
-    TRY(solids_survey(&builder->solids, scheme, &scheme->faces, error));
+    TRY(solids_classify(&builder->solids, scheme, &scheme->faces, error));
     TRY(number_links(builder, error));
     const size_t links = (size_t)self->loads.count + 1;
 
@@ -313,20 +313,21 @@ static double estimate_links(const struct scheme *scheme)
         plane.size[axis] = 1;
         struct solids solids;
         struct error ignored; /* making the solver will meet it again */
-        if (solids_survey(&solids, scheme, &plane, &ignored) == STATUS_OK)
+        if (solids_classify(&solids, scheme, &plane, &ignored) == STATUS_OK)
             count += (double)count_links(&solids, &plane);
         solids_free(&solids);
     }
     return count * planes / samples;
 }
 
-double fvm_body_bytes(const struct scheme *scheme, enum tier tier, enum device_kind kind)
+double fvm_body_bytes(const struct scheme *scheme, enum tier tier,
+                      const struct capabilities *capabilities)
 {
     if (!scheme->problem->geometry)
         return 0;
     const size_t bytes = tier_bytes(tier);
     const size_t arrays = (size_t)scheme->dimensions * (spins(scheme->problem) ? 2 : 1);
-    (void)kind;
+    (void)capabilities;
     return (double)scheme->count * (double)(arrays * bytes + 1) +
            estimate_links(scheme) *
                (double)(sizeof(struct wall_link) + 2 * bytes + sizeof(struct load_site));

@@ -87,7 +87,8 @@ status fvm_set_end_faces(const struct fvm *self, void *const velocity[3], double
 
 /* immersed.c */
 status fvm_prepare_bodies(struct fvm *self, struct error *error);
-double fvm_body_bytes(const struct scheme *scheme, enum tier tier, enum device_kind kind);
+double fvm_body_bytes(const struct scheme *scheme, enum tier tier,
+                      const struct capabilities *capabilities);
 
 /* loads.c */
 status fvm_place_loads(struct fvm *self, struct error *error);
@@ -97,7 +98,6 @@ status fvm_export_loads(struct solver *solver, int first, int count, double *ter
 /* step.c */
 struct momentum fvm_momentum(const struct fvm *self, void *const velocity[3]);
 status fvm_initialise(struct solver *solver, struct error *error);
-status fvm_step(struct solver *solver, struct error *error);
 status fvm_advance(struct solver *solver, int64_t steps, struct error *error);
 
 /* views.c */

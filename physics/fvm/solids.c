@@ -5,18 +5,18 @@
 #include "physics/fvm/arguments.h"
 #include "physics/geometry/geometry.h"
 
-status solids_survey(struct solids *solids, const struct scheme *scheme, const struct region *faces,
-                     struct error *error)
+status solids_classify(struct solids *solids, const struct scheme *scheme,
+                       const struct region *faces, struct error *error)
 {
     const struct problem *problem = scheme->problem;
-    *solids = (struct solids){.scheme = scheme, .surveyed = scheme_widen(scheme, faces)};
+    *solids = (struct solids){.scheme = scheme, .covered = scheme_widen(scheme, faces)};
     for (int quantity = 0; quantity < QUANTITIES; quantity++) {
         if (quantity >= scheme->dimensions && quantity != PRESSURE)
             continue;
-        solids->bodies[quantity] = malloc((size_t)region_cells(&solids->surveyed));
+        solids->bodies[quantity] = malloc((size_t)region_cells(&solids->covered));
         if (!solids->bodies[quantity])
             return OUT_OF_MEMORY(error);
-        TRY(geometry_classify(problem->geometry, &problem->grid, &solids->surveyed,
+        TRY(geometry_classify(problem->geometry, &problem->grid, &solids->covered,
                               quantity == PRESSURE ? NO_AXIS : quantity, solids->bodies[quantity],
                               error));
     }
@@ -32,10 +32,10 @@ void solids_free(struct solids *solids)
 static const uint8_t *label_beside(const struct solids *solids, int quantity, const int cell[3],
                                    int axis, int step)
 {
-    const struct region *surveyed = &solids->surveyed;
+    const struct region *covered = &solids->covered;
     int64_t index = 0;
     for (int each = 2; each >= 0; each--)
-        index = index * surveyed->size[each] + cell[each] - surveyed->lower[each] +
+        index = index * covered->size[each] + cell[each] - covered->lower[each] +
                 (each == axis ? step : 0);
     return &solids->bodies[quantity][index];
 }

@@ -6,13 +6,13 @@
 
 struct solids {
     const struct scheme *scheme;
-    struct region surveyed;
+    struct region covered;
     uint8_t *bodies[QUANTITIES]; /* at each component's faces, and at the cells' centres */
 };
 
 /* Covers the faces of a region, and their neighbours. Free the result even if this fails. */
-status solids_survey(struct solids *solids, const struct scheme *scheme, const struct region *faces,
-                     struct error *error);
+status solids_classify(struct solids *solids, const struct scheme *scheme,
+                       const struct region *faces, struct error *error);
 void solids_free(struct solids *solids);
 
 /* The body that holds a quantity's point, or else NO_BODY. */

@@ -143,7 +143,7 @@ static status take_stage(const struct fvm *self, int number, struct error *error
                                                  : STATUS_OK;
 }
 
-status fvm_step(struct solver *solver, struct error *error)
+static status take_step(struct solver *solver, struct error *error)
 {
     struct fvm *self = fvm_of(solver);
     self->ghosts_are_set = false;
@@ -156,7 +156,7 @@ status fvm_step(struct solver *solver, struct error *error)
 /* cuBLAS takes its workspace in another way when it is recorded, and then promises no bits. */
 status fvm_advance(struct solver *solver, int64_t steps, struct error *error)
 {
-    static const struct stepping stepping = {fvm_step, .period = 1, .lengths = {1}};
+    static const struct stepping stepping = {take_step, .period = 1, .lengths = {1}};
     struct fvm *self = fvm_of(solver);
     self->ghosts_are_set &= steps <= 0;
     self->replay.disabled |= elliptic_transform(self->elliptic[PRESSURE]) == FVM_DENSE;

@@ -72,12 +72,12 @@ double surface_volume(const struct solid *solid, double centroid[3])
     return fabs(volume);
 }
 
-struct sample {
+struct surface_sample {
     int index;
     double point[3], normal[3]; /* the normal is one cell long */
 };
 
-static struct sample sample_element(const struct element *element, int index)
+static struct surface_sample sample_element(const struct element *element, int index)
 {
     double u = fmod(0.5 + index / PLASTIC_NUMBER, 1);
     double v = element->corner_count == 3 ? fmod(0.5 + index / pow(PLASTIC_NUMBER, 2), 1) : 0;
@@ -85,7 +85,7 @@ static struct sample sample_element(const struct element *element, int index)
         u = 1 - u;
         v = 1 - v;
     }
-    struct sample sample = {.index = index};
+    struct surface_sample sample = {.index = index};
     for (int axis = 0; axis < 3; axis++) {
         sample.point[axis] = (1 - u - v) * element->corners[0][axis] +
                              u * element->corners[1][axis] + v * element->corners[2][axis];
@@ -106,7 +106,7 @@ static bool is_in_window(const struct solid *solid, const double point[3])
 
 /* The share of the surface within the domain that passes a test, from points spread by area. */
 static double share_of_surface(const struct solid *solid,
-                               bool (*test)(const struct solid *, const struct sample *))
+                               bool (*test)(const struct solid *, const struct surface_sample *))
 {
     const int triangles = solid->surface->mesh.triangle_count;
     double total = 0, passed_area = 0;
@@ -119,7 +119,7 @@ static double share_of_surface(const struct solid *solid,
         const struct element element = element_of(solid, triangle);
         passed_area += vector_length(element.normal);
         for (; next < SAMPLE_COUNT && (next + 0.5) / SAMPLE_COUNT * total < passed_area; next++) {
-            const struct sample sample = sample_element(&element, next);
+            const struct surface_sample sample = sample_element(&element, next);
             if (is_in_window(solid, sample.point)) {
                 tested++;
                 passed += test(solid, &sample);
@@ -130,7 +130,7 @@ static double share_of_surface(const struct solid *solid,
 }
 
 /* Fluid just before the surface, and again a cell behind it. */
-static bool is_thin(const struct solid *solid, const struct sample *sample)
+static bool is_thin(const struct solid *solid, const struct surface_sample *sample)
 {
     const double depth = solid->invert ? -0.99 : 0.99;
     double behind[3], before[3];
@@ -154,7 +154,7 @@ static void note_crossing(void *crossed, double fraction, int sign)
 }
 
 /* Facets may stray from the round shape by half a cell, or by 1% of the radius. */
-static bool turns_off_surface(const struct solid *solid, const struct sample *sample)
+static bool turns_off_surface(const struct solid *solid, const struct surface_sample *sample)
 {
     const double *spacing = solid->grid.spacing;
     double unit[3], arm[3], normal[3], radial[3], cell = 0;

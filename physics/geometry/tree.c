@@ -105,7 +105,7 @@ void tree_free(struct tree *tree)
 }
 
 /* A search for the leaves whose bounds overlap a box. */
-struct search {
+struct tree_search {
     struct bounding_box box;
     int height, stack[MAX_DEPTH + 1];
 };
@@ -118,7 +118,7 @@ static bool overlap(const struct bounding_box *a, const struct bounding_box *b)
     return true;
 }
 
-static const struct tree_node *next_leaf(const struct tree *tree, struct search *search)
+static const struct tree_node *next_leaf(const struct tree *tree, struct tree_search *search)
 {
     while (search->height > 0) {
         const struct tree_node *node = &tree->nodes[search->stack[--search->height]];
@@ -174,7 +174,7 @@ static int cross_line(const struct mesh *mesh, int triangle, double y, double z,
 void tree_cross_line(const struct tree *tree, double y, double z, double last_x,
                      void (*on_crossing)(void *context, double x, int sign), void *context)
 {
-    struct search search = {.box = {{-INFINITY, y, z}, {last_x, y, z}}, .height = 1};
+    struct tree_search search = {.box = {{-INFINITY, y, z}, {last_x, y, z}}, .height = 1};
     for (const struct tree_node *leaf; (leaf = next_leaf(tree, &search));)
         for (int triangle = leaf->first; triangle < leaf->first + leaf->count; triangle++) {
             double x = 0;
@@ -211,7 +211,7 @@ void tree_cross_segment(const struct tree *tree, const double start[3], const do
                         void (*on_crossing)(void *context, double fraction, int sign),
                         void *context)
 {
-    struct search search = {.height = 1};
+    struct tree_search search = {.height = 1};
     for (int axis = 0; axis < 3; axis++) {
         search.box.lower[axis] = start[axis] + MIN(way[axis], 0) - SLACK;
         search.box.upper[axis] = start[axis] + MAX(way[axis], 0) + SLACK;

@@ -91,7 +91,8 @@ void lbm_sample_force(const struct problem *, int axis, const int first[3], int 
                       double *values);
 
 /* memory.c */
-double lbm_memory_bytes(const struct problem *, const struct box *, enum tier, enum device_kind);
+double lbm_memory_bytes(const struct problem *, const struct box *, enum tier,
+                        const struct capabilities *);
 
 /* state.c */
 void lbm_describe_state(const struct problem *, struct state_layout *);
@@ -117,7 +118,6 @@ status lbm_move_history(struct lbm *, const struct region *, void *view, bool im
                         struct error *);
 
 /* step.c */
-status lbm_step(struct solver *, struct error *);
 status lbm_advance(struct solver *, int64_t steps, struct error *);
 status lbm_step_planes(struct solver *, int first, int count, struct error *);
 status lbm_finish_step(struct solver *, struct error *);

@@ -225,7 +225,6 @@ const struct solver_ops lbm_solver = {
     .destroy = destroy,
     .initialise = lbm_initialise,
     .advance = lbm_advance,
-    .step = lbm_step,
     .export_view = lbm_export_view,
     .import_state = lbm_import_state,
     .export_loads = lbm_export_loads,

@@ -68,12 +68,12 @@ static struct upstream trace_back(const struct site *site, int direction)
     return up;
 }
 
-static struct link copy_link(struct source source)
+static struct lbm_link copy_link(struct source source)
 {
-    return (struct link){.from = source, .other = source, .ramp = RAMP_NONE};
+    return (struct lbm_link){.from = source, .other = source, .ramp = RAMP_NONE};
 }
 
-static struct link bounce_back(int direction)
+static struct lbm_link bounce_back(int direction)
 {
     return copy_link((struct source){.direction = lattice_opposite(direction)});
 }
@@ -99,9 +99,9 @@ static void cell_centre(const struct site *site, double point[3])
 
 /* An inlet owns its corners, which makes its flux exact. Where a wall meets another or a slip wall,
  * the corner rests: whatever moved it would push fluid through the other. */
-static struct link face_link(const struct site *site, int direction, const struct upstream *up)
+static struct lbm_link face_link(const struct site *site, int direction, const struct upstream *up)
 {
-    struct link link = bounce_back(direction);
+    struct lbm_link link = bounce_back(direction);
     const int inlets = up->crossed[END_INLET];
     if (!inlets && up->crossed[END_WALL] + up->crossed[END_SLIP] == 2)
         return link;
@@ -128,10 +128,10 @@ static struct link face_link(const struct site *site, int direction, const struc
 
 /* Bouzidi's linear interpolation. A wall nearer than halfway needs the cell behind; in a gap that
  * has none, the wall counts as halfway. */
-static struct link body_link(const struct site *site, int direction, double fraction,
-                             const double velocity[3])
+static struct lbm_link body_link(const struct site *site, int direction, double fraction,
+                                 const double velocity[3])
 {
-    struct link link = bounce_back(direction);
+    struct lbm_link link = bounce_back(direction);
     link.push = push_of(site, direction, velocity);
     if (fraction > 0.5) {
         link.other = (struct source){.direction = direction};
@@ -149,7 +149,7 @@ static struct link body_link(const struct site *site, int direction, double frac
 
 /* The link to a body, or to the face that comes first. A link that also leaves the domain may miss
  * the body out there; then the distance is measured along the face. */
-static struct link solid_link(const struct site *site, int direction, const struct upstream *up)
+static struct lbm_link solid_link(const struct site *site, int direction, const struct upstream *up)
 {
     const struct problem *problem = site->problem;
     int back[3];
@@ -163,14 +163,14 @@ static struct link solid_link(const struct site *site, int direction, const stru
     if (up->kind == FROM_FACE && hit.fraction > 0.5)
         return face_link(site, direction, up);
 
-    struct link link = body_link(site, direction, hit.fraction, hit.velocity);
+    struct lbm_link link = body_link(site, direction, hit.fraction, hit.velocity);
     link.label = up->label;
     for (int axis = 0; axis < 3; axis++)
         link.arm[axis] = hit.arm[axis] - hit.fraction * step[axis] * problem->grid.spacing[0];
     return link;
 }
 
-bool lbm_find_link(const struct site *site, int direction, struct link *link)
+bool lbm_find_link(const struct site *site, int direction, struct lbm_link *link)
 {
     const struct upstream up = trace_back(site, direction);
     if (up.label)

@@ -33,7 +33,7 @@ struct source {
 
 /* The terms of a blend. At a body, `label` is 1 + its index, and `arm` leads from it to the
  * cell. */
-struct link {
+struct lbm_link {
     struct source from, other;
     double weight, push;
     int ramp, label;
@@ -41,6 +41,6 @@ struct link {
 };
 
 /* For the population that arrives in that direction. False if it needs no link. */
-bool lbm_find_link(const struct site *site, int direction, struct link *link);
+bool lbm_find_link(const struct site *site, int direction, struct lbm_link *link);
 
 #endif

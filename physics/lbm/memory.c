@@ -69,9 +69,9 @@ static double body_bytes(const struct problem *problem, const struct region *reg
 }
 
 double lbm_memory_bytes(const struct problem *problem, const struct box *box, enum tier tier,
-                        enum device_kind kind)
+                        const struct capabilities *capabilities)
 {
-    (void)kind;
+    (void)capabilities;
     const int dimensions = problem->grid.dimensions;
     const int *size = box->region.size;
     const double cells = (double)size[0] * size[1] * size[2];

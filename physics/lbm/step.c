@@ -114,7 +114,7 @@ status lbm_finish_step(struct solver *solver, struct error *error)
     return STATUS_OK;
 }
 
-status lbm_step(struct solver *solver, struct error *error)
+static status take_step(struct solver *solver, struct error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
     forget_links(lbm); /* a recording may have broken off in mid-step */
@@ -125,7 +125,7 @@ status lbm_step(struct solver *solver, struct error *error)
 
 status lbm_advance(struct solver *solver, int64_t steps, struct error *error)
 {
-    static const struct stepping stepping = {lbm_step, .period = 2, .lengths = {32, 8, 2}};
+    static const struct stepping stepping = {take_step, .period = 2, .lengths = {32, 8, 2}};
     struct lbm *lbm = (struct lbm *)solver;
     TRY(replay_advance(&lbm->replay, &stepping, solver, steps, error));
     if (steps > 0)

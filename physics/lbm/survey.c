@@ -39,7 +39,7 @@ static int64_t place_of(const struct layout *layout, int parity, const struct so
 }
 
 static struct link_rule rule_of(const struct layout *layout, int parity, int direction,
-                                const struct link *link)
+                                const struct lbm_link *link)
 {
     struct link_rule rule = {.to = layout_arriving(layout, parity, direction),
                              .from = place_of(layout, parity, &link->from),
@@ -67,7 +67,7 @@ static int number_rule(struct surveyor *surveyor, int direction, const struct li
     return index;
 }
 
-static int find_rule(struct surveyor *surveyor, int direction, const struct link *link)
+static int find_rule(struct surveyor *surveyor, int direction, const struct lbm_link *link)
 {
     const struct link_rule rule = rule_of(&surveyor->site.layout, 0, direction, link);
     bool is_new;
@@ -79,7 +79,7 @@ static int find_rule(struct surveyor *surveyor, int direction, const struct link
 
 /* Whether a link's arm is the run's, moved along x. Across a periodic body's seam it is not. */
 static bool continues_run(const struct surveyor *surveyor, enum link_list list,
-                          const struct link *link, int64_t cell)
+                          const struct lbm_link *link, int64_t cell)
 {
     const struct link_survey *survey = surveyor->survey;
     const int64_t open = surveyor->open_run[list];
@@ -95,7 +95,7 @@ static bool continues_run(const struct surveyor *surveyor, enum link_list list,
 }
 
 /* Counts the list's last link towards its body's load. */
-static void join_run(struct surveyor *surveyor, enum link_list list, const struct link *link,
+static void join_run(struct surveyor *surveyor, enum link_list list, const struct lbm_link *link,
                      int64_t cell)
 {
     struct link_survey *survey = surveyor->survey;
@@ -113,7 +113,7 @@ static void join_run(struct surveyor *surveyor, enum link_list list, const struc
     run->count = (int)(links - run->first);
 }
 
-static void add_link(struct surveyor *surveyor, int direction, const struct link *link)
+static void add_link(struct surveyor *surveyor, int direction, const struct lbm_link *link)
 {
     struct link_survey *survey = surveyor->survey;
     const enum link_list list = link->weight != 0 || link->push != 0 ? BLENDS : COPIES;
@@ -137,7 +137,7 @@ static void add_link(struct surveyor *surveyor, int direction, const struct link
 static void link_cell_in_hand(struct surveyor *surveyor)
 {
     for (int direction = 1; direction < surveyor->site.layout.directions; direction++) {
-        struct link link;
+        struct lbm_link link;
         if (lbm_find_link(&surveyor->site, direction, &link))
             add_link(surveyor, direction, &link);
     }

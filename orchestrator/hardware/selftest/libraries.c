@@ -198,8 +198,8 @@ static status check_shape(struct workbench *bench, int transform, bool doubles)
     struct error detail;
     struct fft *fft = NULL;
     void *workspace = NULL;
-    status result = device->ops->allocate(device, fft_workspace_bytes(&shape, device->kind),
-                                          &workspace, &detail);
+    status result = device->ops->allocate(
+        device, fft_workspace_bytes(&shape, &device->capabilities), &workspace, &detail);
     if (result == STATUS_OK)
         result = device->ops->fft->open(device, examinee->stream, &shape, workspace, &fft, &detail);
     if (result == STATUS_OK) {

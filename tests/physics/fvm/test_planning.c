@@ -150,10 +150,10 @@ static void the_memory_stated_is_the_memory_taken(void **state)
         for (enum tier tier = TIER_F32; tier <= TIER_F64; tier++) {
             /* A CPU's figure includes the host's list of links; without cuFFT a card's is the
              * rest. */
-            const enum device_kind kind = problem.geometry ? DEVICE_CUDA : DEVICE_CPU;
+            const struct capabilities device = {.is_host = !problem.geometry};
             if (!problem.geometry)
                 problem.fvm.transform = (enum fvm_transform)((index + tier) % 3);
-            assert_near(fvm_solver.memory_bytes(&problem, &box, tier, kind) /
+            assert_near(fvm_solver.memory_bytes(&problem, &box, tier, &device) /
                             bytes_allocated(&problem, tier),
                         1, 0.05);
         }
@@ -172,8 +172,8 @@ static void a_cell_takes_at_most_120_bytes(void **state)
             set_ends(&problem, 1, BOUNDARY_WALL, BOUNDARY_WALL);
         discretise(&problem);
         const struct box box = grid_box(&problem.grid);
-        const enum device_kind kind = variant / 2 % 2 ? DEVICE_CUDA : DEVICE_CPU;
-        assert_near(fvm_solver.memory_bytes(&problem, &box, TIER_F64, kind) / pow(edge, 3), 104,
+        const struct capabilities device = {.is_host = variant / 2 % 2 == 0};
+        assert_near(fvm_solver.memory_bytes(&problem, &box, TIER_F64, &device) / pow(edge, 3), 104,
                     16);
     }
 }

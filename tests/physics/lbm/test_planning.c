@@ -90,7 +90,8 @@ static void the_memory_stated_is_the_memory_taken(void **state)
         struct problem problem = scene(index);
         const struct box box = grid_box(&problem.grid);
         for (enum tier tier = TIER_F32; tier <= TIER_DF64; tier++)
-            assert_near(lbm_solver.memory_bytes(&problem, &box, tier, DEVICE_CPU) /
+            assert_near(lbm_solver.memory_bytes(&problem, &box, tier,
+                                                &(struct capabilities){.is_host = true}) /
                             bytes_allocated(&problem, tier),
                         1, 0.04);
         problem_free(&problem);
@@ -104,7 +105,8 @@ static void a_large_box_takes_one_lattice_and_little_more(void **state)
     for (int index = 0; index < COUNT_OF(edges); index++) {
         const struct problem problem = lattice_problem(edges[index], edges[index], edges[index], 1);
         const struct box box = grid_box(&problem.grid);
-        const double bytes = lbm_solver.memory_bytes(&problem, &box, TIER_F32, DEVICE_CUDA);
+        const double bytes =
+            lbm_solver.memory_bytes(&problem, &box, TIER_F32, &(struct capabilities){0});
         assert_near(bytes / pow(edges[index], 3), 76 + 4.5, 4);
     }
 }
