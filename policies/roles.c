@@ -60,16 +60,14 @@ static status apply_tiers(struct director *director, struct error *error)
     return STATUS_OK;
 }
 
-static status drop_halves(struct tier_list *tiers, struct error *error)
+static status drop_halves(struct tier_list *tiers, const char *refusal, struct error *error)
 {
     const struct tier_list all = *tiers;
     tiers->count = 0;
     for (int index = 0; index < all.count; index++)
         if (all.tiers[index] != TIER_F16S)
             tiers->tiers[tiers->count++] = all.tiers[index];
-    return tiers->count > 0 ? STATUS_OK
-                            : FAIL(error, STATUS_BAD_INPUT,
-                                   "only LBM has the tier f16s. Use f32, or solver = \"lbm\"");
+    return tiers->count > 0 ? STATUS_OK : FAIL(error, STATUS_BAD_INPUT, "%s", refusal);
 }
 
 static double default_tolerance(const struct director *director)
@@ -334,6 +332,25 @@ static double memory_of_others(const struct director *director, const struct cas
     return sum;
 }
 
+static void refuse_role(const struct audition *audition, status obstacle, struct text *why_not,
+                        struct error *error)
+{
+    const struct machine_device *device = &audition->candidate->device;
+    const char *size_key = audition->request->size_key;
+    if (obstacle == STATUS_BAD_INPUT)
+        text_add(why_not,
+                 " The case is too large: use fewer %s, a smaller tier (--tiers f32), fewer lanes "
+                 "(--policy single) or a device with more memory.",
+                 size_key);
+    else
+        text_add(why_not,
+                 " Choose other --tiers or --devices; `orchestrate devices` shows what works.");
+    error_set(error, "%s (%s) cannot take the %s role.%s", device->id, device->name,
+              audition->role->name, text_string(why_not));
+    if (obstacle == STATUS_BAD_INPUT)
+        error_blame_key(error, size_key);
+}
+
 static status fill_lane(struct director *director, int index, struct casting *casting,
                         struct error *error)
 {
@@ -347,13 +364,7 @@ static status fill_lane(struct director *director, int index, struct casting *ca
     struct text why_not = {0};
     const status possible = audition_possible_tiers(&audition, &lane->tiers, &why_not);
     if (possible != STATUS_OK)
-        error_set(
-            error, "%s (%s) cannot take the %s role.%s %s", lane->device.id, lane->device.name,
-            audition.role->name, text_string(&why_not),
-            possible == STATUS_BAD_INPUT
-                ? "The case is too large: use fewer domain.cells, a smaller tier (--tiers "
-                  "f32), fewer lanes (--policy single) or a device with more memory."
-                : "Choose other --tiers or --devices; `orchestrate devices` shows what works.");
+        refuse_role(&audition, possible, &why_not, error);
     text_free(&why_not);
     TRY(possible);
     TRY(audition_choose_tiers(&audition, &lane->tiers, &part->reason, error));
@@ -368,7 +379,7 @@ static status cast(struct director *director, struct casting *casting, struct er
     TRY(list_candidates(director, error));
     TRY(apply_tiers(director, error));
     for (int role = 0; role < policy->role_count && director->request->without_halves; role++)
-        TRY(drop_halves(&director->roles[role].tiers, error));
+        TRY(drop_halves(&director->roles[role].tiers, director->request->without_halves, error));
     set_limits(director, casting);
     TRY(pin_devices(director, error));
     const bool pinned = director->parts[0].candidate;

@@ -9,7 +9,7 @@ enum { MAX_LANES = 64, CASTING_REASON_BYTES = 1536 };
 
 struct casting_request {
     const char *devices, *tiers; /* as --devices and --tiers, or NULL; may name only the first */
-    bool without_halves;         /* the solver has no f16s */
+    const char *without_halves; /* NULL if f16s can be run; otherwise the message that refuses it */
 
     /* The least memory with which the role, by its index in the policy, can work there. NULL for
      * none. Roles on one card, or on the CPU's halves, must fit in its memory together. */
@@ -22,6 +22,7 @@ struct casting_request {
                    struct error *);
     void *context;
     bool rates_are_estimates; /* the reasons say so */
+    const char *size_key;     /* the setting that a lack of memory is blamed on */
 };
 
 struct cast_lane {

@@ -22,7 +22,8 @@ struct slab_offer {
 struct slab_problem {
     int planes;
     double plane_cells;
-    double halo_bytes; /* that cross a cut one way in a step */
+    double halo_bytes;    /* that cross a cut one way in a step */
+    const char *size_key; /* the setting that too many or too few planes are blamed on */
 };
 
 /* The offers are in order of rank, and slabs follow that order. A forced device gets a slab, and so

@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/common.h"
+
 void error_set(struct error *error, const char *format, ...)
 {
-    struct error fresh; /* an argument may be the old message */
+    struct error fresh = {0}; /* an argument may be the old message */
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
@@ -16,11 +18,26 @@ void error_set(struct error *error, const char *format, ...)
 
 void error_prefix(struct error *error, const char *format, ...)
 {
-    struct error joined;
+    struct error joined = *error;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(joined.message, sizeof joined.message, format, arguments);
     va_end(arguments);
+    if (*joined.device)
+        joined.cause =
+            MIN(joined.cause + (int)strlen(joined.message), (int)sizeof joined.message - 1);
     strncat(joined.message, error->message, sizeof joined.message - strlen(joined.message) - 1);
     *error = joined;
+}
+
+void error_blame_key(struct error *error, const char *key)
+{
+    snprintf(error->key, sizeof error->key, "%s", key);
+}
+
+void error_blame_device(struct error *error, const char *id, const char *name, const char *state)
+{
+    snprintf(error->device, sizeof error->device, "%s", id);
+    error->cause = 0;
+    error_prefix(error, "%s (%s) %s: ", id, name, state);
 }

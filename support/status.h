@@ -12,18 +12,28 @@ typedef enum {
     STATUS_DEVICE_LOST = 5,   /* a sticky error or a hang: only a new process can use a GPU again */
 } status;
 
-/* One or two sentences for the user: what went wrong, where, and what to do about it. */
+/* Plain data, which may be copied between processes. Code never reads the message: what it needs to
+ * know has a member, which is empty unless it applies. */
 struct error {
-    char message[1024];
+    char message[1024]; /* for the user: what went wrong, where, and what to do about it */
+    char key[64];       /* the setting to change */
+    char device[16];    /* the id of the device at fault */
+    int cause;          /* where the message goes on after naming that device */
 };
 
 #define PRINTF_LIKE(format_index)                                                                  \
     __attribute__((format(printf, (format_index), (format_index) + 1)))
 
+/* Clears the other members. */
 void error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
 /* Puts context, such as "case.cfg:3: ", in front of the message. */
 void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
+void error_blame_key(struct error *error, const char *key);
+
+/* Records the device, and puts "cuda:0 (its name) `state`: " in front of the message. */
+void error_blame_device(struct error *error, const char *id, const char *name, const char *state);
 
 /* `return FAIL(error, STATUS_BAD_INPUT, "...", ...);` A macro, so that analysers see the status. */
 #define FAIL(error, failure, ...) (error_set((error), __VA_ARGS__), (failure))

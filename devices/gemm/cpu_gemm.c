@@ -39,7 +39,7 @@ static void *load_without_threads(void)
         CPU_SET(current, &one);
         sched_setaffinity(0, sizeof one, &one);
     }
-    void *library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(OPENBLAS_FILE, RTLD_NOW | RTLD_LOCAL);
     if (confine)
         sched_setaffinity(0, sizeof allowed, &allowed);
     return library;

@@ -7,6 +7,7 @@
 #include "orchestrator/plan/headroom.h"
 #include "orchestrator/plan/memory.h"
 #include "orchestrator/plan/windows.h"
+#include "physics/parallel.h"
 #include "support/common.h"
 #include "support/spelling.h"
 
@@ -61,6 +62,7 @@ status plan_read(struct plan *plan, struct command *command)
 {
     const orch_options *options = &command->options;
     struct error *error = &command->error;
+    parallel_limit_threads(options->threads);
     TRY(case_read(command->case_path, options->overrides, options->override_count, &plan->flow_case,
                   &command->warnings, error));
     TRY(read_policy(plan, command));
@@ -150,7 +152,10 @@ static status cast_roles(struct plan *plan, struct command *command, const char 
     struct casting_request request = {
         .devices = command->options.devices,
         .tiers = command->options.tiers,
-        .without_halves = !plan->flow_case.problem.solver->has_halves,
+        .without_halves = plan->flow_case.problem.solver->has_halves
+                              ? NULL
+                              : "only LBM has the tier f16s. Use f32, or solver = \"lbm\"",
+        .size_key = PLAN_SIZE_KEY,
         .memory_bytes = least_memory,
         .rate = small ? estimated_rate : kernel_rate,
         .context = plan,
@@ -167,8 +172,8 @@ static status cast_roles(struct plan *plan, struct command *command, const char 
                               : roles_cast(&plan->policy, &plan->machine, &request, &plan->casting,
                                            &command->warnings, &command->error);
     text_free(&remaining);
-    if (result == STATUS_BAD_INPUT && strstr(command->error.message, "domain.cells"))
-        case_blame(&plan->flow_case, "domain.cells", &command->error);
+    if (result == STATUS_BAD_INPUT && *command->error.key)
+        case_blame(&plan->flow_case, command->error.key, &command->error);
     return result;
 }
 
@@ -205,7 +210,7 @@ static status spread_members(struct plan *plan, struct error *error)
         if (isinf(soonest))
             return FAIL(error, STATUS_BAD_INPUT,
                         "the devices have memory for %d of the %d members, which all run at once. "
-                        "Lower --members or domain.cells",
+                        "Lower --members or " PLAN_SIZE_KEY,
                         member, plan->lane_count);
         counts[plan->cast_of[member]]++;
     }

@@ -14,6 +14,9 @@
 
 enum { DEFAULT_MEMBERS = 10, MAX_MEMBERS = ORCH_MAX_MEMBERS };
 
+/* The case's key that a lack of memory is blamed on. */
+#define PLAN_SIZE_KEY "domain.cells"
+
 struct plan {
     struct flow_case flow_case;
     struct policy policy;

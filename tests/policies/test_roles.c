@@ -70,8 +70,12 @@ static const char *cast(struct stage *stage, struct order order)
     struct policy policy;
     const struct policy_source source = {order.policy, &order.override, order.override != NULL};
     assert_ok(policy_read(&source, &policy, &error));
-    const struct casting_request request = {order.devices, order.tiers, false,
-                                            memory_bytes,  rate,        stage};
+    const struct casting_request request = {.devices = order.devices,
+                                            .tiers = order.tiers,
+                                            .memory_bytes = memory_bytes,
+                                            .rate = rate,
+                                            .context = stage,
+                                            .size_key = "beads"};
     stage->timings = 0;
     const status result = roles_cast(&policy, &stage->machine, &request, &stage->casting,
                                      &stage->warnings, &stage->error);
@@ -216,7 +220,10 @@ static void roles_and_tiers_go_where_they_fit(void **state)
 
     stage->values[1] = 5 * gibibyte; /* each fits in the host's 64 GiB, but not both */
     assert_cast("status 2", "split");
-    assert_contains(stage->error.message, "too large");
+    assert_contains(stage->error.message, "too large: use fewer beads");
+    assert_string_equal(stage->error.key, "beads");
+    assert_cast("status 2", "split", "cuda:7");
+    assert_string_equal(stage->error.key, "");
     stage->values[1] = 3.01 * gibibyte;
     assert_cast("cpu:0 f32, cpu:1 f64", "auto", "cpu");
 }

@@ -3,7 +3,7 @@
 #include "tests/testing.h"
 
 static const struct slab_problem cube = {
-    .planes = 512, .plane_cells = 512 * 512, .halo_bytes = 1e6};
+    .size_key = "beads", .planes = 512, .plane_cells = 512 * 512, .halo_bytes = 1e6};
 
 enum place { CARD, HOST };
 
