@@ -56,7 +56,7 @@ def test_slabs_follow_the_rates_of_the_cards(run, tier):
 def test_two_cards_hold_what_neither_could(run):
     large = {"domain__cells": "[1152,1152]", "time__steps": 2, "fluid__viscosity": 0.002, **LIGHT}
     whole = run(CAVITY, "--policy single", **large)
-    run.simulate("rtx3090:memory=96M,titanv:memory=96M")
+    run.simulate("rtx3090:memory=102M,titanv:memory=100M")
     assert "memory" in run(CAVITY, "--policy single --devices cuda:0", expect=2, **large).stderr
     assert essence(run(CAVITY, PAIR, **large)) == essence(whole)
     large["domain__cells"] = "[1536,1536]"
