@@ -17,7 +17,6 @@ struct card_site {
 };
 
 struct device_description {
-    enum device_kind kind;
     struct capabilities capabilities;
     char id[16]; /* "cpu", "cpu:1", "cuda:0" */
     char name[128];

@@ -25,7 +25,6 @@ struct graph;
 struct fft_ops;  /* devices/fft/fft.h */
 struct gemm_ops; /* devices/gemm/gemm.h */
 
-enum device_kind { DEVICE_CPU, DEVICE_CUDA };
 enum device_library { DEVICE_FFT, DEVICE_GEMM };
 enum copy_direction { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE };
 
@@ -112,7 +111,6 @@ struct device_ops {
 
 struct device {
     const struct device_ops *ops;
-    enum device_kind kind;
     struct capabilities capabilities;
     char id[16];              /* "cpu", "cpu:1", "cuda:0" */
     char name[128];           /* the maker's */

@@ -24,7 +24,6 @@ struct tier_figures {
 struct machine_device {
     char id[16];    /* as struct device has it */
     char name[128]; /* likewise */
-    enum device_kind kind;
     struct capabilities capabilities;
     char bus_id[32];
     struct card_site site;

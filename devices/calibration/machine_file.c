@@ -252,7 +252,6 @@ status machine_device_from_json(json_t *entry, struct machine_device *device, st
     *device = machine_device_unknown();
     TRY(read_object(device_keys, entry, device, error));
     const bool known = device_typical_capabilities(device->id, &device->capabilities);
-    device->kind = device->capabilities.is_host ? DEVICE_CPU : DEVICE_CUDA;
     if (!known || (device->capabilities.is_host && strcmp(device->id, "cpu") != 0))
         return FAIL(error, STATUS_BAD_INPUT, "\"id\" must be \"cpu\" or \"cuda:N\", not \"%s\"",
                     device->id);

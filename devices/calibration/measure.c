@@ -143,7 +143,6 @@ static void describe(const struct device_description *description, struct machin
     snprintf(device->name, sizeof device->name, "%s", description->name);
     snprintf(device->bus_id, sizeof device->bus_id, "%s", description->bus_id);
     keep_reason(device->unusable, description->unusable);
-    device->kind = description->kind;
     device->capabilities = description->capabilities;
     device->threads = description->threads;
     device->memory_bytes = (double)description->memory_bytes;

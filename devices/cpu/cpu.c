@@ -286,7 +286,6 @@ static status survey(struct cpu_device *cpu, enum cpu_part part,
     const int parts = part == CPU_WHOLE ? 1 : 2;
     const struct host_limits limits = host_limits_read("");
     *description = (struct device_description){
-        .kind = DEVICE_CPU,
         .capabilities = cpu_backend.typical,
         .memory_bytes = limits.memory_bytes / (size_t)parts,
         .memory_free_bytes = limits.memory_free_bytes / (size_t)parts,
@@ -358,7 +357,6 @@ static status cpu_open(int number, const struct device_options *options, struct 
     cpu->all_cores = options->all_cores;
     size_team(cpu, false);
     cpu->base.ops = &cpu_ops;
-    cpu->base.kind = DEVICE_CPU;
     cpu->base.capabilities = description.capabilities;
     cpu->base.memory_free_bytes = description.memory_free_bytes;
     cpu->base.deadline = options->deadline;

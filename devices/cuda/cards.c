@@ -72,8 +72,7 @@ static int attribute(const struct driver *driver, CUdevice card, CUdevice_attrib
 static CUresult describe(const struct driver *driver, int ordinal, struct listed_card *listed)
 {
     struct device_description *card = &listed->description;
-    *card = (struct device_description){
-        .kind = DEVICE_CUDA, .capabilities = cuda_backend.typical, .site.numa_node = -1};
+    *card = (struct device_description){.capabilities = cuda_backend.typical, .site.numa_node = -1};
     CUresult result = driver->card(&listed->handle, ordinal);
     const CUdevice handle = listed->handle;
     if (result == CUDA_SUCCESS)

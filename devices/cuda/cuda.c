@@ -172,7 +172,6 @@ static status cuda_open(int number, const struct device_options *options, struct
     }
     pthread_mutex_init(&cuda->reserve.lock, NULL);
     cuda->base.ops = &cuda_ops;
-    cuda->base.kind = DEVICE_CUDA;
     cuda->base.deadline = options->deadline;
     cuda->base.capabilities = cuda->card->description.capabilities;
     memcpy(cuda->base.id, cuda->card->description.id, sizeof cuda->base.id);

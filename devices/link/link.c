@@ -25,18 +25,6 @@ size_t link_receiver_memory(const struct capabilities *from, const struct capabi
     return TRIAL_BYTES + (size_t)CHANNEL_SLOTS * (TRIAL_BYTES + 2 * CHECKSUM_DEVICE_BYTES);
 }
 
-size_t link_sender_bytes(enum device_kind from, enum device_kind to)
-{
-    return link_sender_memory(&(struct capabilities){from == DEVICE_CPU},
-                              &(struct capabilities){to == DEVICE_CPU});
-}
-
-size_t link_receiver_bytes(enum device_kind from, enum device_kind to)
-{
-    return link_receiver_memory(&(struct capabilities){from == DEVICE_CPU},
-                                &(struct capabilities){to == DEVICE_CPU});
-}
-
 struct candidate {
     struct route *route;
     double bytes_per_second;

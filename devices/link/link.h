@@ -29,8 +29,6 @@ bool link_transport_from_name(const char *name, enum link_transport *transport);
 /* Whether the transport could join two such devices, if it is installed. */
 bool link_can_join(enum link_transport transport, const struct capabilities *from,
                    const struct capabilities *to);
-bool link_transport_joins(enum link_transport transport, enum device_kind from,
-                          enum device_kind to);
 
 /* If not, `reason` says what is missing. */
 bool link_transport_is_installed(enum link_transport transport, struct error *reason);
@@ -38,8 +36,6 @@ bool link_transport_is_installed(enum link_transport transport, struct error *re
 /* The most device memory that a link takes at one end, NCCL's own buffers aside. */
 size_t link_sender_memory(const struct capabilities *from, const struct capabilities *to);
 size_t link_receiver_memory(const struct capabilities *from, const struct capabilities *to);
-size_t link_sender_bytes(enum device_kind from, enum device_kind to);
-size_t link_receiver_bytes(enum device_kind from, enum device_kind to);
 
 struct link;
 

@@ -47,12 +47,6 @@ bool link_can_join(enum link_transport transport, const struct capabilities *fro
     return transport != LINK_NCCL || (from->nccl && to->nccl);
 }
 
-bool link_transport_joins(enum link_transport transport, enum device_kind from, enum device_kind to)
-{
-    return transport == LINK_AUTO || transport == LINK_HOST ||
-           (from == DEVICE_CUDA && to == DEVICE_CUDA);
-}
-
 bool link_transport_is_installed(enum link_transport transport, struct error *reason)
 {
     const struct transport_ops *ops = transports[transport].ops;

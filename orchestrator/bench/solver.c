@@ -122,7 +122,7 @@ static status bench_device(struct command *command, const struct bench *bench,
 {
     const struct problem *problem = &bench->flow_case.problem;
     text_add(&command->text, "\n%s, %s", device->id, device->name);
-    if (device->kind == DEVICE_CPU)
+    if (device->capabilities.is_host)
         text_add(&command->text, ", %d thread%s", device->threads, device->threads == 1 ? "" : "s");
     text_add(&command->text, "\n  %-11s %15s %15s %15s %15s%s\n", "tier", "MLUPS", "memory, GB/s",
              "share of that", "of f64's rate",
@@ -152,7 +152,7 @@ static const struct machine_device *best_device(const struct machine *machine)
     const struct machine_device *best = NULL;
     for (int index = 0; index < machine->count; index++) {
         const struct machine_device *device = &machine->devices[index];
-        if (device->kind == DEVICE_CUDA && device->tiers[TIER_F32].ok &&
+        if (!device->capabilities.is_host && device->tiers[TIER_F32].ok &&
             (!best || device->bandwidth_gbs > best->bandwidth_gbs))
             best = device;
     }

@@ -20,7 +20,7 @@ static struct chunk_limit chunk_limit(const struct problem *problem,
     const int64_t on_a_card =
         (int64_t)MIN(GPU_CHUNK_VALUES, device->memory_bytes / GPU_BYTES_FOR_A_VALUE);
     const int64_t wanted =
-        device->kind == DEVICE_CPU ? CPU_CHUNK_VALUES * MAX(device->threads, 1) : on_a_card;
+        device->capabilities.is_host ? CPU_CHUNK_VALUES * MAX(device->threads, 1) : on_a_card;
     const int64_t values = MIN(wanted, components * region_cells(&domain));
     return (struct chunk_limit){
         .values = (int)MAX(values, (int64_t)components * domain.size[0]),
@@ -32,7 +32,7 @@ static struct chunk_limit chunk_limit(const struct problem *problem,
 double worker_bytes(const struct problem *problem, const struct machine_device *device)
 {
     const struct chunk_limit limit = chunk_limit(problem, device);
-    const int buffers = device->kind == DEVICE_CPU ? 3 : 2;
+    const int buffers = device->capabilities.is_host ? 3 : 2;
     return (double)buffers * limit.values * sizeof(double) + (double)reducer_bytes(limit.lines);
 }
 

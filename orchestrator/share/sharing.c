@@ -88,8 +88,8 @@ double sharing_slab_bytes(const struct plan *plan, const struct machine_device *
     const struct problem *problem = &plan->flow_case.problem;
     const struct tier_list *tiers = &plan->casting.lanes[0].tiers;
     const struct box box = box_of(&problem->grid, 0, planes);
-    const size_t links = link_sender_bytes(device->kind, device->kind) +
-                         link_receiver_bytes(device->kind, device->kind);
+    const size_t links = link_sender_memory(&device->capabilities, &device->capabilities) +
+                         link_receiver_memory(&device->capabilities, &device->capabilities);
     return problem->solver->memory_bytes(problem, &box, tiers->tiers[tiers->count - 1],
                                          &device->capabilities) +
            worker_bytes(problem, device) + HALO_BUFFERS * plan->sharing.problem.halo_bytes +
@@ -99,9 +99,9 @@ double sharing_slab_bytes(const struct plan *plan, const struct machine_device *
 /* A twentieth is left to the driver. Ranks on a host, and halves of a CPU, divide the host's. */
 static int planes_that_fit(const struct plan *plan, const struct machine_device *device)
 {
-    const int sharers = device->kind == DEVICE_CPU ? plan->sharing.affinity.ranks_on_host *
-                                                         (strchr(device->id, ':') ? 2 : 1)
-                                                   : 1;
+    const int sharers = device->capabilities.is_host ? plan->sharing.affinity.ranks_on_host *
+                                                           (strchr(device->id, ':') ? 2 : 1)
+                                                     : 1;
     int fit = 0;
     for (int stride = 1 << 30; stride > 0; stride /= 2)
         if (stride <= plan->sharing.problem.planes - fit &&
@@ -118,8 +118,8 @@ static status add_offer(struct plan *plan, struct bid *bid, const struct machine
     for (int index = 0; index < bid->count; index++) {
         const char *earlier = bid->offers[index].device.id;
         const size_t length = MIN(strlen(earlier), strlen(device->id));
-        if (device->kind == DEVICE_CPU ? strncmp(earlier, device->id, length) == 0
-                                       : strcmp(earlier, device->id) == 0)
+        if (device->capabilities.is_host ? strncmp(earlier, device->id, length) == 0
+                                         : strcmp(earlier, device->id) == 0)
             return FAIL(error, STATUS_BAD_INPUT, "--devices names one device twice, as %s and %s",
                         earlier, device->id);
     }
@@ -208,12 +208,12 @@ static status cast_validator(struct plan *plan, struct error *error)
     for (const struct slab_offer *offer = plan->sharing.offers;
          offer < plan->sharing.offers + plan->sharing.offer_count && offer->rank == 0; offer++) {
         const struct machine_device *device = &offer->device;
-        if (device->kind == DEVICE_CPU && offer->planes > 0 &&
-            validator->device.kind == DEVICE_CPU) {
+        if (device->capabilities.is_host && offer->planes > 0 &&
+            validator->device.capabilities.is_host) {
             validator->device.threads = 1;
             validator->device.memory_bytes -= sharing_slab_bytes(plan, device, offer->planes) *
                                               plan->sharing.affinity.ranks_on_host;
-        } else if (device->kind != DEVICE_CPU && offer->planes == 0 &&
+        } else if (!device->capabilities.is_host && offer->planes == 0 &&
                    device_figures(device, tier)->ok &&
                    role_memory(plan, 1, device, tier, &smallest, TIER_F64).total <=
                        device->memory_bytes) {
@@ -252,7 +252,7 @@ status sharing_place(struct plan *plan, struct command *command, const char *dev
     for (const struct slab_offer *offer = sharing->offers;
          offer < sharing->offers + sharing->offer_count; offer++) {
         sharing->slab_count += offer->planes > 0;
-        if (offer->planes == 0 && offer->device.kind != DEVICE_CPU)
+        if (offer->planes == 0 && !offer->device.capabilities.is_host)
             warn(&command->warnings, "%s (%s) is left out. %s", offer->device.id,
                  offer->device.name, offer->reason);
     }

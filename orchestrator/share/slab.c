@@ -126,7 +126,7 @@ static status post_messages(struct slab *slab, struct error *error)
 static status step_interior(struct slab *slab, int first, int planes, struct error *error)
 {
     struct solver *solver = slab->lane->solver;
-    if (slab->worker.device->kind != DEVICE_CPU) {
+    if (!slab->worker.device->capabilities.is_host) {
         TRY(solver->ops->step_planes(solver, first, planes, error));
         return post_messages(slab, error);
     }
