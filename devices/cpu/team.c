@@ -22,7 +22,12 @@ enum {
 
 /* Where other processes compete for the cores, members spin at the barrier for a whole time slice
  * while one waits for its turn. A team that has lost more time than it saved rests: briefly
- * after one mishap, and longer each time until it pays again. */
+ * after one mishap, and longer each time until it pays again.
+ *
+ * OpenMP's own settings do not serve. Measured on two cores, with cavities of 256^2 (LBM) and 192^2
+ * (FVM): its default is as fast alone, beside a busy process and with two lanes, but two runs at
+ * once take over 2 and 4 times as long. OMP_WAIT_POLICY=passive mends that, but slows a run that is
+ * alone by about a fifth, and is read before a library could set it. */
 static const double most_credit = 0.05, most_debt = 0.002, shortest_rest = 0.005,
                     longest_rest = 0.25;
 

@@ -28,7 +28,11 @@ struct tiled_product {
 };
 
 /* As it loads, OpenBLAS starts a thread for each CPU that the caller may use. Confined to one, the
- * caller gets none. Loading it only now keeps its start-up off the runs that do not use it. */
+ * caller gets none. Loading it only now keeps its start-up off the runs that do not use it.
+ *
+ * openblas_set_num_threads comes too late: on two cores, the one idle thread was measured to spin
+ * for 0.11 s and map 136 MiB. OPENBLAS_NUM_THREADS would serve, but the environment cannot safely
+ * be changed while other threads run. */
 static void *load_without_threads(void)
 {
     cpu_set_t allowed, one;
