@@ -8,7 +8,7 @@ cli_tests = {'usage': [], 'split': ['threads'], 'noise': ['threads'], 'resume': 
              'share': ['threads'], 'ranks': [], 'fast': [], 'docs': []}
 cli_depends = [program, probe_program]
 if have_cuda
-  cli_tests += {'cards': [], 'driver_use': [], 'one_card': [], 'sampling': []}
+  cli_tests += {'cards': [], 'driver_use': [], 'one_card': [], 'planning': [], 'sampling': []}
   cli_depends += gpusim
 endif
 
