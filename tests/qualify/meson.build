@@ -13,3 +13,5 @@ test('qualify', find_program('/usr/bin/python3', 'python3'), timeout: 300,
   env: {'ORCHESTRATE_BUILD_DIR': meson.project_build_root(),
         'SANITIZED': get_option('b_sanitize') == 'none' ? '' : '1'},
   depends: [qualify, program, probe_program, conformance] + (have_cuda ? [gpusim] : []))
+test('qualify_targets', executable('test_targets', 'test_targets.c', 'process.c', 'session.c',
+  dependencies: test_dependency))

@@ -115,11 +115,12 @@ def test_without_a_card_nothing_passes(qualify):
 
 
 @needs_cards
-def test_one_card_holds_both_lanes(qualify):
-    outcome = qualify("--only", "split,redundant,flip")
+def test_one_card_holds_both_lanes_and_the_target_is_stated(qualify):
+    outcome = qualify("--only", "default,split,redundant,flip")
     assert outcome.status == 0, outcome.stdout
-    assert "4 of 14 stages passed, 0 failed, 10 not run" in outcome.page
+    assert "5 of 14 stages passed, 0 failed, 9 not run" in outcome.page
     assert "--devices cuda:0,cuda:0" in outcome.page
+    assert "The target is 80%" in outcome.findings("default", "not judged")[0]
 
 
 @needs_cards
