@@ -28,7 +28,8 @@ status cuda_lose(struct device *device, struct error *error)
     struct card *card = card_of(device);
     pthread_mutex_lock(&card->lock);
     if (!atomic_load(&card->lost)) {
-        error_set(&card->loss, "%s (%s) is lost: %s", device->id, device->name, error->message);
+        card->loss = *error;
+        error_blame_device(&card->loss, device->id, device->name, "is lost");
         atomic_store(&card->lost, true);
     }
     pthread_mutex_unlock(&card->lock);

@@ -170,8 +170,10 @@ static status conclude(struct link *link, status result, struct error *error)
     const struct checksum *ends[] = {&link->slots[0].departure, &link->slots[0].arrival};
     for (int end = 0; end < COUNT_OF(ends) && result != STATUS_DEVICE_LOST; end++) {
         struct error loss;
-        if (check_health(ends[end]->device, ends[end]->sums, &loss) == STATUS_DEVICE_LOST)
-            result = FAIL(error, STATUS_DEVICE_LOST, "%s", loss.message);
+        if (check_health(ends[end]->device, ends[end]->sums, &loss) == STATUS_DEVICE_LOST) {
+            *error = loss;
+            result = STATUS_DEVICE_LOST;
+        }
     }
     if (result != STATUS_DEVICE_LOST)
         error_prefix(error, "the %s link from %s to %s failed: ",
