@@ -47,7 +47,7 @@ INLINE real coming_slip(const struct load_arguments *args, int component, int64_
 {
     const struct lattice *lattice = &args->lattice;
     const struct momentum *momentum = &args->momentum;
-    const struct rates rates =
+    const struct momentum_rates rates =
         rates_at(lattice, momentum, lattice->dimensions, component, index, at);
     const real change = add(add(rates.advection, rates.diffusion),
                             net_force(lattice, momentum, component, index, at));

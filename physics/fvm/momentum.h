@@ -57,16 +57,17 @@ INLINE real advective_flux(const struct lattice *lattice, const struct momentum 
         add(load(carried, index, at), load(carried, index - step_along(lattice, axis), at)));
 }
 
-struct rates {
+struct momentum_rates {
     real advection, diffusion;
 };
 
-INLINE struct rates rates_at(const struct lattice *lattice, const struct momentum *momentum,
-                             int dimensions, int component, int64_t index, struct place at)
+INLINE struct momentum_rates rates_at(const struct lattice *lattice,
+                                      const struct momentum *momentum, int dimensions,
+                                      int component, int64_t index, struct place at)
 {
     const void *velocity = momentum->velocity[component];
     const real here = load(velocity, index, at);
-    struct rates rates;
+    struct momentum_rates rates;
     EACH (axis, 3) {
         if (axis > 0 && axis >= dimensions)
             break;

@@ -26,7 +26,7 @@ INLINE void predict(const struct predict_arguments *args, int dimensions, struct
     const int64_t index = index_of(lattice, at);
 
     /* All the stencils come before the first branch or store, so that they share their loads. */
-    struct rates rates[3];
+    struct momentum_rates rates[3];
     EACH (component, dimensions)
         rates[component] = rates_at(lattice, &args->momentum, dimensions, component, index, at);
 

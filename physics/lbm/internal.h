@@ -3,7 +3,7 @@
 #ifndef PHYSICS_LBM_INTERNAL_H
 #define PHYSICS_LBM_INTERNAL_H
 
-#include "physics/lbm/survey.h"
+#include "physics/lbm/link_lists.h"
 #include "physics/replay.h"
 #include "physics/solver.h"
 

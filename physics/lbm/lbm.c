@@ -65,21 +65,21 @@ static status place_list(struct lbm *lbm, const struct list *list, size_t item_b
     return place(lbm, list->items, (size_t)list->count * item_bytes, memory, error);
 }
 
-/* Moves a survey to the device, and takes from it what the host needs. */
-static status adopt_survey(struct lbm *lbm, struct link_survey *survey, struct error *error)
+/* Moves the lists to the device, and takes from them what the host needs. */
+static status adopt_lists(struct lbm *lbm, struct link_survey *lists, struct error *error)
 {
     const size_t blend_bytes = BLEND_VALUES * tier_bytes(lbm->base.setup.tier);
-    TRY(place(lbm, survey->flags, (size_t)lbm->layout.length, &lbm->memory.flags, error));
-    TRY(place(lbm, survey->rules, sizeof survey->rules, &lbm->memory.rules, error));
+    TRY(place(lbm, lists->flags, (size_t)lbm->layout.length, &lbm->memory.flags, error));
+    TRY(place(lbm, lists->rules, sizeof lists->rules, &lbm->memory.rules, error));
     for (int list = 0; list < LINK_LISTS; list++)
-        TRY(place_list(lbm, &survey->links[list], sizeof(uint64_t), &lbm->memory.links[list],
+        TRY(place_list(lbm, &lists->links[list], sizeof(uint64_t), &lbm->memory.links[list],
                        error));
-    TRY(place_list(lbm, &survey->blend_values, blend_bytes, &lbm->memory.blend_values, error));
-    TRY(lbm_place_loads(lbm, survey, error));
+    TRY(place_list(lbm, &lists->blend_values, blend_bytes, &lbm->memory.blend_values, error));
+    TRY(lbm_place_loads(lbm, lists, error));
 
-    lbm->mostly_solid = 2 * survey->fluid_cells < region_cells(&lbm->layout.region);
-    lbm->planes = survey->planes;
-    survey->planes = NULL;
+    lbm->mostly_solid = 2 * lists->fluid_cells < region_cells(&lbm->layout.region);
+    lbm->planes = lists->planes;
+    lists->planes = NULL;
     lbm->linked = calloc(lbm->layout.region.size[lbm->layout.dimensions - 1], sizeof *lbm->linked);
     return lbm->linked ? STATUS_OK : OUT_OF_MEMORY(error);
 }
@@ -87,11 +87,11 @@ static status adopt_survey(struct lbm *lbm, struct link_survey *survey, struct e
 static status place_links(struct lbm *lbm, struct error *error)
 {
     const struct solver_setup *setup = &lbm->base.setup;
-    struct link_survey survey;
-    status result = lbm_survey(setup->problem, &setup->box, setup->tier, &survey, error);
+    struct link_survey lists;
+    status result = lbm_list_links(setup->problem, &setup->box, setup->tier, &lists, error);
     if (result == STATUS_OK)
-        result = adopt_survey(lbm, &survey, error);
-    lbm_survey_free(&survey);
+        result = adopt_lists(lbm, &lists, error);
+    lbm_free_links(&lists);
     return result;
 }
 

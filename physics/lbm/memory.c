@@ -56,14 +56,14 @@ static double body_bytes(const struct problem *problem, const struct region *reg
     double bytes = 0, cells = 0;
     for (int sample = 0; sample < samples; sample++) {
         const struct box box = sample_box(dimensions, region, sample, samples);
-        struct link_survey survey;
+        struct link_survey lists;
         struct error ignored; /* creating the solver will report it */
-        if (lbm_survey(problem, &box, tier, &survey, &ignored) == STATUS_OK)
-            bytes += (double)survey.links[COPIES].count * sizeof(uint64_t) +
-                     (double)survey.links[BLENDS].count * blend_bytes(tier) +
-                     (double)survey.runs.count * sizeof(struct load_run);
+        if (lbm_list_links(problem, &box, tier, &lists, &ignored) == STATUS_OK)
+            bytes += (double)lists.links[COPIES].count * sizeof(uint64_t) +
+                     (double)lists.links[BLENDS].count * blend_bytes(tier) +
+                     (double)lists.runs.count * sizeof(struct load_run);
         cells += (double)region_cells(&box.region);
-        lbm_survey_free(&survey);
+        lbm_free_links(&lists);
     }
     return bytes / cells;
 }

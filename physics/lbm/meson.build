@@ -1,6 +1,6 @@
 sources += files('../solvers.c')
 sources += files('initial.c', 'lbm.c', 'links.c', 'loads.c', 'memory.c', 'outlet.c', 'state.c',
-                 'step.c', 'survey.c', 'units.c')
+                 'step.c', 'link_lists.c', 'units.c')
 
 kernel_modules += [
   {'name': 'lbm_d2q9', 'source': files('d2q9_kernels.c'), 'halves': true},

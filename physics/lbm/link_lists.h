@@ -1,6 +1,6 @@
 /* Turns the boundaries and bodies of a box into flags and lists of links, on the host. */
-#ifndef PHYSICS_LBM_SURVEY_H
-#define PHYSICS_LBM_SURVEY_H
+#ifndef PHYSICS_LBM_LINK_LISTS_H
+#define PHYSICS_LBM_LINK_LISTS_H
 
 #include "physics/lbm/links.h"
 #include "support/status.h"
@@ -36,10 +36,10 @@ struct link_survey {
     struct plane_start *planes;           /* one more than there are planes */
 };
 
-/* The caller frees the survey, after a failure too. */
-status lbm_survey(const struct problem *problem, const struct box *box, enum tier tier,
-                  struct link_survey *survey, struct error *error);
+/* The caller frees the lists, after a failure too. */
+status lbm_list_links(const struct problem *problem, const struct box *box, enum tier tier,
+                      struct link_survey *lists, struct error *error);
 
-void lbm_survey_free(struct link_survey *survey);
+void lbm_free_links(struct link_survey *lists);
 
 #endif
