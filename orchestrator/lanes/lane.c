@@ -133,5 +133,7 @@ status lane_dismantle(struct lane *lane, void *context, struct error *error)
     lane->sampler = NULL;
     recorder_destroy(lane->recorder);
     lane->recorder = NULL;
+    spool_close(lane->spool);
+    lane->spool = NULL;
     return STATUS_OK;
 }

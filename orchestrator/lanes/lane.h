@@ -32,6 +32,7 @@ struct lane {
     struct delegate *delegate; /* or NULL */
     struct recorder *recorder; /* NULL in a lane that only replays */
     struct sampler *sampler;   /* for the recorder, unless there is a delegate */
+    struct spool *spool;       /* the first lane's, for files */
     int slots;                 /* of that sampler */
     unsigned queued_parts;     /* for the delegate */
     bool busy;                 /* steps are queued that have not been waited for */
@@ -68,7 +69,7 @@ job_function lane_advance;
 status lane_queue_steps(struct lane *lane, int64_t until, struct error *error);
 status lane_finish_steps(struct lane *lane, struct error *error);
 
-/* Frees its solver, sampler and recorder. No context. */
+/* Frees its solver, sampler, recorder and spool. No context. */
 job_function lane_dismantle;
 
 #endif

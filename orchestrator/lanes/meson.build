@@ -1,2 +1,2 @@
-sources += files('difference.c', 'drill.c', 'lane.c', 'pair.c', 'snapshot.c',
+sources += files('difference.c', 'drill.c', 'hash.c', 'lane.c', 'output.c', 'pair.c', 'snapshot.c',
                  'views.c', 'worker.c')

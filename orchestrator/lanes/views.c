@@ -1,8 +1,6 @@
 #include "orchestrator/lanes/views.h"
 
-#define XXH_STATIC_LINKING_ONLY
-#include <xxhash.h>
-
+#include "orchestrator/lanes/hash.h"
 #include "physics/state/convert.h"
 #include "support/common.h"
 
@@ -57,17 +55,52 @@ status chunk_from_host(void *context, const struct chunk *chunk, void *values, s
     return STATUS_OK;
 }
 
+struct sent_chunk {
+    chunk_function *take;
+    void *context;
+    struct chunk chunk;
+};
+
+static status take_sent_chunk(const void *note, void *values, struct error *error)
+{
+    const struct sent_chunk *sent = note;
+    return sent->take(sent->context, &sent->chunk, values, error);
+}
+
+/* Without a spool, the worker's view is host memory, and is taken where it lies. */
+static status pass_chunks(struct lane *lane, struct spool *spool, enum view view,
+                          struct sent_chunk sent, struct error *error)
+{
+    void *values = lane->worker->view;
+    for (; sent.chunk.rows; chunk_next(&sent.chunk)) {
+        const struct spool_parcel parcel = {values,
+                                            (size_t)sent.chunk.values * tier_bytes(lane->tier),
+                                            take_sent_chunk, &sent, sizeof sent};
+        TRY(lane->solver->ops->export_view(lane->solver, view, &sent.chunk.region, values, error));
+        TRY(spool ? spool_send(spool, &parcel, error) : take_sent_chunk(&sent, values, error));
+    }
+    return STATUS_OK;
+}
+
 status lane_read(struct lane *lane, enum view view, const struct region *region,
                  chunk_function *take, void *context, struct error *error)
 {
-    struct worker *worker = lane->worker;
-    for (struct chunk chunk = first_chunk(lane, view, region); chunk.rows; chunk_next(&chunk)) {
-        TRY(lane->solver->ops->export_view(lane->solver, view, &chunk.region, worker->view, error));
-        TRY(device_download(worker->device, worker->stream, worker->host, worker->view,
-                            (size_t)chunk.values * tier_bytes(lane->tier), error));
-        TRY(take(context, &chunk, worker->host, error));
-    }
-    return STATUS_OK;
+    struct spool *spool = lane->worker->reading;
+    const struct sent_chunk first = {take, context, first_chunk(lane, view, region)};
+    const status sent = pass_chunks(lane, spool, view, first, error);
+    if (!spool)
+        return sent;
+    struct error later;
+    const status flushed = spool_flush(spool, sent, error);
+    const status taken = spool_drain(spool, flushed == STATUS_OK ? error : &later);
+    return flushed == STATUS_OK ? taken : flushed;
+}
+
+status lane_read_behind(struct lane *lane, enum view view, const struct region *region,
+                        chunk_function *take, void *context, struct error *error)
+{
+    const struct sent_chunk first = {take, context, first_chunk(lane, view, region)};
+    return spool_flush(lane->spool, pass_chunks(lane, lane->spool, view, first, error), error);
 }
 
 static status import_chunk(struct lane *lane, const struct chunk *chunk, struct values state,
@@ -204,17 +237,25 @@ static status widen_chunk(void *context, const struct chunk *chunk, void *values
     return STATUS_OK;
 }
 
-static status flow_fields(void *context, const struct region *region, double *values,
-                          struct error *error)
+static status flow_export_fields(void *context, const struct region *region, const void **values,
+                                 struct error *error)
 {
     struct lane *lane = context;
-    return lane_read(lane, VIEW_FLOW, region, widen_chunk, &(struct widening){lane->tier, values},
-                     error);
+    *values = lane->worker->view;
+    return lane->solver->ops->export_view(lane->solver, VIEW_FLOW, region, lane->worker->view,
+                                          error);
 }
 
 struct flow lane_flow(struct lane *lane)
 {
-    return (struct flow){lane, lane->tier, lane->slots, flow_queue, flow_collect, flow_fields};
+    return (struct flow){.context = lane,
+                         .tier = lane->tier,
+                         .slots = lane->slots,
+                         .queue = flow_queue,
+                         .collect = flow_collect,
+                         .export_fields = flow_export_fields,
+                         .most_values = lane->worker->limit.values,
+                         .spool = lane->spool};
 }
 
 struct field_request {
@@ -249,29 +290,19 @@ struct flow lane_flow_from_outside(struct lane *lane)
     return (struct flow){.context = lane, .tier = lane->tier, .fields = fields_from_outside};
 }
 
-struct hashing {
-    XXH64_state_t state;
-    size_t value_bytes;
-};
-
-static status hash_rows(void *context, const struct chunk *chunk, void *values, struct error *error)
+static status hash_chunk(void *context, const struct chunk *chunk, void *values,
+                         struct error *error)
 {
     (void)error;
-    struct hashing *hashing = context;
-    const size_t row_bytes = (size_t)(chunk->values / chunk->rows) * hashing->value_bytes;
-    for (int row = 0; row < chunk->rows; row++) {
-        const uint64_t hash =
-            XXH3_64bits((const char *)values + (size_t)row * row_bytes, row_bytes);
-        XXH64_update(&hashing->state, &hash, sizeof hash);
-    }
+    state_hash_add(context, chunk, values);
     return STATUS_OK;
 }
 
 status lane_hash(struct lane *lane, void *context, struct error *error)
 {
-    struct hashing hashing = {.value_bytes = tier_bytes(lane->tier)};
-    XXH64_reset(&hashing.state, 0);
-    TRY(lane_read(lane, VIEW_STATE, &lane->solver->setup.box.region, hash_rows, &hashing, error));
-    *(uint64_t *)context = XXH64_digest(&hashing.state);
+    struct state_hash hash;
+    state_hash_begin(&hash, lane->tier);
+    TRY(lane_read(lane, VIEW_STATE, &lane->solver->setup.box.region, hash_chunk, &hash, error));
+    *(uint64_t *)context = state_hash_value(&hash);
     return STATUS_OK;
 }

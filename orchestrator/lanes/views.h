@@ -24,8 +24,14 @@ struct host_values {
 
 chunk_function chunk_to_host, chunk_from_host;
 
+/* Hands each chunk to `take`, in order, perhaps on another thread, and waits for all of it. */
 status lane_read(struct lane *lane, enum view view, const struct region *region,
                  chunk_function *take, void *context, struct error *error);
+
+/* The same through the lane's spool. It returns once the view has left the device, and `take` may
+ * run at any time until the spool is drained. */
+status lane_read_behind(struct lane *lane, enum view view, const struct region *region,
+                        chunk_function *take, void *context, struct error *error);
 
 /* Import the state that `fill` supplies in `tier`'s storage: a region's, or the whole domain's at
  * another step. */
@@ -59,7 +65,7 @@ struct flow lane_flow(struct lane *lane);
 /* Its fields alone, for use outside jobs, and the case's way round even if the lane is mirrored. */
 struct flow lane_flow_from_outside(struct lane *lane);
 
-/* A job: hashes the hashes of the state's rows into the uint64_t in `context`. */
+/* A job: puts the state's hash into the uint64_t in `context`. */
 job_function lane_hash;
 
 #endif

@@ -36,6 +36,11 @@ double worker_bytes(const struct problem *problem, const struct machine_device *
     return (double)buffers * limit.values * sizeof(double) + (double)reducer_bytes(limit.lines);
 }
 
+size_t worker_chunk_bytes(const struct problem *problem, const struct machine_device *device)
+{
+    return (size_t)chunk_limit(problem, device).values * sizeof(double);
+}
+
 static void *serve(void *context)
 {
     struct worker *worker = context;
@@ -76,6 +81,8 @@ static status equip(struct lane *no_lane, void *context, struct error *error)
     TRY(device->ops->allocate(device, bytes, &worker->view, error));
     TRY(device->ops->allocate(device, bytes, &worker->spare, error));
     TRY(device->ops->allocate_pinned(device, bytes, &worker->host, error));
+    if (!device->capabilities.is_host)
+        TRY(spool_open(device, worker->stream, 2 * bytes, &worker->reading, error));
     TRY(reducer_open(&worker->reducer, device, worker->stream, worker->limit.lines, error));
     static const struct sample_plan bare = {.profile_axis = NO_AXIS};
     return sampler_open(&(struct sampler_setup){worker_room(worker), &bare, .slots = 1},
@@ -109,6 +116,7 @@ void worker_close(struct worker *worker)
     }
     struct device *device = worker->device;
     if (device) {
+        spool_close(worker->reading);
         sampler_close(worker->totals);
         reducer_close(&worker->reducer);
         device->ops->release(device, worker->view);

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "devices/calibration/machine.h"
+#include "orchestrator/store/spool.h"
 #include "physics/sample/sampler.h"
 
 struct lane;
@@ -31,6 +32,7 @@ struct worker {
     struct chunk_limit limit;
     void *view, *spare; /* on the device */
     void *host;
+    struct spool *reading; /* a card's, so that the host takes one chunk while the next is copied */
     struct sampler *totals; /* for totals that are wanted at once */
 
     pthread_t thread;
@@ -42,6 +44,7 @@ struct worker {
 
 /* The device memory that a worker takes. */
 double worker_bytes(const struct problem *problem, const struct machine_device *device);
+size_t worker_chunk_bytes(const struct problem *problem, const struct machine_device *device);
 
 /* Close it whether or not this succeeds. */
 status worker_open(struct worker *worker, const struct machine_device *device,

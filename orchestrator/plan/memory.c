@@ -1,5 +1,6 @@
 #include "orchestrator/plan/memory.h"
 
+#include "orchestrator/lanes/output.h"
 #include "orchestrator/lanes/pair.h"
 #include "support/common.h"
 
@@ -35,8 +36,12 @@ struct role_memory role_memory(const struct plan *plan, int role,
         memory.windows =
             state_bytes(problem, &box.region, sent) + state_bytes(problem, &tile.core, sent);
     } else if (device->capabilities.is_host) {
-        memory.buffers += recorder_memory_bytes(&plan->flow_case, role == 0);
+        memory.buffers +=
+            recorder_memory_bytes(&plan->flow_case, role == 0) +
+            (role == 0 ? (double)output_ring_bytes(&plan->flow_case, device, tier) : 0);
     }
+    if (!plan_has_validator(plan) || role == 0)
+        memory.buffers += output_sampler_bytes(&plan->flow_case, device);
     if (mode == MODE_ENSEMBLE || (mode == MODE_REDUNDANT && role == 1))
         memory.windows = pair_bytes(problem);
     if (plan->lane_count > 1)
@@ -90,7 +95,10 @@ double snapshot_budget(const struct plan *plan)
     struct machine_device host = {0};
     struct error no_host;
     machine_find(&plan->machine, "cpu", &host, &no_host);
+    const struct cast_lane *first = plan_cast(plan, 0);
     double left = host.memory_bytes;
+    if (!first->device.capabilities.is_host)
+        left -= (double)output_ring_bytes(&plan->flow_case, &first->device, first->tiers.tiers[0]);
     for (int lane = 0; lane < plan->lane_count; lane++)
         if (plan_cast(plan, lane)->device.capabilities.is_host)
             left -= lane_memory(plan, lane).total;

@@ -79,16 +79,13 @@ status files_add_fields(struct recorder *recorder, int64_t step, const struct fl
     if (!recorder->folder || field_file_exists(recorder->folder, step))
         return STATUS_OK;
     if (!recorder->field_writer)
-        TRY(field_writer_create(recorder->folder, &recorder->flow_case->problem,
-                                recorder->flow_case->output.fields > 0, &recorder->field_writer,
-                                error));
+        TRY(field_writer_create(recorder->folder, &recorder->flow_case->problem, flow->spool,
+                                &recorder->field_writer, error));
     return field_writer_add(recorder->field_writer, step, flow, error);
 }
 
 status recorder_sync(struct recorder *recorder, struct error *error)
 {
-    if (recorder->field_writer)
-        TRY(field_writer_wait(recorder->field_writer, error));
     TRY(csv_sync(&recorder->series, error));
     TRY(csv_sync(&recorder->probe_series, error));
     return csv_sync(&recorder->load_series, error);

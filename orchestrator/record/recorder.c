@@ -114,7 +114,7 @@ double recorder_memory_bytes(const struct flow_case *flow_case, bool with_folder
     const struct sample_plan plan = recorder_largest_plan(flow_case);
     bytes += (double)samples_bytes(&plan, MOST_SLOTS);
     if (with_folder && output->fields != 0)
-        bytes += field_writer_memory_bytes(grid, output->fields > 0);
+        bytes += field_writer_memory_bytes(grid);
     return bytes;
 }
 
@@ -302,14 +302,12 @@ static status conclude(struct recorder *recorder, int64_t step, const struct flo
     TRY(profile_write(&recorder->profile, recorder->folder,
                       steady ? INT64_MAX : recorder->average_from, error));
     TRY(recorder_sync(recorder, error));
-    if (!over)
-        return STATUS_OK;
-    if (flow_case->steady > 0 && !steady)
+    if (over && flow_case->steady > 0 && !steady)
         warn(recorder->warnings,
              "not converged: the run reached its end, step %" PRId64 ", before the velocity's "
              "remaining change fell below time.steady = %g",
              step, flow_case->steady);
-    if (flow_case->output.fields != 0)
+    if (over && flow_case->output.fields != 0)
         TRY(files_add_fields(recorder, step, flow, error));
     return recorder->field_writer ? field_writer_wait(recorder->field_writer, error) : STATUS_OK;
 }
@@ -323,8 +321,8 @@ static status write_files(struct recorder *recorder, int64_t step, const struct 
     }
     if (due.fields)
         TRY(files_add_fields(recorder, step, flow, error));
-    else if (recorder->field_writer)
-        TRY(field_writer_check(recorder->field_writer, error));
+    else if (flow->spool)
+        TRY(spool_check(flow->spool, error));
     if (occasion < OBSERVE_INTERRUPTED)
         return STATUS_OK;
     return conclude(recorder, step, flow, occasion == OBSERVE_END, error);

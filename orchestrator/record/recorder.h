@@ -76,7 +76,8 @@ json_t *recorder_results(const struct recorder *recorder, const struct survey *s
  * the step with OBSERVE_CHECKED or a later occasion. */
 status recorder_save(const struct recorder *recorder, struct bytes *state, struct error *error);
 
-/* Before a checkpoint: waits until all that has been recorded is on the disk. */
+/* Before a checkpoint: waits until the series are on the disk. Field files may still be in the
+ * spool, ahead of whatever is sent there next. */
 status recorder_sync(struct recorder *recorder, struct error *error);
 
 /* Goes back to a saved state, of this process or another, and removes from the folder all that

@@ -116,7 +116,7 @@ static status add_final_state(struct run *run, bool complete, struct picture *pi
 {
     if (complete) {
         uint64_t hash;
-        TRY(lane_call(&run->lanes[0], lane_hash, &hash, run->error));
+        TRY(run_state_hash(run, &hash));
         json_object_set_new(run->command->json, "state_hash", json_sprintf("%016" PRIx64, hash));
 
         const struct flow first = lane_flow_from_outside(&run->lanes[0]);

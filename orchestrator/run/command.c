@@ -114,7 +114,7 @@ status command_run(struct command *command)
     run->started = run->timing.since = wall_seconds();
 
     struct continuation continuation = {0};
-    status result = carry_out(run, &continuation);
+    status result = resume_finish(run, carry_out(run, &continuation));
     if (result == STATUS_DEVICE_LOST && run->plan.sharing.ranks.count < 2)
         continuation_write(&continuation, run);
     if (run->reportable && result != STATUS_BAD_INPUT)

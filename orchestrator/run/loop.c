@@ -12,10 +12,9 @@
 
 struct loop {
     struct run *run;
-    double step_seconds;       /* lately; 0 until known */
-    double longest_pause;      /* between two legs, checkpoints aside */
-    double checkpoint_seconds; /* that one takes */
-    double checkpoint_time;    /* wall time of the last */
+    double step_seconds;    /* lately; 0 until known */
+    double longest_pause;   /* between two legs, checkpoints aside */
+    double checkpoint_time; /* wall time of the last */
     bool stopping, over;
 };
 
@@ -79,6 +78,14 @@ static bool checkpoint_is_due(const struct loop *loop)
     return every > 0 && loop->run->step % every == 0;
 }
 
+/* For one that is under way, and another. */
+static double checkpoint_seconds(const struct run *run)
+{
+    const double timed = run->saving.seconds;
+    const double each = timed > 0 ? timed : snapshot_bytes(&run->plan) / SLOW_DISK_BYTES_PER_SECOND;
+    return run->saving.under_way ? 2 * each : each;
+}
+
 /* Leaves time for another leg, for the mode to settle, and for the checkpoint and the reports. */
 static bool is_out_of_time(const struct loop *loop)
 {
@@ -86,7 +93,7 @@ static bool is_out_of_time(const struct loop *loop)
     const double limit = run->command->options.max_seconds;
     const double settling = MAX(2 * loop->longest_pause, run->settling_seconds);
     const double needed = 2 * MAX(leg_seconds(run), loop->step_seconds) + settling +
-                          1.5 * loop->checkpoint_seconds + MIN(0.3 + 0.02 * limit, 30);
+                          1.5 * checkpoint_seconds(run) + MIN(0.3 + 0.02 * limit, 30);
     return limit > 0 && wall_seconds() - run->started + needed > limit;
 }
 
@@ -109,12 +116,10 @@ static bool is_told_to_stop(const struct loop *loop)
 
 static status write_checkpoint(struct loop *loop)
 {
-    const double start = wall_seconds();
     TRY(snapshot_take(loop->run)); /* the run must never go back past its checkpoint */
     timing_enter(loop->run, PHASE_OUTPUT);
-    TRY(resume_save(loop->run));
+    TRY(resume_save_behind(loop->run));
     loop->checkpoint_time = wall_seconds();
-    loop->checkpoint_seconds = loop->checkpoint_time - start;
     return STATUS_OK;
 }
 
@@ -176,14 +181,13 @@ static status conclude(struct loop *loop)
     if (run->step == run->checkpoint_step ||
         (!run->interrupted && run->plan.flow_case.output.checkpoint == 0))
         return STATUS_OK;
-    return resume_save(run);
+    return resume_save_last(run);
 }
 
 status run_loop(struct run *run)
 {
     struct loop loop = {
         .run = run,
-        .checkpoint_seconds = snapshot_bytes(&run->plan) / SLOW_DISK_BYTES_PER_SECOND,
         .checkpoint_time = wall_seconds(),
     };
     while (!loop.over) {

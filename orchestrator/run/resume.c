@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "orchestrator/run/snapshots.h"
+#include "support/common.h"
 #include "support/files.h"
 #include "support/json.h"
 
@@ -35,19 +36,36 @@ static json_t *document_json(const struct run *run)
 static status write_chunk(void *context, const struct chunk *chunk, void *values,
                           struct error *error)
 {
-    return checkpoint_write_rows(context, chunk->rows, values, error);
+    const struct saving *saving = context;
+    return checkpoint_write_rows(saving->writer, chunk->rows, values, error);
 }
 
+static status write_and_hash_chunk(void *context, const struct chunk *chunk, void *values,
+                                   struct error *error)
+{
+    struct saving *saving = context;
+    state_hash_add(&saving->hash, chunk, values);
+    return write_chunk(saving, chunk, values, error);
+}
+
+/* Only the first lane has a spool. */
 static status write_state(struct lane *lane, void *context, struct error *error)
 {
-    return lane_read(lane, VIEW_STATE, &lane->solver->setup.box.region, write_chunk, context,
-                     error);
+    struct saving *saving = context;
+    const struct region *box = &lane->solver->setup.box.region;
+    if (!lane->spool)
+        return lane_read(lane, VIEW_STATE, box, write_chunk, saving, error);
+    state_hash_begin(&saving->hash, lane->tier);
+    return lane_read_behind(lane, VIEW_STATE, box,
+                            saving->last ? write_and_hash_chunk : write_chunk, saving, error);
 }
 
 /* From `saved` if given, or else from the lane's device. */
-static status write_lane(struct run *run, struct checkpoint_writer *writer, struct lane *lane,
-                         const struct saved_state *saved)
+static status write_lane(struct run *run, struct lane *lane, const struct saved_state *saved)
 {
+    struct checkpoint_writer *writer = run->saving.writer;
+    if (lane->index > 0)
+        TRY(spool_drain(run->lanes[0].spool, run->error));
     struct checkpoint_lane entry = {.tier = saved ? saved->tier : lane->tier, .step = run->step};
     status result = recorder_save(lane->recorder, &entry.recorder, run->error);
     if (result == STATUS_OK)
@@ -57,42 +75,97 @@ static status write_lane(struct run *run, struct checkpoint_writer *writer, stru
 
     const struct region domain = grid_region(&lane->problem.grid);
     return saved ? checkpoint_write_rows(writer, region_rows(&domain), saved->values, run->error)
-                 : lane_call(lane, write_state, writer, run->error);
+                 : lane_call(lane, write_state, &run->saving, run->error);
 }
 
+static status finish_checkpoint(struct run *run, struct error *error)
+{
+    const status result = run->lanes[0].spool ? spool_drain(run->lanes[0].spool, error) : STATUS_OK;
+    checkpoint_writer_free(run->saving.writer);
+    run->saving.writer = NULL;
+    return result;
+}
+
+status resume_finish(struct run *run, status so_far)
+{
+    struct error later;
+    const status result = finish_checkpoint(run, so_far == STATUS_OK ? run->error : &later);
+    return so_far == STATUS_OK ? result : so_far;
+}
+
+/* All but the commit. */
 static status write_checkpoint(struct run *run, const struct saved_state *saved)
 {
+    if (run->saving.writer)
+        TRY(finish_checkpoint(run, run->error));
+    run->saving.started = wall_seconds();
     TRY(recorder_sync(run->lanes[0].recorder, run->error));
     char *path = path_join(run->folder.path, FILE_CHECKPOINT);
     json_t *document = document_json(run);
-    struct checkpoint_writer *writer = NULL;
     status result = path && document ? checkpoint_begin(path, &run->plan.flow_case, run->step,
-                                                        document, &writer, run->error)
+                                                        document, &run->saving.writer, run->error)
                                      : OUT_OF_MEMORY(run->error);
     for (int lane = 0; lane < run->plan.moving && result == STATUS_OK; lane++)
-        result = write_lane(run, writer, &run->lanes[lane], saved ? &saved[lane] : NULL);
-    if (result == STATUS_OK)
-        result = checkpoint_commit(writer, run->error);
-    if (result == STATUS_OK)
-        run->checkpoint_step = run->step;
-    checkpoint_writer_free(writer);
+        result = write_lane(run, &run->lanes[lane], saved ? &saved[lane] : NULL);
     json_decref(document);
     free(path);
     return result;
 }
 
-status resume_save(struct run *run)
+static status commit(const void *note, void *no_data, struct error *error)
 {
-    TRY(run_observe(run, OBSERVE_CHECKED));
-    return write_checkpoint(run, NULL);
+    (void)no_data;
+    struct saving *saving = *(struct saving *const *)note;
+    TRY(checkpoint_commit(saving->writer, error));
+    saving->seconds = wall_seconds() - saving->started;
+    saving->under_way = false;
+    return STATUS_OK;
 }
 
+/* Behind the rows, and behind the field files up to this step. */
+static status send_commit(struct lane *lane, void *context, struct error *error)
+{
+    const struct spool_parcel parcel = {
+        .take = commit, .note = (const void *)&context, .note_bytes = sizeof context};
+    return spool_flush(lane->spool, spool_send(lane->spool, &parcel, error), error);
+}
+
+status resume_save_behind(struct run *run)
+{
+    TRY(run_observe(run, OBSERVE_CHECKED));
+    TRY(write_checkpoint(run, NULL));
+    run->saving.under_way = true;
+    TRY(lane_call(&run->lanes[0], send_commit, &run->saving, run->error));
+    run->checkpoint_step = run->step;
+    return STATUS_OK;
+}
+
+status resume_save(struct run *run)
+{
+    return resume_finish(run, resume_save_behind(run));
+}
+
+status resume_save_last(struct run *run)
+{
+    run->saving.last = true;
+    const status result = resume_save(run);
+    run->saving.last = result == STATUS_OK;
+    return result;
+}
+
+/* Without the devices, which may be lost. */
 status resume_save_snapshot(struct run *run)
 {
     if (!run->trusted || run->trusted->step == 0)
         return STATUS_OK;
+    TRY(finish_checkpoint(run, run->error));
     TRY(snapshot_restore_records(run));
-    return write_checkpoint(run, run->trusted->states);
+    status result = write_checkpoint(run, run->trusted->states);
+    if (result == STATUS_OK)
+        result = checkpoint_commit(run->saving.writer, run->error);
+    if (result == STATUS_OK)
+        run->checkpoint_step = run->step;
+    return resume_finish(run, result);
 }
 
 status resume_open(const struct run *run, struct checkpoint *checkpoint)

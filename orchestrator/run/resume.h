@@ -8,6 +8,14 @@
 /* The present state, which the mode has settled. Nothing is replaced if it is unstable. */
 status resume_save(struct run *run);
 
+/* The same as a run ends, with the state's hash from the same pass. */
+status resume_save_last(struct run *run);
+
+/* The same, but the disk may still be at it on return. Before the run is closed, finish: that waits
+ * for all output, and gives `so_far` if it is a failure, or else any failure to write. */
+status resume_save_behind(struct run *run);
+status resume_finish(struct run *run, status so_far);
+
 /* The trusted snapshot, without touching a device. Nothing, if that is the initial state. */
 status resume_save_snapshot(struct run *run);
 

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "orchestrator/lanes/output.h"
 #include "orchestrator/run/snapshots.h"
 #include "support/common.h"
 #include "support/json.h"
@@ -33,6 +34,12 @@ static status open_lane(struct run *run, int index)
     return STATUS_OK;
 }
 
+static status adopt_again(struct lane *lane, void *context, struct error *error)
+{
+    (void)context;
+    return lane->worker->device->ops->adopt_thread(lane->worker->device, error);
+}
+
 status run_open(struct run *run)
 {
     for (int index = 0; index < run->plan.lane_count; index++)
@@ -42,7 +49,14 @@ status run_open(struct run *run)
     if (run->plan.lane_count > 1)
         TRY(link_open(run->lanes[0].worker->device, run->lanes[1].worker->device,
                       run->plan.transport, &run->command->warnings, &run->link, run->error));
-    return STATUS_OK;
+
+    /* A CPU's team leaves a core to each card that has a thread, and only now have they all. */
+    for (struct lane *lane = run->lanes; lane < run->lanes + run->plan.lane_count; lane++)
+        if (lane->worker->device->capabilities.is_host)
+            TRY(lane_call(lane, adopt_again, NULL, run->error));
+    size_t ring_bytes = output_ring_bytes(&run->plan.flow_case, &plan_cast(&run->plan, 0)->device,
+                                          run->lanes[0].tier);
+    return lane_call(&run->lanes[0], lane_open_spool, &ring_bytes, run->error);
 }
 
 void run_close(struct run *run, status result)
@@ -69,6 +83,14 @@ static status observe(struct lane *lane, void *context, struct error *error)
 status run_observe(struct run *run, enum occasion occasion)
 {
     return lanes_call(run->lanes, run->plan.moving, observe, &occasion, run->error);
+}
+
+status run_state_hash(struct run *run, uint64_t *hash)
+{
+    if (!run->saving.last)
+        return lane_call(&run->lanes[0], lane_hash, hash, run->error);
+    *hash = state_hash_value(&run->saving.hash);
+    return STATUS_OK;
 }
 
 double run_mlups(const struct run *run, int lane)

@@ -4,6 +4,7 @@
 #ifndef ORCHESTRATOR_RUN_RUN_H
 #define ORCHESTRATOR_RUN_RUN_H
 
+#include "orchestrator/lanes/hash.h"
 #include "orchestrator/lanes/snapshot.h"
 #include "orchestrator/plan/plan.h"
 #include "orchestrator/run/timing.h"
@@ -59,6 +60,16 @@ struct ledger {
     double checking_seconds; /* of those, standing still for a check or a snapshot */
 };
 
+/* The latest checkpoint, which the first lane's spool may still be writing. */
+struct saving {
+    struct checkpoint_writer *writer; /* NULL once that has been waited for */
+    double started;
+    _Atomic double seconds; /* that the latest complete one took; 0 before the first */
+    atomic_bool under_way;
+    bool last; /* the run ends with it, so `hash` is that of the final state */
+    struct state_hash hash;
+};
+
 struct run {
     struct command *command;
     struct error *error; /* the command's */
@@ -81,6 +92,7 @@ struct run {
 
     int64_t step;
     int64_t resumed_from, checkpoint_step; /* -1 for none */
+    struct saving saving;
     struct ledger ledger;
     double started, earlier_seconds; /* wall time of this process, and the ledger's by then */
     struct timing_sheet timing;
@@ -103,6 +115,9 @@ status run_loop(struct run *run);
 
 /* Has each moving lane's recorder look at the flow. */
 status run_observe(struct run *run, enum occasion occasion);
+
+/* Of the first lane's state, once the run has ended. */
+status run_state_hash(struct run *run, uint64_t *hash);
 
 /* A lane's cell steps a microsecond. One that runs alone is charged with all that holds it up. */
 double run_mlups(const struct run *run, int lane);

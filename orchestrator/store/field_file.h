@@ -14,7 +14,7 @@ struct field_file;
 status field_file_begin(const char *folder, const struct problem *problem, int64_t step,
                         enum tier tier, struct field_file **begun, struct error *error);
 
-/* `values` is VIEW_FLOW of one of the grid's pieces. */
+/* `values` is VIEW_FLOW of whole rows, no more than one of the grid's pieces has. */
 status field_file_add(struct field_file *file, const struct region *piece, const double *values,
                       struct error *error);
 status field_file_commit(struct field_file *file, struct error *error);

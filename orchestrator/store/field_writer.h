@@ -1,7 +1,5 @@
-/* Writes field files on a thread of its own.
- *
- * The caller only copies the flow into a ring of pieces, and waits only while the ring is full. The
- * thread's first failure is reported by every later call. */
+/* Writes field files on the thread of a flow's spool. The caller only sends the fields there, and
+ * a failure to write them is the spool's to report. */
 #ifndef ORCHESTRATOR_STORE_FIELD_WRITER_H
 #define ORCHESTRATOR_STORE_FIELD_WRITER_H
 
@@ -9,19 +7,16 @@
 
 struct field_writer;
 
-/* With `run_goes_on` the ring holds a whole copy of the fields, up to 512 MiB, so that the lane
- * need not wait for the disk. Otherwise it holds two pieces. The folder and the problem outlive
- * it. */
-status field_writer_create(const char *folder, const struct problem *problem, bool run_goes_on,
+/* The folder, the problem and the spool outlive it. */
+status field_writer_create(const char *folder, const struct problem *problem, struct spool *spool,
                            struct field_writer **created, struct error *error);
-double field_writer_memory_bytes(const struct grid *grid, bool run_goes_on);
+double field_writer_memory_bytes(const struct grid *grid);
 
 status field_writer_add(struct field_writer *writer, int64_t step, const struct flow *flow,
                         struct error *error);
 
-/* Until all files that were added are on the disk. */
+/* Until all files that were added are written. Removes one that a failing flow left unfinished. */
 status field_writer_wait(struct field_writer *writer, struct error *error);
-status field_writer_check(struct field_writer *writer, struct error *error); /* does not wait */
 
 void field_writer_destroy(struct field_writer *writer); /* waits; takes NULL */
 

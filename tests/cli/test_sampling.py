@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from cases import DOOMED, DUCT, LIGHT, SOLVERS, WAKE, essence
+from cases import DOOMED, DUCT, LIGHT, SOLVERS, SWIRL, WAKE, essence
 
 LARGE = """
 domain = { size = [1.0, 1.0, 1.0]; cells = [256, 256, 256]; };
@@ -94,3 +94,23 @@ def test_the_timing_accounts_for_the_wall_time(run, policy):
     assert min(outcome["timing"].values()) > 0
     assert sum(outcome["timing"].values()) == pytest.approx(outcome["seconds"], rel=1e-9)
     assert "% stepping" in (outcome.folder / "report.html").read_text()
+
+
+def test_the_last_checkpoint_and_the_hash_are_one_pass_over_the_state(run):
+    run.simulate("rtx3090")
+    options = "--policy single --tiers f32"
+    bare = counted(run, DUCT, options, **LIGHT)
+    saved = counted(run, DUCT, options, output__fields=0)
+    assert (run.scratch / "out/checkpoint.h5").exists()
+    assert saved["bytes_to_host"] == bare["bytes_to_host"]
+    assert run(DUCT, options)["state_hash"] == run(DUCT, options, **LIGHT)["state_hash"]
+
+
+@pytest.mark.parametrize(("fields", "culprit"), [(0, "checkpoint"), (20, "vtkhdf")])
+def test_a_write_that_fails_behind_the_run_ends_it(run, fields, culprit):
+    command = run.command
+    run.command = lambda *words, **keys: ["prlimit", "--fsize=65536", *command(*words, **keys)]
+    options = {"time__steps": 10**7, "output__every": 10**6, "output__checkpoint": 20}
+    failed = run(SWIRL, "--policy single --tiers f32", expect=4, output__fields=fields, **options)
+    assert culprit in failed["error"] and failed["steps"] < 10**7
+    assert not list(failed.folder.glob("checkpoint*")) + list(failed.folder.glob("**/*.part"))

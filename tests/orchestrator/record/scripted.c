@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "devices/registry/discovery.h"
 #include "physics/geometry/survey.h"
 #include "physics/sample/sketch.h"
 #include "support/common.h"
@@ -54,21 +55,24 @@ static void cell_of(const struct region *region, int64_t index, int cell[3])
         cell[axis] = region->lower[axis] + (int)(index % region->size[axis]);
 }
 
-static status give_fields(void *context, const struct region *region, double *values,
+static status give_fields(void *context, const struct region *region, const void **values,
                           struct error *error)
 {
     struct scripted *scripted = context;
     if (++scripted->fields_calls > scripted->most_fields_calls)
         return FAIL(error, STATUS_DEVICE_LOST, "the card fell off the bus");
     const int width = region->size[0];
+    assert_in_range(region_cells(region) * FLOW_FIELD_COUNT, 1, SCRIPTED_VALUES);
+    *values = scripted->view;
     for (int64_t index = 0; index < region_cells(region); index++) {
         int cell[3];
         double fields[FLOW_FIELD_COUNT];
         cell_of(region, index, cell);
         evaluate(scripted, cell, fields);
         for (int field = 0; field < FLOW_FIELD_COUNT; field++)
-            values[(index / width * FLOW_FIELD_COUNT + field) * width + index % width] =
-                fields[field];
+            tier_set(scripted->flow.tier, scripted->view,
+                     (size_t)((index / width * FLOW_FIELD_COUNT + field) * width + index % width),
+                     fields[field]);
     }
     return STATUS_OK;
 }
@@ -179,11 +183,18 @@ struct scripted *scripted_create(int nx, int ny, int nz)
                       .steps = 100,
                       .fingerprint = 0xfeedfacecafebeef,
                       .output = {.every = 10, .average_from = 0.5, .profile_axis = NO_AXIS}},
-        .flow = {scripted, TIER_F64, MOST_SLOTS, queue, collect, give_fields},
+        .flow = {scripted, TIER_F64, MOST_SLOTS, queue, collect, .export_fields = give_fields,
+                 .most_values = SCRIPTED_VALUES},
         .unstable_from = INT64_MAX,
         .most_fields_calls = INT64_MAX,
         .warnings = WARNINGS_INIT,
         .scratch = "/tmp/orchestrate-test-XXXXXX"};
+    struct error error;
+    assert_ok(
+        device_open("cpu", &(struct device_options){.threads = 1}, &scripted->device, &error));
+    assert_ok(scripted->device->ops->create_stream(scripted->device, &scripted->stream, &error));
+    assert_ok(spool_open(scripted->device, scripted->stream, 3 * sizeof scripted->view,
+                         &scripted->flow.spool, &error));
     assert_non_null(mkdtemp(scripted->scratch));
     return scripted;
 }
@@ -197,6 +208,9 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 void scripted_free(struct scripted *scripted)
 {
     recorder_destroy(scripted->recorder);
+    spool_close(scripted->flow.spool);
+    scripted->device->ops->destroy_stream(scripted->device, scripted->stream);
+    device_close(scripted->device);
     bytes_free(&scripted->block);
     json_decref(scripted->results);
     geometry_free(scripted->flow_case.problem.geometry);

@@ -6,7 +6,7 @@
 #include "physics/geometry/bodies.h"
 #include "tests/testing.h"
 
-enum { SCRIPTED_COMPONENTS = 3 };
+enum { SCRIPTED_COMPONENTS = 3, SCRIPTED_VALUES = 1 << 15 };
 
 struct scripted {
     struct flow_case flow_case;
@@ -21,6 +21,9 @@ struct scripted {
     int64_t unstable_from, fields_calls, most_fields_calls; /* past the last, they fail */
     struct bytes block;                                     /* of the samples that are queued */
     int collections;
+    struct device *device; /* the spool's */
+    struct stream *stream;
+    double view[SCRIPTED_VALUES];
     struct warnings warnings;
     char scratch[64]; /* an empty folder, removed at the end */
     char path[256];   /* see scripted_path */

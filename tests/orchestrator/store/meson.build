@@ -7,3 +7,10 @@ endforeach
 test('store vtk', find_program('/usr/bin/python3', 'python3'), suite: 'store',
   args: [files('read_with_vtk.py'),
          executable('write_fields', 'write_fields.c', dependencies: scripted_dependency)])
+
+spool_test = executable('test_spool', 'test_spool.c', dependencies: test_dependency)
+test('store spool', spool_test, suite: ['store', 'threads'])
+if have_cuda
+  test('store spool on a card', spool_test, args: 'cuda:0', suite: 'store', depends: gpusim,
+    env: gpusim_environment)
+endif

@@ -7,7 +7,8 @@ static void a_flow_that_fails_leaves_no_file_and_does_no_harm(void **state)
     struct scripted *run = scripted_create(512, 512, 1);
     struct field_writer *writer;
     struct error error;
-    assert_ok(field_writer_create(run->scratch, &run->flow_case.problem, true, &writer, &error));
+    assert_ok(field_writer_create(run->scratch, &run->flow_case.problem, run->flow.spool, &writer,
+                                  &error));
     run->most_fields_calls = 1;
     assert_int_equal(field_writer_add(writer, 1, &run->flow, &error), STATUS_DEVICE_LOST);
     run->most_fields_calls = INT64_MAX;
@@ -22,10 +23,7 @@ static void a_flow_that_fails_leaves_no_file_and_does_no_harm(void **state)
 static void memory_is_bounded(void **state)
 {
     (void)state;
-    const struct grid large = {.cells = {1024, 1024, 1024}}, small = {.cells = {128, 128, 128}};
-    assert_true(field_writer_memory_bytes(&large, false) < 12 << 20);
-    assert_true(field_writer_memory_bytes(&large, true) < 516 << 20);
-    assert_near(field_writer_memory_bytes(&small, true), 66 << 20, 2 << 20);
+    assert_true(field_writer_memory_bytes(&(struct grid){.cells = {1024, 1024, 1024}}) < 12 << 20);
 }
 
 int main(void)

@@ -25,7 +25,8 @@ int main(int count, char **arguments)
         (struct body){.name = "bar", .shape = SHAPE_BOX, .min = {2, 3, -1}, .max = {3, 4, 999}});
     struct field_writer *writer;
     struct error error;
-    assert_ok(field_writer_create(arguments[1], &run->flow_case.problem, false, &writer, &error));
+    assert_ok(field_writer_create(arguments[1], &run->flow_case.problem, run->flow.spool, &writer,
+                                  &error));
     assert_ok(field_writer_add(writer, 250, &run->flow, &error));
     assert_ok(field_writer_wait(writer, &error));
     field_writer_destroy(writer);
