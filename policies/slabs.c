@@ -137,6 +137,23 @@ static void consider(const struct slab_problem *problem, struct slab_offer *offe
                  100 * fabs(saving));
 }
 
+static status refuse_size(const struct slab_problem *problem, int left, struct error *error)
+{
+    if (left > 0)
+        error_set(
+            error,
+            "the devices have memory for %d of the domain's %d planes. The case is too large: "
+            "use fewer %s, a smaller tier (--tiers f32), or more devices or ranks",
+            problem->planes - left, problem->planes, problem->size_key);
+    else
+        error_set(error,
+                  "the last entry of %s is %d, and each slab needs %d planes of it. Use fewer "
+                  "devices or ranks",
+                  problem->size_key, problem->planes, THINNEST_SLAB);
+    error_blame_key(error, problem->size_key);
+    return STATUS_BAD_INPUT;
+}
+
 status slabs_cut(const struct slab_problem *problem, struct slab_offer *offers, int count,
                  struct error *error)
 {
@@ -146,17 +163,8 @@ status slabs_cut(const struct slab_problem *problem, struct slab_offer *offers, 
         consider(problem, offers, count, offer);
 
     const int left = deal(problem, offers, count);
-    if (left > 0)
-        return FAIL(
-            error, STATUS_BAD_INPUT,
-            "the devices have memory for %d of the domain's %d planes. The case is too large: use "
-            "fewer domain.cells, a smaller tier (--tiers f32), or more devices or ranks",
-            problem->planes - left, problem->planes);
-    if (left < 0)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "the last entry of domain.cells is %d, and each slab needs %d planes of it. "
-                    "Use fewer devices or ranks",
-                    problem->planes, THINNEST_SLAB);
+    if (left != 0)
+        return refuse_size(problem, left, error);
     for (int index = 0, first = 0; index < count; first += offers[index++].planes)
         offers[index].first_plane = first;
     return STATUS_OK;

@@ -18,7 +18,7 @@ struct error {
     char message[1024]; /* for the user: what went wrong, where, and what to do about it */
     char key[64];       /* the setting to change */
     char device[16];    /* the id of the device at fault */
-    int cause;          /* where the message goes on after naming that device */
+    int cause;          /* where the message goes on after naming that device; else 0 */
 };
 
 #define PRINTF_LIKE(format_index)                                                                  \

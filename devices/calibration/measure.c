@@ -58,11 +58,9 @@ static void note_success(struct machine_device *device, struct probe_step step,
 }
 
 /* A device that was lost to the helper's process is not lost to the user: only the cause counts. */
-static const char *cause_of(const char *message)
+static const char *cause_of(const struct error *error)
 {
-    static const char loss[] = " is lost: ";
-    const char *found = strstr(message, loss);
-    return found ? found + strlen(loss) : message;
+    return error->message + error->cause;
 }
 
 /* Returns the steps that there is now no use in taking. */
@@ -115,7 +113,7 @@ static status run_steps(struct survey *survey, struct machine_device *device, lo
             return heard;
         if (heard != STATUS_OK || answer.outcome != STATUS_OK) {
             const struct error *reason = heard == STATUS_OK ? &answer.error : error;
-            *wanted &= ~note_failure(survey, device, step, cause_of(reason->message));
+            *wanted &= ~note_failure(survey, device, step, cause_of(reason));
             error->message[0] = '\0';
             break;
         }

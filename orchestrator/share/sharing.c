@@ -245,7 +245,8 @@ status sharing_place(struct plan *plan, struct command *command, const char *dev
     const double plane_cells = (double)grid_cells(&problem->grid) / planes;
     sharing->problem = (struct slab_problem){planes, plane_cells,
                                              plane_cells * layout.count / 3.8 *
-                                                 (double)tier_packed_bytes(whole->tiers.tiers[0])};
+                                                 (double)tier_packed_bytes(whole->tiers.tiers[0]),
+                                             PLAN_SIZE_KEY};
 
     TRY(collect_offers(plan, devices, error));
     TRY(slabs_cut(&sharing->problem, sharing->offers, sharing->offer_count, error));

@@ -85,9 +85,9 @@ def test_a_run_outlives_the_card(run, policy, fault):
     run.simulate("rtx3090", f"0:{fault}:kernel=lbm*f32/step:after=30")
     run.environment["ORCHESTRATE_DEADLINE"] = "2"
     outcome = run(WAKE, f"{options} {TWICE}", **SHORT, **FULL)
-    assert {(event["kind"], event["device"]) for event in outcome.events} == {
+    assert [(event["kind"], event["device"]) for event in outcome.events] == [
         ("device-lost", "cuda:0")
-    }
+    ]
     assert devices(outcome) == ["cpu:0", "cpu:1"]
     assert outcome["state_hash"] == clean["state_hash"]
 

@@ -1,4 +1,4 @@
-"""Plans for simulated cards that others use too, whose timings are noisy and whose caches matter."""
+"""Plans for simulated cards with memory that others hold, noisy timings and a cache."""
 
 import json
 import re
@@ -107,6 +107,12 @@ def test_noise_does_not_change_the_tier(run, card, case, tolerance, tiers):
     chosen = []
     for seed in range(20):
         run.simulate(f"{card}:jitter=10:stall=200:cold=1000:seed={seed}", UNRUN)
-        plan = run(case, "plan --devices cuda:0,cuda:0", validate__tolerance=tolerance, validate__every=20, **size)
+        plan = run(
+            case,
+            "plan --devices cuda:0,cuda:0",
+            validate__tolerance=tolerance,
+            validate__every=20,
+            **size,
+        )
         chosen.append(plan["lanes.0.tiers"])
     assert chosen == 20 * [tiers]

@@ -59,6 +59,7 @@ static void too_little_memory_is_refused(void **state)
     struct slab_offer offers[] = {offer(CARD, 3000, 300), offer(HOST, 100, 211)};
     assert_int_equal(slabs_cut(&cube, offers, 2, &error), STATUS_BAD_INPUT);
     assert_contains(error.message, "511 of the domain's 512 planes");
+    assert_string_equal(error.key, "beads");
 }
 
 int main(void)
