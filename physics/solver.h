@@ -139,6 +139,10 @@ struct solver_ops {
      * in runs from the first on. */
     status (*export_loads)(struct solver *, int first, int count, double *terms, struct error *);
 
+    /* Optional, and only on the host, for whole rows of the box: what reducer_summarise would make
+     * of VIEW_DIAGNOSTICS, in one pass. */
+    status (*summarise_rows)(struct solver *, const struct region *, double *lines, struct error *);
+
     /* With bodies only. */
     status (*find_least_stable)(struct solver *, const struct search *, int groups, struct error *);
 

@@ -13,6 +13,7 @@ enum lbm_kernel {
     LBM_IMPORT_STATE,
     LBM_EXPORT_FIELDS,
     LBM_FIND_LEAST_STABLE,
+    LBM_SUMMARISE_ROWS,
     LBM_APPLY_LINKS,
     LBM_FEED_OUTLET,
     LBM_MOVE_HISTORY,
@@ -98,6 +99,7 @@ double lbm_memory_bytes(const struct problem *, const struct box *, enum tier,
 void lbm_describe_state(const struct problem *, struct state_layout *);
 status lbm_export_view(struct solver *, enum view, const struct region *, void *, struct error *);
 status lbm_import_state(struct solver *, const struct region *, const void *, struct error *);
+status lbm_summarise_rows(struct solver *, const struct region *, double *lines, struct error *);
 status lbm_find_least_stable(struct solver *, const struct search *, int groups, struct error *);
 
 /* The first of the HISTORY_VALUES components of an axis that has an outlet, or NO_COMPONENT. */

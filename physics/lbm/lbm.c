@@ -33,13 +33,15 @@ static status find_kernels(struct lbm *lbm, struct error *error)
         [LBM_IMPORT_STATE] = {cells, "import_state"},
         [LBM_EXPORT_FIELDS] = {cells, "export_fields"},
         [LBM_FIND_LEAST_STABLE] = {cells, "find_least_stable"},
+        [LBM_SUMMARISE_ROWS] = {cells, "summarise_rows"},
         [LBM_APPLY_LINKS] = {&lbm_boundary_module, "apply_links"},
         [LBM_FEED_OUTLET] = {&lbm_boundary_module, "feed_outlet"},
         [LBM_MOVE_HISTORY] = {&lbm_boundary_module, "move_history"},
         [LBM_SUM_LOADS] = {&lbm_load_module, "sum_loads"},
     };
     for (int kernel = 0; kernel < LBM_KERNELS; kernel++)
-        if (kernel != LBM_SUM_LOADS || problem->geometry)
+        if ((kernel != LBM_SUM_LOADS || problem->geometry) &&
+            (kernel != LBM_SUMMARISE_ROWS || setup->device->capabilities.is_host))
             TRY(setup->device->ops->find_kernel(setup->device, wanted[kernel].module,
                                                 kernel == LBM_SUM_LOADS ? TIER_F64 : setup->tier,
                                                 wanted[kernel].name, &lbm->kernels[kernel], error));
@@ -228,6 +230,7 @@ const struct solver_ops lbm_solver = {
     .export_view = lbm_export_view,
     .import_state = lbm_import_state,
     .export_loads = lbm_export_loads,
+    .summarise_rows = lbm_summarise_rows,
     .find_least_stable = lbm_find_least_stable,
     .raw_state = raw_state,
     .step_planes = lbm_step_planes,

@@ -74,14 +74,20 @@ struct collision lbm_collision_at(const struct lbm *lbm, const int first[3])
     return collision;
 }
 
+static struct view_arguments view_of(const struct lbm *lbm, const struct region *region,
+                                     void *buffer, int components)
+{
+    return (struct view_arguments){.cells = lbm_cells_at(lbm, region->lower),
+                                   .collision = lbm_collision_at(lbm, region->lower),
+                                   .view = buffer,
+                                   .components = components,
+                                   .size = extent_of(region)};
+}
+
 static status launch_view(struct lbm *lbm, enum lbm_kernel kernel, const struct region *region,
                           void *buffer, int components, struct error *error)
 {
-    const struct view_arguments arguments = {.cells = lbm_cells_at(lbm, region->lower),
-                                             .collision = lbm_collision_at(lbm, region->lower),
-                                             .view = buffer,
-                                             .components = components,
-                                             .size = extent_of(region)};
+    const struct view_arguments arguments = view_of(lbm, region, buffer, components);
     return LBM_LAUNCH(lbm, kernel, arguments.size, &arguments, lbm->layout.directions, error);
 }
 
@@ -104,13 +110,22 @@ status lbm_import_state(struct solver *solver, const struct region *region, cons
     return lbm_move_history(lbm, region, (void *)buffer, true, error);
 }
 
+status lbm_summarise_rows(struct solver *solver, const struct region *region, double *lines,
+                          struct error *error)
+{
+    struct lbm *lbm = (struct lbm *)solver;
+    const struct view_arguments arguments = view_of(lbm, region, lines, FIELD_COUNT);
+    const struct extent rows = {1, region->size[1], region->size[2]};
+    return LBM_LAUNCH(lbm, LBM_SUMMARISE_ROWS, rows, &arguments,
+                      lbm->layout.directions * region->size[0], error);
+}
+
 status lbm_find_least_stable(struct solver *solver, const struct search *search, int groups,
                              struct error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
-    const int *first = solver->setup.box.region.lower;
-    const struct lbm_search_arguments arguments = {
-        {.cells = lbm_cells_at(lbm, first), .collision = lbm_collision_at(lbm, first)}, *search};
+    const struct lbm_search_arguments arguments = {view_of(lbm, &solver->setup.box.region, NULL, 0),
+                                                   *search};
     return LBM_LAUNCH(lbm, LBM_FIND_LEAST_STABLE, ((struct extent){SEARCH_LANES, groups, 1}),
                       &arguments, 0, error);
 }

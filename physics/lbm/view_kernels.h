@@ -55,27 +55,83 @@ INLINE real mach_number(real speed_squared)
     return square_root(mul(literal(3), speed_squared));
 }
 
-/* The flow, or all the diagnostics if the view has room for them. */
-KERNEL(export_fields, struct view_arguments)
+/* The first `count` fields, whether or not the cell is fluid. */
+INLINE void diagnose(const struct view_arguments *args, int count, real fields[FIELD_COUNT],
+                     struct place at)
 {
     const int64_t index = cell_index(&args->cells, at);
-    const mask fluid = flags_equal(args->cells.flags, index, FLAG_FLUID, at);
     struct moments cell = load_moments(&args->cells, index, at);
     apply_half_force(&cell, &args->collision, index, at);
+    EACH (field, FIELD_COUNT)
+        fields[field] = literal(0);
     EACH (axis, DIMENSIONS)
-        put(args, axis, settle(cell.velocity.along[axis]), fluid, at);
-    if (DIMENSIONS == 2)
-        put(args, 2, literal(0), fluid, at);
-    put(args, FIELD_PRESSURE, settle(mul(literal(1.0 / 3), cell.density)), fluid, at);
-    if (args->components <= FIELD_ENERGY)
+        fields[axis] = settle(cell.velocity.along[axis]);
+    fields[FIELD_PRESSURE] = settle(mul(literal(1.0 / 3), cell.density));
+    if (count <= FLOW_FIELD_COUNT)
         return;
 
     const real speed_squared = settle_squares(dot(cell.velocity, cell.velocity));
-    put(args, FIELD_ENERGY, settle(mul(literal(0.5), speed_squared)), fluid, at);
-    put(args, FIELD_DISSIPATION, settle(dissipation(&args->collision, &cell)), fluid, at);
-    put(args, FIELD_DIVERGENCE, literal(0), fluid, at);
-    put(args, FIELD_INSTABILITY, mach_number(speed_squared), fluid, at);
+    fields[FIELD_ENERGY] = settle(mul(literal(0.5), speed_squared));
+    fields[FIELD_DISSIPATION] = settle(dissipation(&args->collision, &cell));
+    fields[FIELD_INSTABILITY] = mach_number(speed_squared);
 }
+
+/* The flow, or all the diagnostics if the view has room for them. */
+KERNEL(export_fields, struct view_arguments)
+{
+    const mask fluid = flags_equal(args->cells.flags, cell_index(&args->cells, at), FLAG_FLUID, at);
+    real fields[FIELD_COUNT];
+    diagnose(args, args->components, fields, at);
+    EACH (field, FIELD_COUNT)
+        if (field < FLOW_FIELD_COUNT || args->components > FLOW_FIELD_COUNT)
+            put(args, field, fields[field], fluid, at);
+}
+
+#ifndef __CUDACC__
+#include "physics/sample/summary_kernels.h"
+
+enum { PLACES_AHEAD = 128 };
+
+/* Rows are padded, so whole vectors can be read; only the first `live_cells` count. */
+INLINE void fill_strip(const struct view_arguments *args, struct strip *strip, int live_cells,
+                       struct place first)
+{
+    for (int x = 0; x < live_cells; x += REDUCTION_LANES) {
+        const int64_t ahead = cell_index(&args->cells, first) + x + PLACES_AHEAD;
+        EACH (direction, DIRECTIONS)
+            prefetch(args->cells.populations[direction], ahead);
+        for (int lane = x; lane < x + REDUCTION_LANES; lane += LANES) {
+            const struct place at = {first.x + lane, first.y, first.z, LANES};
+            const mask fluid = mask_and(
+                live((struct place){.count = live_cells - lane}),
+                flags_equal(args->cells.flags, cell_index(&args->cells, at), FLAG_FLUID, at));
+            real fields[FIELD_COUNT];
+            diagnose(args, FIELD_COUNT, fields, at);
+            EACH (field, FIELD_COUNT)
+                store(strip->fields[field], lane, choose(fluid, fields[field], literal(0)), at);
+        }
+    }
+}
+
+/* Extent {1, rows along y, planes}. The view is the lines of summarise_rows in physics/solver.h. */
+KERNEL(summarise_rows, struct view_arguments)
+{
+    struct line_lanes lines[FIELD_COUNT];
+    at.x = 0;
+    do {
+        const int cells = args->size.x - at.x < STRIP_CELLS ? args->size.x - at.x : STRIP_CELLS;
+        struct strip strip;
+        fill_strip(args, &strip, cells, at);
+        for (int field = 0; field < FIELD_COUNT; field++)
+            add_strip(&lines[field], strip.fields[field], cells, at.x == 0);
+        at.x += STRIP_CELLS;
+    } while (at.x < args->size.x);
+    const int64_t row = (int64_t)at.z * args->size.y + at.y;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        store_line(&lines[field],
+                   (double *)args->view + (row * FIELD_COUNT + field) * SUMMARY_FIGURES);
+}
+#endif
 
 INLINE real instability(const struct view_arguments *args, struct place at)
 {

@@ -37,9 +37,9 @@ struct view_rows {
 
 /* Extent {FIELD_COUNT, 1, 1}. */
 struct totals_arguments {
-    struct view_rows rows;
-    const double *lines;  /* [row][field][enum line_figure] */
-    int lower[3], height; /* of the rows' region */
+    struct view_rows rows; /* without their values, no cell is looked for */
+    const double *lines;   /* [row][field][enum line_figure] */
+    int lower[3], height;  /* of the rows' region */
     struct flow_totals *totals;
 };
 

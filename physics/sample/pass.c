@@ -33,15 +33,12 @@ static status add_loads(struct sampler *sampler, struct solver *solver, struct b
     return STATUS_OK;
 }
 
-static status add_totals(struct sampler *sampler, const struct chunk *chunk, struct view_rows rows,
-                         enum tier tier, struct flow_totals *totals, struct error *error)
+static status add_lines(struct sampler *sampler, const struct chunk *chunk, struct view_rows rows,
+                        const double *lines, struct flow_totals *totals, struct error *error)
 {
-    struct reducer *reducer = sampler->room.reducer;
     const int *lower = chunk->region.lower;
-    TRY(reducer_queue_summary(reducer, (struct values){rows.values, tier}, rows.count * FIELD_COUNT,
-                              rows.length, error));
     const struct totals_arguments arguments = {
-        rows, reducer->lines, {lower[0], lower[1], lower[2]}, chunk->region.size[1], totals};
+        rows, lines, {lower[0], lower[1], lower[2]}, chunk->region.size[1], totals};
     TRY(SAMPLE_LAUNCH(sampler, FOLD_TOTALS, ((struct extent){FIELD_COUNT, 1, 1}), &arguments, 0,
                       error));
     if (!sampler->lines)
@@ -49,7 +46,41 @@ static status add_totals(struct sampler *sampler, const struct chunk *chunk, str
     const size_t row_bytes = sizeof(double[FIELD_COUNT][SUMMARY_FIGURES]);
     return sampler->device->ops->copy(sampler->device, sampler->stream, COPY_TO_HOST,
                                       (char *)sampler->lines + (size_t)chunk->first_row * row_bytes,
-                                      reducer->lines, (size_t)rows.count * row_bytes, error);
+                                      lines, (size_t)rows.count * row_bytes, error);
+}
+
+static status add_totals(struct sampler *sampler, const struct chunk *chunk, struct view_rows rows,
+                         enum tier tier, struct flow_totals *totals, struct error *error)
+{
+    struct reducer *reducer = sampler->room.reducer;
+    TRY(reducer_queue_summary(reducer, (struct values){rows.values, tier}, rows.count * FIELD_COUNT,
+                              rows.length, error));
+    return add_lines(sampler, chunk, rows, reducer->lines, totals, error);
+}
+
+/* Where no other part needs a view of every row. */
+static bool can_skip_the_view(const struct solver *solver, const struct region *region,
+                              unsigned parts)
+{
+    return solver->setup.device->capabilities.is_host && solver->ops->summarise_rows &&
+           region->size[0] == solver->setup.box.region.size[0] &&
+           (parts & ~(unsigned)SAMPLE_POINTS) == SAMPLE_TOTALS;
+}
+
+static status add_totals_directly(struct sampler *sampler, struct solver *solver,
+                                  const struct region *region, struct flow_totals *totals,
+                                  struct error *error)
+{
+    double *lines = sampler->room.reducer->lanes;
+    const struct chunk_limit limit = {INT32_MAX, sampler->room.limit.lines *
+                                                     (REDUCER_SCRATCH / SUMMARY_FIGURES)};
+    for (struct chunk chunk = chunk_first(region, FIELD_COUNT, limit); chunk.rows;
+         chunk_next(&chunk)) {
+        TRY(solver->ops->summarise_rows(solver, &chunk.region, lines, error));
+        TRY(add_lines(sampler, &chunk, (struct view_rows){.count = chunk.rows}, lines, totals,
+                      error));
+    }
+    return STATUS_OK;
 }
 
 static status sum_moments(struct sampler *sampler, struct view_rows rows, int lanes,
@@ -157,6 +188,13 @@ status sample_measure(struct sampler *sampler, struct solver *solver, const stru
     if (parts & SAMPLE_SEARCH)
         TRY(search_queue(sampler, solver, sample->loads, error));
     parts &= SAMPLE_TOTALS | SAMPLE_DETAILS;
+    if (can_skip_the_view(solver, region, parts)) {
+        TRY(add_totals_directly(sampler, solver, region, sample->totals, error));
+        if (sample->totals->largest[FIELD_INSTABILITY] <= 1)
+            parts &= ~(unsigned)SAMPLE_TOTALS;
+        else /* only a view shows the cell */
+            *sample->totals = (struct flow_totals){0};
+    }
     const bool wide = parts & SAMPLE_PROFILE && sampler->plan.profile_axis == 0;
     for (struct chunk chunk =
              chunk_first(region, wide ? MOMENTS : FIELD_COUNT, sampler->room.limit);

@@ -53,7 +53,7 @@ KERNEL(fold_totals, struct totals_arguments)
     }
     args->totals->sum[field] = sum;
     args->totals->largest[field] = largest;
-    if (field == FIELD_INSTABILITY && largest > before && largest > 1)
+    if (field == FIELD_INSTABILITY && largest > before && largest > 1 && args->rows.values)
         locate(args, largest, at);
 }
 

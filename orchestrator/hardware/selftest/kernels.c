@@ -89,7 +89,7 @@ static status absorb_samples(struct exercise *exercise, int axis, struct error *
         return OUT_OF_MEMORY(error);
     plan->points[0][0] = plan->points[0][1] = 2;
     const unsigned loads = plan->bodies > 0 ? SAMPLE_LOADS | SAMPLE_SEARCH : 0;
-    const unsigned parts[SLOTS] = {loads, SAMPLE_TOTALS | SAMPLE_DETAILS};
+    const unsigned parts[SLOTS] = {SAMPLE_TOTALS | loads, SAMPLE_TOTALS | SAMPLE_DETAILS};
     struct sampler *sampler = NULL;
     status result =
         sampler_open(&(struct sampler_setup){room, plan, &problem->grid, SLOTS}, &sampler, error);

@@ -169,11 +169,13 @@ static void check_against_the_host(const struct run *from, int axis)
     const struct picture view = run_export_all(&plain, VIEW_DIAGNOSTICS);
     const struct loads loads = run_loads(&plain);
     assert_totals(&view, sample.totals);
+    void *alone = take_sample(&run, plan, FEW_ROWS, SAMPLE_TOTALS);
+    assert_totals(&view, sample_in(plan, alone, 0).totals);
     assert_details(&view, &problem->grid, plan, sample);
     assert_memory_equal(sample.loads, loads.of, (size_t)plan->bodies * sizeof *sample.loads);
     run_free(&run);
     run_free(&plain);
-    void *const memory[] = {view.values, state.values, block, expected, plan};
+    void *const memory[] = {view.values, state.values, alone, block, expected, plan};
     for (int index = 0; index < COUNT_OF(memory); index++)
         free(memory[index]);
 }
@@ -262,6 +264,7 @@ static void check_search(const struct run *from, int axis)
     assert_true(isinf(found->largest[FIELD_INSTABILITY]));
     assert_memory_equal(found->least_stable_cell,
                         sample_in(plan, expected, 0).totals->least_stable_cell, sizeof(int[3]));
+    assert_true(isinf(sample_in(plan, expected, 0).totals->largest[FIELD_INSTABILITY]));
     bench_close(&bench);
     run_free(&run);
     void *const memory[] = {state.values, block, expected, plan};
