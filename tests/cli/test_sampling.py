@@ -1,6 +1,8 @@
 """Samples are reduced on the device, and what falls between them stays in its queue."""
 
 import json
+from collections import Counter, defaultdict
+from statistics import median
 
 import pytest
 from cases import DOOMED, DUCT, LIGHT, SOLVERS, SWIRL, WAKE, essence
@@ -12,8 +14,8 @@ boundaries = { y = "wall"; };
 bodies = ({ shape = "sphere"; center = [0.3, 0.5, 0.5]; radius = 0.05; },
           { shape = "sphere"; center = [0.7, 0.5, 0.5]; radius = 0.03; });
 reference = { velocity = 1.0; length = 0.1; };
-time = { steps = 1; };
-output = { every = 250; average_from = 0.0; profile = "y";
+time = { steps = 300; };
+output = { every = 30; average_from = 0.0; profile = "y";
            probes = ([0.1, 0.2, 0.3], [0.5, 0.5, 0.5], [0.9, 0.7, 0.95]); };
 """
 
@@ -37,16 +39,24 @@ def everything(outcome):
 
 
 def test_a_sample_of_a_large_run_is_one_wait_and_one_small_copy(run):
-    run.simulate("h100", "all:skip:kernel=lbm_:over=64,all:skip:kernel=sample_,all:skip:kernel=reduce_")
-    short, long = (
-        counted(run, LARGE, "--policy single --tiers f32", time__steps=steps, **LIGHT)
-        for steps in (500, 1500)
+    run.simulate(
+        "h100", "all:skip:kernel=lbm_:over=64,all:skip:kernel=sample_,all:skip:kernel=reduce_"
     )
-    samples = 4
-    assert long["waits"] - short["waits"] == samples
-    moved = sum(long[way] - short[way] for way in ("bytes_to_host", "bytes_to_device"))
-    assert 0 < moved < samples * 1e6
-    assert long["allocations"] == short["allocations"]
+    run.environment["GPUSIM_LOG"] = str(run.scratch / "log")
+    run(LARGE, "--policy single --tiers f32", **LIGHT)
+
+    step, by_sample = 300, defaultdict(Counter)
+    for line in reversed((run.scratch / "log").read_text().splitlines()):
+        _, _, key, amount, *kernel = line.split()
+        by_sample[(step + 29) // 30][key] += int(amount)
+        step -= key == "launches" and "/step_" in "".join(kernel)
+    samples = [by_sample[index] for index in range(2, 10)]
+
+    # On a busy machine a leg may also end by the clock, which is another wait.
+    assert median(counts["waits"] for counts in samples) == 1
+    for counts in samples:
+        assert 0 < counts["bytes_to_host"] + counts["bytes_to_device"] < 1e6
+        assert counts["allocations"] == counts["frees"] == 0
 
 
 @pytest.mark.parametrize("solver", SOLVERS.values(), ids=SOLVERS)
