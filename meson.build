@@ -24,9 +24,11 @@ dependencies = [compiler.find_library('m'), dependency('threads'), dependency('d
 
 subdir('support')
 subdir('devices')
-subdir('physics')
 subdir('policies')
 subdir('orchestrator')
+subdir('physics')
+subdir('report')
+subdir('commands')
 if get_option('tests')
   subdir('tests/kernels')
 endif
@@ -39,11 +41,11 @@ internals_dependency = declare_dependency(
   include_directories: root, dependencies: dependencies, link_with: internals)
 
 subdir('devices/calibration/probe')
-subdir('orchestrator/cli')
+subdir('commands/cli')
 
 # The program holds the library's code itself, so it runs from wherever it is put.
 program = executable('orchestrate', cli_sources, install: true, link_depends: mpi_plugin,
-  include_directories: 'orchestrator', link_with: internals, dependencies: dependencies)
+  include_directories: 'include', link_with: internals, dependencies: dependencies)
 subdir('meson/install')
 if get_option('tests')
   subdir('tests')

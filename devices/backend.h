@@ -13,15 +13,15 @@ struct backend {
     struct capabilities typical;
 
     /* Appends its devices. A missing or broken driver is no failure, but leaves a note. */
-    status (*list)(enum discovery_depth, double deadline, struct inventory *, struct error *);
+    status (*list)(enum discovery_depth, double deadline, struct inventory *, orch_error *);
 
     /* Only where the numbers name parts of the one device that is listed: how many there are, and
      * what each is. */
     int parts;
-    status (*describe)(int number, struct device_description *, struct error *);
+    status (*describe)(int number, struct device_description *, orch_error *);
 
     /* The options' deadline has been resolved. */
-    status (*open)(int number, const struct device_options *, struct device **, struct error *);
+    status (*open)(int number, const struct device_options *, struct device **, orch_error *);
 };
 
 enum { NO_NUMBER = -1 }; /* the number of the device that is called by the bare name */

@@ -37,70 +37,70 @@ struct launch {
 };
 
 /* Queues the work that a graph is to hold. */
-typedef status graph_function(void *context, struct error *error);
+typedef status graph_function(void *context, orch_error *error);
 
 struct device_ops {
     void (*close)(struct device *);
 
     /* Makes the calling thread the device's own: binds it, and a CPU's team, to the right cores.
      * A CPU leaves a core to each card that has a thread by then; call it again if more follow. */
-    status (*adopt_thread)(struct device *, struct error *);
+    status (*adopt_thread)(struct device *, orch_error *);
 
     /* Device memory, aligned to 256 bytes, not cleared. The host may not touch a GPU's. Too little
      * of it is STATUS_BAD_INPUT. Releasing NULL does nothing, here and below. */
-    status (*allocate)(struct device *, size_t bytes, void **memory, struct error *);
+    status (*allocate)(struct device *, size_t bytes, void **memory, orch_error *);
     void (*release)(struct device *, void *memory);
 
     /* Optional. Sets device memory aside, once and until the device closes. Allocations that fit
      * are served from it, and they and their release then hold up no other work on the card. */
-    status (*reserve)(struct device *, size_t bytes, struct error *);
+    status (*reserve)(struct device *, size_t bytes, orch_error *);
 
     /* Host memory near the device. Every GPU can copy to and from a GPU's while it computes; a
      * copy with any other host memory first waits for its stream. */
-    status (*allocate_pinned)(struct device *, size_t bytes, void **memory, struct error *);
+    status (*allocate_pinned)(struct device *, size_t bytes, void **memory, orch_error *);
     void (*release_pinned)(struct device *, void *memory);
 
-    status (*create_stream)(struct device *, struct stream **, struct error *);
+    status (*create_stream)(struct device *, struct stream **, orch_error *);
     void (*destroy_stream)(struct device *, struct stream *);
 
     /* For links, and optional: a stream whose kernels go ahead of other streams', and an end for it
      * that does not give the device up if its work never ends. */
-    status (*create_urgent_stream)(struct device *, struct stream **, struct error *);
+    status (*create_urgent_stream)(struct device *, struct stream **, orch_error *);
     void (*abandon_stream)(struct device *, struct stream *);
 
     /* The host side must stay untouched until the copy is known to have run. */
     status (*copy)(struct device *, struct stream *, enum copy_direction, void *to,
-                   const void *from, size_t bytes, struct error *);
-    status (*clear)(struct device *, struct stream *, void *memory, size_t bytes, struct error *);
+                   const void *from, size_t bytes, orch_error *);
+    status (*clear)(struct device *, struct stream *, void *memory, size_t bytes, orch_error *);
 
     /* Loads the module's code for the tier, once. The kernel is valid until the device closes. */
-    status (*find_kernel)(struct device *, const struct module *, enum tier, const char *name,
-                          const struct kernel **, struct error *);
-    status (*launch)(struct device *, struct stream *, const struct launch *, struct error *);
+    status (*find_kernel)(struct device *, const struct module *, orch_tier, const char *name,
+                          const struct kernel **, orch_error *);
+    status (*launch)(struct device *, struct stream *, const struct launch *, orch_error *);
 
-    status (*create_event)(struct device *, struct event **, struct error *);
+    status (*create_event)(struct device *, struct event **, orch_error *);
     void (*destroy_event)(struct device *, struct event *);
-    status (*record)(struct device *, struct stream *, struct event *, struct error *);
+    status (*record)(struct device *, struct stream *, struct event *, orch_error *);
 
     /* Holds back the stream's later work until the event, which may be that of another device
      * of the same back end. */
-    status (*order_after)(struct device *, struct stream *, struct event *, struct error *);
+    status (*order_after)(struct device *, struct stream *, struct event *, orch_error *);
 
     /* Both give up once the stream makes no progress for the deadline; the device is then lost. */
-    status (*wait_event)(struct device *, struct event *, struct error *);
-    status (*wait_stream)(struct device *, struct stream *, struct error *);
+    status (*wait_event)(struct device *, struct event *, orch_error *);
+    status (*wait_stream)(struct device *, struct stream *, orch_error *);
 
     /* Asks without waiting. */
-    status (*event_has_passed)(struct device *, struct event *, bool *passed, struct error *);
+    status (*event_has_passed)(struct device *, struct event *, bool *passed, orch_error *);
 
     /* By the device's own clock, between two events that have been waited for. */
     status (*elapsed)(struct device *, struct event *start, struct event *end, double *seconds,
-                      struct error *);
+                      orch_error *);
 
     /* Only where capabilities.graphs. Called through the functions below. */
     status (*record_graph)(struct device *, struct stream *, graph_function *, void *context,
-                           struct graph **, struct error *);
-    status (*replay_graph)(struct device *, struct stream *, struct graph *, struct error *);
+                           struct graph **, orch_error *);
+    status (*replay_graph)(struct device *, struct stream *, struct graph *, orch_error *);
     void (*destroy_graph)(struct device *, struct graph *);
 
     /* Vendor libraries. One that the device has, and that cannot be opened, is broken. */
@@ -128,9 +128,9 @@ static inline bool device_is_lost(const struct device *device)
 
 /* Copies that have finished on return, from and to any host memory. */
 status device_upload(struct device *device, struct stream *stream, void *to, const void *from,
-                     size_t bytes, struct error *error);
+                     size_t bytes, orch_error *error);
 status device_download(struct device *device, struct stream *stream, void *to, const void *from,
-                       size_t bytes, struct error *error);
+                       size_t bytes, orch_error *error);
 
 /* A graph is a stream's work, recorded once and then queued again and again for the cost of one
  * launch. It keeps each launch's arguments as they were when it was recorded.
@@ -143,11 +143,11 @@ status device_download(struct device *device, struct stream *stream, void *to, c
  * Where the device has no graphs, the driver refuses, or `queue` fails, the graph is NULL and the
  * status is STATUS_OK: none of the work has run, and the caller queues it plainly from then on. */
 status device_record_graph(struct device *device, struct stream *stream, graph_function *queue,
-                           void *context, struct graph **graph, struct error *error);
+                           void *context, struct graph **graph, orch_error *error);
 
 /* A replay shows no progress until it ends, so it must take well under the device's deadline. */
 status device_replay_graph(struct device *device, struct stream *stream, struct graph *graph,
-                           struct error *error);
+                           orch_error *error);
 
 /* Replays that are queued still run. NULL does nothing. */
 void device_destroy_graph(struct device *device, struct graph *graph);

@@ -6,7 +6,7 @@
 #include "support/text.h"
 
 static inline status device_lacks_memory(const struct device *device, size_t bytes,
-                                         size_t free_bytes, struct error *error)
+                                         size_t free_bytes, orch_error *error)
 {
     return FAIL(error, STATUS_BAD_INPUT, "%s has too little memory: %s is needed and %s is free",
                 device->id, format_bytes((double)bytes).text,
@@ -14,7 +14,7 @@ static inline status device_lacks_memory(const struct device *device, size_t byt
 }
 
 static inline status device_lacks_kernel(const struct device *device, const struct module *module,
-                                         enum tier tier, const char *name, struct error *error)
+                                         orch_tier tier, const char *name, orch_error *error)
 {
     return FAIL(error, STATUS_SYSTEM_FAILED, "%s: the module %s has no %s kernel %s", device->id,
                 module->name, tier_name(tier), name);

@@ -63,7 +63,7 @@ static bool find_elsewhere(const char *file, const char *folder, char path[PATH_
     return false;
 }
 
-static bool try_open(const char *path, void **handle, struct error *reason)
+static bool try_open(const char *path, void **handle, orch_error *reason)
 {
     *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!*handle)
@@ -72,7 +72,7 @@ static bool try_open(const char *path, void **handle, struct error *reason)
 }
 
 enum library_state library_open(const char *file, const char *folder, void **handle,
-                                struct error *reason)
+                                orch_error *reason)
 {
     char path[PATH_MAX];
     if (try_open(file, handle, reason) ||

@@ -11,7 +11,7 @@ enum library_state { LIBRARY_LOADED, LIBRARY_MISSING, LIBRARY_BROKEN };
 /* Loads `file` for good from the first place that has it: the loader's own, `folder`, and those in
  * which conda and pip put NVIDIA's libraries. A broken copy is reported, not passed over. */
 enum library_state library_open(const char *file, const char *folder, void **handle,
-                                struct error *reason);
+                                orch_error *reason);
 
 /* Whether the loader's own places lack it. Does not load it. */
 bool library_is_missing(const char *file);

@@ -60,7 +60,7 @@ static void keep_starting_mask(hwloc_topology_t topology)
 }
 
 status topology_load(const char *xml_path, enum topology_detail detail, hwloc_topology_t *topology,
-                     struct error *error)
+                     orch_error *error)
 {
     if (hwloc_topology_init(topology) != 0)
         return OUT_OF_MEMORY(error);
@@ -108,7 +108,7 @@ void topology_member_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, 
             hwloc_get_obj_inside_cpuset_by_type(topology, cpus, unit, (unsigned)index)->cpuset);
 }
 
-status topology_keep_part(int member, int members, struct error *error)
+status topology_keep_part(int member, int members, orch_error *error)
 {
     hwloc_topology_t topology;
     TRY(topology_load(NULL, TOPOLOGY_CORES, &topology, error));

@@ -12,7 +12,7 @@ enum topology_detail { TOPOLOGY_CORES, TOPOLOGY_CARDS };
 /* Loads this machine, cut down to the affinity mask that the process started with, or else the one
  * saved in `xml_path`. The caller ends it with hwloc_topology_destroy. */
 status topology_load(const char *xml_path, enum topology_detail detail, hwloc_topology_t *topology,
-                     struct error *error);
+                     orch_error *error);
 
 /* The cores that the process may use, whatever this thread is bound to. Empty if not known. */
 void topology_process_cpus(cpu_set_t *mask);
@@ -29,7 +29,7 @@ void topology_member_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, 
                           int members, hwloc_cpuset_t share);
 
 /* Confines the process, for good, to one member's part of its cores. Before any thread is bound. */
-status topology_keep_part(int member, int members, struct error *error);
+status topology_keep_part(int member, int members, orch_error *error);
 
 /* The size of all the last-level caches that serve `cpus`, or 0 if that is not known. */
 size_t topology_cache_bytes(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);

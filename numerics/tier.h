@@ -6,12 +6,18 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "include/orchestrate/types.h"
 #include "numerics/half.h"
 #include "numerics/storage.h"
 
 /* The first ARITHMETIC_TIERS each have an arithmetic of their own. f16s computes as f32 does, and
  * shows its state in floats; only inside a solver is that state packed into halves. */
-enum tier { TIER_F32, TIER_DF64, TIER_F64, TIER_F64_PRECISE, TIER_F16S, TIER_COUNT };
+#define TIER_F32 ORCH_F32
+#define TIER_DF64 ORCH_DF64
+#define TIER_F64 ORCH_F64
+#define TIER_F64_PRECISE ORCH_F64_PRECISE
+#define TIER_F16S ORCH_F16S
+#define TIER_COUNT (TIER_F16S + 1)
 enum { ARITHMETIC_TIERS = TIER_F16S };
 
 #define TIER_CHOICES "f16s, f32, df64, f64 and f64-precise"
@@ -23,7 +29,7 @@ struct tier_traits {
     double roundoff; /* the relative error of one operation, about */
 };
 
-static inline struct tier_traits tier_traits(enum tier tier)
+static inline struct tier_traits tier_traits(orch_tier tier)
 {
     static const struct tier_traits traits[TIER_COUNT] = {
         [TIER_F32] = {"f32", STORAGE_FLOAT, 4, 0x1p-24},
@@ -35,39 +41,39 @@ static inline struct tier_traits tier_traits(enum tier tier)
     return traits[tier];
 }
 
-static inline const char *tier_name(enum tier tier)
+static inline const char *tier_name(orch_tier tier)
 {
     return tier_traits(tier).name;
 }
 
-static inline size_t tier_bytes(enum tier tier)
+static inline size_t tier_bytes(orch_tier tier)
 {
     return tier_traits(tier).bytes;
 }
 
 /* Of one value of the state that a step streams through memory. */
-static inline size_t tier_packed_bytes(enum tier tier)
+static inline size_t tier_packed_bytes(orch_tier tier)
 {
     return tier == TIER_F16S ? sizeof(half_bits) : tier_bytes(tier);
 }
 
-static inline enum tier tier_arithmetic(enum tier tier)
+static inline orch_tier tier_arithmetic(orch_tier tier)
 {
     return tier == TIER_F16S ? TIER_F32 : tier;
 }
 
-static inline bool tier_from_name(const char *name, enum tier *tier)
+static inline bool tier_from_name(const char *name, orch_tier *tier)
 {
     for (int candidate = 0; candidate < TIER_COUNT; candidate++)
-        if (strcmp(name, tier_name((enum tier)candidate)) == 0) {
-            *tier = (enum tier)candidate;
+        if (strcmp(name, tier_name((orch_tier)candidate)) == 0) {
+            *tier = (orch_tier)candidate;
             return true;
         }
     return false;
 }
 
 /* Value `index` of a host array in the tier's storage, as the nearest double. */
-static inline double tier_get(enum tier tier, const void *values, size_t index)
+static inline double tier_get(orch_tier tier, const void *values, size_t index)
 {
     const float *floats = (const float *)values;
     switch (tier_traits(tier).storage) {
@@ -80,7 +86,7 @@ static inline double tier_get(enum tier tier, const void *values, size_t index)
     }
 }
 
-static inline void tier_set(enum tier tier, void *values, size_t index, double value)
+static inline void tier_set(orch_tier tier, void *values, size_t index, double value)
 {
     float *floats = (float *)values;
     switch (tier_traits(tier).storage) {

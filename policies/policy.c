@@ -46,7 +46,7 @@ const char *mode_name(enum mode mode)
 
 /* Names go into tables and the resolved policy as they are. */
 static status read_name(const struct setting *from, const char *path, char *name, size_t capacity,
-                        struct error *error)
+                        orch_error *error)
 {
     const char *given = NULL;
     TRY(setting_string(from, path, &given, error));
@@ -63,11 +63,11 @@ static status read_name(const struct setting *from, const char *path, char *name
     return STATUS_OK;
 }
 
-static status read_tiers(const struct setting *role, struct tier_list *tiers, struct error *error)
+static status read_tiers(const struct setting *role, struct tier_list *tiers, orch_error *error)
 {
     const char *names[TIER_COUNT + 1] = {0};
     for (int tier = 0; tier < TIER_COUNT; tier++)
-        names[tier] = tier_name((enum tier)tier);
+        names[tier] = tier_name((orch_tier)tier);
     TRY(setting_require(role, "tiers", "tiers = [\"df64\", \"f64\"];", error));
     const struct setting *list = setting_find(role, "tiers");
     const bool lone = setting_kind(list) == SETTING_STRING;
@@ -79,13 +79,13 @@ static status read_tiers(const struct setting *role, struct tier_list *tiers, st
         for (int earlier = 0; earlier < i; earlier++)
             if ((int)tiers->tiers[earlier] == tier)
                 return REFUSE(role, "tiers", error, "the tier %s is listed twice", names[tier]);
-        tiers->tiers[tiers->count++] = (enum tier)tier;
+        tiers->tiers[tiers->count++] = (orch_tier)tier;
     }
     return STATUS_OK;
 }
 
 static status read_role(const struct setting *root, const struct setting *entry, int index,
-                        struct policy_role *role, struct error *error)
+                        struct policy_role *role, orch_error *error)
 {
     snprintf(role->name, sizeof role->name, "%s", index == 0 ? "throughput" : "validator");
     TRY(read_name(entry, "name", role->name, sizeof role->name, error));
@@ -100,7 +100,7 @@ static status read_role(const struct setting *root, const struct setting *entry,
     return read_tiers(entry, &role->tiers, error);
 }
 
-static status parse_shipped(int index, struct config **config, struct error *error)
+static status parse_shipped(int index, struct config **config, orch_error *error)
 {
     char name[POLICY_NAME_BYTES];
     snprintf(name, sizeof name, "policy %s", shipped_policy_names[index]);
@@ -109,7 +109,7 @@ static status parse_shipped(int index, struct config **config, struct error *err
 }
 
 /* A file without roles has those of the shipped policy for its mode, or with no mode, of `auto`. */
-static status read_roles(struct documents *documents, struct policy *policy, struct error *error)
+static status read_roles(struct documents *documents, struct policy *policy, orch_error *error)
 {
     const struct setting *root = config_root(documents->policy), *source = root;
     if (!setting_find(root, "roles")) {
@@ -129,7 +129,7 @@ static status read_roles(struct documents *documents, struct policy *policy, str
 }
 
 static status read_workload(const struct setting *entry, struct workload *workload,
-                            struct error *error)
+                            orch_error *error)
 {
     *workload = (struct workload){.digits = 12, .intensity = INFINITY};
     TRY(setting_require(entry, "name", "name = \"my-solver\";", error));
@@ -141,8 +141,7 @@ static status read_workload(const struct setting *entry, struct workload *worklo
     return setting_number(entry, "intensity", POSITIVE, &workload->intensity, error);
 }
 
-static status read_workloads(struct documents *documents, struct policy *policy,
-                             struct error *error)
+static status read_workloads(struct documents *documents, struct policy *policy, orch_error *error)
 {
     const struct setting *source = config_root(documents->policy), *list = NULL;
     if (!setting_find(source, "workloads")) {
@@ -164,7 +163,7 @@ static status read_workloads(struct documents *documents, struct policy *policy,
 
 /* Sets *automatic if the key is "auto", and leaves a number to the caller. */
 static status read_auto(const struct setting *group, const char *key, bool *automatic,
-                        struct error *error)
+                        orch_error *error)
 {
     const struct setting *setting = setting_find(group, key);
     *automatic = setting_is_word(setting, "auto");
@@ -174,7 +173,7 @@ static status read_auto(const struct setting *group, const char *key, bool *auto
 }
 
 static status read_count_or_auto(const struct setting *group, const char *key, int64_t lowest,
-                                 int64_t highest, int64_t *value, struct error *error)
+                                 int64_t highest, int64_t *value, orch_error *error)
 {
     bool automatic = false;
     TRY(read_auto(group, key, &automatic, error));
@@ -185,7 +184,7 @@ static status read_count_or_auto(const struct setting *group, const char *key, i
 }
 
 static status read_validation(const struct setting *group, struct policy_validation *validate,
-                              struct error *error)
+                              orch_error *error)
 {
     if (!group)
         return STATUS_OK;
@@ -212,7 +211,7 @@ static status read_validation(const struct setting *group, struct policy_validat
 }
 
 static status read_validations(const struct setting *root, const struct config *case_config,
-                               struct policy_validation *validate, struct error *error)
+                               struct policy_validation *validate, orch_error *error)
 {
     *validate = (struct policy_validation){
         .window = 20, .every = POLICY_AUTO, .tile = POLICY_AUTO, .snapshot_memory = POLICY_AUTO};
@@ -231,7 +230,7 @@ static status read_validations(const struct setting *root, const struct config *
                   (long long)validate->window, (long long)validate->every);
 }
 
-static status refuse_name(const char *name, struct error *error)
+static status refuse_name(const char *name, orch_error *error)
 {
     struct text names = {0};
     for (int i = 0; shipped_policy_names[i]; i++)
@@ -248,7 +247,7 @@ static status refuse_name(const char *name, struct error *error)
 }
 
 static status parse_source(const char *name, struct config **config, struct policy *policy,
-                           struct error *error)
+                           orch_error *error)
 {
     const int shipped = find_word(name, shipped_policy_names);
     if (shipped < 0 && !strpbrk(name, "./") && access(name, F_OK) != 0)
@@ -263,7 +262,7 @@ static status parse_source(const char *name, struct config **config, struct poli
 }
 
 static status read_documents(const struct policy_source *source, struct documents *documents,
-                             struct policy *policy, struct error *error)
+                             struct policy *policy, orch_error *error)
 {
     TRY(parse_source(source->name ? source->name : "auto", &documents->policy, policy, error));
     if (setting_count(config_root(documents->policy)) == 0) /* more likely lost than meant */
@@ -284,7 +283,7 @@ static status read_documents(const struct policy_source *source, struct document
     return read_workloads(documents, policy, error);
 }
 
-status policy_read(const struct policy_source *source, struct policy *policy, struct error *error)
+status policy_read(const struct policy_source *source, struct policy *policy, orch_error *error)
 {
     *policy = (struct policy){.throttle_threshold = 8};
     struct documents documents = {0};

@@ -18,7 +18,7 @@ enum on_failure { ON_FAILURE_RECOVER, ON_FAILURE_STOP };
 
 struct tier_list {
     int count;
-    enum tier tiers[TIER_COUNT];
+    orch_tier tiers[TIER_COUNT];
 };
 
 struct policy_role {
@@ -32,7 +32,7 @@ struct policy_role {
 struct policy_validation {
     bool given; /* by the policy or the case. Share mode is checked only then */
 
-    /* Each is 0 where it is left to the tier: struct casting has the figures to use. */
+    /* Each is 0 where it is left to the tier: struct assignment has the figures to use. */
     double tolerance, max_drift;
 
     int64_t window;         /* steps; at least 1 */
@@ -70,7 +70,7 @@ struct policy_source {
 };
 
 /* STATUS_BAD_INPUT names file, line and remedy. A policy owns no memory. */
-status policy_read(const struct policy_source *source, struct policy *policy, struct error *error);
+status policy_read(const struct policy_source *source, struct policy *policy, orch_error *error);
 
 /* The policy as a file that gives the same run, with overrides applied and defaults spelled out.
  * The caller frees it; NULL if memory runs out. */

@@ -2,19 +2,19 @@
 
 #include <math.h>
 
-double audition_memory(const struct audition *audition, enum tier tier)
+double audition_memory(const struct audition *audition, orch_tier tier)
 {
-    const struct casting_request *request = audition->request;
+    const struct assignment_request *request = audition->request;
     if (!request->memory_bytes)
         return 0;
     return request->memory_bytes(request->context, audition->role_index,
                                  &audition->candidate->device, tier);
 }
 
-status audition_rate(const struct audition *audition, enum tier tier, double *rate,
-                     struct error *error)
+status audition_rate(const struct audition *audition, orch_tier tier, double *rate,
+                     orch_error *error)
 {
-    const struct casting_request *request = audition->request;
+    const struct assignment_request *request = audition->request;
     struct candidate *candidate = audition->candidate;
     if (!request->rate)
         candidate->rates[tier] = device_figures(&candidate->device, tier)->gflops;
@@ -36,7 +36,7 @@ status audition_possible_tiers(const struct audition *audition, struct tier_list
     }
     status obstacle = STATUS_SYSTEM_FAILED;
     for (int i = 0; i < audition->role->tiers.count; i++) {
-        const enum tier tier = audition->role->tiers.tiers[i];
+        const orch_tier tier = audition->role->tiers.tiers[i];
         const struct tier_figures *figures = device_figures(device, tier);
         const double needed = figures->ok ? audition_memory(audition, tier) : 0;
         if (!figures->ok) {
@@ -58,7 +58,7 @@ status audition_possible_tiers(const struct audition *audition, struct tier_list
     return tiers->count > 0 ? STATUS_OK : obstacle;
 }
 
-static bool more_precise(enum tier a, enum tier b)
+static bool more_precise(orch_tier a, orch_tier b)
 {
     return tier_traits(a).roundoff < tier_traits(b).roundoff;
 }
@@ -73,11 +73,11 @@ static void drop(struct tier_list *tiers, int index)
 /* Only what is hopeless goes: whether the others meet the tolerance is for validation to find. */
 static void drop_coarse_tiers(double tolerance, struct tier_list *tiers, struct text *reason)
 {
-    enum tier finest = tiers->tiers[0];
+    orch_tier finest = tiers->tiers[0];
     for (int i = 1; i < tiers->count; i++)
         finest = more_precise(tiers->tiers[i], finest) ? tiers->tiers[i] : finest;
     for (int i = tiers->count - 1; i >= 0; i--) {
-        const enum tier tier = tiers->tiers[i];
+        const orch_tier tier = tiers->tiers[i];
         if (2 * tier_traits(tier).roundoff > tolerance && more_precise(finest, tier)) {
             text_add(reason, " %s rounds too coarsely for a tolerance of %g.", tier_name(tier),
                      tolerance);
@@ -92,7 +92,7 @@ static const double tiers_tie = 0.9;
 
 /* A wider tier moves twice the bytes, and is never the faster. If it was timed so, other work was
  * in the way, or launches took all the time. */
-static bool can_outrun(enum tier rival, enum tier tier)
+static bool can_outrun(orch_tier rival, orch_tier tier)
 {
     return tier_bytes(rival) <= tier_bytes(tier);
 }
@@ -107,7 +107,7 @@ static void drop_outdone_tiers(const struct audition *audition, const double rat
 {
     for (int i = tiers->count - 1; i >= 0; i--)
         for (int j = 0; j < tiers->count; j++) {
-            const enum tier tier = tiers->tiers[i], rival = tiers->tiers[j];
+            const orch_tier tier = tiers->tiers[i], rival = tiers->tiers[j];
             if (more_precise(rival, tier) && can_outrun(rival, tier) &&
                 rates[rival] >= tiers_tie * rates[tier]) {
                 text_add(reason, " %s is skipped: %s is more precise and %.1f times as fast%s.",
@@ -120,7 +120,7 @@ static void drop_outdone_tiers(const struct audition *audition, const double rat
 }
 
 static status order_by_speed(const struct audition *audition, struct tier_list *tiers,
-                             struct text *reason, struct error *error)
+                             struct text *reason, orch_error *error)
 {
     drop_coarse_tiers(audition->tolerance, tiers, reason);
     if (tiers->count == 1)
@@ -131,7 +131,7 @@ static status order_by_speed(const struct audition *audition, struct tier_list *
     drop_outdone_tiers(audition, rates, tiers, reason);
     for (int i = 1; i < tiers->count; i++)
         for (int j = i; j > 0 && rates[tiers->tiers[j]] > rates[tiers->tiers[j - 1]]; j--) {
-            const enum tier faster = tiers->tiers[j];
+            const orch_tier faster = tiers->tiers[j];
             if (!can_outrun(faster, tiers->tiers[j - 1]))
                 break;
             tiers->tiers[j] = tiers->tiers[j - 1];
@@ -145,7 +145,7 @@ static status order_by_speed(const struct audition *audition, struct tier_list *
 }
 
 status audition_choose_tiers(const struct audition *audition, struct tier_list *tiers,
-                             struct text *reason, struct error *error)
+                             struct text *reason, orch_error *error)
 {
     audition_possible_tiers(audition, tiers, reason);
     if (audition->role->order == ORDER_FASTEST)

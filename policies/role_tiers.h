@@ -1,4 +1,4 @@
-/* The half of casting that chooses a role's tiers on a given device. */
+/* The half of assignment that chooses a role's tiers on a given device. */
 #ifndef POLICIES_ROLE_TIERS_H
 #define POLICIES_ROLE_TIERS_H
 
@@ -15,7 +15,7 @@ struct candidate {
 };
 
 struct audition {
-    const struct casting_request *request;
+    const struct assignment_request *request;
     const struct policy_role *role;
     int role_index;
     double tolerance;
@@ -23,8 +23,8 @@ struct audition {
     double memory_bytes; /* that the role may have of the device's */
 };
 
-double audition_memory(const struct audition *audition, enum tier tier);
-status audition_rate(const struct audition *audition, enum tier tier, double *rate, struct error *);
+double audition_memory(const struct audition *audition, orch_tier tier);
+status audition_rate(const struct audition *audition, orch_tier tier, double *rate, orch_error *);
 
 /* The role's tiers that work and fit, with a sentence in `why_not` for each of the others. If there
  * are none, STATUS_BAD_INPUT where memory was in the way, and otherwise STATUS_SYSTEM_FAILED. */
@@ -33,6 +33,6 @@ status audition_possible_tiers(const struct audition *audition, struct tier_list
 
 /* Where the role starts and how it escalates, with the reason. Some tier must be possible. */
 status audition_choose_tiers(const struct audition *audition, struct tier_list *tiers,
-                             struct text *reason, struct error *error);
+                             struct text *reason, orch_error *error);
 
 #endif

@@ -18,7 +18,7 @@ struct part {
 
 struct director {
     const struct policy *policy;
-    const struct casting_request *request;
+    const struct assignment_request *request;
     struct policy_role roles[MAX_ROLES]; /* with --tiers applied */
     double tolerance;
     const struct machine *machine;
@@ -26,7 +26,7 @@ struct director {
     struct candidate *cpu, *halves;
     struct part parts[MAX_LANES];
     int count;
-    struct warnings *warnings;
+    orch_warnings *warnings;
 };
 
 static struct audition audition_for(const struct director *director, int role,
@@ -38,14 +38,14 @@ static struct audition audition_for(const struct director *director, int role,
 }
 
 static status refuse_length(const struct director *director, const char *option, const char *list,
-                            struct error *error)
+                            orch_error *error)
 {
     return FAIL(error, STATUS_BAD_INPUT, "%s %s names too many: the policy %s has %s", option, list,
                 director->policy->name,
                 director->policy->role_count == 1 ? "one role" : "two roles");
 }
 
-static status apply_tiers(struct director *director, struct error *error)
+static status apply_tiers(struct director *director, orch_error *error)
 {
     const char *list = director->request->tiers;
     struct list_name name;
@@ -60,37 +60,46 @@ static status apply_tiers(struct director *director, struct error *error)
     return STATUS_OK;
 }
 
-static status drop_halves(struct tier_list *tiers, const char *refusal, struct error *error)
+status roles_keep_possible_tiers(struct tier_list *tiers, const char *model, unsigned lacking,
+                                 orch_error *error)
 {
     const struct tier_list all = *tiers;
     tiers->count = 0;
     for (int index = 0; index < all.count; index++)
-        if (all.tiers[index] != TIER_F16S)
+        if (!(lacking >> all.tiers[index] & 1))
             tiers->tiers[tiers->count++] = all.tiers[index];
-    return tiers->count > 0 ? STATUS_OK : FAIL(error, STATUS_BAD_INPUT, "%s", refusal);
+    if (tiers->count > 0)
+        return STATUS_OK;
+    error_set(error, "the model \"%s\" has no tier %s. Give --tiers from", model,
+              tier_name(all.tiers[0]));
+    for (int tier = 0, listed = 0; tier < TIER_COUNT; tier++)
+        if (!(lacking >> tier & 1))
+            error_set(error, "%s%s %s", error->message, listed++ ? "," : "",
+                      tier_name((orch_tier)tier));
+    return STATUS_BAD_INPUT;
 }
 
 static double default_tolerance(const struct director *director)
 {
     double tolerance = 1e-10;
     for (int role = 0; role < director->policy->role_count; role++) {
-        const enum tier first = director->roles[role].tiers.tiers[0];
+        const orch_tier first = director->roles[role].tiers.tiers[0];
         tolerance = fmax(tolerance, first == TIER_F16S ? 1e-2 : first == TIER_F32 ? 1e-5 : 0);
     }
     return tolerance;
 }
 
-static void set_limits(struct director *director, struct casting *casting)
+static void set_limits(struct director *director, struct assignment *assignment)
 {
     const struct policy_validation *validate = &director->policy->validate;
     director->tolerance =
         validate->tolerance > 0 ? validate->tolerance : default_tolerance(director);
-    casting->tolerance = director->tolerance;
-    casting->max_drift =
+    assignment->tolerance = director->tolerance;
+    assignment->max_drift =
         validate->max_drift > 0 ? validate->max_drift : fmin(100 * director->tolerance, 1e-2);
 }
 
-static status list_candidates(struct director *director, struct error *error)
+static status list_candidates(struct director *director, orch_error *error)
 {
     const struct machine *machine = director->machine;
     director->candidates = calloc((size_t)machine->count + 2, sizeof *director->candidates);
@@ -126,7 +135,7 @@ static bool is_taken(const struct director *director, const struct candidate *ca
 }
 
 static status pin(struct director *director, struct part *part, const char *name, const char *by,
-                  struct error *error)
+                  orch_error *error)
 {
     struct machine_device device;
     TRY(machine_find(director->machine, name, &device, error));
@@ -149,7 +158,7 @@ static status pin(struct director *director, struct part *part, const char *name
 }
 
 /* Before any role chooses, so that none takes what a later one is promised. */
-static status pin_devices(struct director *director, struct error *error)
+static status pin_devices(struct director *director, orch_error *error)
 {
     const bool ensemble = director->policy->mode == MODE_ENSEMBLE;
     const char *list = director->request->devices;
@@ -191,17 +200,17 @@ static bool can_play(const struct director *director, int role, struct candidate
     struct text why_not = {0};
     const bool able = audition_possible_tiers(&audition, &tiers, &why_not) == STATUS_OK;
     if (!able && tell && *card->device.unusable)
-        warn(director->warnings, "%s (%s) cannot be used: %s", card->device.id, card->device.name,
-             card->device.unusable);
+        orch_warn(director->warnings, "%s (%s) cannot be used: %s", card->device.id,
+                  card->device.name, card->device.unusable);
     else if (!able && tell)
-        warn(director->warnings, "%s (%s) is passed over for the %s role.%s", card->device.id,
-             card->device.name, director->roles[role].name, text_string(&why_not));
+        orch_warn(director->warnings, "%s (%s) is passed over for the %s role.%s", card->device.id,
+                  card->device.name, director->roles[role].name, text_string(&why_not));
     text_free(&why_not);
     return able;
 }
 
 static status starting_rate(const struct director *director, int role, struct candidate *card,
-                            double *rate, struct error *error)
+                            double *rate, orch_error *error)
 {
     const struct audition audition = audition_for(director, role, card);
     struct tier_list tiers;
@@ -214,7 +223,7 @@ static status starting_rate(const struct director *director, int role, struct ca
 
 /* Cards come in bus order, and a later one must be clearly faster to displace an earlier. */
 static status pick_fastest(const struct director *director, struct part *part,
-                           struct candidate **cards, int count, struct error *error)
+                           struct candidate **cards, int count, orch_error *error)
 {
     double best = 0;
     for (int i = 0; i < count; i++) {
@@ -251,7 +260,7 @@ static void explain_card(const struct director *director, struct part *part, int
 }
 
 /* Leaves the part without a device if no card will do. */
-static status choose_card(const struct director *director, struct part *part, struct error *error)
+static status choose_card(const struct director *director, struct part *part, orch_error *error)
 {
     struct candidate *cards[MAX_LANES];
     int count = 0;
@@ -268,7 +277,7 @@ static status choose_card(const struct director *director, struct part *part, st
     return STATUS_OK;
 }
 
-static status fall_back_on_cpu(struct director *director, int index, struct error *error)
+static status fall_back_on_cpu(struct director *director, int index, orch_error *error)
 {
     struct part *part = &director->parts[index];
     if (!director->cpu)
@@ -295,7 +304,7 @@ static status fall_back_on_cpu(struct director *director, int index, struct erro
 }
 
 /* Every further card that can run a member, the fastest first, and then the CPU. */
-static status gather_ensemble(struct director *director, struct error *error)
+static status gather_ensemble(struct director *director, orch_error *error)
 {
     while (director->count < MAX_LANES && !on_cpu(&director->parts[director->count - 1])) {
         struct part *part = &director->parts[director->count];
@@ -312,7 +321,7 @@ static status gather_ensemble(struct director *director, struct error *error)
 
 /* What other lanes hold of this one's memory: at most, once their tiers are chosen; else at
  * least. */
-static double memory_of_others(const struct director *director, const struct casting *casting,
+static double memory_of_others(const struct director *director, const struct assignment *assignment,
                                int index)
 {
     double sum = 0;
@@ -323,7 +332,7 @@ static double memory_of_others(const struct director *director, const struct cas
             continue;
         const struct audition audition = audition_for(director, other->role, other->candidate);
         const struct tier_list *tiers =
-            i < index ? &casting->lanes[i].tiers : &audition.role->tiers;
+            i < index ? &assignment->lanes[i].tiers : &audition.role->tiers;
         double bytes = NAN;
         for (int t = 0; t < tiers->count; t++)
             bytes = (i < index ? fmax : fmin)(bytes, audition_memory(&audition, tiers->tiers[t]));
@@ -333,7 +342,7 @@ static double memory_of_others(const struct director *director, const struct cas
 }
 
 static void refuse_role(const struct audition *audition, status obstacle, struct text *why_not,
-                        struct error *error)
+                        orch_error *error)
 {
     const struct machine_device *device = &audition->candidate->device;
     const char *size_key = audition->request->size_key;
@@ -351,15 +360,15 @@ static void refuse_role(const struct audition *audition, status obstacle, struct
         error_blame_key(error, size_key);
 }
 
-static status fill_lane(struct director *director, int index, struct casting *casting,
-                        struct error *error)
+static status fill_lane(struct director *director, int index, struct assignment *assignment,
+                        orch_error *error)
 {
     struct part *part = &director->parts[index];
-    struct cast_lane *lane = &casting->lanes[index];
-    *lane = (struct cast_lane){part->role, part->candidate->device};
+    struct assigned_lane *lane = &assignment->lanes[index];
+    *lane = (struct assigned_lane){part->role, part->candidate->device};
     struct audition audition = audition_for(director, part->role, part->candidate);
     audition.memory_bytes =
-        fmax(0, audition.memory_bytes - memory_of_others(director, casting, index));
+        fmax(0, audition.memory_bytes - memory_of_others(director, assignment, index));
 
     struct text why_not = {0};
     const status possible = audition_possible_tiers(&audition, &lane->tiers, &why_not);
@@ -373,14 +382,15 @@ static status fill_lane(struct director *director, int index, struct casting *ca
     return STATUS_OK;
 }
 
-static status cast(struct director *director, struct casting *casting, struct error *error)
+static status assigned(struct director *director, struct assignment *assignment, orch_error *error)
 {
     const struct policy *policy = director->policy;
     TRY(list_candidates(director, error));
     TRY(apply_tiers(director, error));
-    for (int role = 0; role < policy->role_count && director->request->without_halves; role++)
-        TRY(drop_halves(&director->roles[role].tiers, director->request->without_halves, error));
-    set_limits(director, casting);
+    for (int role = 0; role < policy->role_count; role++)
+        TRY(roles_keep_possible_tiers(&director->roles[role].tiers, director->request->model,
+                                      director->request->lacking_tiers, error));
+    set_limits(director, assignment);
     TRY(pin_devices(director, error));
     const bool pinned = director->parts[0].candidate;
     for (int i = 0; i < director->count; i++) {
@@ -392,33 +402,33 @@ static status cast(struct director *director, struct casting *casting, struct er
     if (policy->mode == MODE_ENSEMBLE && !pinned)
         TRY(gather_ensemble(director, error));
     for (int i = 0; i < director->count; i++)
-        TRY(fill_lane(director, i, casting, error));
+        TRY(fill_lane(director, i, assignment, error));
 
-    casting->count = director->count;
+    assignment->count = director->count;
     return STATUS_OK;
 }
 
 status roles_choose_share_tiers(const struct policy *policy, const char *tiers,
-                                struct casting *casting, struct error *error)
+                                struct assignment *assignment, orch_error *error)
 {
     struct policy checked = *policy;
     checked.roles[1] = (struct policy_role){.tiers = {1, {TIER_F64}}};
     checked.role_count = policy->validate.given ? 2 : 1;
     struct director director = {.policy = &checked,
-                                .request = &(struct casting_request){.tiers = tiers}};
+                                .request = &(struct assignment_request){.tiers = tiers}};
     memcpy(director.roles, checked.roles, sizeof director.roles);
     TRY(apply_tiers(&director, error));
-    set_limits(&director, casting);
-    casting->count = checked.role_count;
-    for (int role = 0; role < casting->count; role++)
-        casting->lanes[role] =
-            (struct cast_lane){.role = role, .tiers = director.roles[role].tiers};
+    set_limits(&director, assignment);
+    assignment->count = checked.role_count;
+    for (int role = 0; role < assignment->count; role++)
+        assignment->lanes[role] =
+            (struct assigned_lane){.role = role, .tiers = director.roles[role].tiers};
     return STATUS_OK;
 }
 
-status roles_cast(const struct policy *policy, const struct machine *machine,
-                  const struct casting_request *request, struct casting *casting,
-                  struct warnings *warnings, struct error *error)
+status roles_assign(const struct policy *policy, const struct machine *machine,
+                    const struct assignment_request *request, struct assignment *assignment,
+                    orch_warnings *warnings, orch_error *error)
 {
     struct director director = {.policy = policy,
                                 .request = request,
@@ -428,8 +438,8 @@ status roles_cast(const struct policy *policy, const struct machine *machine,
     memcpy(director.roles, policy->roles, sizeof director.roles);
     for (int role = 0; role < policy->role_count; role++)
         director.parts[role].role = role;
-    casting->count = 0;
-    const status result = cast(&director, casting, error);
+    assignment->count = 0;
+    const status result = assigned(&director, assignment, error);
     for (int i = 0; i < MAX_LANES; i++)
         text_free(&director.parts[i].reason);
     free(director.candidates);

@@ -5,52 +5,57 @@
 #include "devices/calibration/machine.h"
 #include "policies/policy.h"
 
-enum { MAX_LANES = 64, CASTING_REASON_BYTES = 1536 };
+enum { MAX_LANES = 64, ASSIGNMENT_REASON_BYTES = 1536 };
 
-struct casting_request {
+struct assignment_request {
     const char *devices, *tiers; /* as --devices and --tiers, or NULL; may name only the first */
-    const char *without_halves; /* NULL if f16s can be run; otherwise the message that refuses it */
+    const char *model;           /* its name, for messages */
+    unsigned lacking_tiers;      /* 1 << tier for each that it cannot run */
 
     /* The least memory with which the role, by its index in the policy, can work there. NULL for
      * none. Roles on one card, or on the CPU's halves, must fit in its memory together. */
-    double (*memory_bytes)(void *context, int role, const struct machine_device *, enum tier);
+    double (*memory_bytes)(void *context, int role, const struct machine_device *, orch_tier);
 
     /* The real kernel's rate there, in any one unit. Asked only when a choice depends on it, only
-     * where the role fits, and once at most for a device and tier. A failure ends the casting.
+     * where the role fits, and once at most for a device and tier. A failure ends the assignment.
      * With NULL, the probes' arithmetic rates stand in. */
-    status (*rate)(void *context, const struct machine_device *, enum tier, double *rate,
-                   struct error *);
+    status (*rate)(void *context, const struct machine_device *, orch_tier, double *rate,
+                   orch_error *);
     void *context;
     bool rates_are_estimates; /* the reasons say so */
     const char *size_key;     /* the setting that a lack of memory is blamed on */
 };
 
-struct cast_lane {
+struct assigned_lane {
     int role; /* its index in the policy */
     struct machine_device device;
     struct tier_list tiers; /* it starts in the first and escalates along the rest; all fit */
-    char reason[CASTING_REASON_BYTES]; /* why this device and this tier, in plain sentences */
+    char reason[ASSIGNMENT_REASON_BYTES]; /* why this device and this tier, in plain sentences */
 };
 
 /* A lane for each role, in order; in ensemble mode, one for each usable device, the best first.
  * Owns no memory, but is too large for a small stack. */
-struct casting {
+struct assignment {
     int count;
-    struct cast_lane lanes[MAX_LANES];
+    struct assigned_lane lanes[MAX_LANES];
     double tolerance, max_drift; /* the policy's, or else the defaults for the tiers */
 };
 
-/* The role's tiers, with --tiers applied, and the limits for them: all of a casting that does not
- * depend on devices. For share mode, where policies/slabs.h chooses those. The second lane, if
+/* The role's tiers, with --tiers applied, and the limits for them: all of an assignment that does
+ * not depend on devices. For share mode, where policies/slabs.h chooses those. The second lane, if
  * --tiers names none for it, is a validator in f64. */
 status roles_choose_share_tiers(const struct policy *policy, const char *tiers,
-                                struct casting *casting, struct error *error);
+                                struct assignment *assignment, orch_error *error);
+
+/* Drops the tiers that are `lacking`. STATUS_BAD_INPUT if that leaves none. */
+status roles_keep_possible_tiers(struct tier_list *tiers, const char *model, unsigned lacking,
+                                 orch_error *error);
 
 /* A card gets two lanes only if it is named for both. Warns of each GPU that is passed over.
  * STATUS_BAD_INPUT for a bad list, an absent device, a CPU named twice, or too little memory;
  * STATUS_SYSTEM_FAILED if the probes left nothing to run on. */
-status roles_cast(const struct policy *policy, const struct machine *machine,
-                  const struct casting_request *request, struct casting *casting,
-                  struct warnings *warnings, struct error *error);
+status roles_assign(const struct policy *policy, const struct machine *machine,
+                    const struct assignment_request *request, struct assignment *assignment,
+                    orch_warnings *warnings, orch_error *error);
 
 #endif

@@ -6,11 +6,11 @@
 #include "policies/role_tiers.h"
 
 /* The plainest first: hardware before emulation. */
-static const enum tier by_plainness[ARITHMETIC_TIERS] = {TIER_F32, TIER_F64, TIER_F64_PRECISE,
+static const orch_tier by_plainness[ARITHMETIC_TIERS] = {TIER_F32, TIER_F64, TIER_F64_PRECISE,
                                                          TIER_DF64};
 
 /* NULL if the tier will do, or else the end of a sentence about it. */
-static const char *objection(const struct workload *workload, enum tier tier,
+static const char *objection(const struct workload *workload, orch_tier tier,
                              const struct tier_figures *figures)
 {
     if (!figures->ok)
@@ -25,14 +25,14 @@ static const char *objection(const struct workload *workload, enum tier tier,
 }
 
 static double speed(const struct workload *workload, const struct machine_device *device,
-                    enum tier tier)
+                    orch_tier tier)
 {
     return machine_estimate_rate(device, tier, 1 / workload->intensity, 1);
 }
 
 /* Speed must be clearly better to be worth fewer digits, and no worse if it brings more. */
 static bool displaces(const struct workload *workload, const struct machine_device *device,
-                      enum tier tier, enum tier holder)
+                      orch_tier tier, orch_tier holder)
 {
     const double gain = speed(workload, device, tier) / speed(workload, device, holder);
     const bool finer = tier_traits(tier).roundoff < tier_traits(holder).roundoff;
@@ -40,9 +40,9 @@ static bool displaces(const struct workload *workload, const struct machine_devi
 }
 
 static void explain_speed(const struct workload *workload, const struct machine_device *device,
-                          enum tier chosen, struct text *reason)
+                          orch_tier chosen, struct text *reason)
 {
-    const enum tier rival = chosen == TIER_F64 || chosen == TIER_F64_PRECISE ? TIER_DF64 : TIER_F64;
+    const orch_tier rival = chosen == TIER_F64 || chosen == TIER_F64_PRECISE ? TIER_DF64 : TIER_F64;
     text_add(reason, "the fastest that will do");
     if (objection(workload, rival, &device->tiers[rival]))
         return;
@@ -59,11 +59,11 @@ static void explain_objections(const struct workload *workload, const struct mac
 {
     for (int tier = 0; tier < ARITHMETIC_TIERS; tier++) {
         const struct tier_figures *figures = &device->tiers[tier];
-        const char *flaw = objection(workload, (enum tier)tier, figures);
+        const char *flaw = objection(workload, (orch_tier)tier, figures);
         const bool broken =
             !figures->ok || (workload->transcendentals && !figures->transcendentals);
         if (flaw && (broken || !route->exists))
-            text_add(reason, "; %s %s", tier_name((enum tier)tier), flaw);
+            text_add(reason, "; %s %s", tier_name((orch_tier)tier), flaw);
     }
 }
 
@@ -71,7 +71,7 @@ struct route route_workload(const struct workload *workload, const struct machin
 {
     struct route route = {0};
     for (int i = 0; i < ARITHMETIC_TIERS; i++) {
-        const enum tier tier = by_plainness[i];
+        const orch_tier tier = by_plainness[i];
         if (!objection(workload, tier, &device->tiers[tier]) &&
             (!route.exists || displaces(workload, device, tier, route.tier)))
             route = (struct route){true, tier};

@@ -7,7 +7,7 @@
 
 struct route {
     bool exists; /* false if no tier that works there meets the workload's needs */
-    enum tier tier;
+    orch_tier tier;
     char reason[REASON_BYTES];
 };
 

@@ -89,7 +89,7 @@ static void admit(struct slab_offer *offer, const char *reason)
     snprintf(offer->reason, sizeof offer->reason, "%s", reason);
 }
 
-static status admit_the_certain(struct slab_offer *offers, int count, struct error *error)
+static status admit_the_certain(struct slab_offer *offers, int count, orch_error *error)
 {
     for (struct slab_offer *offer = offers; offer < offers + count; offer++) {
         if (!is_able(offer) && !*offer->reason)
@@ -137,7 +137,7 @@ static void consider(const struct slab_problem *problem, struct slab_offer *offe
                  100 * fabs(saving));
 }
 
-static status refuse_size(const struct slab_problem *problem, int left, struct error *error)
+static status refuse_size(const struct slab_problem *problem, int left, orch_error *error)
 {
     if (left > 0)
         error_set(
@@ -155,7 +155,7 @@ static status refuse_size(const struct slab_problem *problem, int left, struct e
 }
 
 status slabs_cut(const struct slab_problem *problem, struct slab_offer *offers, int count,
-                 struct error *error)
+                 orch_error *error)
 {
     level_like_devices(offers, count);
     TRY(admit_the_certain(offers, count, error));

@@ -30,7 +30,7 @@ struct slab_problem {
  * does each rank's fastest; another only if the case needs its memory, or it shortens the step.
  * STATUS_BAD_INPUT if the planes are too many for the memory, or too few for the devices. */
 status slabs_cut(const struct slab_problem *problem, struct slab_offer *offers, int count,
-                 struct error *error);
+                 orch_error *error);
 
 /* The seconds that a step takes with the planes as they are cut, by the model in
  * docs/sharing.md. */

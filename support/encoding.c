@@ -111,7 +111,7 @@ static int transcode(struct converters *converters, const char *bytes, size_t si
 }
 
 static status judge(const char *name, const struct converters *converters, int bad_line,
-                    struct error *error)
+                    orch_error *error)
 {
     if (converters->file.missing || converters->windows.missing || converters->utf8.missing)
         return FAIL(error, STATUS_SYSTEM_FAILED,
@@ -124,8 +124,7 @@ static status judge(const char *name, const struct converters *converters, int b
     return STATUS_OK;
 }
 
-status decode_text(const char *name, const char *bytes, size_t size, char **text,
-                   struct error *error)
+status decode_text(const char *name, const char *bytes, size_t size, char **text, orch_error *error)
 {
     *text = malloc(3 * size + LONGEST);
     if (!*text)

@@ -9,7 +9,7 @@
 /* Turns UTF-8, UTF-16 of either byte order or Windows-1252 into UTF-8 with no byte order mark and
  * with \n for each line end. The caller frees *text. What is not text is STATUS_BAD_INPUT, at
  * "name:line: "; a converter that the system lacks is STATUS_SYSTEM_FAILED. */
-status decode_text(const char *name, const char *bytes, size_t size, char **text, struct error *);
+status decode_text(const char *name, const char *bytes, size_t size, char **text, orch_error *);
 
 /* The bytes that the first character takes, or 0 if it is not valid UTF-8. `text` ends with NUL. */
 int utf8_length(const char *text);

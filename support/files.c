@@ -12,24 +12,24 @@
 #include "support/common.h"
 #include "support/text.h"
 
-static status cannot_read(const char *path, struct error *error)
+static status cannot_read(const char *path, orch_error *error)
 {
     return FAIL(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
 }
 
-static status cannot_write(const char *path, struct error *error)
+static status cannot_write(const char *path, orch_error *error)
 {
     return FAIL(error, STATUS_SYSTEM_FAILED, "cannot write %s: %s", path, strerror(errno));
 }
 
-static status too_large(const char *path, size_t limit, struct error *error)
+static status too_large(const char *path, size_t limit, orch_error *error)
 {
     return FAIL(error, STATUS_BAD_INPUT, "%s is larger than the limit of %s; is it the right file?",
                 path, format_bytes((double)limit).text);
 }
 
 static status read_to_end(int file, const char *path, size_t limit, char **bytes, size_t *size,
-                          struct error *error)
+                          orch_error *error)
 {
     struct stat facts;
     if (fstat(file, &facts) != 0 || fcntl(file, F_SETFL, 0) != 0)
@@ -59,7 +59,7 @@ static status read_to_end(int file, const char *path, size_t limit, char **bytes
     return STATUS_OK;
 }
 
-status file_read(const char *path, size_t limit, char **bytes, size_t *size, struct error *error)
+status file_read(const char *path, size_t limit, char **bytes, size_t *size, orch_error *error)
 {
     *bytes = NULL;
     *size = 0;
@@ -89,7 +89,7 @@ static bool flush_to_disk(const char *path)
     return flushed;
 }
 
-status file_commit(const char *written, const char *path, struct error *error)
+status file_commit(const char *written, const char *path, orch_error *error)
 {
     if (!flush_to_disk(written) || rename(written, path) != 0) {
         const status result = cannot_write(path, error);
@@ -113,7 +113,7 @@ static bool write_new_file(const char *path, const void *bytes, size_t size)
     return fclose(file) == 0 && written;
 }
 
-status file_replace(const char *path, const void *bytes, size_t size, struct error *error)
+status file_replace(const char *path, const void *bytes, size_t size, orch_error *error)
 {
     /* Hosts that share a folder may have the same thread ids, but not the same clock as well. */
     char *temporary;
@@ -139,7 +139,7 @@ static bool make_one_folder(const char *path)
     return there;
 }
 
-status folder_make(const char *path, struct error *error)
+status folder_make(const char *path, orch_error *error)
 {
     char *parent = strdup(path);
     if (!parent)

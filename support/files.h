@@ -8,19 +8,19 @@
 
 /* The caller frees *bytes, which has a NUL after its `size` bytes. STATUS_BAD_INPUT if the file is
  * absent, unreadable, a folder or larger than `limit`. A pipe is read to its end. */
-status file_read(const char *path, size_t limit, char **bytes, size_t *size, struct error *error);
+status file_read(const char *path, size_t limit, char **bytes, size_t *size, orch_error *error);
 
 /* Failures of the next three are STATUS_SYSTEM_FAILED, and leave `path` as it was. */
 
 /* Writes beside `path`, then commits. Several processes may race: one's whole file wins. */
-status file_replace(const char *path, const void *bytes, size_t size, struct error *error);
+status file_replace(const char *path, const void *bytes, size_t size, orch_error *error);
 
 /* For a file that a library has written and closed in the same folder: flushes it to the disk,
  * renames it to `path` and flushes the folder. On failure it removes `written`. */
-status file_commit(const char *written, const char *path, struct error *error);
+status file_commit(const char *written, const char *path, orch_error *error);
 
 /* Makes the folder and its parents; succeeds if it is there already. */
-status folder_make(const char *path, struct error *error);
+status folder_make(const char *path, orch_error *error);
 
 /* The caller frees these; NULL if memory runs out. */
 char *path_join(const char *folder, const char *name); /* just `name` if that is absolute */

@@ -39,18 +39,24 @@ json_t *json_text(const char *string)
     return valid;
 }
 
+static json_t *child_at(const json_t *parent, const char *key, size_t length)
+{
+    if (json_is_array(parent) && length > 0 && strspn(key, "0123456789") == length)
+        return json_array_get(parent, strtoul(key, NULL, 10));
+    return json_object_getn(parent, key, length);
+}
+
+/* A key may hold dots itself, so a longer one is tried where the shorter leads nowhere. */
 json_t *json_at(const json_t *root, const char *path)
 {
-    for (;;) {
-        const size_t length = strcspn(path, ".");
-        json_t *child = json_object_getn(root, path, length);
-        if (json_is_array(root) && length > 0 && strspn(path, "0123456789") == length)
-            child = json_array_get(root, strtoul(path, NULL, 10));
-        if (!child || !path[length])
+    for (size_t length = strcspn(path, "."); root; length += 1 + strcspn(path + length + 1, ".")) {
+        json_t *child = child_at(root, path, length);
+        if (!path[length])
             return child;
-        root = child;
-        path += length + 1;
+        if ((child = json_at(child, path + length + 1)))
+            return child;
     }
+    return NULL;
 }
 
 double json_figure_at(const json_t *root, const char *path)
@@ -63,4 +69,24 @@ const char *json_text_at(const json_t *root, const char *path)
 {
     const char *string = json_string_value(json_at(root, path));
     return string ? string : "";
+}
+
+bool json_read_figures(const json_t *list, double *values, int count)
+{
+    bool whole = json_array_size(list) == (size_t)count;
+    for (int i = 0; whole && i < count; i++) {
+        whole = json_is_number(json_array_get(list, (size_t)i));
+        values[i] = json_number_value(json_array_get(list, (size_t)i));
+    }
+    return whole;
+}
+
+bool json_read_integers(const json_t *list, int *values, int count)
+{
+    bool whole = json_array_size(list) == (size_t)count;
+    for (int i = 0; whole && i < count; i++) {
+        whole = json_is_integer(json_array_get(list, (size_t)i));
+        values[i] = (int)json_integer_value(json_array_get(list, (size_t)i));
+    }
+    return whole;
 }

@@ -3,6 +3,7 @@
 #define SUPPORT_JSON_H
 
 #include <jansson.h>
+#include <stdbool.h>
 
 /* A number, or null for one that is not finite, which JSON cannot hold. */
 json_t *json_figure(double value);
@@ -18,5 +19,9 @@ json_t *json_at(const json_t *root, const char *path);
 /* The number at a path, or NaN; the string at a path, or "". */
 double json_figure_at(const json_t *root, const char *path);
 const char *json_text_at(const json_t *root, const char *path);
+
+/* These read a list of exactly `count` numbers, and are false for anything else. */
+bool json_read_figures(const json_t *list, double *values, int count);
+bool json_read_integers(const json_t *list, int *values, int count);
 
 #endif

@@ -6,9 +6,9 @@
 
 #include "support/common.h"
 
-void error_set(struct error *error, const char *format, ...)
+void error_set(orch_error *error, const char *format, ...)
 {
-    struct error fresh = {0}; /* an argument may be the old message */
+    orch_error fresh = {0}; /* an argument may be the old message */
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
@@ -16,9 +16,9 @@ void error_set(struct error *error, const char *format, ...)
     *error = fresh;
 }
 
-void error_prefix(struct error *error, const char *format, ...)
+void error_prefix(orch_error *error, const char *format, ...)
 {
-    struct error joined = *error;
+    orch_error joined = *error;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(joined.message, sizeof joined.message, format, arguments);
@@ -30,14 +30,25 @@ void error_prefix(struct error *error, const char *format, ...)
     *error = joined;
 }
 
-void error_blame_key(struct error *error, const char *key)
+void error_blame_key(orch_error *error, const char *key)
 {
     snprintf(error->key, sizeof error->key, "%s", key);
 }
 
-void error_blame_device(struct error *error, const char *id, const char *name, const char *state)
+void error_blame_device(orch_error *error, const char *id, const char *name, const char *state)
 {
     snprintf(error->device, sizeof error->device, "%s", id);
     error->cause = 0;
     error_prefix(error, "%s (%s) %s: ", id, name, state);
+}
+
+status orch_fail(orch_error *error, status failure, const char *format, ...)
+{
+    orch_error fresh = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    va_end(arguments);
+    *error = fresh;
+    return failure;
 }

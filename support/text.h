@@ -14,7 +14,7 @@ struct text {
     bool truncated;
 };
 
-void text_add(struct text *text, const char *format, ...) PRINTF_LIKE(2);
+void text_add(struct text *text, const char *format, ...) ORCH_PRINTF(2);
 const char *text_string(const struct text *text); /* never NULL */
 void text_free(struct text *text);
 

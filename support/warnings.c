@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_once(struct warnings *warnings, const char *message)
+static void add_once(orch_warnings *warnings, const char *message)
 {
     for (int i = 0; i < warnings->count; i++)
         if (strcmp(warnings->messages[i], message) == 0)
@@ -19,11 +19,11 @@ static void add_once(struct warnings *warnings, const char *message)
         warnings->count++;
 }
 
-void warn(struct warnings *warnings, const char *format, ...)
+void orch_warn(orch_warnings *warnings, const char *format, ...)
 {
     if (!warnings)
         return;
-    char message[2 * sizeof(struct error)];
+    char message[2 * sizeof(orch_error)];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
@@ -33,7 +33,7 @@ void warn(struct warnings *warnings, const char *format, ...)
     pthread_mutex_unlock(&warnings->lock);
 }
 
-const char *warnings_get(struct warnings *warnings, int index)
+const char *warnings_get(orch_warnings *warnings, int index)
 {
     pthread_mutex_lock(&warnings->lock);
     const char *message = index < warnings->count ? warnings->messages[index] : NULL;
@@ -41,7 +41,7 @@ const char *warnings_get(struct warnings *warnings, int index)
     return message;
 }
 
-void warnings_free(struct warnings *warnings)
+void warnings_free(orch_warnings *warnings)
 {
     for (int i = 0; i < warnings->count; i++)
         free(warnings->messages[i]);

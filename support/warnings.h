@@ -6,7 +6,7 @@
 
 #include "support/status.h"
 
-struct warnings {
+struct orch_warnings {
     pthread_mutex_t lock;
     char **messages;
     int count;
@@ -17,12 +17,9 @@ struct warnings {
         .lock = PTHREAD_MUTEX_INITIALIZER                                                          \
     }
 
-/* Adds a warning unless it is there already. Any thread may call this; a NULL list drops it. */
-void warn(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2);
-
 /* The warning of that index, valid until the list is freed, or NULL past the end. */
-const char *warnings_get(struct warnings *warnings, int index);
+const char *warnings_get(orch_warnings *warnings, int index);
 
-void warnings_free(struct warnings *warnings);
+void warnings_free(orch_warnings *warnings);
 
 #endif

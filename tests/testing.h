@@ -13,7 +13,7 @@
 
 #include "support/status.h"
 
-/* For a call that explains itself in a local `struct error error`. */
+/* For a call that explains itself in a local `orch_error error`. */
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
         if ((call) != STATUS_OK)                                                                   \

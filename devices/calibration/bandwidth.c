@@ -9,7 +9,7 @@ enum { CHECKED_ROWS = 8 };
 
 /* Rows from the first to the last must each have gained 1 in every pass. */
 static status check_values(struct device *device, struct stream *stream, const float *values,
-                           int64_t rows, int passes, struct error *error)
+                           int64_t rows, int passes, orch_error *error)
 {
     for (int i = 0; i < CHECKED_ROWS; i++) {
         float row[PROBE_ROW];
@@ -25,7 +25,7 @@ static status check_values(struct device *device, struct stream *stream, const f
 }
 
 static status sweep(struct device *device, struct stream *stream, int rows, int repeats,
-                    void **memory, struct bandwidth *bandwidth, struct error *error)
+                    void **memory, struct bandwidth *bandwidth, orch_error *error)
 {
     const struct kernel *kernel = NULL;
     TRY(device->ops->find_kernel(device, &probe_sweep_module, TIER_F32, "probe_sweep", &kernel,
@@ -46,7 +46,7 @@ static status sweep(struct device *device, struct stream *stream, int rows, int 
 }
 
 status bandwidth_measure(struct device *device, struct stream *stream, size_t bytes, int repeats,
-                         struct bandwidth *bandwidth, struct error *error)
+                         struct bandwidth *bandwidth, orch_error *error)
 {
     /* An odd count keeps the arrays out of each other's cache sets. */
     const int rows = (int)(bytes / (sizeof(float) * SWEEP_ARRAYS * PROBE_ROW)) | 1;

@@ -14,6 +14,6 @@ struct bandwidth {
  * `repeats` times by the device's clock, checks the values and releases them. Call it from the
  * device's own thread. STATUS_CHECK_FAILED if the values are wrong. */
 status bandwidth_measure(struct device *device, struct stream *stream, size_t bytes, int repeats,
-                         struct bandwidth *bandwidth, struct error *error);
+                         struct bandwidth *bandwidth, orch_error *error);
 
 #endif

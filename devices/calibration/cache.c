@@ -41,7 +41,7 @@ bool cache_load(const struct cache_key *key, struct machine_device *device)
     if (!locate(key, &entry) || stat(entry.path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
     json_t *root = json_load_file(entry.path, 0, NULL);
-    struct error ignored;
+    orch_error ignored;
     const bool found =
         strcmp(json_text_at(root, "software"), key->software) == 0 &&
         machine_device_from_json(json_at(root, "device"), device, &ignored) == STATUS_OK;
@@ -54,7 +54,7 @@ bool cache_load(const struct cache_key *key, struct machine_device *device)
 void cache_store(const struct cache_key *key, const struct machine_device *device)
 {
     struct entry entry;
-    struct error ignored;
+    orch_error ignored;
     if (!locate(key, &entry) || folder_make(entry.folder, &ignored) != STATUS_OK)
         return;
     json_t *root =

@@ -22,7 +22,7 @@
 enum { MAX_ARGUMENTS = 8, DEFAULT_DEADLINE = 15, PARTING_SECONDS = 2 };
 
 status helper_prepare(struct helper *helper, const char *program, double deadline,
-                      struct error *error)
+                      orch_error *error)
 {
     *helper = (struct helper){.deadline = deadline};
     if (deadline <= 0) {
@@ -60,7 +60,7 @@ static int spawn(struct helper *helper, char *const arguments[], int answers)
     return failure;
 }
 
-status helper_start(struct helper *helper, const char *const arguments[], struct error *error)
+status helper_start(struct helper *helper, const char *const arguments[], orch_error *error)
 {
     char protocol[24];
     snprintf(protocol, sizeof protocol, "%ld", PROBE_PROTOCOL);
@@ -106,7 +106,7 @@ static int finish(struct helper *helper, double seconds)
     return ending;
 }
 
-static status explain_silence(struct helper *helper, struct error *error)
+static status explain_silence(struct helper *helper, orch_error *error)
 {
     const int ending = finish(helper, PARTING_SECONDS);
     if (WIFSIGNALED(ending))
@@ -120,7 +120,7 @@ static status explain_silence(struct helper *helper, struct error *error)
                 WEXITSTATUS(ending));
 }
 
-status helper_receive(struct helper *helper, void *answer, size_t bytes, struct error *error)
+status helper_receive(struct helper *helper, void *answer, size_t bytes, orch_error *error)
 {
     const double seconds = helper->deadline + (helper->has_answered ? 0 : helper->start_seconds);
     const double limit = wall_seconds() + seconds;

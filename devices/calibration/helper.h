@@ -20,14 +20,14 @@ struct helper {
 
 /* `program` and `deadline` may be NULL and 0, for the defaults. */
 status helper_prepare(struct helper *helper, const char *program, double deadline,
-                      struct error *error);
+                      orch_error *error);
 
 /* `arguments` follow the protocol number, and end with NULL. */
-status helper_start(struct helper *helper, const char *const arguments[], struct error *error);
+status helper_start(struct helper *helper, const char *const arguments[], orch_error *error);
 
 /* STATUS_DEVICE_LOST if the helper crashed or hung, STATUS_SYSTEM_FAILED if it is not our
  * helper. */
-status helper_receive(struct helper *helper, void *answer, size_t bytes, struct error *error);
+status helper_receive(struct helper *helper, void *answer, size_t bytes, orch_error *error);
 
 /* Gives it a moment to let go of its device, then kills it. Does nothing if it is not running. */
 void helper_stop(struct helper *helper);

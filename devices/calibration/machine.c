@@ -58,7 +58,7 @@ static void halve(struct machine_device *cpu, const char *id)
 }
 
 status machine_find(const struct machine *machine, const char *name, struct machine_device *device,
-                    struct error *error)
+                    orch_error *error)
 {
     for (int i = 0; i < machine->count; i++)
         if (is_called(machine->devices[i].id, machine->devices[i].bus_id, name)) {
@@ -94,7 +94,7 @@ bool machine_device_was_busy(const struct machine_device *device)
     return spread > 0.5;
 }
 
-double machine_estimate_rate(const struct machine_device *device, enum tier tier, double values,
+double machine_estimate_rate(const struct machine_device *device, orch_tier tier, double values,
                              double operations)
 {
     /* fmax ignores a bandwidth that is not known. */

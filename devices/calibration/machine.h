@@ -44,7 +44,7 @@ struct machine_device {
 };
 
 static inline const struct tier_figures *device_figures(const struct machine_device *device,
-                                                        enum tier tier)
+                                                        orch_tier tier)
 {
     return &device->tiers[tier_arithmetic(tier)];
 }
@@ -73,10 +73,10 @@ struct machine_request {
  * was being probed, which gets a reason and a warning. STATUS_BAD_INPUT for a device that is
  * absent; STATUS_SYSTEM_FAILED if the helper cannot be run. Free the machine in any case. */
 status machine_measure(const struct machine_request *request, struct machine *machine,
-                       struct warnings *warnings, struct error *error);
+                       orch_warnings *warnings, orch_error *error);
 
 /* A machine file. STATUS_BAD_INPUT names the file and the key. Free the machine in any case. */
-status machine_read(const char *path, struct machine *machine, struct error *error);
+status machine_read(const char *path, struct machine *machine, orch_error *error);
 
 /* The "devices" array of a machine file, which the caller owns. */
 json_t *machine_devices_json(const struct machine *machine);
@@ -86,7 +86,7 @@ void machine_free(struct machine *machine);
 /* Copies out the device with that id or bus id. `cpu:0` and `cpu:1` are `cpu` with half its threads
  * and rates; its memory is common to both. STATUS_BAD_INPUT lists the devices that there are. */
 status machine_find(const struct machine *machine, const char *name, struct machine_device *device,
-                    struct error *error);
+                    orch_error *error);
 
 /* Whether lanes on the two draw on one memory: a card named twice, or the CPU's halves. */
 bool machine_same_memory(const struct machine_device *first, const struct machine_device *second);
@@ -107,7 +107,7 @@ bool machine_device_was_busy(const struct machine_device *device);
 /* An estimate, for a machine on which nothing can be timed: the items a second of a kernel that
  * moves so many values (read plus written) and does so many operations (a multiply-add is one) for
  * each. */
-double machine_estimate_rate(const struct machine_device *device, enum tier tier, double values,
+double machine_estimate_rate(const struct machine_device *device, orch_tier tier, double values,
                              double operations);
 
 #endif

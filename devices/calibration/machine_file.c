@@ -135,7 +135,7 @@ json_t *machine_device_json(const struct machine_device *device)
 {
     json_t *json = object_json(device_keys, device), *tiers = json_object();
     for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
-        json_object_set_new(tiers, tier_name((enum tier)tier),
+        json_object_set_new(tiers, tier_name((orch_tier)tier),
                             object_json(tier_keys, &device->tiers[tier]));
     json_object_set_new(json, "tiers", tiers);
     return json;
@@ -150,7 +150,7 @@ json_t *machine_devices_json(const struct machine *machine)
 }
 
 static status read_member(const struct key *key, const json_t *value, void *member,
-                          struct error *error)
+                          orch_error *error)
 {
     const double number = json_is_number(value) ? json_number_value(value) : NAN;
     const char *wanted = NULL;
@@ -174,7 +174,7 @@ static status read_member(const struct key *key, const json_t *value, void *memb
     return wanted ? FAIL(error, STATUS_BAD_INPUT, "%s must be %s", key->name, wanted) : STATUS_OK;
 }
 
-static status refuse_key(const char *typed, const char *const names[], struct error *error)
+static status refuse_key(const char *typed, const char *const names[], orch_error *error)
 {
     const int nearest = nearest_word(typed, names);
     if (nearest >= 0)
@@ -184,7 +184,7 @@ static status refuse_key(const char *typed, const char *const names[], struct er
                 "unknown key \"%s\"; `orchestrate devices --json` shows the keys", typed);
 }
 
-static status read_object(const struct key *keys, json_t *json, void *object, struct error *error)
+static status read_object(const struct key *keys, json_t *json, void *object, orch_error *error)
 {
     if (!json_is_object(json))
         return FAIL(error, STATUS_BAD_INPUT, "an object, in { }, is expected here");
@@ -204,8 +204,8 @@ static status read_object(const struct key *keys, json_t *json, void *object, st
     return STATUS_OK;
 }
 
-static status read_tier(json_t *json, enum tier tier, struct tier_figures *figures,
-                        struct error *error)
+static status read_tier(json_t *json, orch_tier tier, struct tier_figures *figures,
+                        orch_error *error)
 {
     TRY(read_object(tier_keys, json, figures, error));
     if (!json_is_boolean(json_object_get(json, "ok")))
@@ -218,7 +218,7 @@ static status read_tier(json_t *json, enum tier tier, struct tier_figures *figur
     return STATUS_OK;
 }
 
-static status read_tiers(json_t *tiers, struct machine_device *device, struct error *error)
+static status read_tiers(json_t *tiers, struct machine_device *device, orch_error *error)
 {
     if (!json_is_object(tiers))
         return FAIL(error, STATUS_BAD_INPUT, "\"tiers\" is missing, or is not an object");
@@ -226,7 +226,7 @@ static status read_tiers(json_t *tiers, struct machine_device *device, struct er
     json_t *value = NULL;
     json_object_foreach(tiers, name, value)
     {
-        enum tier tier = TIER_F32;
+        orch_tier tier = TIER_F32;
         if (!tier_from_name(name, &tier) || tier != tier_arithmetic(tier))
             return FAIL(error, STATUS_BAD_INPUT,
                         "there is no tier \"%s\" in a machine file; choose from f32, df64, f64 and "
@@ -247,7 +247,7 @@ static status read_tiers(json_t *tiers, struct machine_device *device, struct er
     return STATUS_OK;
 }
 
-status machine_device_from_json(json_t *entry, struct machine_device *device, struct error *error)
+status machine_device_from_json(json_t *entry, struct machine_device *device, orch_error *error)
 {
     *device = machine_device_unknown();
     TRY(read_object(device_keys, entry, device, error));
@@ -265,7 +265,7 @@ status machine_device_from_json(json_t *entry, struct machine_device *device, st
     return STATUS_OK;
 }
 
-static status add_device(json_t *entry, struct machine *machine, struct error *error)
+static status add_device(json_t *entry, struct machine *machine, orch_error *error)
 {
     struct machine_device *device = &machine->devices[machine->count];
     TRY(machine_device_from_json(entry, device, error));
@@ -285,7 +285,7 @@ static int in_bus_order(const void *a, const void *b)
     return strverscmp(left->id, right->id);
 }
 
-static status read_machine(json_t *root, struct machine *machine, struct error *error)
+static status read_machine(json_t *root, struct machine *machine, orch_error *error)
 {
     if (json_figure_at(root, "format") != 1)
         return FAIL(error, STATUS_BAD_INPUT,
@@ -309,7 +309,7 @@ static status read_machine(json_t *root, struct machine *machine, struct error *
     return STATUS_OK;
 }
 
-status machine_read(const char *path, struct machine *machine, struct error *error)
+status machine_read(const char *path, struct machine *machine, orch_error *error)
 {
     *machine = (struct machine){0};
     char *bytes = NULL;

@@ -10,6 +10,6 @@ struct machine_device machine_device_unknown(void);
 json_t *machine_device_json(const struct machine_device *device);
 
 /* STATUS_BAD_INPUT begins with the key at fault. */
-status machine_device_from_json(json_t *entry, struct machine_device *device, struct error *error);
+status machine_device_from_json(json_t *entry, struct machine_device *device, orch_error *error);
 
 #endif

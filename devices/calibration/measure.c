@@ -16,7 +16,7 @@ struct survey {
     const struct machine_request *request;
     struct helper helper;
     struct probe_listing listing;
-    struct warnings *warnings;
+    orch_warnings *warnings;
 };
 
 static void keep_reason(char reason[REASON_BYTES], const char *message)
@@ -58,7 +58,7 @@ static void note_success(struct machine_device *device, struct probe_step step,
 }
 
 /* A device that was lost to the helper's process is not lost to the user: only the cause counts. */
-static const char *cause_of(const struct error *error)
+static const char *cause_of(const orch_error *error)
 {
     return error->message + error->cause;
 }
@@ -74,16 +74,16 @@ static long note_failure(struct survey *survey, struct machine_device *device,
         keep_reason(device->unusable, reason);
         useless = -1;
     } else if (step.subject == SUBJECT_MEMORY) {
-        warn(survey->warnings, "%s (%s) failed the memory probe: %s", device->id, device->name,
-             reason);
+        orch_warn(survey->warnings, "%s (%s) failed the memory probe: %s", device->id, device->name,
+                  reason);
     } else if (step.subject == SUBJECT_FUNCTIONS) {
         keep_reason(figures->transcendentals_reason, reason);
-        warn(survey->warnings, "%s (%s) has no working exp and log in %s: %s", device->id,
-             device->name, tier, reason);
+        orch_warn(survey->warnings, "%s (%s) has no working exp and log in %s: %s", device->id,
+                  device->name, tier, reason);
     } else {
         keep_reason(figures->reason, reason);
-        warn(survey->warnings, "%s (%s) cannot be used in %s: %s", device->id, device->name, tier,
-             reason);
+        orch_warn(survey->warnings, "%s (%s) cannot be used in %s: %s", device->id, device->name,
+                  tier, reason);
         for (int index = 0; index < STEP_COUNT; index++)
             if (probe_step(index).subject == SUBJECT_FUNCTIONS &&
                 probe_step(index).tier == step.tier)
@@ -94,7 +94,7 @@ static long note_failure(struct survey *survey, struct machine_device *device,
 
 /* Runs the helper once, which takes the steps up to the first failure off those that are wanted. */
 static status run_steps(struct survey *survey, struct machine_device *device, long *wanted,
-                        struct error *error)
+                        orch_error *error)
 {
     char threads[16], steps[24];
     snprintf(threads, sizeof threads, "%d", device->threads);
@@ -112,7 +112,7 @@ static status run_steps(struct survey *survey, struct machine_device *device, lo
         if (heard == STATUS_SYSTEM_FAILED)
             return heard;
         if (heard != STATUS_OK || answer.outcome != STATUS_OK) {
-            const struct error *reason = heard == STATUS_OK ? &answer.error : error;
+            const orch_error *reason = heard == STATUS_OK ? &answer.error : error;
             *wanted &= ~note_failure(survey, device, step, cause_of(reason));
             error->message[0] = '\0';
             break;
@@ -157,8 +157,8 @@ static void conclude(struct survey *survey, struct machine_device *device)
 {
     const struct tier_figures *narrow = &device->tiers[TIER_F32], *wide = &device->tiers[TIER_F64];
     if (*device->unusable) {
-        warn(survey->warnings, "%s (%s) cannot be used: %s", device->id, device->name,
-             device->unusable);
+        orch_warn(survey->warnings, "%s (%s) cannot be used: %s", device->id, device->name,
+                  device->unusable);
         for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
             device->tiers[tier] = machine_device_unknown().tiers[tier];
     }
@@ -167,7 +167,7 @@ static void conclude(struct survey *survey, struct machine_device *device)
 }
 
 static status measure_device(struct survey *survey, const struct device_description *description,
-                             struct machine_device *device, struct error *error)
+                             struct machine_device *device, orch_error *error)
 {
     const struct cache_key key = key_of(description);
     if (survey->request->recalibrate || survey->request->thorough || !cache_load(&key, device))
@@ -203,7 +203,7 @@ static bool wants_cards(const char *list)
 }
 
 /* Even starting a bad driver can crash or hang, so the helper lists the cards too. */
-static status list_devices(struct survey *survey, struct error *error)
+static status list_devices(struct survey *survey, orch_error *error)
 {
     struct probe_listing *listing = &survey->listing;
     if (wants_cards(survey->request->devices)) {
@@ -230,7 +230,7 @@ static status list_devices(struct survey *survey, struct error *error)
 }
 
 /* A device that is there but unusable is not refused here: the machine says why it is. */
-static status check_names(const char *list, const struct inventory *inventory, struct error *error)
+static status check_names(const char *list, const struct inventory *inventory, orch_error *error)
 {
     for (struct list_name name; next_name(&list, &name);) {
         bool present = false;
@@ -242,7 +242,7 @@ static status check_names(const char *list, const struct inventory *inventory, s
     return STATUS_OK;
 }
 
-static status measure_all(struct survey *survey, struct machine *machine, struct error *error)
+static status measure_all(struct survey *survey, struct machine *machine, orch_error *error)
 {
     const struct machine_request *request = survey->request;
     struct inventory *inventory = &survey->listing.inventory;
@@ -252,7 +252,7 @@ static status measure_all(struct survey *survey, struct machine *machine, struct
         TRY(check_names(request->devices, inventory, error));
     memcpy(machine->note, inventory->note, sizeof machine->note);
     if (inventory->cards_missed)
-        warn(survey->warnings, "%s", inventory->note);
+        orch_warn(survey->warnings, "%s", inventory->note);
 
     machine->devices = calloc(MAX_CARDS + 1, sizeof *machine->devices);
     if (!machine->devices)
@@ -271,7 +271,7 @@ static status measure_all(struct survey *survey, struct machine *machine, struct
 }
 
 status machine_measure(const struct machine_request *request, struct machine *machine,
-                       struct warnings *warnings, struct error *error)
+                       orch_warnings *warnings, orch_error *error)
 {
     *machine = (struct machine){0};
     struct survey survey = {.request = request, .warnings = warnings};

@@ -18,7 +18,7 @@ enum probe_subject { SUBJECT_OPEN, SUBJECT_ARITHMETIC, SUBJECT_MEMORY, SUBJECT_F
 
 struct probe_step {
     enum probe_subject subject;
-    enum tier tier;
+    orch_tier tier;
 };
 
 enum { STEP_COUNT = 2 + 2 * ARITHMETIC_TIERS };
@@ -43,7 +43,7 @@ static inline struct probe_step probe_step(int index)
 
 struct probe_answer {
     status outcome;
-    struct error error;
+    orch_error error;
     double digits;
     double rate, spread; /* GFLOP/s or GB/s */
     double launch_seconds;
@@ -52,7 +52,7 @@ struct probe_answer {
 
 struct probe_listing {
     status outcome;
-    struct error error;
+    orch_error error;
     struct inventory inventory;
 };
 

@@ -20,7 +20,7 @@ static int ascending(const void *a, const void *b)
 }
 
 static status time_batch(const struct stopwatch *watch, const struct launch *launch, int batch,
-                         double *seconds, struct error *error)
+                         double *seconds, orch_error *error)
 {
     struct device *device = watch->device;
     TRY(device->ops->record(device, watch->stream, watch->start, error));
@@ -32,7 +32,7 @@ static status time_batch(const struct stopwatch *watch, const struct launch *lau
 }
 
 static status time_repeats(const struct stopwatch *watch, const struct launch *launch, int batch,
-                           int repeats, struct timing *timing, struct error *error)
+                           int repeats, struct timing *timing, orch_error *error)
 {
     double seconds[MAX_REPEATS] = {0};
     TRY(time_batch(watch, launch, 1, &seconds[0], error));
@@ -51,7 +51,7 @@ static status time_repeats(const struct stopwatch *watch, const struct launch *l
 
 static status time_both(struct stopwatch *watch, const struct launch *work,
                         const struct launch *idle, int repeats, struct timing *timing,
-                        struct error *error)
+                        orch_error *error)
 {
     TRY(watch->device->ops->create_event(watch->device, &watch->start, error));
     TRY(watch->device->ops->create_event(watch->device, &watch->end, error));
@@ -68,7 +68,7 @@ static status time_both(struct stopwatch *watch, const struct launch *work,
 
 status timing_measure(struct device *device, struct stream *stream, const struct launch *work,
                       const struct launch *idle, int repeats, struct timing *timing,
-                      struct error *error)
+                      orch_error *error)
 {
     struct stopwatch watch = {device, stream};
     const status result = time_both(&watch, work, idle, repeats, timing, error);

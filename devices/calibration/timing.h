@@ -20,7 +20,7 @@ struct timing {
  * same kernel with next to nothing to do; it is launched first, many times. */
 status timing_measure(struct device *device, struct stream *stream, const struct launch *work,
                       const struct launch *idle, int repeats, struct timing *timing,
-                      struct error *error);
+                      orch_error *error);
 
 /* The least extent that still occupies a CPU's whole team. */
 static inline struct extent idle_extent(const struct device *device)

@@ -61,7 +61,7 @@ static void size_team(struct cpu_device *cpu, bool beside_cards)
     cpu->base.threads = team->members;
 }
 
-static status cpu_adopt_thread(struct device *device, struct error *error)
+static status cpu_adopt_thread(struct device *device, orch_error *error)
 {
     (void)error;
     size_team(cpu_of(device), !cpu_of(device)->all_cores);
@@ -70,7 +70,7 @@ static status cpu_adopt_thread(struct device *device, struct error *error)
 }
 
 /* Linux grants more than it has and kills the process later, so large requests are checked. */
-static status cpu_allocate(struct device *device, size_t bytes, void **memory, struct error *error)
+static status cpu_allocate(struct device *device, size_t bytes, void **memory, orch_error *error)
 {
     const bool large = bytes >= (size_t)2 * HUGE_PAGE;
     *memory = NULL;
@@ -89,7 +89,7 @@ static void cpu_release(struct device *device, void *memory)
 }
 
 /* A stream has no state, but callers take NULL to mean that there is none. */
-static status cpu_create_stream(struct device *device, struct stream **stream, struct error *error)
+static status cpu_create_stream(struct device *device, struct stream **stream, orch_error *error)
 {
     (void)device;
     *stream = malloc(1);
@@ -130,7 +130,7 @@ static void fill_memory(struct device *device, struct fill fill)
 }
 
 static status cpu_copy(struct device *device, struct stream *stream, enum copy_direction direction,
-                       void *to, const void *from, size_t bytes, struct error *error)
+                       void *to, const void *from, size_t bytes, orch_error *error)
 {
     (void)stream, (void)direction, (void)error;
     fill_memory(device, (struct fill){to, from, bytes});
@@ -138,15 +138,15 @@ static status cpu_copy(struct device *device, struct stream *stream, enum copy_d
 }
 
 static status cpu_clear(struct device *device, struct stream *stream, void *memory, size_t bytes,
-                        struct error *error)
+                        orch_error *error)
 {
     (void)stream, (void)error;
     fill_memory(device, (struct fill){memory, NULL, bytes});
     return STATUS_OK;
 }
 
-static status cpu_find_kernel(struct device *device, const struct module *module, enum tier tier,
-                              const char *name, const struct kernel **kernel, struct error *error)
+static status cpu_find_kernel(struct device *device, const struct module *module, orch_tier tier,
+                              const char *name, const struct kernel **kernel, orch_error *error)
 {
     const struct cpu_kernel *entry = module->tiers[tier].cpu[cpu_of(device)->target];
     for (; entry && entry->name; entry++)
@@ -158,7 +158,7 @@ static status cpu_find_kernel(struct device *device, const struct module *module
 }
 
 static status cpu_launch(struct device *device, struct stream *stream, const struct launch *launch,
-                         struct error *error)
+                         orch_error *error)
 {
     (void)stream, (void)error;
     const struct extent extent = launch->extent;
@@ -168,7 +168,7 @@ static status cpu_launch(struct device *device, struct stream *stream, const str
     return STATUS_OK;
 }
 
-static status cpu_create_event(struct device *device, struct event **event, struct error *error)
+static status cpu_create_event(struct device *device, struct event **event, orch_error *error)
 {
     (void)device;
     struct cpu_event *own = calloc(1, sizeof *own);
@@ -183,7 +183,7 @@ static void cpu_destroy_event(struct device *device, struct event *event)
 }
 
 static status cpu_record(struct device *device, struct stream *stream, struct event *event,
-                         struct error *error)
+                         orch_error *error)
 {
     (void)device, (void)stream, (void)error;
     ((struct cpu_event *)event)->seconds = wall_seconds();
@@ -191,26 +191,26 @@ static status cpu_record(struct device *device, struct stream *stream, struct ev
 }
 
 static status cpu_order_after(struct device *device, struct stream *stream, struct event *event,
-                              struct error *error)
+                              orch_error *error)
 {
     (void)device, (void)stream, (void)event, (void)error;
     return STATUS_OK;
 }
 
-static status cpu_wait_event(struct device *device, struct event *event, struct error *error)
+static status cpu_wait_event(struct device *device, struct event *event, orch_error *error)
 {
     (void)device, (void)event, (void)error;
     return STATUS_OK;
 }
 
-static status cpu_wait_stream(struct device *device, struct stream *stream, struct error *error)
+static status cpu_wait_stream(struct device *device, struct stream *stream, orch_error *error)
 {
     (void)device, (void)stream, (void)error;
     return STATUS_OK;
 }
 
 static status cpu_event_has_passed(struct device *device, struct event *event, bool *passed,
-                                   struct error *error)
+                                   orch_error *error)
 {
     (void)device, (void)event, (void)error;
     *passed = true;
@@ -218,7 +218,7 @@ static status cpu_event_has_passed(struct device *device, struct event *event, b
 }
 
 static status cpu_elapsed(struct device *device, struct event *start, struct event *end,
-                          double *seconds, struct error *error)
+                          double *seconds, orch_error *error)
 {
     (void)device, (void)error;
     *seconds = ((struct cpu_event *)end)->seconds - ((struct cpu_event *)start)->seconds;
@@ -273,7 +273,7 @@ static const char *cpu_part_id(enum cpu_part part)
 }
 
 static status survey(struct cpu_device *cpu, enum cpu_part part,
-                     struct device_description *description, struct error *error)
+                     struct device_description *description, orch_error *error)
 {
     TRY(cpu_choose_target(&cpu->target, error));
     TRY(topology_load(NULL, TOPOLOGY_CORES, &cpu->team.topology, error));
@@ -301,7 +301,7 @@ static status survey(struct cpu_device *cpu, enum cpu_part part,
 }
 
 static status create(enum cpu_part part, struct device_description *description,
-                     struct cpu_device **cpu, struct error *error)
+                     struct cpu_device **cpu, orch_error *error)
 {
     *cpu = calloc(1, sizeof **cpu);
     if (!*cpu)
@@ -312,7 +312,7 @@ static status create(enum cpu_part part, struct device_description *description,
     return result;
 }
 
-status cpu_describe(enum cpu_part part, struct device_description *description, struct error *error)
+status cpu_describe(enum cpu_part part, struct device_description *description, orch_error *error)
 {
     struct cpu_device *cpu = NULL;
     TRY(create(part, description, &cpu, error));
@@ -325,13 +325,13 @@ static enum cpu_part part_of(int number)
     return number == NO_NUMBER ? CPU_WHOLE : (enum cpu_part)number;
 }
 
-static status describe_part(int number, struct device_description *description, struct error *error)
+static status describe_part(int number, struct device_description *description, orch_error *error)
 {
     return cpu_describe(part_of(number), description, error);
 }
 
 static status cpu_list(enum discovery_depth depth, double deadline, struct inventory *inventory,
-                       struct error *error)
+                       orch_error *error)
 {
     (void)depth, (void)deadline;
     TRY(cpu_describe(CPU_WHOLE, &inventory->devices[inventory->count], error));
@@ -340,7 +340,7 @@ static status cpu_list(enum discovery_depth depth, double deadline, struct inven
 }
 
 static status cpu_open(int number, const struct device_options *options, struct device **device,
-                       struct error *error)
+                       orch_error *error)
 {
     if (options->threads < 0 || options->threads > MOST_THREADS)
         return FAIL(error, STATUS_BAD_INPUT, "a CPU lane takes from 1 to %d threads, not %d",

@@ -8,7 +8,6 @@
 
 extern const struct backend cpu_backend;
 
-status cpu_describe(enum cpu_part part, struct device_description *description,
-                    struct error *error);
+status cpu_describe(enum cpu_part part, struct device_description *description, orch_error *error);
 
 #endif

@@ -28,7 +28,7 @@ static bool cpu_has(enum cpu_target target)
     return target == CPU_SCALAR;
 }
 
-static bool tier_agrees(const struct module_code *code, enum tier tier, enum cpu_target target)
+static bool tier_agrees(const struct module_code *code, orch_tier tier, enum cpu_target target)
 {
     _Alignas(double) char a[sizeof(double[CHECK_ITEMS])], b[sizeof a];
     float floats[CHECK_ITEMS][2];
@@ -54,13 +54,13 @@ static bool tier_agrees(const struct module_code *code, enum tier tier, enum cpu
 
 bool cpu_target_agrees(const struct module *check, enum cpu_target target)
 {
-    for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+    for (orch_tier tier = 0; tier < TIER_COUNT; tier++)
         if (check->tiers[tier].cpu[target] && !tier_agrees(&check->tiers[tier], tier, target))
             return false;
     return true;
 }
 
-status cpu_choose_target(enum cpu_target *target, struct error *error)
+status cpu_choose_target(enum cpu_target *target, orch_error *error)
 {
     static const char *const names[CPU_TARGET_COUNT] = {"scalar", "avx2", "avx512"};
     static const char *const choices[CPU_TARGET_COUNT] = {

@@ -6,7 +6,7 @@
 static const char remedy[] = "this build is CPU-only: install the CUDA toolkit and build again";
 
 static status list_nothing(enum discovery_depth depth, double deadline, struct inventory *inventory,
-                           struct error *error)
+                           orch_error *error)
 {
     (void)depth, (void)deadline, (void)error;
     snprintf(inventory->note, sizeof inventory->note, "%s", remedy);
@@ -14,7 +14,7 @@ static status list_nothing(enum discovery_depth depth, double deadline, struct i
 }
 
 static status refuse(int number, const struct device_options *options, struct device **device,
-                     struct error *error)
+                     orch_error *error)
 {
     (void)options, (void)device;
     return FAIL(error, STATUS_BAD_INPUT, "there is no device cuda:%d; %s", number, remedy);

@@ -2,7 +2,7 @@
 #include "devices/fft/fft.h"
 
 static status refuse(struct device *device, struct stream *stream, const struct fft_shape *shape,
-                     void *workspace, struct fft **fft, struct error *error)
+                     void *workspace, struct fft **fft, orch_error *error)
 {
     (void)device, (void)stream, (void)shape, (void)workspace, (void)fft;
     return FAIL(error, STATUS_SYSTEM_FAILED,

@@ -2,7 +2,7 @@
 #include "devices/gemm/gemm.h"
 
 static status refuse(struct device *device, struct stream *stream, struct gemm **gemm,
-                     struct error *error)
+                     orch_error *error)
 {
     (void)device, (void)stream;
     *gemm = NULL;

@@ -19,7 +19,7 @@ struct census {
     struct driver driver;
     int count;
     struct listed_card cards[MAX_CARDS];
-    struct error problem; /* "" if there is none */
+    orch_error problem; /* "" if there is none */
     bool driver_broken;
 };
 
@@ -178,7 +178,7 @@ static void visit_card(void *data)
 
 /* Makes a context on a card, and learns its free memory. */
 static status make_context(const struct census *census, int number, bool keep, double deadline,
-                           struct card *card, struct error *error)
+                           struct card *card, orch_error *error)
 {
     const struct listed_card *listed = &census->cards[number];
     struct visit visit = {
@@ -199,7 +199,7 @@ static status make_context(const struct census *census, int number, bool keep, d
 /* A context that is made only to be asked is not kept: the card may never be used, and in exclusive
  * mode it would shut other processes out. */
 status cuda_list_cards(enum discovery_depth depth, double deadline, struct inventory *inventory,
-                       struct error *unused)
+                       orch_error *unused)
 {
     (void)unused;
     struct census census;
@@ -213,7 +213,7 @@ status cuda_list_cards(enum discovery_depth depth, double deadline, struct inven
         if (depth == DISCOVER_QUICKLY || *description->unusable)
             continue;
         struct card card;
-        struct error error;
+        orch_error error;
         if (make_context(&census, number, false, deadline, &card, &error) == STATUS_OK)
             *description = card.description;
         else
@@ -222,7 +222,7 @@ status cuda_list_cards(enum discovery_depth depth, double deadline, struct inven
     return STATUS_OK;
 }
 
-static status retain(int number, double deadline, struct card *card, struct error *error)
+static status retain(int number, double deadline, struct card *card, orch_error *error)
 {
     struct census census;
     take_census(deadline, &census);
@@ -240,7 +240,7 @@ static status retain(int number, double deadline, struct card *card, struct erro
     return result;
 }
 
-status card_find(int number, double deadline, struct card **card, struct error *error)
+status card_find(int number, double deadline, struct card **card, orch_error *error)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct card cards[MAX_CARDS];

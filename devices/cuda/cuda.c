@@ -23,7 +23,7 @@ void cuda_end_turn(void)
     pthread_mutex_unlock(&turn);
 }
 
-status cuda_lose(struct device *device, struct error *error)
+status cuda_lose(struct device *device, orch_error *error)
 {
     struct card *card = card_of(device);
     pthread_mutex_lock(&card->lock);
@@ -38,7 +38,7 @@ status cuda_lose(struct device *device, struct error *error)
     return STATUS_DEVICE_LOST;
 }
 
-status cuda_check(struct device *device, CUresult result, const char *what, struct error *error)
+status cuda_check(struct device *device, CUresult result, const char *what, orch_error *error)
 {
     if (result == CUDA_SUCCESS)
         return STATUS_OK;
@@ -49,7 +49,7 @@ status cuda_check(struct device *device, CUresult result, const char *what, stru
     return STATUS_SYSTEM_FAILED;
 }
 
-status cuda_enter(struct device *device, struct error *error)
+status cuda_enter(struct device *device, orch_error *error)
 {
     struct card *card = card_of(device);
     if (atomic_load(&card->lost))
@@ -60,7 +60,7 @@ status cuda_enter(struct device *device, struct error *error)
 
 bool cuda_try_enter(struct device *device)
 {
-    struct error ignored;
+    orch_error ignored;
     return cuda_enter(device, &ignored) == STATUS_OK;
 }
 
@@ -86,7 +86,7 @@ static void cuda_close(struct device *device)
     free(cuda);
 }
 
-static status cuda_adopt_thread(struct device *device, struct error *error)
+static status cuda_adopt_thread(struct device *device, orch_error *error)
 {
     struct cuda_device *cuda = cuda_of(device);
     if (!cuda->kept_core)
@@ -98,7 +98,7 @@ static status cuda_adopt_thread(struct device *device, struct error *error)
 static bool cuda_has_library(struct device *device, enum device_library library)
 {
     (void)device;
-    struct error ignored;
+    orch_error ignored;
     if (library == DEVICE_FFT)
         return TOOLKIT_HAS_CUFFT && cuda_library_is_installed(LIBRARY_CUFFT, &ignored);
     return TOOLKIT_HAS_CUBLAS && cuda_library_is_installed(LIBRARY_CUBLAS, &ignored);
@@ -137,7 +137,7 @@ static const struct device_ops cuda_ops = {
 };
 
 /* Reading the PCI tree is slow, and with one memory node every core is as near as another. */
-static status find_near_cpus(struct cuda_device *cuda, struct error *error)
+static status find_near_cpus(struct cuda_device *cuda, orch_error *error)
 {
     TRY(topology_load(NULL, TOPOLOGY_CORES, &cuda->topology, error));
     if (hwloc_get_nbobjs_by_type(cuda->topology, HWLOC_OBJ_NUMANODE) > 1) {
@@ -152,7 +152,7 @@ static status find_near_cpus(struct cuda_device *cuda, struct error *error)
     return STATUS_OK;
 }
 
-static status ask_free_memory(struct device *device, struct error *error)
+static status ask_free_memory(struct device *device, orch_error *error)
 {
     size_t total = 0;
     TRY(cuda_enter(device, error));
@@ -161,7 +161,7 @@ static status ask_free_memory(struct device *device, struct error *error)
 }
 
 static status cuda_open(int number, const struct device_options *options, struct device **device,
-                        struct error *error)
+                        orch_error *error)
 {
     struct cuda_device *cuda = calloc(1, sizeof *cuda);
     if (!cuda)

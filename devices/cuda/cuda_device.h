@@ -8,18 +8,18 @@
 
 /* Makes the card's primary context current on this thread. Call it before each call into a vendor
  * library, the destroying ones too; skip those if it fails, since the device is then lost. */
-status cuda_enter(struct device *device, struct error *error);
+status cuda_enter(struct device *device, orch_error *error);
 
 /* Also a cudaStream_t. */
 CUstream cuda_stream_handle(const struct stream *stream);
 
 /* Call this after a vendor library has queued work on the stream. It keeps the queue short enough
  * that no call blocks in the driver, and reports a sticky error as STATUS_DEVICE_LOST. */
-status cuda_note_queued(struct device *device, struct stream *stream, struct error *error);
+status cuda_note_queued(struct device *device, struct stream *stream, orch_error *error);
 
 /* Waits, with the deadline, for the work on all the card's streams. Call it before whatever frees
  * device memory inside a vendor library, which would otherwise wait for ever on a hung card. */
-status cuda_settle(struct device *device, struct error *error);
+status cuda_settle(struct device *device, orch_error *error);
 
 int cuda_compute_capability(const struct device *device); /* 86 for 8.6 */
 
@@ -36,10 +36,10 @@ void cuda_end_turn(void);
 bool cuda_same_card(struct device *first, struct device *second);
 
 /* Lets `device` reach the peer's memory directly, where the hardware can. */
-status cuda_enable_peer(struct device *device, struct device *peer, struct error *error);
+status cuda_enable_peer(struct device *device, struct device *peer, orch_error *error);
 
 /* Queued on a stream of `device`. Without direct access the driver goes through the host. */
 status cuda_copy_to_peer(struct device *device, struct stream *stream, struct device *peer,
-                         void *to, const void *from, size_t bytes, struct error *error);
+                         void *to, const void *from, size_t bytes, orch_error *error);
 
 #endif

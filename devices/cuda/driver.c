@@ -3,7 +3,7 @@
 #include "devices/cuda/library.h"
 #include "support/common.h"
 
-status driver_load(struct driver *driver, struct error *error)
+status driver_load(struct driver *driver, orch_error *error)
 {
 #define DRIVER_SYMBOL(member, name, type) {name, offsetof(struct driver, member)},
     static const struct library_symbol symbols[] = {DRIVER_CALLS(DRIVER_SYMBOL)};
@@ -12,7 +12,7 @@ status driver_load(struct driver *driver, struct error *error)
     TRY(cuda_library_load(LIBRARY_DRIVER, symbols, COUNT_OF(symbols), driver, error));
 
     struct driver with_graphs = *driver;
-    struct error ignored;
+    orch_error ignored;
     if (cuda_library_load(LIBRARY_DRIVER, for_graphs, COUNT_OF(for_graphs), &with_graphs,
                           &ignored) == STATUS_OK)
         *driver = with_graphs;
@@ -49,7 +49,7 @@ static const char *remedy(CUresult result)
 }
 
 void driver_explain(const struct driver *driver, CUresult result, const char *what,
-                    struct error *error)
+                    orch_error *error)
 {
     const char *text = NULL;
     if (driver->error_string(result, &text) != CUDA_SUCCESS || !text)

@@ -70,11 +70,11 @@ struct driver {
 };
 
 /* Only fills the table; `init` is the caller's to call. */
-status driver_load(struct driver *driver, struct error *error);
+status driver_load(struct driver *driver, orch_error *error);
 
 /* Sets the message to "`what` failed: ...", with the remedy where one is known. */
 void driver_explain(const struct driver *driver, CUresult result, const char *what,
-                    struct error *error);
+                    orch_error *error);
 
 /* Whether the process can no longer use the card, and perhaps no other. */
 bool driver_error_is_sticky(CUresult result);

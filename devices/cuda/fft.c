@@ -43,7 +43,7 @@ struct cuda_fft {
     const struct kernel *mix_before, *mix_between, *mix_after;
 };
 
-static status check(cufftResult result, const char *action, struct error *error)
+static status check(cufftResult result, const char *action, orch_error *error)
 {
     if (result == CUFFT_SUCCESS)
         return STATUS_OK;
@@ -54,7 +54,7 @@ static status check(cufftResult result, const char *action, struct error *error)
 }
 
 /* cuFFT has no word for a lost card, so the device is asked first. */
-static status note_queued(struct cuda_fft *self, cufftResult result, struct error *error)
+static status note_queued(struct cuda_fft *self, cufftResult result, orch_error *error)
 {
     TRY(cuda_note_queued(self->device, self->stream, error));
     return check(result, "run a transform", error);
@@ -70,7 +70,7 @@ struct cufft_layout {
 };
 
 static status give_work_area(struct cuda_fft *self, struct cufft_plan *plan, void *area,
-                             size_t bytes, struct error *error)
+                             size_t bytes, orch_error *error)
 {
     if (fft_staging_bytes(&self->shape) + bytes >
         fft_workspace_bytes(&self->shape, &self->device->capabilities)) {
@@ -82,7 +82,7 @@ static status give_work_area(struct cuda_fft *self, struct cufft_plan *plan, voi
 }
 
 static status make_plan(struct cuda_fft *self, struct cufft_layout *layout, struct cufft_plan *plan,
-                        struct error *error)
+                        orch_error *error)
 {
     size_t work_bytes = 0;
     TRY(cuda_enter(self->device, error));
@@ -100,7 +100,7 @@ static status make_plan(struct cuda_fft *self, struct cufft_layout *layout, stru
 }
 
 static status plan_half_spectrum(struct cuda_fft *self, enum fft_direction direction,
-                                 struct error *error)
+                                 orch_error *error)
 {
     const struct fft_shape *shape = &self->shape;
     const bool forward = direction == FFT_TO_WAVES;
@@ -147,7 +147,7 @@ static struct mix_arguments staging_of(const struct cuda_fft *self, int turn)
 }
 
 static status upload_mixings(struct cuda_fft *self, int axis, enum fft_direction direction,
-                             struct error *error)
+                             orch_error *error)
 {
     const struct line *line = &self->shape.lines[axis];
     const int length = basis_dft_length(line);
@@ -165,7 +165,7 @@ static status upload_mixings(struct cuda_fft *self, int axis, enum fft_direction
     return result;
 }
 
-static status plan_axis(struct cuda_fft *self, int axis, struct error *error)
+static status plan_axis(struct cuda_fft *self, int axis, orch_error *error)
 {
     const int turn = self->axis_count++;
     self->axes[turn] = axis;
@@ -186,7 +186,7 @@ static status plan_axis(struct cuda_fft *self, int axis, struct error *error)
     return upload_mixings(self, axis, FFT_TO_POINTS, error);
 }
 
-static status prepare(struct cuda_fft *self, struct error *error)
+static status prepare(struct cuda_fft *self, orch_error *error)
 {
     static const struct library_symbol symbols[] = {CUFFT_FUNCTIONS(AS_SYMBOL)};
     TRY(cuda_library_load(LIBRARY_CUFFT, symbols, COUNT_OF(symbols), &self->cufft, error));
@@ -196,7 +196,7 @@ static status prepare(struct cuda_fft *self, struct error *error)
     }
 
     struct device *device = self->device;
-    const enum tier tier = self->shape.doubles ? TIER_F64 : TIER_F32;
+    const orch_tier tier = self->shape.doubles ? TIER_F64 : TIER_F32;
     TRY(device->ops->find_kernel(device, &fft_mix_module, tier, "mix_before", &self->mix_before,
                                  error));
     TRY(device->ops->find_kernel(device, &fft_mix_module, tier, "mix_between", &self->mix_between,
@@ -214,7 +214,7 @@ static void cuda_fft_close(struct fft *fft)
     struct cuda_fft *self = (struct cuda_fft *)fft;
     if (!self)
         return;
-    struct error ignored;
+    orch_error ignored;
     cuda_take_turn();
     const bool alive = cuda_settle(self->device, &ignored) == STATUS_OK &&
                        cuda_enter(self->device, &ignored) == STATUS_OK;
@@ -232,7 +232,7 @@ static void cuda_fft_close(struct fft *fft)
 
 static status cuda_fft_open(struct device *device, struct stream *stream,
                             const struct fft_shape *shape, void *workspace, struct fft **fft,
-                            struct error *error)
+                            orch_error *error)
 {
     struct cuda_fft *self = malloc(sizeof *self);
     if (!self)
@@ -253,7 +253,7 @@ static status cuda_fft_open(struct device *device, struct stream *stream,
 }
 
 static status transform_periodic(struct cuda_fft *self, enum fft_direction direction, void *values,
-                                 struct error *error)
+                                 orch_error *error)
 {
     const struct cufft *cufft = &self->cufft;
     const cufftHandle plan = self->plans[direction].handle;
@@ -292,7 +292,7 @@ static struct remix_arguments remixing(const struct mix_arguments *last, int las
     };
 }
 
-static status run_dft(struct cuda_fft *self, int axis, void *staging, struct error *error)
+static status run_dft(struct cuda_fft *self, int axis, void *staging, orch_error *error)
 {
     const cufftHandle plan = self->plans[axis].handle;
     TRY(cuda_enter(self->device, error));
@@ -305,7 +305,7 @@ static status run_dft(struct cuda_fft *self, int axis, void *staging, struct err
 }
 
 static status transform_axes(struct cuda_fft *self, enum fft_direction direction, void *values,
-                             struct error *error)
+                             orch_error *error)
 {
     struct mix_arguments last = {0};
     for (int turn = 0; turn < self->axis_count; turn++) {
@@ -332,7 +332,7 @@ static status transform_axes(struct cuda_fft *self, enum fft_direction direction
 }
 
 static status cuda_fft_transform(struct fft *fft, enum fft_direction direction, void *values,
-                                 struct error *error)
+                                 orch_error *error)
 {
     struct cuda_fft *self = (struct cuda_fft *)fft;
     if (fft->half_spectrum)

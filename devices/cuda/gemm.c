@@ -47,7 +47,7 @@ struct cuda_gemm {
 
 /* cuBLAS reports a lost card as a failure of its own, so the card is asked first. */
 static status check(struct cuda_gemm *gemm, cublasStatus_t result, const char *doing,
-                    struct error *error)
+                    orch_error *error)
 {
     if (result == CUBLAS_STATUS_SUCCESS)
         return STATUS_OK;
@@ -61,7 +61,7 @@ static void cuda_gemm_close(struct gemm *base)
     struct cuda_gemm *gemm = (struct cuda_gemm *)base;
     if (!gemm)
         return;
-    struct error ignored;
+    orch_error ignored;
     cuda_take_turn();
     if (gemm->handle && cuda_settle(base->device, &ignored) == STATUS_OK &&
         cuda_enter(base->device, &ignored) == STATUS_OK)
@@ -71,7 +71,7 @@ static void cuda_gemm_close(struct gemm *base)
     free(gemm);
 }
 
-static status start_cublas(struct cuda_gemm *gemm, struct error *error)
+static status start_cublas(struct cuda_gemm *gemm, orch_error *error)
 {
     TRY(cuda_library_load(LIBRARY_CUBLAS, symbols, COUNT_OF(symbols), &gemm->cublas, error));
     TRY(cuda_enter(gemm->base.device, error));
@@ -83,7 +83,7 @@ static status start_cublas(struct cuda_gemm *gemm, struct error *error)
 }
 
 static status cuda_gemm_open(struct device *device, struct stream *stream, struct gemm **opened,
-                             struct error *error)
+                             orch_error *error)
 {
     *opened = NULL;
     struct cuda_gemm *gemm = calloc(1, sizeof *gemm);
@@ -127,8 +127,7 @@ static cublasStatus_t queue_product(const struct cuda_gemm *gemm, const struct g
     // clang-format on
 }
 
-static status cuda_gemm_multiply(struct gemm *base, const struct gemm_call *call,
-                                 struct error *error)
+static status cuda_gemm_multiply(struct gemm *base, const struct gemm_call *call, orch_error *error)
 {
     struct cuda_gemm *gemm = (struct cuda_gemm *)base;
     struct gemm_call prepared;

@@ -9,7 +9,7 @@ struct cuda_graph {
 };
 
 /* A refusal costs only the graph. A sticky error costs the card. */
-static status tolerate(struct device *device, CUresult result, struct error *error)
+static status tolerate(struct device *device, CUresult result, orch_error *error)
 {
     return driver_error_is_sticky(result) ? cuda_check(device, result, "recording a graph", error)
                                           : STATUS_OK;
@@ -17,7 +17,7 @@ static status tolerate(struct device *device, CUresult result, struct error *err
 
 /* In the thread-local mode, what other threads ask of the driver meanwhile does not spoil it. */
 static status capture(struct device *device, CUstream stream, graph_function *queue, void *context,
-                      CUgraphExec *instance, struct error *error)
+                      CUgraphExec *instance, orch_error *error)
 {
     const struct driver *driver = driver_of(device);
     CUresult result = driver->begin_capture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
@@ -42,7 +42,7 @@ static status capture(struct device *device, CUstream stream, graph_function *qu
 }
 
 status cuda_record_graph(struct device *device, struct stream *stream, graph_function *queue,
-                         void *context, struct graph **graph, struct error *error)
+                         void *context, struct graph **graph, orch_error *error)
 {
     TRY(cuda_withdraw_stream(device, stream, error));
     CUgraphExec instance = NULL;
@@ -63,7 +63,7 @@ status cuda_record_graph(struct device *device, struct stream *stream, graph_fun
 }
 
 status cuda_replay_graph(struct device *device, struct stream *stream, struct graph *graph,
-                         struct error *error)
+                         orch_error *error)
 {
     const struct cuda_graph *own = (const struct cuda_graph *)graph;
     TRY(cuda_enter(device, error));

@@ -22,7 +22,7 @@ static CUmodule find_loaded(const struct card *card, const void *fatbin)
     return module ? module->handle : NULL;
 }
 
-static status load(struct device *device, const void *fatbin, CUmodule *handle, struct error *error)
+static status load(struct device *device, const void *fatbin, CUmodule *handle, orch_error *error)
 {
     struct card *card = card_of(device);
     TRY(cuda_drain(device, error)); /* loading may wait for the card's work, without a deadline */
@@ -39,8 +39,8 @@ static status load(struct device *device, const void *fatbin, CUmodule *handle, 
     return STATUS_OK;
 }
 
-static status find_kernel(struct device *device, const struct module *module, enum tier tier,
-                          const char *name, const struct kernel **kernel, struct error *error)
+static status find_kernel(struct device *device, const struct module *module, orch_tier tier,
+                          const char *name, const struct kernel **kernel, orch_error *error)
 {
     const void *fatbin = module->tiers[tier].fatbin;
     CUmodule handle = find_loaded(card_of(device), fatbin);
@@ -57,8 +57,8 @@ static status find_kernel(struct device *device, const struct module *module, en
 }
 
 /* A driver may put off loading a kernel's code until it is asked for by name. */
-status cuda_find_kernel(struct device *device, const struct module *module, enum tier tier,
-                        const char *name, const struct kernel **kernel, struct error *error)
+status cuda_find_kernel(struct device *device, const struct module *module, orch_tier tier,
+                        const char *name, const struct kernel **kernel, orch_error *error)
 {
     TRY(cuda_enter(device, error));
     cuda_take_turn();
@@ -94,7 +94,7 @@ static struct extent block_shape(struct extent extent)
 
 static status launch_window(struct device *device, struct stream *stream,
                             const struct launch *launch, struct extent block,
-                            struct launch_window window, struct error *error)
+                            struct launch_window window, orch_error *error)
 {
     void *parameters[] = {(void *)launch->arguments, &window};
     const CUresult result = driver_of(device)->launch(
@@ -107,7 +107,7 @@ static status launch_window(struct device *device, struct stream *stream,
 }
 
 status cuda_launch(struct device *device, struct stream *stream, const struct launch *launch,
-                   struct error *error)
+                   orch_error *error)
 {
     TRY(cuda_enter(device, error));
     const struct extent extent = launch->extent;

@@ -26,12 +26,11 @@ static const struct {
                       "install NCCL 2.14 or later, or add its folder to LD_LIBRARY_PATH"},
 };
 
-static enum library_state open_library(enum cuda_library library, void **handle,
-                                       struct error *error)
+static enum library_state open_library(enum cuda_library library, void **handle, orch_error *error)
 {
     char file[32];
     snprintf(file, sizeof file, "%s.so.%d", libraries[library].stem, libraries[library].release);
-    struct error reason;
+    orch_error reason;
     const enum library_state state = library_open(file, TOOLKIT_LIBRARY_FOLDER, handle, &reason);
     if (state != LIBRARY_LOADED)
         error_set(error, "%s cannot be loaded (%s): %s", libraries[library].name, reason.message,
@@ -39,7 +38,7 @@ static enum library_state open_library(enum cuda_library library, void **handle,
     return state;
 }
 
-bool cuda_library_is_installed(enum cuda_library library, struct error *reason)
+bool cuda_library_is_installed(enum cuda_library library, orch_error *reason)
 {
     void *handle = NULL;
     const enum library_state state = open_library(library, &handle, reason);
@@ -50,7 +49,7 @@ bool cuda_library_is_installed(enum cuda_library library, struct error *reason)
 
 static status find_symbols(enum cuda_library library, void *handle,
                            const struct library_symbol *symbols, int count, char *table,
-                           struct error *error)
+                           orch_error *error)
 {
     for (int index = 0; index < count; index++) {
         void *function = dlsym(handle, symbols[index].name);
@@ -63,7 +62,7 @@ static status find_symbols(enum cuda_library library, void *handle,
 }
 
 status cuda_library_load(enum cuda_library library, const struct library_symbol *symbols, int count,
-                         void *table, struct error *error)
+                         void *table, orch_error *error)
 {
     void *handle = NULL;
     if (open_library(library, &handle, error) != LIBRARY_LOADED)

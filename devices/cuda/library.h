@@ -18,9 +18,9 @@ struct library_symbol {
 /* Fills the table from the release of the library that matches this build's toolkit, which then
  * stays loaded. A missing library or symbol is STATUS_SYSTEM_FAILED, with the remedy. */
 status cuda_library_load(enum cuda_library library, const struct library_symbol *symbols, int count,
-                         void *table, struct error *error);
+                         void *table, orch_error *error);
 
 /* True of one that is there but broken, too. If not, `reason` has the remedy. */
-bool cuda_library_is_installed(enum cuda_library library, struct error *reason);
+bool cuda_library_is_installed(enum cuda_library library, orch_error *reason);
 
 #endif

@@ -11,7 +11,7 @@ static CUdeviceptr address_of(const void *memory)
 }
 
 static status allocate_from_driver(struct device *device, size_t bytes, void **memory,
-                                   struct error *error)
+                                   orch_error *error)
 {
     TRY(cuda_enter(device, error));
     CUdeviceptr address = 0;
@@ -30,7 +30,7 @@ static status allocate_from_driver(struct device *device, size_t bytes, void **m
 
 static void release_to_driver(struct device *device, void *memory)
 {
-    struct error ignored;
+    orch_error ignored;
     if (!memory)
         return;
     cuda_take_turn();
@@ -39,7 +39,7 @@ static void release_to_driver(struct device *device, void *memory)
     cuda_end_turn();
 }
 
-status cuda_allocate(struct device *device, size_t bytes, void **memory, struct error *error)
+status cuda_allocate(struct device *device, size_t bytes, void **memory, orch_error *error)
 {
     *memory = NULL;
     TRY(cuda_enter(device, error));
@@ -51,14 +51,14 @@ status cuda_allocate(struct device *device, size_t bytes, void **memory, struct 
 void cuda_release(struct device *device, void *memory)
 {
     struct reserve *reserve = &cuda_of(device)->reserve;
-    struct error ignored;
+    orch_error ignored;
     if (!reserve_holds(reserve, memory))
         release_to_driver(device, memory);
     else if (cuda_drain_own(device, &ignored) == STATUS_OK && !atomic_load(&card_of(device)->stuck))
         reserve_give_back(reserve, memory);
 }
 
-status cuda_reserve(struct device *device, size_t bytes, struct error *error)
+status cuda_reserve(struct device *device, size_t bytes, orch_error *error)
 {
     void *memory = NULL;
     TRY(allocate_from_driver(device, bytes, &memory, error));
@@ -88,7 +88,7 @@ static CUresult pin_nearby(const struct cuda_device *cuda, size_t bytes, void **
     return result;
 }
 
-status cuda_allocate_pinned(struct device *device, size_t bytes, void **memory, struct error *error)
+status cuda_allocate_pinned(struct device *device, size_t bytes, void **memory, orch_error *error)
 {
     *memory = NULL;
     TRY(cuda_enter(device, error));
@@ -103,7 +103,7 @@ status cuda_allocate_pinned(struct device *device, size_t bytes, void **memory, 
 
 void cuda_release_pinned(struct device *device, void *memory)
 {
-    struct error ignored;
+    orch_error ignored;
     if (!memory)
         return;
     cuda_take_turn();
@@ -124,7 +124,7 @@ static bool is_pinned(const struct driver *driver, const void *memory)
 }
 
 status cuda_copy(struct device *device, struct stream *stream, enum copy_direction direction,
-                 void *to, const void *from, size_t bytes, struct error *error)
+                 void *to, const void *from, size_t bytes, orch_error *error)
 {
     TRY(cuda_enter(device, error));
     if (bytes == 0)
@@ -148,7 +148,7 @@ status cuda_copy(struct device *device, struct stream *stream, enum copy_directi
 }
 
 status cuda_clear(struct device *device, struct stream *stream, void *memory, size_t bytes,
-                  struct error *error)
+                  orch_error *error)
 {
     TRY(cuda_enter(device, error));
     if (bytes == 0)
@@ -159,7 +159,7 @@ status cuda_clear(struct device *device, struct stream *stream, void *memory, si
     return cuda_note_queued(device, stream, error);
 }
 
-status cuda_enable_peer(struct device *device, struct device *peer, struct error *error)
+status cuda_enable_peer(struct device *device, struct device *peer, orch_error *error)
 {
     TRY(cuda_enter(device, error));
     const struct card *own = card_of(device), *other = card_of(peer);
@@ -174,7 +174,7 @@ status cuda_enable_peer(struct device *device, struct device *peer, struct error
 }
 
 status cuda_copy_to_peer(struct device *device, struct stream *stream, struct device *peer,
-                         void *to, const void *from, size_t bytes, struct error *error)
+                         void *to, const void *from, size_t bytes, orch_error *error)
 {
     TRY(cuda_enter(device, error));
     const CUresult result = driver_of(device)->copy_to_peer(

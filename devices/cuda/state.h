@@ -26,7 +26,7 @@ struct card {
     struct loaded_module *modules; /* guarded by the turn */
 
     pthread_mutex_t lock; /* guards the rest, and the streams' marks */
-    struct error loss;
+    orch_error loss;
     struct cuda_stream *streams; /* newest first */
     uint64_t streams_made;
 };
@@ -56,60 +56,60 @@ static inline const struct driver *driver_of(struct device *device)
 }
 
 /* cards.c */
-status cuda_list_cards(enum discovery_depth, double deadline, struct inventory *, struct error *);
-status card_find(int number, double deadline, struct card **card, struct error *error);
+status cuda_list_cards(enum discovery_depth, double deadline, struct inventory *, orch_error *);
+status card_find(int number, double deadline, struct card **card, orch_error *error);
 
 /* cuda.c. The first turns a result into a status; the second gives the device up, for the reason in
  * `error`; the third enters the context for a function that cannot fail. */
-status cuda_check(struct device *device, CUresult result, const char *what, struct error *error);
-status cuda_lose(struct device *device, struct error *error);
+status cuda_check(struct device *device, CUresult result, const char *what, orch_error *error);
+status cuda_lose(struct device *device, orch_error *error);
 bool cuda_try_enter(struct device *device);
 
 /* streams.c. Draining is cuda_settle without regard for abandoned streams. A device's own streams
  * are those made on this opening of the card, its links' aside. */
-status cuda_drain(struct device *, struct error *);
-status cuda_drain_own(struct device *, struct error *);
-status cuda_create_stream(struct device *, struct stream **, struct error *);
-status cuda_create_urgent_stream(struct device *, struct stream **, struct error *);
+status cuda_drain(struct device *, orch_error *);
+status cuda_drain_own(struct device *, orch_error *);
+status cuda_create_stream(struct device *, struct stream **, orch_error *);
+status cuda_create_urgent_stream(struct device *, struct stream **, orch_error *);
 void cuda_destroy_stream(struct device *, struct stream *);
 void cuda_abandon_stream(struct device *, struct stream *);
-status cuda_create_event(struct device *, struct event **, struct error *);
+status cuda_create_event(struct device *, struct event **, orch_error *);
 void cuda_destroy_event(struct device *, struct event *);
-status cuda_record(struct device *, struct stream *, struct event *, struct error *);
-status cuda_order_after(struct device *, struct stream *, struct event *, struct error *);
-status cuda_wait_event(struct device *, struct event *, struct error *);
-status cuda_wait_stream(struct device *, struct stream *, struct error *);
-status cuda_event_has_passed(struct device *, struct event *, bool *, struct error *);
-status cuda_elapsed(struct device *, struct event *, struct event *, double *, struct error *);
+status cuda_record(struct device *, struct stream *, struct event *, orch_error *);
+status cuda_order_after(struct device *, struct stream *, struct event *, orch_error *);
+status cuda_wait_event(struct device *, struct event *, orch_error *);
+status cuda_wait_stream(struct device *, struct stream *, orch_error *);
+status cuda_event_has_passed(struct device *, struct event *, bool *, orch_error *);
+status cuda_elapsed(struct device *, struct event *, struct event *, double *, orch_error *);
 
 /* cuda_note_queued for many operations at once. */
-status cuda_note_operations(struct device *, struct stream *, int operations, struct error *);
+status cuda_note_operations(struct device *, struct stream *, int operations, orch_error *);
 
 /* Between these two, a stream's work is being recorded, so it gets no marks, and no other thread
  * touches it. The first waits for the stream; the second returns the number of operations. */
-status cuda_withdraw_stream(struct device *, struct stream *, struct error *);
+status cuda_withdraw_stream(struct device *, struct stream *, orch_error *);
 int cuda_restore_stream(struct device *, struct stream *);
 
 /* memory.c */
-status cuda_allocate(struct device *, size_t, void **, struct error *);
+status cuda_allocate(struct device *, size_t, void **, orch_error *);
 void cuda_release(struct device *, void *);
-status cuda_reserve(struct device *, size_t, struct error *);
+status cuda_reserve(struct device *, size_t, orch_error *);
 void cuda_end_reserve(struct device *);
-status cuda_allocate_pinned(struct device *, size_t, void **, struct error *);
+status cuda_allocate_pinned(struct device *, size_t, void **, orch_error *);
 void cuda_release_pinned(struct device *, void *);
 status cuda_copy(struct device *, struct stream *, enum copy_direction, void *, const void *,
-                 size_t, struct error *);
-status cuda_clear(struct device *, struct stream *, void *, size_t, struct error *);
+                 size_t, orch_error *);
+status cuda_clear(struct device *, struct stream *, void *, size_t, orch_error *);
 
 /* launch.c */
-status cuda_find_kernel(struct device *, const struct module *, enum tier, const char *,
-                        const struct kernel **, struct error *);
-status cuda_launch(struct device *, struct stream *, const struct launch *, struct error *);
+status cuda_find_kernel(struct device *, const struct module *, orch_tier, const char *,
+                        const struct kernel **, orch_error *);
+status cuda_launch(struct device *, struct stream *, const struct launch *, orch_error *);
 
 /* graphs.c */
 status cuda_record_graph(struct device *, struct stream *, graph_function *, void *,
-                         struct graph **, struct error *);
-status cuda_replay_graph(struct device *, struct stream *, struct graph *, struct error *);
+                         struct graph **, orch_error *);
+status cuda_replay_graph(struct device *, struct stream *, struct graph *, orch_error *);
 void cuda_destroy_graph(struct device *, struct graph *);
 
 #endif

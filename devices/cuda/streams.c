@@ -71,7 +71,7 @@ static uint64_t count_passed_marks(struct card *card, uint64_t serial)
 
 /* Waits for an event of the stream with that serial or, without an event, for the whole stream. */
 static status await(struct device *device, uint64_t serial, CUevent event, CUstream stream,
-                    struct error *error)
+                    orch_error *error)
 {
     const struct driver *driver = driver_of(device);
     uint64_t passed = 0;
@@ -97,7 +97,7 @@ static status await(struct device *device, uint64_t serial, CUevent event, CUstr
 }
 
 status cuda_note_operations(struct device *device, struct stream *stream, int operations,
-                            struct error *error)
+                            orch_error *error)
 {
     struct cuda_stream *own = stream_of(stream);
     own->unmarked += operations;
@@ -118,7 +118,7 @@ status cuda_note_operations(struct device *device, struct stream *stream, int op
     return cuda_check(device, result, "recording an event", error);
 }
 
-status cuda_note_queued(struct device *device, struct stream *stream, struct error *error)
+status cuda_note_queued(struct device *device, struct stream *stream, orch_error *error)
 {
     return cuda_note_operations(device, stream, 1, error);
 }
@@ -133,7 +133,7 @@ static int set_withdrawn(struct card *card, struct cuda_stream *stream, bool wit
     return operations;
 }
 
-status cuda_withdraw_stream(struct device *device, struct stream *stream, struct error *error)
+status cuda_withdraw_stream(struct device *device, struct stream *stream, orch_error *error)
 {
     TRY(cuda_wait_stream(device, stream, error));
     set_withdrawn(card_of(device), stream_of(stream), true);
@@ -166,7 +166,7 @@ static void forget_stream(struct device *device, struct cuda_stream *stream)
 }
 
 static status create_stream(struct device *device, const struct device *owner, int priority,
-                            struct stream **stream, struct error *error)
+                            struct stream **stream, orch_error *error)
 {
     struct card *card = card_of(device);
     struct cuda_stream *own = calloc(1, sizeof *own);
@@ -190,13 +190,13 @@ static status create_stream(struct device *device, const struct device *owner, i
     return STATUS_OK;
 }
 
-status cuda_create_stream(struct device *device, struct stream **stream, struct error *error)
+status cuda_create_stream(struct device *device, struct stream **stream, orch_error *error)
 {
     TRY(cuda_enter(device, error));
     return create_stream(device, device, 0, stream, error);
 }
 
-status cuda_create_urgent_stream(struct device *device, struct stream **stream, struct error *error)
+status cuda_create_urgent_stream(struct device *device, struct stream **stream, orch_error *error)
 {
     TRY(cuda_enter(device, error));
     int least = 0, greatest = 0;
@@ -210,7 +210,7 @@ void cuda_destroy_stream(struct device *device, struct stream *stream)
 {
     if (!stream)
         return;
-    struct error ignored;
+    orch_error ignored;
     cuda_wait_stream(device, stream, &ignored);
     forget_stream(device, stream_of(stream));
 }
@@ -231,7 +231,7 @@ void cuda_abandon_stream(struct device *device, struct stream *stream)
     forget_stream(device, stream_of(stream));
 }
 
-status cuda_wait_stream(struct device *device, struct stream *stream, struct error *error)
+status cuda_wait_stream(struct device *device, struct stream *stream, orch_error *error)
 {
     TRY(cuda_enter(device, error));
     if (stream_of(stream)->withdrawn)
@@ -241,8 +241,7 @@ status cuda_wait_stream(struct device *device, struct stream *stream, struct err
 
 /* Other threads may keep their streams full, so this waits only for what each holds now. A
  * withdrawn stream holds nothing, and an event on it would become part of its graph. */
-static status await_streams(struct device *device, bool only_own, CUevent event,
-                            struct error *error)
+static status await_streams(struct device *device, bool only_own, CUevent event, orch_error *error)
 {
     struct card *card = card_of(device);
     for (uint64_t serial = UINT64_MAX;; serial--) {
@@ -260,7 +259,7 @@ static status await_streams(struct device *device, bool only_own, CUevent event,
     }
 }
 
-static status drain(struct device *device, bool only_own, struct error *error)
+static status drain(struct device *device, bool only_own, orch_error *error)
 {
     struct event *event = NULL;
     TRY(cuda_create_event(device, &event, error));
@@ -269,17 +268,17 @@ static status drain(struct device *device, bool only_own, struct error *error)
     return result;
 }
 
-status cuda_drain(struct device *device, struct error *error)
+status cuda_drain(struct device *device, orch_error *error)
 {
     return drain(device, false, error);
 }
 
-status cuda_drain_own(struct device *device, struct error *error)
+status cuda_drain_own(struct device *device, orch_error *error)
 {
     return drain(device, true, error);
 }
 
-status cuda_settle(struct device *device, struct error *error)
+status cuda_settle(struct device *device, orch_error *error)
 {
     TRY(cuda_drain(device, error));
     if (atomic_load(&card_of(device)->stuck))
@@ -287,7 +286,7 @@ status cuda_settle(struct device *device, struct error *error)
     return STATUS_OK;
 }
 
-status cuda_create_event(struct device *device, struct event **event, struct error *error)
+status cuda_create_event(struct device *device, struct event **event, orch_error *error)
 {
     TRY(cuda_enter(device, error));
     CUevent handle = NULL;
@@ -311,7 +310,7 @@ void cuda_destroy_event(struct device *device, struct event *event)
 }
 
 status cuda_record(struct device *device, struct stream *stream, struct event *event,
-                   struct error *error)
+                   orch_error *error)
 {
     TRY(cuda_enter(device, error));
     event_of(event)->stream = stream_of(stream)->serial;
@@ -322,7 +321,7 @@ status cuda_record(struct device *device, struct stream *stream, struct event *e
 }
 
 status cuda_order_after(struct device *device, struct stream *stream, struct event *event,
-                        struct error *error)
+                        orch_error *error)
 {
     TRY(cuda_enter(device, error));
     const CUresult result =
@@ -331,14 +330,14 @@ status cuda_order_after(struct device *device, struct stream *stream, struct eve
     return cuda_note_queued(device, stream, error);
 }
 
-status cuda_wait_event(struct device *device, struct event *event, struct error *error)
+status cuda_wait_event(struct device *device, struct event *event, orch_error *error)
 {
     TRY(cuda_enter(device, error));
     return await(device, event_of(event)->stream, event_of(event)->handle, NULL, error);
 }
 
 status cuda_event_has_passed(struct device *device, struct event *event, bool *passed,
-                             struct error *error)
+                             orch_error *error)
 {
     TRY(cuda_enter(device, error));
     const CUresult result = driver_of(device)->query_event(event_of(event)->handle);
@@ -349,7 +348,7 @@ status cuda_event_has_passed(struct device *device, struct event *event, bool *p
 }
 
 status cuda_elapsed(struct device *device, struct event *start, struct event *end, double *seconds,
-                    struct error *error)
+                    orch_error *error)
 {
     TRY(cuda_enter(device, error));
     float milliseconds = 0;

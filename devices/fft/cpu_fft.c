@@ -113,7 +113,7 @@ static void transform_shares(const void *arguments, const struct launch_window *
 }
 
 static status cpu_fft_transform(struct fft *fft, enum fft_direction direction, void *values,
-                                struct error *error)
+                                orch_error *error)
 {
     static const struct cpu_kernel kernel = {"transform_shares", transform_shares};
     const struct cpu_fft *self = (const struct cpu_fft *)fft;
@@ -199,7 +199,7 @@ static bool plan_axes(struct cpu_fft *self)
 
 static status cpu_fft_open(struct device *device, struct stream *stream,
                            const struct fft_shape *shape, void *workspace, struct fft **fft,
-                           struct error *error)
+                           orch_error *error)
 {
     (void)workspace;
     struct cpu_fft *self = malloc(sizeof *self);

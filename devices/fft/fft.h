@@ -25,12 +25,12 @@ struct fft_ops {
     /* `workspace` is device memory of fft_workspace_bytes, needed only while a transform runs.
      * STATUS_SYSTEM_FAILED, with the reason, where the library is missing or unusable. */
     status (*open)(struct device *, struct stream *, const struct fft_shape *, void *workspace,
-                   struct fft **, struct error *);
+                   struct fft **, orch_error *);
     void (*close)(struct fft *);
 
     /* Queued on the stream. If every axis is periodic, `values` is aligned to 32 bytes, and the
      * padding at the end of each row may be overwritten. */
-    status (*transform)(struct fft *, enum fft_direction, void *values, struct error *);
+    status (*transform)(struct fft *, enum fft_direction, void *values, orch_error *);
 };
 
 extern const struct fft_ops cpu_fft_ops;  /* FFTW */

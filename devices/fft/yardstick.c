@@ -57,7 +57,7 @@ static bool prepare(struct fft_yardstick *self)
 }
 
 status fft_yardstick_create(const int cells[3], int threads, struct fft_yardstick **yardstick,
-                            struct error *error)
+                            orch_error *error)
 {
     struct fft_yardstick *self = malloc(sizeof *self);
     if (!self)

@@ -10,7 +10,7 @@ struct fft_yardstick;
 
 /* Planning takes some seconds. `cells` is {x, y, z}, with 1 along z in 2-D. */
 status fft_yardstick_create(const int cells[3], int threads, struct fft_yardstick **yardstick,
-                            struct error *error);
+                            orch_error *error);
 void fft_yardstick_destroy(struct fft_yardstick *yardstick);
 
 /* Solves once, on the calling thread's OpenMP team, and returns the seconds that it took. */

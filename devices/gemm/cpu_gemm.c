@@ -50,7 +50,7 @@ static void *load_without_threads(void)
 }
 
 static status cpu_gemm_open(struct device *device, struct stream *stream, struct gemm **gemm,
-                            struct error *error)
+                            orch_error *error)
 {
     *gemm = NULL;
     void *library = load_without_threads();
@@ -126,8 +126,7 @@ static void multiply_tiles(const void *product, const struct launch_window *wind
             multiply_tile(product, member, tile);
 }
 
-static status cpu_gemm_multiply(struct gemm *gemm, const struct gemm_call *call,
-                                struct error *error)
+static status cpu_gemm_multiply(struct gemm *gemm, const struct gemm_call *call, orch_error *error)
 {
     /* A CPU device's kernels are these structs. */
     static const struct cpu_kernel kernel = {"multiply_tiles", multiply_tiles};

@@ -26,7 +26,7 @@ struct gemm;
 
 struct gemm_ops {
     /* STATUS_SYSTEM_FAILED, with the reason, where the library is missing or unusable. */
-    status (*open)(struct device *, struct stream *, struct gemm **, struct error *);
+    status (*open)(struct device *, struct stream *, struct gemm **, orch_error *);
     void (*close)(struct gemm *); /* takes NULL too */
 
     /* Whether the device lacks the format, so that inputs are shortened in software. */
@@ -34,7 +34,7 @@ struct gemm_ops {
 
     /* Queued on the stream. The inputs are left as they were. Emulation keeps a copy of them in
      * device memory. STATUS_BAD_INPUT for a size below 1, or rows that overlap. */
-    status (*multiply)(struct gemm *, const struct gemm_call *, struct error *);
+    status (*multiply)(struct gemm *, const struct gemm_call *, orch_error *);
 };
 
 #define OPENBLAS_FILE "libopenblas.so.0"

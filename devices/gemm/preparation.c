@@ -20,7 +20,7 @@ static struct extent stored_extent(const struct gemm_matrix *matrix, int rows, i
 }
 
 static status check_matrix(const struct gemm_matrix *matrix, struct extent extent,
-                           struct error *error)
+                           orch_error *error)
 {
     if (matrix->row_stride < extent.x || matrix->row_stride > INT_MAX)
         return FAIL(error, STATUS_BAD_INPUT,
@@ -30,7 +30,7 @@ static status check_matrix(const struct gemm_matrix *matrix, struct extent exten
 }
 
 static status reserve(struct gemm *gemm, struct shortened_copy *copy, size_t bytes,
-                      struct error *error)
+                      orch_error *error)
 {
     struct device *device = gemm->device;
     if (bytes <= copy->bytes)
@@ -44,7 +44,7 @@ static status reserve(struct gemm *gemm, struct shortened_copy *copy, size_t byt
 }
 
 static status shorten(struct gemm *gemm, enum gemm_precision precision, struct extent extent,
-                      struct shortened_copy *copy, struct gemm_matrix *matrix, struct error *error)
+                      struct shortened_copy *copy, struct gemm_matrix *matrix, orch_error *error)
 {
     struct device *device = gemm->device;
     const int64_t values = (int64_t)extent.x * extent.y;
@@ -65,7 +65,7 @@ static status shorten(struct gemm *gemm, enum gemm_precision precision, struct e
 }
 
 status gemm_prepare(struct gemm *gemm, const struct gemm_call *call, struct gemm_call *prepared,
-                    struct error *error)
+                    orch_error *error)
 {
     if (call->rows < 1 || call->columns < 1 || call->depth < 1 || call->batch < 1)
         return FAIL(error, STATUS_BAD_INPUT, "%d products of %d x %d by %d x %d are none at all",

@@ -17,7 +17,7 @@ struct gemm {
 /* Checks a call and gives the one to make in its place. Its row strides fit an int. Where the
  * precision is emulated, that is a GEMM_FP32 product of shortened copies, which it has queued. */
 status gemm_prepare(struct gemm *gemm, const struct gemm_call *call, struct gemm_call *prepared,
-                    struct error *error);
+                    orch_error *error);
 
 void gemm_release_copies(struct gemm *gemm);
 

@@ -30,7 +30,7 @@ static void *source_of(const struct link *link, const struct slot *slot)
     return is_card(link->from) ? slot->staging : slot->relay;
 }
 
-static status open_slot(const struct link *link, struct slot *slot, struct error *error)
+static status open_slot(const struct link *link, struct slot *slot, orch_error *error)
 {
     struct device *from = link->from.device, *to = link->to.device, *owner = relay_owner(link);
     if (is_card(link->from))
@@ -59,7 +59,7 @@ static void close_slot(const struct link *link, struct slot *slot)
 }
 
 status channel_open(struct route *route, int sender, size_t chunk_bytes, struct link **link,
-                    struct error *error)
+                    orch_error *error)
 {
     *link = malloc(sizeof **link);
     if (!*link)
@@ -81,7 +81,7 @@ status channel_open(struct route *route, int sender, size_t chunk_bytes, struct 
 }
 
 /* Until the chunk is filled, a delay is the sender's own; after that it is the link's. */
-static status await_arrival(const struct link *link, const struct slot *slot, struct error *error)
+static status await_arrival(const struct link *link, const struct slot *slot, orch_error *error)
 {
     struct route *route = link->route;
     struct device *from = link->from.device, *to = link->to.device;
@@ -104,7 +104,7 @@ void channel_close(struct link *link)
 {
     if (!link)
         return;
-    struct error ignored;
+    orch_error ignored;
     for (int slot = 0; slot < CHANNEL_SLOTS; slot++)
         if (!link->route->cut && link->slots[slot].on_its_way &&
             await_arrival(link, &link->slots[slot], &ignored) != STATUS_OK)
@@ -114,7 +114,7 @@ void channel_close(struct link *link)
     free(link);
 }
 
-static status retire(const struct link *link, struct slot *slot, struct error *error)
+static status retire(const struct link *link, struct slot *slot, orch_error *error)
 {
     if (!slot->on_its_way)
         return STATUS_OK;
@@ -132,7 +132,7 @@ static status retire(const struct link *link, struct slot *slot, struct error *e
 }
 
 static status dispatch(const struct link *link, struct slot *slot, struct stream *stream,
-                       struct error *error)
+                       orch_error *error)
 {
     const struct route_end from = link->from, to = link->to;
     const struct parcel parcel = {link->sender, source_of(link, slot), slot->destination,
@@ -150,7 +150,7 @@ static status dispatch(const struct link *link, struct slot *slot, struct stream
 }
 
 /* Whether a device still does new work, and does not just hide a sticky error or a hang. */
-static status check_health(struct device *device, void *scratch, struct error *error)
+static status check_health(struct device *device, void *scratch, orch_error *error)
 {
     struct stream *stream = NULL;
     TRY(device->ops->create_stream(device, &stream, error));
@@ -162,14 +162,14 @@ static status check_health(struct device *device, void *scratch, struct error *e
 }
 
 /* A failure ends the link. A dead card looks like a dead link, so both cards are then asked. */
-static status conclude(struct link *link, status result, struct error *error)
+static status conclude(struct link *link, status result, orch_error *error)
 {
     if (result == STATUS_OK)
         return STATUS_OK;
     route_cut(link->route);
     const struct checksum *ends[] = {&link->slots[0].departure, &link->slots[0].arrival};
     for (int end = 0; end < COUNT_OF(ends) && result != STATUS_DEVICE_LOST; end++) {
-        struct error loss;
+        orch_error loss;
         if (check_health(ends[end]->device, ends[end]->sums, &loss) == STATUS_DEVICE_LOST) {
             *error = loss;
             result = STATUS_DEVICE_LOST;
@@ -184,7 +184,7 @@ static status conclude(struct link *link, status result, struct error *error)
     return result;
 }
 
-static status still_sound(const struct link *link, struct error *error)
+static status still_sound(const struct link *link, orch_error *error)
 {
     if (link->failure != STATUS_OK)
         *error = link->reason;
@@ -192,7 +192,7 @@ static status still_sound(const struct link *link, struct error *error)
 }
 
 status link_reserve(struct link *link, void *destination, size_t bytes, void **source,
-                    struct error *error)
+                    orch_error *error)
 {
     TRY(still_sound(link, error));
     if (bytes > link->chunk_bytes || (uintptr_t)destination % 4 != 0)
@@ -208,7 +208,7 @@ status link_reserve(struct link *link, void *destination, size_t bytes, void **s
     return STATUS_OK;
 }
 
-status link_commit(struct link *link, struct stream *stream, struct error *error)
+status link_commit(struct link *link, struct stream *stream, orch_error *error)
 {
     TRY(still_sound(link, error));
     if (!link->reserved)
@@ -223,7 +223,7 @@ status link_commit(struct link *link, struct stream *stream, struct error *error
 }
 
 status link_send(struct link *link, struct stream *stream, void *destination, const void *source,
-                 size_t bytes, struct error *error)
+                 size_t bytes, orch_error *error)
 {
     struct device *from = link->from.device;
     for (size_t done = 0; done < bytes; done += link->chunk_bytes) {
@@ -237,7 +237,7 @@ status link_send(struct link *link, struct stream *stream, void *destination, co
     return STATUS_OK;
 }
 
-status link_flush(struct link *link, struct error *error)
+status link_flush(struct link *link, orch_error *error)
 {
     TRY(still_sound(link, error));
     for (int age = 0; age < CHANNEL_SLOTS; age++) {

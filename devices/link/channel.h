@@ -31,12 +31,12 @@ struct link {
     struct link_statistics statistics;
 
     status failure;
-    struct error reason;
+    orch_error reason;
 };
 
 /* The route stays the caller's, and outlives the channel. A failure cuts it. */
 status channel_open(struct route *route, int sender, size_t chunk_bytes, struct link **link,
-                    struct error *error);
+                    orch_error *error);
 void channel_close(struct link *link);
 
 #endif

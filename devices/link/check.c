@@ -5,7 +5,7 @@
 enum { CHECK_BYTES = 2 * LINK_CHUNK_BYTES + 4099 };
 
 status link_check(struct device *from, struct device *to, enum link_transport transport,
-                  double *bytes_per_second, struct error *error)
+                  double *bytes_per_second, orch_error *error)
 {
     struct link *link = NULL;
     TRY(link_open(from, to, transport, NULL, &link, error));

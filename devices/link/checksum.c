@@ -7,7 +7,7 @@ enum { BYTES_AN_ITEM = 256 };
 
 extern const struct module link_checksum_module;
 
-status checksum_open(struct checksum *checksum, struct device *device, struct error *error)
+status checksum_open(struct checksum *checksum, struct device *device, orch_error *error)
 {
     *checksum = (struct checksum){.device = device};
     TRY(device->ops->find_kernel(device, &link_checksum_module, TIER_F32, "checksum",
@@ -26,7 +26,7 @@ void checksum_close(struct checksum *checksum)
 }
 
 status checksum_queue(struct checksum *checksum, struct stream *stream, const void *data,
-                      size_t bytes, struct error *error)
+                      size_t bytes, orch_error *error)
 {
     /* A CPU reads fastest as one item, straight through. */
     struct device *device = checksum->device;

@@ -17,12 +17,12 @@ struct checksum {
 };
 
 /* Close it after a failure too. */
-status checksum_open(struct checksum *checksum, struct device *device, struct error *error);
+status checksum_open(struct checksum *checksum, struct device *device, orch_error *error);
 void checksum_close(struct checksum *checksum);
 
 /* Never takes a CPU's team, which may be at work for another thread. */
 status checksum_queue(struct checksum *checksum, struct stream *stream, const void *data,
-                      size_t bytes, struct error *error);
+                      size_t bytes, orch_error *error);
 
 /* Once the queued work is known to have run. */
 uint64_t checksum_value(const struct checksum *checksum);

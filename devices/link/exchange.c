@@ -8,7 +8,7 @@
 enum { PAGE_BYTES = 1 << 20, PAGE_WORDS = PAGE_BYTES / 4 };
 
 status exchange_open(struct exchange *exchange, struct device *first, struct device *second,
-                     size_t bytes, struct error *error)
+                     size_t bytes, orch_error *error)
 {
     *exchange = (struct exchange){.devices = {first, second}};
     for (int side = 0; side < 2; side++) {
@@ -43,7 +43,7 @@ static void make_pattern(uint32_t *page, uint32_t pattern, size_t offset, size_t
 }
 
 static status carry(const struct exchange *exchange, struct link *link, int way, int sends,
-                    size_t bytes, struct error *error)
+                    size_t bytes, orch_error *error)
 {
     for (int send = 0; send < sends; send++)
         TRY(link_send(link, exchange->streams[way], exchange->buffers[!way], exchange->buffers[way],
@@ -52,7 +52,7 @@ static status carry(const struct exchange *exchange, struct link *link, int way,
 }
 
 static status verify(struct exchange *exchange, struct link *link, int way, size_t bytes,
-                     uint32_t *expected, uint32_t *found, struct error *error)
+                     uint32_t *expected, uint32_t *found, orch_error *error)
 {
     struct device *from = exchange->devices[way], *to = exchange->devices[!way];
     const uint32_t pattern = ++exchange->patterns_sent;
@@ -77,7 +77,7 @@ static status verify(struct exchange *exchange, struct link *link, int way, size
 }
 
 status exchange_verify(struct exchange *exchange, struct link *link, int way, size_t bytes,
-                       struct error *error)
+                       orch_error *error)
 {
     uint32_t *pages = malloc((size_t)2 * PAGE_BYTES);
     if (!pages)
@@ -88,7 +88,7 @@ status exchange_verify(struct exchange *exchange, struct link *link, int way, si
 }
 
 static status read_clock(const struct exchange *exchange, int side, struct event *event,
-                         struct error *error)
+                         orch_error *error)
 {
     struct device *device = exchange->devices[side];
     TRY(device->ops->record(device, exchange->streams[side], event, error));
@@ -96,7 +96,7 @@ static status read_clock(const struct exchange *exchange, int side, struct event
 }
 
 status exchange_time(struct exchange *exchange, struct link *const links[2], struct trip trip,
-                     double *seconds, struct error *error)
+                     double *seconds, orch_error *error)
 {
     const int goal = (trip.way + trip.legs) % 2;
     const int side = exchange->devices[goal]->capabilities.is_host ? !goal : goal;

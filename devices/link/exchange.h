@@ -15,12 +15,12 @@ struct exchange {
 
 /* Close it after a failure too, and after the links. */
 status exchange_open(struct exchange *exchange, struct device *first, struct device *second,
-                     size_t bytes, struct error *error);
+                     size_t bytes, orch_error *error);
 void exchange_close(struct exchange *exchange);
 
 /* Sends a fresh pattern over a link that leads that way, and compares each byte on the host. */
 status exchange_verify(struct exchange *exchange, struct link *link, int way, size_t bytes,
-                       struct error *error);
+                       orch_error *error);
 
 struct trip {
     int way;   /* of the first leg */
@@ -32,6 +32,6 @@ struct trip {
 /* By the clock of the card where the trip ends, or else of the other device. `links` is indexed by
  * way. */
 status exchange_time(struct exchange *exchange, struct link *const links[2], struct trip trip,
-                     double *seconds, struct error *error);
+                     double *seconds, orch_error *error);
 
 #endif

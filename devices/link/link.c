@@ -31,7 +31,7 @@ struct candidate {
 };
 
 static status run_trial(struct candidate *candidate, struct exchange *exchange,
-                        struct link *links[2], struct error *error)
+                        struct link *links[2], orch_error *error)
 {
     struct route *route = candidate->route;
     TRY(exchange_open(exchange, route->ends[0].device, route->ends[1].device, TRIAL_BYTES, error));
@@ -50,7 +50,7 @@ static status run_trial(struct candidate *candidate, struct exchange *exchange,
 }
 
 static status try_transport(enum link_transport transport, struct device *from, struct device *to,
-                            struct candidate *candidate, struct error *error)
+                            struct candidate *candidate, orch_error *error)
 {
     status result = link_transport_is_installed(transport, error)
                         ? route_open(transport, from, to, &candidate->route, error)
@@ -75,14 +75,14 @@ static status try_transport(enum link_transport transport, struct device *from, 
 }
 
 /* The most dependable comes first, and a later one must be clearly faster to replace it. */
-static status choose_transport(struct device *from, struct device *to, struct warnings *warnings,
-                               struct candidate *best, struct error *error)
+static status choose_transport(struct device *from, struct device *to, orch_warnings *warnings,
+                               struct candidate *best, orch_error *error)
 {
     static const enum link_transport order[] = {LINK_HOST, LINK_PEER, LINK_NCCL};
     static const double margin = 1.05;
     status result = STATUS_OK;
     for (int index = 0; index < COUNT_OF(order); index++) {
-        struct error absence;
+        orch_error absence;
         if (!link_can_join(order[index], &from->capabilities, &to->capabilities) ||
             !link_transport_is_installed(order[index], &absence))
             continue;
@@ -91,8 +91,8 @@ static status choose_transport(struct device *from, struct device *to, struct wa
         if (result == STATUS_DEVICE_LOST)
             return result;
         if (result != STATUS_OK && !from->capabilities.is_host && !to->capabilities.is_host)
-            warn(warnings, "%s; it is not used, and setting link.transport skips this trial",
-                 error->message);
+            orch_warn(warnings, "%s; it is not used, and setting link.transport skips this trial",
+                      error->message);
         if (result == STATUS_OK && candidate.bytes_per_second > margin * best->bytes_per_second) {
             route_close(best->route);
             *best = candidate;
@@ -110,20 +110,20 @@ static bool share_a_card(const struct device *from, const struct device *to)
 }
 
 status link_open(struct device *from, struct device *to, enum link_transport transport,
-                 struct warnings *warnings, struct link **link, struct error *error)
+                 orch_warnings *warnings, struct link **link, orch_error *error)
 {
     *link = NULL;
     if (!link_can_join(transport, &from->capabilities, &to->capabilities)) {
-        warn(warnings,
-             "the %s transport joins only cards, so %s and %s are linked through the host",
-             link_transport_name(transport), from->id, to->id);
+        orch_warn(warnings,
+                  "the %s transport joins only cards, so %s and %s are linked through the host",
+                  link_transport_name(transport), from->id, to->id);
         transport = LINK_HOST;
     }
     if (share_a_card(from, to) && transport != LINK_HOST) {
         if (transport == LINK_NCCL)
-            warn(warnings,
-                 "NCCL cannot join two lanes on %s, so they are linked by a copy on the card",
-                 from->id);
+            orch_warn(warnings,
+                      "NCCL cannot join two lanes on %s, so they are linked by a copy on the card",
+                      from->id);
         transport = LINK_PEER;
     }
     struct candidate chosen = {0};

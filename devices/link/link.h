@@ -31,7 +31,7 @@ bool link_can_join(enum link_transport transport, const struct capabilities *fro
                    const struct capabilities *to);
 
 /* If not, `reason` says what is missing. */
-bool link_transport_is_installed(enum link_transport transport, struct error *reason);
+bool link_transport_is_installed(enum link_transport transport, orch_error *reason);
 
 /* The most device memory that a link takes at one end, NCCL's own buffers aside. */
 size_t link_sender_memory(const struct capabilities *from, const struct capabilities *to);
@@ -47,7 +47,7 @@ struct link;
  * NCCL is configured through the environment, so open links before starting threads that read it.
  * After STATUS_DEVICE_LOST, from here or below, device_is_lost tells which device it was. */
 status link_open(struct device *from, struct device *to, enum link_transport transport,
-                 struct warnings *warnings, struct link **link, struct error *error);
+                 orch_warnings *warnings, struct link **link, orch_error *error);
 
 /* Chunks that were not flushed may or may not arrive. Close a link before releasing anything else
  * on its devices: if one of them has hung, the link holds up the other. NULL does nothing. */
@@ -57,17 +57,17 @@ void link_close(struct link *link);
  * be put. Waits if two chunks are still on their way. `destination` is in the receiver's memory and
  * aligned to 4 bytes; between CPUs, `source` is the destination itself. */
 status link_reserve(struct link *link, void *destination, size_t bytes, void **source,
-                    struct error *error);
+                    orch_error *error);
 
 /* Sends the reserved chunk after the work now queued on the sender's stream. Does not wait. */
-status link_commit(struct link *link, struct stream *stream, struct error *error);
+status link_commit(struct link *link, struct stream *stream, orch_error *error);
 
 /* Reserves, copies and commits any number of bytes that lie in the sender's memory already. */
 status link_send(struct link *link, struct stream *stream, void *destination, const void *source,
-                 size_t bytes, struct error *error);
+                 size_t bytes, orch_error *error);
 
 /* Waits until every committed chunk has arrived with the checksum that it left with. */
-status link_flush(struct link *link, struct error *error);
+status link_flush(struct link *link, orch_error *error);
 
 struct link_statistics {
     enum link_transport transport; /* never LINK_AUTO */

@@ -30,20 +30,20 @@ struct nccl {
     ncclComm_t communicators[2];
 };
 
-static status load(struct nccl *nccl, struct error *error)
+static status load(struct nccl *nccl, orch_error *error)
 {
 #define NCCL_SYMBOL(name) {#name, offsetof(struct nccl, name)},
     static const struct library_symbol symbols[] = {NCCL_CALLS(NCCL_SYMBOL)};
     return cuda_library_load(LIBRARY_NCCL, symbols, COUNT_OF(symbols), nccl, error);
 }
 
-static bool nccl_is_installed(struct error *reason)
+static bool nccl_is_installed(orch_error *reason)
 {
     return cuda_library_is_installed(LIBRARY_NCCL, reason);
 }
 
 static status accept_result(const struct nccl *nccl, ncclResult_t result, const char *what,
-                            struct error *error)
+                            orch_error *error)
 {
     if (result == ncclSuccess || result == ncclInProgress)
         return STATUS_OK;
@@ -52,7 +52,7 @@ static status accept_result(const struct nccl *nccl, ncclResult_t result, const 
                 nccl->ncclGetErrorString(result));
 }
 
-static status poll_ranks(const struct nccl *nccl, const char *what, bool *busy, struct error *error)
+static status poll_ranks(const struct nccl *nccl, const char *what, bool *busy, orch_error *error)
 {
     *busy = false;
     for (int rank = 0; rank < nccl->ranks; rank++) {
@@ -67,7 +67,7 @@ static status poll_ranks(const struct nccl *nccl, const char *what, bool *busy, 
 
 /* Ends a group whose calls gave `inside`, and waits until NCCL has done its part on the host. */
 static status end_group(const struct route *route, status inside, const char *what,
-                        struct error *error)
+                        orch_error *error)
 {
     const struct nccl *nccl = route->state;
     const ncclResult_t ended = nccl->ncclGroupEnd();
@@ -86,7 +86,7 @@ static status end_group(const struct route *route, status inside, const char *wh
 }
 
 /* A rank belongs to the card whose context is current. */
-static status start_ranks(const struct route *route, ncclUniqueId id, struct error *error)
+static status start_ranks(const struct route *route, ncclUniqueId id, orch_error *error)
 {
     struct nccl *nccl = route->state;
     for (int rank = 0; rank < nccl->ranks; rank++) {
@@ -100,7 +100,7 @@ static status start_ranks(const struct route *route, ncclUniqueId id, struct err
     return STATUS_OK;
 }
 
-static status nccl_connect(struct route *route, struct error *error)
+static status nccl_connect(struct route *route, orch_error *error)
 {
     struct nccl *nccl = calloc(1, sizeof *nccl);
     if (!nccl)
@@ -117,7 +117,7 @@ static status nccl_connect(struct route *route, struct error *error)
 }
 
 static status post_both_sides(const struct route *route, const struct parcel *parcel,
-                              struct error *error)
+                              orch_error *error)
 {
     const struct nccl *nccl = route->state;
     const int sender = nccl->ranks == 1 ? 0 : parcel->sender;
@@ -136,8 +136,7 @@ static status post_both_sides(const struct route *route, const struct parcel *pa
     return accept_result(nccl, result, "sending", error);
 }
 
-static status launch_both_sides(struct route *route, const struct parcel *parcel,
-                                struct error *error)
+static status launch_both_sides(struct route *route, const struct parcel *parcel, orch_error *error)
 {
     /* A receive is a kernel that spins until its data comes, so it is held back until then. */
     TRY(route_hand_over(route, parcel, error));
@@ -148,7 +147,7 @@ static status launch_both_sides(struct route *route, const struct parcel *parcel
 
 /* The turn also gives every card the work of all communicators in one order, without which they can
  * deadlock. */
-static status nccl_send(struct route *route, const struct parcel *parcel, struct error *error)
+static status nccl_send(struct route *route, const struct parcel *parcel, orch_error *error)
 {
     cuda_take_turn();
     const status result = launch_both_sides(route, parcel, error);
@@ -156,7 +155,7 @@ static status nccl_send(struct route *route, const struct parcel *parcel, struct
     return result;
 }
 
-static status nccl_check(struct route *route, struct error *error)
+static status nccl_check(struct route *route, orch_error *error)
 {
     bool busy = false;
     return poll_ranks(route->state, "sending", &busy, error);

@@ -47,7 +47,7 @@ bool link_can_join(enum link_transport transport, const struct capabilities *fro
     return transport != LINK_NCCL || (from->nccl && to->nccl);
 }
 
-bool link_transport_is_installed(enum link_transport transport, struct error *reason)
+bool link_transport_is_installed(enum link_transport transport, orch_error *reason)
 {
     const struct transport_ops *ops = transports[transport].ops;
     if (!ops)
@@ -57,7 +57,7 @@ bool link_transport_is_installed(enum link_transport transport, struct error *re
 }
 
 /* A lane's kernel keeps a card full for a whole step. A checksum must not wait behind it. */
-static status open_end(struct route_end *end, struct error *error)
+static status open_end(struct route_end *end, orch_error *error)
 {
     const struct device_ops *ops = end->device->ops;
     return ops->create_urgent_stream ? ops->create_urgent_stream(end->device, &end->stream, error)
@@ -73,7 +73,7 @@ static void abandon_end(const struct route_end *end)
         ops->destroy_stream(end->device, end->stream);
 }
 
-static status connect_ends(struct route *route, struct error *error)
+static status connect_ends(struct route *route, orch_error *error)
 {
     TRY(open_end(&route->ends[0], error));
     TRY(open_end(&route->ends[1], error));
@@ -81,7 +81,7 @@ static status connect_ends(struct route *route, struct error *error)
 }
 
 status route_open(enum link_transport transport, struct device *first, struct device *second,
-                  struct route **route, struct error *error)
+                  struct route **route, orch_error *error)
 {
     *route = malloc(sizeof **route);
     if (!*route)
@@ -116,7 +116,7 @@ void route_close(struct route *route)
     free(route);
 }
 
-status route_hand_over(const struct route *route, const struct parcel *parcel, struct error *error)
+status route_hand_over(const struct route *route, const struct parcel *parcel, orch_error *error)
 {
     const struct route_end *from = &route->ends[parcel->sender],
                            *to = &route->ends[!parcel->sender];

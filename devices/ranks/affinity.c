@@ -28,7 +28,7 @@ static void look_around(const struct inventory *inventory, uint64_t sights[SIGHT
     }
 }
 
-status affinity_choose(struct ranks *ranks, struct affinity *affinity, struct error *error)
+status affinity_choose(struct ranks *ranks, struct affinity *affinity, orch_error *error)
 {
     *affinity = (struct affinity){.ranks_on_host = 1, .card_members = 1};
     if (ranks->count < 2)

@@ -14,7 +14,7 @@ struct affinity {
 
 /* All ranks call it, before they open any device. Ranks to which the launcher gave the same cores
  * divide them, and each process is confined to its part. Works for a process on its own too. */
-status affinity_choose(struct ranks *ranks, struct affinity *affinity, struct error *error);
+status affinity_choose(struct ranks *ranks, struct affinity *affinity, orch_error *error);
 
 /* Whether a device, by its id, is this rank's to use. */
 bool affinity_includes(const struct affinity *affinity, const char *id);

@@ -33,7 +33,7 @@ struct launcher launcher_query(void)
 }
 
 /* Never unloaded: it shuts MPI down at exit. */
-static status load_plugin(struct ranks *ranks, struct error *error)
+static status load_plugin(struct ranks *ranks, orch_error *error)
 {
     char path[PATH_MAX];
     if (!companion_find(MPI_PLUGIN_FILE, BUILT_PLUGIN, path))
@@ -47,7 +47,7 @@ static status load_plugin(struct ranks *ranks, struct error *error)
                       : FAIL(error, STATUS_SYSTEM_FAILED, "cannot load MPI: %s", dlerror());
 }
 
-status ranks_join(struct ranks *ranks, struct error *error)
+status ranks_join(struct ranks *ranks, orch_error *error)
 {
     *ranks = (struct ranks){.lock = PTHREAD_MUTEX_INITIALIZER};
     TRY(device_default_deadline(&ranks->deadline, error));
@@ -78,7 +78,7 @@ void ranks_leave(struct ranks *ranks)
         sleep(REPORTING_SECONDS); /* the launcher ends all ranks when the first of them exits */
 }
 
-void ranks_raise_alarm(struct ranks *ranks, status failure, const struct error *error)
+void ranks_raise_alarm(struct ranks *ranks, status failure, const orch_error *error)
 {
     if (!ranks->world)
         return;
@@ -103,7 +103,7 @@ void ranks_raise_alarm(struct ranks *ranks, status failure, const struct error *
     }
 }
 
-static status hear_alarm(struct ranks *ranks, struct error *error)
+static status hear_alarm(struct ranks *ranks, orch_error *error)
 {
     pthread_mutex_lock(&ranks->lock);
     if (ranks->listening && ranks->mpi->test(ranks->listening) != MESSAGE_PENDING) {
@@ -118,28 +118,28 @@ static status hear_alarm(struct ranks *ranks, struct error *error)
     return heard;
 }
 
-static status check_posted(const struct message *message, size_t size, struct error *error)
+static status check_posted(const struct message *message, size_t size, orch_error *error)
 {
     return message ? STATUS_OK
                    : FAIL(error, STATUS_SYSTEM_FAILED, "MPI refused a message of %zu bytes", size);
 }
 
 status ranks_post_send(struct ranks *ranks, const void *bytes, size_t size, int to, int tag,
-                       struct message **message, struct error *error)
+                       struct message **message, orch_error *error)
 {
     *message = size <= INT_MAX ? ranks->mpi->send(ranks->world, bytes, (int)size, to, tag) : NULL;
     return check_posted(*message, size, error);
 }
 
 status ranks_post_receive(struct ranks *ranks, void *bytes, size_t size, int from, int tag,
-                          struct message **message, struct error *error)
+                          struct message **message, orch_error *error)
 {
     *message =
         size <= INT_MAX ? ranks->mpi->receive(ranks->world, bytes, (int)size, from, tag) : NULL;
     return check_posted(*message, size, error);
 }
 
-status ranks_poll(struct ranks *ranks, struct message **message, struct error *error)
+status ranks_poll(struct ranks *ranks, struct message **message, orch_error *error)
 {
     const enum message_state state = *message ? ranks->mpi->test(*message) : MESSAGE_DONE;
     if (state == MESSAGE_PENDING)
@@ -149,7 +149,7 @@ status ranks_poll(struct ranks *ranks, struct message **message, struct error *e
                                  : FAIL(error, STATUS_SYSTEM_FAILED, "MPI lost a message");
 }
 
-status ranks_wait(struct ranks *ranks, struct message **message, struct error *error)
+status ranks_wait(struct ranks *ranks, struct message **message, orch_error *error)
 {
     struct deadline deadline = deadline_start(ranks->deadline);
     status result;
@@ -171,7 +171,7 @@ void ranks_abandon(struct ranks *ranks, struct message **message)
 }
 
 status ranks_send(struct ranks *ranks, const void *bytes, size_t size, int to, int tag,
-                  struct error *error)
+                  orch_error *error)
 {
     struct message *message;
     TRY(ranks_post_send(ranks, bytes, size, to, tag, &message, error));
@@ -179,7 +179,7 @@ status ranks_send(struct ranks *ranks, const void *bytes, size_t size, int to, i
 }
 
 status ranks_receive(struct ranks *ranks, void *bytes, size_t size, int from, int tag,
-                     struct error *error)
+                     orch_error *error)
 {
     struct message *message;
     TRY(ranks_post_receive(ranks, bytes, size, from, tag, &message, error));
@@ -187,7 +187,7 @@ status ranks_receive(struct ranks *ranks, void *bytes, size_t size, int from, in
 }
 
 status ranks_gather(struct ranks *ranks, const void *own, void *all, size_t size_of_each,
-                    struct error *error)
+                    orch_error *error)
 {
     struct message *message = ranks->mpi->gather(ranks->world, own, all, (int)size_of_each);
     TRY(check_posted(message, size_of_each, error));

@@ -20,7 +20,7 @@ struct launcher launcher_query(void);
 
 struct alarm {
     status status;
-    struct error error;
+    orch_error error;
 };
 
 /* All zeros is a process on its own, which may do nothing but leave. */
@@ -36,35 +36,35 @@ struct ranks {
 };
 
 /* All ranks call it. STATUS_BAD_INPUT if this build has no MPI, or not the launcher's. */
-status ranks_join(struct ranks *ranks, struct error *error);
+status ranks_join(struct ranks *ranks, orch_error *error);
 
 /* After an alarm, the first rank is given a moment to report before the others return. */
 void ranks_leave(struct ranks *ranks);
 
 /* Tells every other rank, unless the alarm has been raised already. */
-void ranks_raise_alarm(struct ranks *ranks, status failure, const struct error *error);
+void ranks_raise_alarm(struct ranks *ranks, status failure, const orch_error *error);
 
 /* Tags from FIRST_FREE_TAG on are the caller's. */
 enum { FIRST_FREE_TAG = 1 };
 
 /* The bytes must stay in place until the message has been waited for or abandoned. */
 status ranks_post_send(struct ranks *ranks, const void *bytes, size_t size, int to, int tag,
-                       struct message **message, struct error *error);
+                       struct message **message, orch_error *error);
 status ranks_post_receive(struct ranks *ranks, void *bytes, size_t size, int from, int tag,
-                          struct message **message, struct error *error);
+                          struct message **message, orch_error *error);
 
 /* Each takes a NULL message as done, and sets one that is over to NULL. MPI moves data only while
  * it is called, so poll between pieces of other work. */
-status ranks_poll(struct ranks *ranks, struct message **message, struct error *error);
-status ranks_wait(struct ranks *ranks, struct message **message, struct error *error);
+status ranks_poll(struct ranks *ranks, struct message **message, orch_error *error);
+status ranks_wait(struct ranks *ranks, struct message **message, orch_error *error);
 void ranks_abandon(struct ranks *ranks, struct message **message);
 
 /* These post and wait. All ranks gather, and each gets all ranks' bytes in order. */
 status ranks_send(struct ranks *ranks, const void *bytes, size_t size, int to, int tag,
-                  struct error *error);
+                  orch_error *error);
 status ranks_receive(struct ranks *ranks, void *bytes, size_t size, int from, int tag,
-                     struct error *error);
+                     orch_error *error);
 status ranks_gather(struct ranks *ranks, const void *own, void *all, size_t size_of_each,
-                    struct error *error);
+                    orch_error *error);
 
 #endif

@@ -16,7 +16,7 @@ static const struct backend *const backends[] = {&cuda_backend, &cpu_backend};
 
 static const double default_deadline = 30;
 
-status device_default_deadline(double *deadline, struct error *error)
+status device_default_deadline(double *deadline, orch_error *error)
 {
     const char *setting = getenv("ORCHESTRATE_DEADLINE");
     *deadline = default_deadline;
@@ -31,8 +31,7 @@ status device_default_deadline(double *deadline, struct error *error)
     return STATUS_OK;
 }
 
-status devices_discover(enum discovery_depth depth, struct inventory *inventory,
-                        struct error *error)
+status devices_discover(enum discovery_depth depth, struct inventory *inventory, orch_error *error)
 {
     memset(inventory, 0, sizeof *inventory);
     double deadline = 0;
@@ -87,8 +86,7 @@ static bool same_bus_id(const char *first, const char *second)
     return address >= 0 && address == bus_address(second);
 }
 
-static status no_such_device(const struct inventory *inventory, const char *name,
-                             struct error *error)
+static status no_such_device(const struct inventory *inventory, const char *name, orch_error *error)
 {
     struct text cards = {0};
     for (int index = 0; index < inventory->count; index++) {
@@ -106,7 +104,7 @@ static status no_such_device(const struct inventory *inventory, const char *name
 }
 
 status device_resolve(const struct inventory *inventory, const char *name,
-                      struct device_description *description, struct error *error)
+                      struct device_description *description, orch_error *error)
 {
     int number = 0;
     const struct backend *backend = backend_of(name, &number);
@@ -126,7 +124,7 @@ status device_resolve(const struct inventory *inventory, const char *name,
 }
 
 status device_open(const char *id, const struct device_options *options, struct device **device,
-                   struct error *error)
+                   orch_error *error)
 {
     *device = NULL;
     struct device_options resolved = options ? *options : (struct device_options){0};

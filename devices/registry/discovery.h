@@ -6,25 +6,24 @@
 #include "devices/description.h"
 
 /* A missing or broken driver is no failure: it leaves a note and a list without cards. */
-status devices_discover(enum discovery_depth depth, struct inventory *inventory,
-                        struct error *error);
+status devices_discover(enum discovery_depth depth, struct inventory *inventory, orch_error *error);
 
 /* The device that a user means by "cuda:N", a PCI bus id, "cpu", "cpu:0" or "cpu:1". A half of the
  * CPU has half its threads and memory. One that is absent or unusable is STATUS_BAD_INPUT. */
 status device_resolve(const struct inventory *inventory, const char *name,
-                      struct device_description *description, struct error *error);
+                      struct device_description *description, orch_error *error);
 
 /* The capabilities that are typical of devices with such an id, for one that cannot be asked. False
  * if no back end has ids of that form. */
 bool device_typical_capabilities(const char *id, struct capabilities *capabilities);
 
 /* ORCHESTRATE_DEADLINE, or else 30 seconds. */
-status device_default_deadline(double *deadline, struct error *error);
+status device_default_deadline(double *deadline, orch_error *error);
 
 /* Opens a device by the id in its description; `options` may be NULL. An id that names nothing is
  * STATUS_BAD_INPUT. A device may be open several times at once. */
 status device_open(const char *id, const struct device_options *options, struct device **device,
-                   struct error *error);
+                   orch_error *error);
 
 /* Whatever was made on the device must have been released. Closing NULL does nothing. */
 void device_close(struct device *device);

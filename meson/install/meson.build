@@ -5,7 +5,10 @@ liborchestrate = shared_library('orchestrate', link_whole: internals, dependenci
   link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   version: meson.project_version(), install: true)
 
-install_headers('../../orchestrator/orchestrate.h')
+install_headers('../../include/orchestrate.h')
+foreach header : ['description', 'model', 'results', 'settings', 'types']
+  install_headers('../../include/orchestrate/@0@.h'.format(header), subdir: 'orchestrate')
+endforeach
 install_headers('../../numerics/df64.h', '../../numerics/df64_math.h', subdir: 'orchestrate')
 import('pkgconfig').generate(liborchestrate,
   description: 'Runs a flow on one device while another checks it')

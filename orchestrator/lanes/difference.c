@@ -5,22 +5,15 @@
 
 #include "support/common.h"
 
-double relative_error(double gap, double scale)
-{
-    if (gap == 0)
-        return 0;
-    return isfinite(gap) && isfinite(scale) && scale > 0 ? gap / scale : INFINITY;
-}
-
 static status fetch_line(struct worker *worker, struct values values, int line, int length,
-                         void *host, struct error *error)
+                         void *host, orch_error *error)
 {
     return device_download(worker->device, worker->stream, host,
                            values_from(values, (int64_t)line * length).memory,
                            (size_t)length * tier_bytes(values.tier), error);
 }
 
-static double gap_at(const void *a, enum tier a_tier, const void *b, enum tier b_tier, size_t x)
+static double gap_at(const void *a, orch_tier a_tier, const void *b, orch_tier b_tier, size_t x)
 {
     if (a_tier != TIER_DF64 || b_tier != TIER_DF64)
         return tier_get(a_tier, a, x) - tier_get(b_tier, b, x);
@@ -29,7 +22,7 @@ static double gap_at(const void *a, enum tier a_tier, const void *b, enum tier b
 }
 
 status line_search(struct worker *worker, struct values a, struct values b, int line, int length,
-                   double threshold, struct line_findings *findings, struct error *error)
+                   double threshold, struct line_findings *findings, orch_error *error)
 {
     void *a_line = worker->host, *b_line = (double *)worker->host + length;
     TRY(fetch_line(worker, a, line, length, a_line, error));
@@ -54,7 +47,7 @@ status line_search(struct worker *worker, struct values a, struct values b, int 
     return STATUS_OK;
 }
 
-static void region_include(struct region *region, const int cell[3])
+static void region_include(orch_region *region, const int cell[3])
 {
     const bool empty = region_cells(region) == 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -66,12 +59,11 @@ static void region_include(struct region *region, const int cell[3])
 }
 
 static status extend(struct difference *difference, struct worker *worker,
-                     const struct chunk *chunk, int line, struct values a, struct values b,
-                     struct error *error)
+                     const struct chunk *chunk, int line, double threshold, struct values a,
+                     struct values b, orch_error *error)
 {
     struct line_findings found;
-    TRY(line_search(worker, a, b, line, chunk->region.size[0], difference->threshold, &found,
-                    error));
+    TRY(line_search(worker, a, b, line, chunk->region.size[0], threshold, &found, error));
     int cell[3];
     chunk_line_start(chunk, line, cell);
     if (found.first <= found.last) {
@@ -95,36 +87,38 @@ static bool add_line(struct gap *gap, const double *figures)
 }
 
 status difference_add(struct difference *difference, struct worker *worker,
-                      const struct state_layout *layout, const struct chunk *chunk, struct values a,
-                      struct values b, struct error *error)
+                      const struct system *system, enum view view, const struct chunk *chunk,
+                      struct values a, struct values b, orch_error *error)
 {
     const int length = chunk->region.size[0];
     TRY(reducer_compare(&worker->reducer, a, b, chunk->lines, length, error));
 
-    int worst_line[QUANTITY_COUNT] = {-1, -1, -1};
+    int after_worst[ORCH_MAX_GROUPS] = {0}; /* of the lines that hold a new largest gap */
     for (int line = 0; line < chunk->lines; line++) {
         const int component = line % chunk->components;
-        if (layout && !layout->components[component].compared)
+        const int quantity = system_quantity(system, view, component);
+        if (view == VIEW_STATE && system->groups[quantity].derived)
             continue;
-        const enum quantity quantity = layout                        ? QUANTITY_STATE
-                                       : component == FIELD_PRESSURE ? QUANTITY_PRESSURE
-                                                                     : QUANTITY_VELOCITY;
         const double *figures = worker->reducer.figures + line * COMPARISON_FIGURES;
+        const double threshold = difference->thresholds[quantity];
         if (add_line(&difference->gaps[quantity], figures))
-            worst_line[quantity] = line;
+            after_worst[quantity] = line + 1;
         difference->reference_signature = XXH3_64bits_withSeed(
             figures + LINE_REFERENCE_SUM, 2 * sizeof *figures, difference->reference_signature);
-        if (difference->threshold > 0 && quantity != QUANTITY_PRESSURE &&
-            figures[LINE_LARGEST] >= difference->threshold)
-            TRY(extend(difference, worker, chunk, line, a, b, error));
+        if (difference->component_sums)
+            difference->component_sums[component] += figures[LINE_SUM];
+        if (threshold > 0 && figures[LINE_LARGEST] >= threshold)
+            TRY(extend(difference, worker, chunk, line, threshold, a, b, error));
     }
 
-    for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-        if (worst_line[quantity] >= 0) {
-            struct line_findings found;
-            TRY(line_search(worker, a, b, worst_line[quantity], length, INFINITY, &found, error));
-            chunk_line_start(chunk, worst_line[quantity], difference->gaps[quantity].cell);
-            difference->gaps[quantity].cell[0] += found.largest;
-        }
+    for (int quantity = 0; quantity < ORCH_MAX_GROUPS; quantity++) {
+        const int line = after_worst[quantity] - 1;
+        if (line < 0)
+            continue;
+        struct line_findings found;
+        TRY(line_search(worker, a, b, line, length, INFINITY, &found, error));
+        chunk_line_start(chunk, line, difference->gaps[quantity].cell);
+        difference->gaps[quantity].cell[0] += found.largest;
+    }
     return STATUS_OK;
 }

@@ -4,10 +4,7 @@
 
 #include "orchestrator/lanes/worker.h"
 
-/* Components are compared in groups. */
-enum quantity { QUANTITY_STATE, QUANTITY_VELOCITY, QUANTITY_PRESSURE, QUANTITY_COUNT };
-
-/* Of a - b, with b as the reference, in the solver's units. */
+/* Of a - b, with b as the reference, in the units of the view. */
 struct gap {
     double largest; /* infinite if a value is not finite */
     int cell[3];    /* where that is */
@@ -15,22 +12,22 @@ struct gap {
     double reference_largest, reference_sum, reference_squares;
 };
 
-/* Start from zeros, or from a positive `threshold` to learn `extent`. */
+/* Start from zeros, and then set what is wanted. */
 struct difference {
-    struct gap gaps[QUANTITY_COUNT];
-    uint64_t reference_signature; /* changes with almost any change in b */
+    struct gap gaps[ORCH_MAX_GROUPS]; /* of each group, or of each field */
+    uint64_t reference_signature;     /* changes with almost any change in b */
 
-    double threshold;
-    struct region extent; /* of the cells whose state or velocity differs by that much or more */
+    double *component_sums; /* if set, each component's sum of a - b is added there */
+    /* For each of those that is positive, `extent` grows to hold the cells that differ by that much
+     * or more. */
+    double thresholds[ORCH_MAX_GROUPS];
+    orch_region extent;
 };
 
-/* Adds a chunk of VIEW_STATE, given its layout, or with NULL of VIEW_FLOW. Waits. */
+/* Adds a chunk of a view, but for the state's derived groups. Waits. */
 status difference_add(struct difference *difference, struct worker *worker,
-                      const struct state_layout *layout, const struct chunk *chunk, struct values a,
-                      struct values b, struct error *error);
-
-/* The largest gap over a scale: 0 for equal values whatever the scale, and never NaN. */
-double relative_error(double gap, double scale);
+                      const struct system *system, enum view view, const struct chunk *chunk,
+                      struct values a, struct values b, orch_error *error);
 
 /* Places along a line. With no value at or over the threshold, `first` is past `last`. */
 struct line_findings {
@@ -40,6 +37,6 @@ struct line_findings {
 /* Looks through one line of a - b, or of `a` alone if `b` has no memory, by magnitude. A value that
  * is not finite counts as the largest. Uses the worker's host buffer. */
 status line_search(struct worker *worker, struct values a, struct values b, int line, int length,
-                   double threshold, struct line_findings *findings, struct error *error);
+                   double threshold, struct line_findings *findings, orch_error *error);
 
 #endif

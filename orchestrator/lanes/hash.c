@@ -1,6 +1,6 @@
 #include "orchestrator/lanes/hash.h"
 
-void state_hash_begin(struct state_hash *hash, enum tier tier)
+void state_hash_begin(struct state_hash *hash, orch_tier tier)
 {
     hash->value_bytes = tier_bytes(tier);
     XXH64_reset(&hash->rows, 0);

@@ -6,14 +6,14 @@
 #include <xxhash.h>
 
 #include "numerics/tier.h"
-#include "physics/chunks.h"
+#include "orchestrator/boxes/chunks.h"
 
 struct state_hash {
     XXH64_state_t rows;
     size_t value_bytes;
 };
 
-void state_hash_begin(struct state_hash *hash, enum tier tier);
+void state_hash_begin(struct state_hash *hash, orch_tier tier);
 void state_hash_add(struct state_hash *hash, const struct chunk *chunk, const void *values);
 uint64_t state_hash_value(const struct state_hash *hash);
 

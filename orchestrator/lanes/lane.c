@@ -1,6 +1,19 @@
 #include "orchestrator/lanes/lane.h"
 
+#include <string.h>
+
 #include "support/common.h"
+
+struct lane lane_make(struct worker *worker, const struct system *system, orch_tier tier,
+                      orch_warnings *warnings)
+{
+    return (struct lane){.name = worker->device ? worker->device->id : "",
+                         .worker = worker,
+                         .warnings = warnings,
+                         .system = system,
+                         .model = system->model,
+                         .tier = tier};
+}
 
 void lane_post(struct lane *lane, job_function *function, void *context)
 {
@@ -10,22 +23,22 @@ void lane_post(struct lane *lane, job_function *function, void *context)
     worker_post(lane->worker, &lane->job);
 }
 
-status lane_await(struct lane *lane, struct error *error)
+status lane_await(struct lane *lane, orch_error *error)
 {
     return worker_await(lane->worker, &lane->job, error);
 }
 
-status lane_call(struct lane *lane, job_function *function, void *context, struct error *error)
+status lane_call(struct lane *lane, job_function *function, void *context, orch_error *error)
 {
     lane_post(lane, function, context);
     return lane_await(lane, error);
 }
 
-status lanes_await(struct lane *lanes, int count, struct error *error)
+status lanes_await(struct lane *lanes, int count, orch_error *error)
 {
     status gravest = STATUS_OK;
     for (int index = 0; index < count; index++) {
-        struct error own;
+        orch_error own;
         const status result = lane_await(&lanes[index], &own);
         if (result > gravest) {
             gravest = result;
@@ -36,104 +49,104 @@ status lanes_await(struct lane *lanes, int count, struct error *error)
 }
 
 status lanes_call(struct lane *lanes, int count, job_function *function, void *context,
-                  struct error *error)
+                  orch_error *error)
 {
     for (int index = 0; index < count; index++)
         lane_post(&lanes[index], function, context);
     return lanes_await(lanes, count, error);
 }
 
-static void drop_solver(struct lane *lane)
+static void drop_instance(struct lane *lane)
 {
-    jitter_close(&lane->jitter);
-    if (lane->solver)
-        lane->solver->ops->destroy(lane->solver);
-    lane->solver = NULL;
+    if (lane->instance.model)
+        lane->model->destroy(&lane->instance);
+    lane->instance.model = NULL;
 }
 
-status lane_prepare(struct lane *lane, const struct box *box, struct error *error)
+status lane_prepare(struct lane *lane, const orch_box *box, orch_error *error)
 {
-    if (lane->solver && lane->solver->setup.tier == lane->tier &&
-        memcmp(&lane->solver->setup.box, box, sizeof *box) == 0)
+    orch_instance *instance = &lane->instance;
+    if (instance->model && instance->tier == lane->tier &&
+        memcmp(&instance->box, box, sizeof *box) == 0)
         return STATUS_OK;
-    drop_solver(lane);
-    const struct solver_setup setup = {
-        .problem = &lane->problem,
+    drop_instance(lane);
+    *instance = (orch_instance){
+        .model = lane->model,
+        .config = lane->system->config,
+        .description = &lane->system->description,
         .box = *box,
+        .tier = lane->tier,
+        .lane = lane->index,
+        .threads = MAX(lane->worker->device->threads, 1),
+        .warnings = lane->warnings,
+        .recorded = lane->recorded,
+        .passing = lane->passing,
         .device = lane->worker->device,
         .stream = lane->worker->stream,
-        .tier = lane->tier,
-        .first_lane = lane->index == 0,
-        .warnings = lane->warnings,
+        .workspace = &lane->worker->workspace,
     };
-    if (lane->delegate)
-        return lane->delegate->create(lane->delegate, &setup, &lane->solver, error);
-    TRY(lane->problem.solver->create(&setup, &lane->solver, error));
-    if (lane->noisy)
-        TRY(jitter_open(&lane->jitter, lane->solver, lane->seed, lane->index, error));
-    return STATUS_OK;
+    const status result = lane->model->create(instance, error);
+    if (result != STATUS_OK && !instance->content)
+        instance->model = NULL;
+    if (result != STATUS_OK)
+        drop_instance(lane);
+    return result;
 }
 
-status lane_initialise(struct lane *lane, void *context, struct error *error)
+status lane_initialise(struct lane *lane, void *context, orch_error *error)
 {
     (void)context;
-    const struct box domain = grid_box(&lane->problem.grid);
+    const orch_box domain = grid_box(&lane->system->grid);
     TRY(lane_prepare(lane, &domain, error));
-    lane->solver->step = 0;
-    return lane->solver->ops->initialise(lane->solver, error);
+    lane->instance.step = 0;
+    return lane->model->initialise(&lane->instance, error);
 }
 
-status lane_queue_steps(struct lane *lane, int64_t until, struct error *error)
+status lane_queue_steps(struct lane *lane, int64_t until, orch_error *error)
 {
-    struct solver *solver = lane->solver;
+    orch_instance *instance = &lane->instance;
     const double start = wall_seconds();
-    const int64_t steps = until - solver->step;
-
-    while (solver->step < until) {
-        const bool drill_ahead = lane->drill && lane->drill->step > solver->step;
-        const int64_t stop = drill_ahead ? MIN(until, lane->drill->step) : until;
-        if (lane->delegate)
-            TRY(lane->delegate->advance(lane->delegate, stop, error));
-        else
-            TRY(solver->ops->advance(solver, lane->noisy ? 1 : stop - solver->step, error));
-        if (lane->noisy)
-            TRY(jitter_apply(&lane->jitter, error));
-        if (lane->drill)
-            TRY(drill_fire_if_due(lane->drill, solver, lane->worker, error));
+    while (instance->step < until) {
+        const bool injection_ahead = lane->injection && lane->injection->step > instance->step;
+        const int64_t stop = injection_ahead ? MIN(until, lane->injection->step) : until;
+        const int64_t steps = lane->perturbed ? 1 : stop - instance->step;
+        TRY(lane->model->advance(instance, steps, error));
+        instance->step += steps;
+        lane->cell_steps += (double)steps * (double)region_cells(&instance->box.region);
+        if (lane->perturbed)
+            TRY(lane->model->perturb(instance, lane->seed, error));
+        if (lane->injection)
+            TRY(injection_fire_if_due(lane->injection, instance, lane->worker, error));
     }
-    lane->busy = !lane->worker->device->capabilities.is_host;
-    lane->cell_steps += (double)steps * (double)region_cells(&solver->setup.box.region);
+    instance->busy = !lane->worker->device->capabilities.is_host;
     lane->seconds += wall_seconds() - start;
     return STATUS_OK;
 }
 
-status lane_finish_steps(struct lane *lane, struct error *error)
+status lane_finish_steps(struct lane *lane, orch_error *error)
 {
     struct device *device = lane->worker->device;
     const double start = wall_seconds();
-    if (lane->busy)
+    if (lane->instance.busy)
         TRY(device->ops->wait_stream(device, lane->worker->stream, error));
-    lane->busy = false;
+    lane->instance.busy = false;
     lane->seconds += wall_seconds() - start;
     return STATUS_OK;
 }
 
-status lane_advance(struct lane *lane, void *context, struct error *error)
+status lane_advance(struct lane *lane, void *context, orch_error *error)
 {
     TRY(lane_queue_steps(lane, *(const int64_t *)context, error));
     return lane_finish_steps(lane, error);
 }
 
-status lane_dismantle(struct lane *lane, void *context, struct error *error)
+status lane_dismantle(struct lane *lane, void *context, orch_error *error)
 {
     (void)context;
     (void)error;
-    drop_solver(lane);
-    sampler_close(lane->sampler);
-    lane->sampler = NULL;
-    recorder_destroy(lane->recorder);
-    lane->recorder = NULL;
-    spool_close(lane->spool);
-    lane->spool = NULL;
+    drop_instance(lane);
+    if (lane->recording)
+        lane->recording->close_recorder(&lane->recorder);
+    lane->recording = NULL;
     return STATUS_OK;
 }

@@ -5,23 +5,21 @@
 /* Between two CPUs a parcel is many chunks, or waking the lanes would cost more than comparing. */
 enum { PARCEL_VALUES = 1 << 20 };
 
-static struct chunk_limit parcel_limit(const struct problem *problem)
+static struct chunk_limit parcel_limit(const struct system *system)
 {
-    struct state_layout layout;
-    problem->solver->describe_state(problem, &layout);
-    const int64_t components = MAX(layout.count, FLOW_FIELD_COUNT);
-    const int64_t values = MIN(PARCEL_VALUES, components * grid_cells(&problem->grid));
-    return (struct chunk_limit){(int)MAX(values, components * problem->grid.cells[0]), INT32_MAX};
+    const int64_t components = system_widest_view(system);
+    const int64_t values = MIN(PARCEL_VALUES, components * grid_cells(&system->grid));
+    return (struct chunk_limit){(int)MAX(values, components * system->grid.cells[0]), INT32_MAX};
 }
 
-double pair_bytes(const struct problem *problem)
+double pair_bytes(const struct system *system)
 {
-    return 2.0 * parcel_limit(problem).values * sizeof(double);
+    return 2.0 * parcel_limit(system).values * sizeof(double);
 }
 
-status pair_open(struct pair *pair, struct lane *lanes, struct link *link, struct error *error)
+status pair_open(struct pair *pair, struct lane *lanes, struct link *link, orch_error *error)
 {
-    *pair = (struct pair){.lanes = lanes, .link = link, .limit = parcel_limit(&lanes->problem)};
+    *pair = (struct pair){.lanes = lanes, .link = link, .limit = parcel_limit(lanes->system)};
     struct device *device = lanes[1].worker->device;
     for (int slot = 0; slot < 2; slot++)
         TRY(device->ops->allocate(device, (size_t)pair->limit.values * sizeof(double),
@@ -41,33 +39,33 @@ void pair_close(struct pair *pair)
 struct parcel {
     struct pair *pair;
     enum view view;
-    struct region region;
+    orch_region region;
     void *inbox;
     struct difference *difference;
 };
 
-static status send_parcel(struct lane *lane, void *context, struct error *error)
+static status send_parcel(struct lane *lane, void *context, orch_error *error)
 {
     const struct parcel *parcel = context;
     TRY(lane_send(lane, parcel->pair->link, parcel->view, &parcel->region, parcel->inbox, error));
     return link_flush(parcel->pair->link, error);
 }
 
-status lane_compare(struct lane *lane, enum view view, const struct region *region,
-                    struct values theirs, struct difference *difference, struct error *error)
+status lane_compare(struct lane *lane, enum view view, const orch_region *region,
+                    struct values theirs, struct difference *difference, orch_error *error)
 {
-    const struct state_layout *layout = view == VIEW_STATE ? &lane->layout : NULL;
+
     for (struct chunk chunk = chunk_first(region, lane_components(lane, view), lane->worker->limit);
          chunk.rows; chunk_next(&chunk)) {
         struct values own;
         TRY(lane_export(lane, view, chunk.region, &own, error));
-        TRY(difference_add(difference, lane->worker, layout, &chunk,
+        TRY(difference_add(difference, lane->worker, lane->system, view, &chunk,
                            values_from(theirs, chunk.first_value), own, error));
     }
     return STATUS_OK;
 }
 
-static status compare_parcel(struct lane *lane, void *context, struct error *error)
+static status compare_parcel(struct lane *lane, void *context, orch_error *error)
 {
     const struct parcel *parcel = context;
     const struct values theirs = {parcel->inbox, parcel->pair->lanes[0].tier};
@@ -75,10 +73,10 @@ static status compare_parcel(struct lane *lane, void *context, struct error *err
 }
 
 status pair_compare(struct pair *pair, enum view view, struct difference *difference,
-                    struct error *error)
+                    orch_error *error)
 {
     struct lane *lanes = pair->lanes;
-    const struct region domain = grid_region(&lanes->problem.grid);
+    const orch_region domain = grid_region(&lanes->system->grid);
     struct parcel parcels[2];
     int slot = 0;
     for (struct chunk chunk = chunk_first(&domain, lane_components(lanes, view), pair->limit);

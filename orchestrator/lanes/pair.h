@@ -7,8 +7,8 @@
 
 /* Within a job: adds to the difference a region's view, which lies in the lane's device memory,
  * with the lane's own as the reference. */
-status lane_compare(struct lane *lane, enum view view, const struct region *region,
-                    struct values theirs, struct difference *difference, struct error *error);
+status lane_compare(struct lane *lane, enum view view, const orch_region *region,
+                    struct values theirs, struct difference *difference, orch_error *error);
 
 struct pair {
     struct lane *lanes; /* two */
@@ -18,20 +18,20 @@ struct pair {
 };
 
 /* The memory that a pair takes on the second lane's device. */
-double pair_bytes(const struct problem *problem);
+double pair_bytes(const struct system *system);
 
 /* Close it whether or not this succeeds. */
-status pair_open(struct pair *pair, struct lane *lanes, struct link *link, struct error *error);
+status pair_open(struct pair *pair, struct lane *lanes, struct link *link, orch_error *error);
 void pair_close(struct pair *pair);
 
 static inline bool pair_is_mirrored(const struct pair *pair)
 {
-    return pair->lanes[1].problem.grid.mirror_axis != NO_AXIS;
+    return pair->lanes[1].system->grid.mirror_axis != NO_AXIS;
 }
 
-/* Adds VIEW_STATE or VIEW_FLOW to the difference, with the second lane as the reference. A mirrored
- * lane is reflected back, and has only VIEW_FLOW. */
+/* Adds VIEW_STATE or VIEW_FIELDS to the difference, with the second lane as the reference. A
+ * mirrored lane is reflected back, and has only VIEW_FIELDS. */
 status pair_compare(struct pair *pair, enum view view, struct difference *difference,
-                    struct error *error);
+                    orch_error *error);
 
 #endif

@@ -9,13 +9,11 @@
 enum { CPU_CHUNK_VALUES = 1 << 15, GPU_CHUNK_VALUES = 1 << 21, VALUES_FOR_A_LINE = 64 };
 enum { GPU_BYTES_FOR_A_VALUE = 1024 }; /* so that the buffers take under 3% of any card */
 
-static struct chunk_limit chunk_limit(const struct problem *problem,
+static struct chunk_limit chunk_limit(const struct system *system,
                                       const struct machine_device *device)
 {
-    struct state_layout layout;
-    problem->solver->describe_state(problem, &layout);
-    const int components = MAX(layout.count, MOMENTS);
-    const struct region domain = grid_region(&problem->grid);
+    const int components = MAX(system_widest_view(system), WORKSPACE_LEAST_COMPONENTS);
+    const orch_region domain = grid_region(&system->grid);
 
     const int64_t on_a_card =
         (int64_t)MIN(GPU_CHUNK_VALUES, device->memory_bytes / GPU_BYTES_FOR_A_VALUE);
@@ -29,16 +27,16 @@ static struct chunk_limit chunk_limit(const struct problem *problem,
     };
 }
 
-double worker_bytes(const struct problem *problem, const struct machine_device *device)
+double worker_bytes(const struct system *system, const struct machine_device *device)
 {
-    const struct chunk_limit limit = chunk_limit(problem, device);
+    const struct chunk_limit limit = chunk_limit(system, device);
     const int buffers = device->capabilities.is_host ? 3 : 2;
     return (double)buffers * limit.values * sizeof(double) + (double)reducer_bytes(limit.lines);
 }
 
-size_t worker_chunk_bytes(const struct problem *problem, const struct machine_device *device)
+size_t worker_chunk_bytes(const struct system *system, const struct machine_device *device)
 {
-    return (size_t)chunk_limit(problem, device).values * sizeof(double);
+    return (size_t)chunk_limit(system, device).values * sizeof(double);
 }
 
 static void *serve(void *context)
@@ -65,12 +63,7 @@ static void *serve(void *context)
     return NULL;
 }
 
-struct sample_room worker_room(struct worker *worker)
-{
-    return (struct sample_room){worker->limit, worker->view, worker->spare, &worker->reducer};
-}
-
-static status equip(struct lane *no_lane, void *context, struct error *error)
+static status equip(struct lane *no_lane, void *context, orch_error *error)
 {
     (void)no_lane;
     struct worker *worker = context;
@@ -84,19 +77,19 @@ static status equip(struct lane *no_lane, void *context, struct error *error)
     if (!device->capabilities.is_host)
         TRY(spool_open(device, worker->stream, 2 * bytes, &worker->reading, error));
     TRY(reducer_open(&worker->reducer, device, worker->stream, worker->limit.lines, error));
-    static const struct sample_plan bare = {.profile_axis = NO_AXIS};
-    return sampler_open(&(struct sampler_setup){worker_room(worker), &bare, .slots = 1},
-                        &worker->totals, error);
+    worker->workspace =
+        (struct workspace){worker->limit, worker->view, worker->spare, &worker->reducer};
+    return STATUS_OK;
 }
 
 status worker_open(struct worker *worker, const struct machine_device *device,
-                   const struct problem *problem, struct error *error)
+                   const struct system *system, orch_error *error)
 {
     *worker =
         (struct worker){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     TRY(device_open(device->id, &(struct device_options){.threads = device->threads},
                     &worker->device, error));
-    worker->limit = chunk_limit(problem, device);
+    worker->limit = chunk_limit(system, device);
     worker->running = pthread_create(&worker->thread, NULL, serve, worker) == 0;
     if (!worker->running)
         return FAIL(error, STATUS_SYSTEM_FAILED, "cannot start a thread for %s", device->id);
@@ -117,7 +110,9 @@ void worker_close(struct worker *worker)
     struct device *device = worker->device;
     if (device) {
         spool_close(worker->reading);
-        sampler_close(worker->totals);
+        spool_close(worker->workspace.spool);
+        if (worker->workspace.kept)
+            worker->workspace.free_kept(worker->workspace.kept);
         reducer_close(&worker->reducer);
         device->ops->release(device, worker->view);
         device->ops->release(device, worker->spare);
@@ -149,7 +144,7 @@ bool worker_has_done(struct worker *worker, const struct job *job)
     return done;
 }
 
-status worker_await(struct worker *worker, struct job *job, struct error *error)
+status worker_await(struct worker *worker, struct job *job, orch_error *error)
 {
     pthread_mutex_lock(&worker->lock);
     while (job->pending)

@@ -6,11 +6,11 @@
 #include <pthread.h>
 
 #include "devices/calibration/machine.h"
-#include "orchestrator/store/spool.h"
-#include "physics/sample/sampler.h"
+#include "orchestrator/boxes/workspace.h"
+#include "orchestrator/model/system.h"
 
 struct lane;
-typedef status job_function(struct lane *lane, void *context, struct error *error);
+typedef status job_function(struct lane *lane, void *context, orch_error *error);
 
 /* All zeros is one that is done. */
 struct job {
@@ -19,7 +19,7 @@ struct job {
     void *context;
     bool pending;
     status result;
-    struct error error;
+    orch_error error;
     struct job *next;
 };
 
@@ -33,7 +33,7 @@ struct worker {
     void *view, *spare; /* on the device */
     void *host;
     struct spool *reading; /* a card's, so that the host takes one chunk while the next is copied */
-    struct sampler *totals; /* for totals that are wanted at once */
+    struct workspace workspace; /* those of them that a model may use */
 
     pthread_t thread;
     pthread_mutex_t lock;
@@ -43,14 +43,12 @@ struct worker {
 };
 
 /* The device memory that a worker takes. */
-double worker_bytes(const struct problem *problem, const struct machine_device *device);
-size_t worker_chunk_bytes(const struct problem *problem, const struct machine_device *device);
+double worker_bytes(const struct system *system, const struct machine_device *device);
+size_t worker_chunk_bytes(const struct system *system, const struct machine_device *device);
 
 /* Close it whether or not this succeeds. */
 status worker_open(struct worker *worker, const struct machine_device *device,
-                   const struct problem *problem, struct error *error);
-
-struct sample_room worker_room(struct worker *worker);
+                   const struct system *system, orch_error *error);
 
 /* Runs the jobs that are queued first. */
 void worker_close(struct worker *worker);
@@ -60,6 +58,6 @@ void worker_post(struct worker *worker, struct job *job);
 bool worker_has_done(struct worker *worker, const struct job *job);
 
 /* Gives the job's status once. Needs no deadline: each wait on a device has its own. */
-status worker_await(struct worker *worker, struct job *job, struct error *error);
+status worker_await(struct worker *worker, struct job *job, orch_error *error);
 
 #endif

@@ -1,13 +1,22 @@
-/* A plan as JSON and as text. A run's report begins with the same keys. */
+/* A plan as it is told to the user. */
 #ifndef ORCHESTRATOR_PLAN_DESCRIBE_H
 #define ORCHESTRATOR_PLAN_DESCRIBE_H
 
+#include "orchestrator/outcome/outline.h"
 #include "orchestrator/plan/plan.h"
 
-/* Adds the case, its discretisation, the lanes and the geometry to the object. */
-void plan_add_json(const struct plan *plan, json_t *object);
+/* Expected, or achieved. */
+struct lane_figures {
+    orch_tier tier;
+    double mlups;
+};
 
-/* What the policy asks of split mode: window, every, tile and limits. A new reference. */
-json_t *plan_validation_json(const struct plan *plan);
+/* With figures for each of the plan's lanes. Free the outline in any case. */
+status plan_outline(const struct plan *plan, const struct lane_figures *figures,
+                    struct outline *outline, orch_error *error);
+
+/* Times each lane, for its figures, and adds up the memory. */
+status plan_forecast(struct plan *plan, struct lane_figures *figures, struct forecast *forecast,
+                     orch_error *error);
 
 #endif

@@ -9,7 +9,7 @@ static const double mebibyte = 1 << 20;
 enum {
     CONTEXT_MIB = 512,
     KERNELS_MIB = 256, /* their code, their threads' local memory, and graphs */
-    FFT_MIB = 256,     /* its code and tables; the solver counts the work areas */
+    FFT_MIB = 256,     /* its code and tables; the model counts the work areas */
     GEMM_MIB = 256,
     NCCL_MIB = 512,
     FULL_SIZE_MIB = 4096, /* a card with less memory than this is charged in proportion */
@@ -43,7 +43,7 @@ static bool may_link_cards(const struct plan *plan, const char *named)
 /* The automatic choice tries NCCL, whose code stays on the card even if another transport wins. */
 static bool may_load_nccl(const struct plan *plan, const char *named)
 {
-    struct error absence;
+    orch_error absence;
     return (plan->transport == LINK_NCCL || plan->transport == LINK_AUTO) &&
            may_link_cards(plan, named) &&
            (plan->rates.estimate || link_transport_is_installed(LINK_NCCL, &absence));
@@ -51,11 +51,10 @@ static bool may_load_nccl(const struct plan *plan, const char *named)
 
 static double library_bytes(const struct plan *plan, const char *named)
 {
-    const struct problem *problem = &plan->flow_case.problem;
-    const struct vendor_libraries used = problem->solver->libraries
-                                             ? problem->solver->libraries(problem)
-                                             : (struct vendor_libraries){0};
-    return mebibyte * (KERNELS_MIB + used.fft * FFT_MIB + used.gemm * GEMM_MIB +
+    const struct system *system = &plan->run_case.system;
+    const orch_box domain = grid_box(&system->grid);
+    const orch_cost cost = system_cost(system, &domain, TIER_F64, false);
+    return mebibyte * (KERNELS_MIB + cost.uses_fft * FFT_MIB + cost.uses_products * GEMM_MIB +
                        may_load_nccl(plan, named) * NCCL_MIB);
 }
 

@@ -1,88 +1,93 @@
 #include "orchestrator/plan/memory.h"
 
-#include "orchestrator/lanes/output.h"
 #include "orchestrator/lanes/pair.h"
 #include "support/common.h"
 
-static double state_bytes(const struct problem *problem, const struct region *region,
-                          enum tier tier)
-{
-    struct state_layout layout;
-    problem->solver->describe_state(problem, &layout);
-    return (double)region_cells(region) * layout.count * (double)tier_bytes(tier);
-}
+enum { MOST_RING_BYTES = 512 << 20, FEWEST_RING_CHUNKS = 2 };
+enum { MEMORY_FOR_A_RING_BYTE = 16 }; /* so that the ring leaves a small machine to the lanes */
 
-/* Until the roles are cast, the other end may be a card. */
+/* Until the roles are assigned, the other end may be a card. */
 static double link_bytes(const struct plan *plan, int role, const struct capabilities *own)
 {
     static const struct capabilities card = {.is_host = false};
     const struct capabilities *other =
-        plan->casting.count > 1 ? &plan->casting.lanes[!role].device.capabilities : &card;
+        plan->assignment.count > 1 ? &plan->assignment.lanes[!role].device.capabilities : &card;
     return (double)(role == 0 ? link_sender_memory(own, other) : link_receiver_memory(other, own));
 }
 
-struct role_memory role_memory(const struct plan *plan, int role,
-                               const struct machine_device *device, enum tier tier,
-                               const struct tiling *tiling, enum tier sent)
+size_t output_ring_bytes(const struct plan *plan, const struct machine_device *device,
+                         orch_tier tier)
 {
-    const struct problem *problem = &plan->flow_case.problem;
-    const enum mode mode = plan->policy.mode;
-    struct role_memory memory = {.buffers = worker_bytes(problem, device)};
-    struct box box = grid_box(&problem->grid);
+    const struct system *system = &plan->run_case.system;
+    const orch_box domain = grid_box(&system->grid);
+    const double whole =
+        system_cost(system, &domain, tier, device->capabilities.is_host).output_bytes +
+        (plan->run_case.checkpoint_every > 0 ? system_state_bytes(system, &domain.region, tier)
+                                             : 0);
+    const double most = MIN(MOST_RING_BYTES, device->memory_bytes / MEMORY_FOR_A_RING_BYTE);
+    return (size_t)MIN(whole, most) + FEWEST_RING_CHUNKS * worker_chunk_bytes(system, device);
+}
 
-    if (plan_has_validator(plan) && role == 1) {
-        const struct tile tile = tiling_largest(tiling);
-        box = tile.box;
-        memory.windows =
-            state_bytes(problem, &box.region, sent) + state_bytes(problem, &tile.core, sent);
-    } else if (device->capabilities.is_host) {
+struct role_memory role_memory(const struct plan *plan, int role,
+                               const struct machine_device *device, orch_tier tier,
+                               const struct tiling *tiling, orch_tier sent)
+{
+    const struct system *system = &plan->run_case.system;
+    const enum mode mode = plan->policy.mode;
+    const bool validates = plan_has_validator(plan) && role == 1,
+               on_host = device->capabilities.is_host;
+    const struct tile tile =
+        validates ? tiling_largest(tiling) : (struct tile){.box = grid_box(&system->grid)};
+    const orch_cost cost = system_cost(system, &tile.box, tier, on_host);
+    struct role_memory memory = {.buffers = worker_bytes(system, device)};
+
+    if (validates)
+        memory.windows = system_state_bytes(system, &tile.box.region, sent) +
+                         system_state_bytes(system, &tile.core, sent);
+    else if (on_host)
         memory.buffers +=
-            recorder_memory_bytes(&plan->flow_case, role == 0) +
-            (role == 0 ? (double)output_ring_bytes(&plan->flow_case, device, tier) : 0);
-    }
-    if (!plan_has_validator(plan) || role == 0)
-        memory.buffers += output_sampler_bytes(&plan->flow_case, device);
+            cost.recorder_bytes + (role == 0 ? (double)output_ring_bytes(plan, device, tier) : 0);
     if (mode == MODE_ENSEMBLE || (mode == MODE_REDUNDANT && role == 1))
-        memory.windows = pair_bytes(problem);
+        memory.windows = pair_bytes(system);
     if (plan->lane_count > 1)
         memory.buffers += link_bytes(plan, role, &device->capabilities);
 
-    if (mode != MODE_SHARE || role == 1) /* slabs are counted apart */
-        memory.solver = problem->solver->memory_bytes(problem, &box, tier, &device->capabilities);
-    if (mode == MODE_ENSEMBLE)
-        memory.solver += (double)jitter_bytes(tier);
-    memory.total = memory.solver + memory.windows + memory.buffers;
+    /* Slabs are counted apart. Without a recorder of its own, a model is observed whole. */
+    if (mode != MODE_SHARE || role == 1 || !system->model->record)
+        memory.instance = cost.bytes + (mode == MODE_ENSEMBLE ? cost.perturb_bytes : 0);
+    memory.total = memory.instance + memory.windows + memory.buffers;
     return memory;
 }
 
-static struct role_memory cast_memory(const struct plan *plan, const struct cast_lane *cast)
+static struct role_memory assigned_memory(const struct plan *plan,
+                                          const struct assigned_lane *assigned)
 {
-    return role_memory(plan, cast->role, &cast->device, cast->tiers.tiers[0], &plan->tiling,
-                       plan->casting.lanes[0].tiers.tiers[0]);
+    return role_memory(plan, assigned->role, &assigned->device, assigned->tiers.tiers[0],
+                       &plan->tiling, plan->assignment.lanes[0].tiers.tiers[0]);
 }
 
 struct role_memory lane_memory(const struct plan *plan, int lane)
 {
-    const struct role_memory memory = cast_memory(plan, plan_cast(plan, lane));
+    const struct role_memory memory = assigned_memory(plan, plan_lane(plan, lane));
     for (int earlier = 0; earlier < lane; earlier++)
-        if (plan->cast_of[earlier] == plan->cast_of[lane])
-            return (struct role_memory){.solver = memory.solver, .total = memory.solver};
+        if (plan->assigned_to[earlier] == plan->assigned_to[lane])
+            return (struct role_memory){.instance = memory.instance, .total = memory.instance};
     return memory;
 }
 
-double members_memory(const struct plan *plan, const struct cast_lane *cast, int members)
+double members_memory(const struct plan *plan, const struct assigned_lane *assigned, int members)
 {
-    const struct role_memory memory = cast_memory(plan, cast);
-    return memory.total + (members - 1) * memory.solver;
+    const struct role_memory memory = assigned_memory(plan, assigned);
+    return memory.total + (members - 1) * memory.instance;
 }
 
 double snapshot_bytes(const struct plan *plan)
 {
-    const struct problem *problem = &plan->flow_case.problem;
-    const struct region domain = grid_region(&problem->grid);
+    const struct system *system = &plan->run_case.system;
+    const orch_region domain = grid_region(&system->grid);
     double bytes = 0;
     for (int lane = 0; lane < plan->moving; lane++)
-        bytes += state_bytes(problem, &domain, plan_cast(plan, lane)->tiers.tiers[0]);
+        bytes += system_state_bytes(system, &domain, plan_lane(plan, lane)->tiers.tiers[0]);
     return bytes;
 }
 
@@ -93,14 +98,14 @@ double snapshot_budget(const struct plan *plan)
     if (plan->sharing.ranks.count > 1) /* no rank holds the whole domain */
         return 0;
     struct machine_device host = {0};
-    struct error no_host;
+    orch_error no_host;
     machine_find(&plan->machine, "cpu", &host, &no_host);
-    const struct cast_lane *first = plan_cast(plan, 0);
+    const struct assigned_lane *first = plan_lane(plan, 0);
     double left = host.memory_bytes;
     if (!first->device.capabilities.is_host)
-        left -= (double)output_ring_bytes(&plan->flow_case, &first->device, first->tiers.tiers[0]);
+        left -= (double)output_ring_bytes(plan, &first->device, first->tiers.tiers[0]);
     for (int lane = 0; lane < plan->lane_count; lane++)
-        if (plan_cast(plan, lane)->device.capabilities.is_host)
+        if (plan_lane(plan, lane)->device.capabilities.is_host)
             left -= lane_memory(plan, lane).total;
     for (int index = 0; index < plan->sharing.slab_count; index++) {
         const struct slab_offer *slab = sharing_slab(&plan->sharing, index);

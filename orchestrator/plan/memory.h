@@ -6,7 +6,7 @@
 
 /* On the role's own device. */
 struct role_memory {
-    double solver;
+    double instance;
     double windows; /* states received, to be replayed or compared */
     double buffers; /* the worker's, the link's, and on a CPU the recorder's */
     double total;
@@ -14,15 +14,20 @@ struct role_memory {
 
 /* `tiling` and `sent`, the first lane's tier, matter to a validator only. */
 struct role_memory role_memory(const struct plan *plan, int role,
-                               const struct machine_device *device, enum tier tier,
-                               const struct tiling *tiling, enum tier sent);
+                               const struct machine_device *device, orch_tier tier,
+                               const struct tiling *tiling, orch_tier sent);
 
 /* Of a lane of a plan that has been placed, in its first tier. A device's buffers count with the
  * first lane on it. */
 struct role_memory lane_memory(const struct plan *plan, int lane);
 
 /* Of so many of an ensemble's members on one device. */
-double members_memory(const struct plan *plan, const struct cast_lane *cast, int members);
+double members_memory(const struct plan *plan, const struct assigned_lane *assigned, int members);
+
+/* On the host, for the first lane's spool. Where the case asks for files or checkpoints along the
+ * way, it holds a whole one of each if it can, so that the lane need not wait for the disk. */
+size_t output_ring_bytes(const struct plan *plan, const struct machine_device *device,
+                         orch_tier tier);
 
 /* Of one snapshot, in the lanes' first tiers. A run keeps two. */
 double snapshot_bytes(const struct plan *plan);

@@ -1,2 +1,2 @@
-sources += files('command.c', 'describe.c', 'headroom.c', 'memory.c', 'plan.c', 'rates.c',
-                 'tiling.c', 'windows.c')
+sources += files('abilities.c', 'describe.c', 'headroom.c', 'memory.c', 'plan.c', 'rates.c',
+  'sharing.c', 'tiling.c', 'windows.c')

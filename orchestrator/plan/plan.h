@@ -3,44 +3,39 @@
 #define ORCHESTRATOR_PLAN_PLAN_H
 
 #include "devices/link/link.h"
-#include "orchestrator/case/case.h"
-#include "orchestrator/command.h"
-#include "orchestrator/lanes/drill.h"
+#include "orchestrator/lanes/injection.h"
+#include "orchestrator/model/case.h"
 #include "orchestrator/plan/rates.h"
+#include "orchestrator/plan/request.h"
+#include "orchestrator/plan/sharing.h"
 #include "orchestrator/plan/tiling.h"
-#include "orchestrator/share/sharing.h"
-#include "physics/geometry/survey.h"
 #include "policies/roles.h"
 
 enum { DEFAULT_MEMBERS = 10, MAX_MEMBERS = ORCH_MAX_MEMBERS };
 
-/* The case's key that a lack of memory is blamed on. */
-#define PLAN_SIZE_KEY "domain.cells"
-
 struct plan {
-    struct flow_case flow_case;
+    struct run_case run_case;
     struct policy policy;
     enum link_transport transport;
     int mirror_axis; /* of the second lane */
-    bool has_drill;
-    struct drill drill;
+    bool has_injection;
+    struct injection injection;
 
     /* The first `moving` lanes run the whole trajectory; a validator does not. */
     int lane_count, moving;
 
     struct machine machine;
     struct rates rates;
-    struct casting casting;   /* an entry for each device */
-    int cast_of[MAX_MEMBERS]; /* for each lane, its entry there */
-    struct tiling tiling;     /* of split mode's windows */
-    double snapshot_budget;   /* bytes of host memory */
-    struct survey survey;
+    struct assignment assignment; /* an entry for each device */
+    int assigned_to[MAX_MEMBERS]; /* for each lane, its entry there */
+    struct tiling tiling;         /* of split mode's windows */
+    double snapshot_budget;       /* bytes of host memory */
     struct sharing sharing;
 };
 
-static inline const struct cast_lane *plan_cast(const struct plan *plan, int lane)
+static inline const struct assigned_lane *plan_lane(const struct plan *plan, int lane)
 {
-    return &plan->casting.lanes[plan->cast_of[lane]];
+    return &plan->assignment.lanes[plan->assigned_to[lane]];
 }
 
 /* In split mode, and in share mode if it is checked. */
@@ -57,22 +52,33 @@ static inline bool plan_only_serves(const struct plan *plan)
 
 static inline const char *plan_role(const struct plan *plan, int lane)
 {
-    return plan->policy.roles[plan_cast(plan, lane)->role].name;
+    return plan->policy.roles[plan_lane(plan, lane)->role].name;
+}
+
+/* What a message about memory tells the user to have fewer of. */
+static inline const char *plan_size_key(const struct plan *plan)
+{
+    const char *key = plan->run_case.system.description.size_key;
+    return key ? key : "cells";
 }
 
 /* Two steps, so that all that the user typed is checked before any device is touched. Neither
  * writes a file, apart from the calibration's cache, nor takes memory in proportion to the cells.
  * Start from zeros, and free the plan whether or not they succeed. */
-status plan_read(struct plan *plan, struct command *command);
+status plan_read(struct plan *plan, struct request *request, orch_error *error);
 
 /* `lost_devices` is NULL, or a comma-separated list of devices to do without. */
-status plan_place(struct plan *plan, struct command *command, const char *lost_devices);
+status plan_place(struct plan *plan, struct request *request, const char *lost_devices,
+                  orch_error *error);
 
 /* `result` is the command's, which other ranks may have to be told. */
-void plan_free(struct plan *plan, struct command *command, status result);
+void plan_free(struct plan *plan, status result, orch_error *error);
 
 /* A lane's cell steps a second in its first tier. */
-status plan_rate(struct plan *plan, int lane, double *rate, struct error *error);
+status plan_rate(struct plan *plan, int lane, double *rate, orch_error *error);
+
+/* The device on which a lane computes that cell. */
+struct short_text plan_device_at(const struct plan *plan, int lane, const int cell[3]);
 
 /* The id of the card, if there are several lanes and all are on one; otherwise NULL. */
 const char *plan_only_card(const struct plan *plan);
@@ -82,6 +88,6 @@ bool plan_keeps_snapshots(const struct plan *plan);
 
 /* A sentence on a tier of about the same precision that would be faster for the first lane, if
  * there is one. Times both. */
-status plan_tier_advice(struct plan *plan, struct text *advice, struct error *error);
+status plan_tier_advice(struct plan *plan, struct text *advice, orch_error *error);
 
 #endif

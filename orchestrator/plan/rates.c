@@ -36,73 +36,65 @@ static struct method method_for(const struct machine_device *device)
     return (struct method){1 << 17, bytes_past_cache(device), 2.5e-4, 2, 32, 16};
 }
 
-static double solver_bytes(const struct problem *problem, const struct machine_device *device,
-                           enum tier tier)
+static double instance_bytes(const struct system *system, const struct machine_device *device,
+                             orch_tier tier)
 {
-    const struct box box = grid_box(&problem->grid);
-    return problem->solver->memory_bytes(problem, &box, tier, &device->capabilities);
+    const orch_box box = grid_box(&system->grid);
+    return system_cost(system, &box, tier, device->capabilities.is_host).bytes;
 }
 
-/* What a step streams through memory, which in f16s is less than the solver holds. */
-static double state_bytes(const struct problem *problem, enum tier tier)
-{
-    struct state_layout layout;
-    problem->solver->describe_state(problem, &layout);
-    return (double)grid_cells(&problem->grid) * layout.count * (double)tier_packed_bytes(tier);
-}
-
-static bool is_too_small(const struct problem *problem, const struct machine_device *device,
-                         enum tier tier)
+/* By what a step streams through memory, which in f16s is less than the model holds. */
+static bool is_too_small(const struct system *system, const struct grid *grid,
+                         const struct machine_device *device, orch_tier tier)
 {
     const struct method method = method_for(device);
-    return grid_cells(&problem->grid) < method.least_cells ||
-           state_bytes(problem, tier) < method.least_bytes;
+    const double cell_bytes = system->components[VIEW_STATE] * (double)tier_packed_bytes(tier);
+    return grid_cells(grid) < method.least_cells ||
+           (double)grid_cells(grid) * cell_bytes < method.least_bytes;
 }
 
-bool rates_case_is_small(const struct problem *problem, const struct machine *machine)
+bool rates_case_is_small(const struct system *system, const struct machine *machine)
 {
     for (int index = 0; index < machine->count; index++)
         if (!machine->devices[index].capabilities.is_host &&
-            is_too_small(problem, &machine->devices[index], TIER_F32))
+            is_too_small(system, &system->grid, &machine->devices[index], TIER_F32))
             return true;
     return false;
 }
 
-/* Halves the grid for as long as it stays large enough, and further if it must to fit. */
-static struct problem cut_down(const struct problem *problem, const struct machine_device *device,
-                               enum tier tier)
+/* Halves the grid for as long as it stays large enough, and further if it must to fit. Free the
+ * sample in any case. */
+static status cut_down(const struct system *system, const struct machine_device *device,
+                       orch_tier tier, struct system *sample, orch_error *error)
 {
-    struct problem sample = *problem;
-    sample.geometry = NULL;
-    memset(&sample.initial, 0, sizeof sample.initial); /* at rest, which is quick to set up */
-    sample.fvm.tf32 = false; /* emulating it is slow, and a tier would be skipped for that */
+    struct grid grid = system->grid;
     for (;;) {
-        struct problem half = sample;
-        int *longest = &half.grid.cells[2];
+        TRY(system_resize(system, grid.cells, sample, error));
+        int *longest = &grid.cells[2];
         for (int axis = 1; axis >= 0; axis--)
-            longest = half.grid.cells[axis] > *longest ? &half.grid.cells[axis] : longest;
+            longest = grid.cells[axis] > *longest ? &grid.cells[axis] : longest;
         if (*longest <= 8)
-            return sample;
+            return STATUS_OK;
         *longest /= 2;
-        if (is_too_small(&half, device, tier) &&
-            solver_bytes(&sample, device, tier) < device->memory_bytes / 2)
-            return sample;
-        sample = half;
+        if (is_too_small(system, &grid, device, tier) &&
+            instance_bytes(sample, device, tier) < device->memory_bytes / 2)
+            return STATUS_OK;
+        system_free(sample);
     }
 }
 
-struct timing {
+struct step_timing {
     struct method method;
     struct event *start, *end;
     double step_seconds;
 };
 
-static status time_round(struct lane *lane, struct timing *timing, int steps, double *step_seconds,
-                         struct error *error)
+static status time_round(struct lane *lane, struct step_timing *timing, int steps,
+                         double *step_seconds, orch_error *error)
 {
     struct device *device = lane->worker->device;
     TRY(device->ops->record(device, lane->worker->stream, timing->start, error));
-    TRY(lane->solver->ops->advance(lane->solver, steps, error));
+    TRY(lane_queue_steps(lane, lane->instance.step + steps, error));
     TRY(device->ops->record(device, lane->worker->stream, timing->end, error));
     TRY(device->ops->wait_event(device, timing->end, error));
     TRY(device->ops->elapsed(device, timing->start, timing->end, step_seconds, error));
@@ -118,7 +110,7 @@ static int steps_of_a_round(const struct method *method, double step_seconds)
 
 /* The best round counts, since other work on the machine only ever adds time. Rounds go on until a
  * second one confirms it, or are cut short where single steps are slow. */
-static status time_rounds(struct lane *lane, struct timing *timing, struct error *error)
+static status time_rounds(struct lane *lane, struct step_timing *timing, orch_error *error)
 {
     const struct method *method = &timing->method;
     double best = INFINITY, second = INFINITY, seconds = 0, spent = 0;
@@ -136,9 +128,9 @@ static status time_rounds(struct lane *lane, struct timing *timing, struct error
     return STATUS_OK;
 }
 
-static status time_solver(struct lane *lane, void *context, struct error *error)
+static status time_model(struct lane *lane, void *context, orch_error *error)
 {
-    struct timing *timing = context;
+    struct step_timing *timing = context;
     struct device *device = lane->worker->device;
     TRY(device->ops->create_event(device, &timing->start, error));
     TRY(device->ops->create_event(device, &timing->end, error));
@@ -146,37 +138,51 @@ static status time_solver(struct lane *lane, void *context, struct error *error)
     return time_rounds(lane, timing, error);
 }
 
-static status measure(const struct problem *problem, const struct machine_device *device,
-                      enum tier tier, double *rate, struct error *error)
+static status time_system(const struct system *system, const struct machine_device *device,
+                          orch_tier tier, double *rate, orch_error *error)
 {
     struct worker worker;
-    struct lane lane = {
-        .worker = &worker, .problem = cut_down(problem, device, tier), .tier = tier};
-    struct timing timing = {method_for(device)};
-    status result = worker_open(&worker, device, &lane.problem, error);
+    struct step_timing timing = {method_for(device)};
+    status result = worker_open(&worker, device, system, error);
     if (result == STATUS_OK) {
-        result = lane_call(&lane, time_solver, &timing, error);
+        struct lane lane = lane_make(&worker, system, tier, NULL);
+        result = lane_call(&lane, time_model, &timing, error);
         lane_call(&lane, lane_dismantle, NULL, error);
         worker.device->ops->destroy_event(worker.device, timing.start);
         worker.device->ops->destroy_event(worker.device, timing.end);
     }
     worker_close(&worker);
-    *rate = (double)grid_cells(&lane.problem.grid) / MAX(timing.step_seconds, 1e-9);
+    *rate = (double)grid_cells(&system->grid) / MAX(timing.step_seconds, 1e-9);
     return result;
 }
 
-double rates_estimate(const struct problem *problem, const struct machine_device *device,
-                      enum tier tier)
+/* A model that cannot be resized is timed whole. */
+static status measure(const struct system *system, const struct machine_device *device,
+                      orch_tier tier, double *rate, orch_error *error)
 {
-    const struct step_work work = problem->solver->step_work(problem, tier);
+    if (!system->model->resize)
+        return time_system(system, device, tier, rate, error);
+    struct system sample;
+    status result = cut_down(system, device, tier, &sample, error);
+    if (result == STATUS_OK)
+        result = time_system(&sample, device, tier, rate, error);
+    system_free(&sample);
+    return result;
+}
+
+double rates_estimate(const struct system *system, const struct machine_device *device,
+                      orch_tier tier)
+{
+    const orch_box domain = grid_box(&system->grid);
+    const orch_cost work = system_cost(system, &domain, tier, device->capabilities.is_host);
     return machine_estimate_rate(device, tier, work.values_moved, work.operations);
 }
 
-status rates_get(struct rates *rates, const struct machine_device *device, enum tier tier,
-                 double *rate, struct error *error)
+status rates_get(struct rates *rates, const struct machine_device *device, orch_tier tier,
+                 double *rate, orch_error *error)
 {
     if (rates->estimate) {
-        *rate = rates_estimate(rates->problem, device, tier);
+        *rate = rates_estimate(rates->system, device, tier);
         return STATUS_OK;
     }
     for (int index = 0; index < rates->count; index++)
@@ -186,7 +192,7 @@ status rates_get(struct rates *rates, const struct machine_device *device, enum 
             return STATUS_OK;
         }
 
-    const status result = measure(rates->problem, device, tier, rate, error);
+    const status result = measure(rates->system, device, tier, rate, error);
     if (result == STATUS_DEVICE_LOST)
         rates->lost = *device;
     if (result == STATUS_OK && rates->count < COUNT_OF(rates->known)) {

@@ -2,12 +2,12 @@
 
 #include "support/common.h"
 
-struct tiling tiling_make(const struct problem *problem, int64_t edge, int64_t window)
+struct tiling tiling_make(const struct system *system, int64_t edge, int64_t window)
 {
-    const struct grid *grid = &problem->grid;
+    const struct grid *grid = &system->grid;
     struct tiling tiling = {.grid = *grid, .counts = {1, 1, 1}};
-    const int reach = problem->solver->reach(problem);
-    if (edge == 0 || reach == REACH_EVERYWHERE)
+    const int reach = system->description.reach;
+    if (edge == 0 || reach == ORCH_REACH_EVERYWHERE)
         return tiling;
 
     const int longest = MAX(grid->cells[0], MAX(grid->cells[1], grid->cells[2]));
@@ -39,8 +39,8 @@ static void place(const struct tiling *tiling, int axis, int64_t position, struc
     upper = wraps ? upper + tiling->margin : MIN(upper + tiling->margin, cells);
     tile->box.region.lower[axis] = (int)lower;
     tile->box.region.size[axis] = (int)(upper - lower);
-    tile->box.faces[axis][0] = wraps || lower > 0 ? FACE_STALE : FACE_PHYSICAL;
-    tile->box.faces[axis][1] = wraps || upper < cells ? FACE_STALE : FACE_PHYSICAL;
+    tile->box.faces[axis][0] = wraps || lower > 0 ? ORCH_FACE_STALE : ORCH_FACE_PHYSICAL;
+    tile->box.faces[axis][1] = wraps || upper < cells ? ORCH_FACE_STALE : ORCH_FACE_PHYSICAL;
 }
 
 struct tile tiling_tile(const struct tiling *tiling, int64_t index)
@@ -81,7 +81,7 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b)
 }
 
 /* A stride near the golden section spreads any few turns evenly. The round starts at the last tile,
- * by the upper faces, where lids are by habit. */
+ * by the upper faces, where by habit most happens. */
 int64_t tiling_visit(const struct tiling *tiling, int64_t turn)
 {
     const int64_t count = tiling_count(tiling);

@@ -2,7 +2,7 @@
 #ifndef ORCHESTRATOR_PLAN_TILING_H
 #define ORCHESTRATOR_PLAN_TILING_H
 
-#include "physics/solver.h"
+#include "orchestrator/model/system.h"
 
 struct tiling {
     struct grid grid;
@@ -13,13 +13,13 @@ struct tiling {
 /* The core is compared. The box is the core with its margin, cut off at walls and wrapped round
  * periodic ends: what is wrong at a stale face cannot reach the core within the window. */
 struct tile {
-    struct region core;
-    struct box box;
+    orch_region core;
+    orch_box box;
 };
 
 /* Cores have at most `edge` cells a side, except along a periodic axis that a box would lap. An
- * edge of 0, or a solver that reaches everywhere, gives one tile. */
-struct tiling tiling_make(const struct problem *problem, int64_t edge, int64_t window);
+ * edge of 0, or a model that reaches everywhere, gives one tile. */
+struct tiling tiling_make(const struct system *system, int64_t edge, int64_t window);
 
 int64_t tiling_count(const struct tiling *tiling);
 struct tile tiling_tile(const struct tiling *tiling, int64_t index);

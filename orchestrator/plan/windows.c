@@ -13,7 +13,7 @@ enum {
 
 static struct tiling tiling_of(const struct plan *plan, int64_t edge)
 {
-    return tiling_make(&plan->flow_case.problem, edge, plan->policy.validate.window);
+    return tiling_make(&plan->run_case.system, edge, plan->policy.validate.window);
 }
 
 struct tiling windows_smallest_tiling(const struct plan *plan)
@@ -25,8 +25,8 @@ struct tiling windows_smallest_tiling(const struct plan *plan)
 /* In whichever tiers the run may come to, and leaving a tenth to the driver and the snapshots. */
 static bool fits(const struct plan *plan, const struct tiling *tiling)
 {
-    const struct cast_lane *runner = plan_cast(plan, 0), *validator = plan_cast(plan, 1);
-    const enum tier last = runner->tiers.tiers[runner->tiers.count - 1];
+    const struct assigned_lane *runner = plan_lane(plan, 0), *validator = plan_lane(plan, 1);
+    const orch_tier last = runner->tiers.tiers[runner->tiers.count - 1];
     double needed =
         role_memory(plan, 1, &validator->device, validator->tiers.tiers[0], tiling, last).total;
     if (machine_same_memory(&runner->device, &validator->device))
@@ -41,7 +41,7 @@ struct pace {
 
 static bool keeps_pace(const struct plan *plan, const struct tiling *tiling, struct pace pace)
 {
-    const struct cast_lane *runner = plan_cast(plan, 0), *validator = plan_cast(plan, 1);
+    const struct assigned_lane *runner = plan_lane(plan, 0), *validator = plan_lane(plan, 1);
     const double bytes = role_memory(plan, 1, &validator->device, validator->tiers.tiers[0], tiling,
                                      runner->tiers.tiers[0])
                              .windows;
@@ -56,22 +56,22 @@ static bool keeps_pace(const struct plan *plan, const struct tiling *tiling, str
     return stall <= WINDOW_TIME_SHARE * pace.gap && replay <= pace.gap;
 }
 
-static status find_pace(struct plan *plan, struct pace *pace, struct error *error)
+static status find_pace(struct plan *plan, struct pace *pace, orch_error *error)
 {
     double rate;
     TRY(plan_rate(plan, 0, &rate, error));
-    const double seconds =
-        (double)grid_cells(&plan->flow_case.problem.grid) * (double)plan->flow_case.steps / rate;
+    const double seconds = (double)grid_cells(&plan->run_case.system.grid) *
+                           (double)plan->run_case.schedule.steps / rate;
     pace->gap = MIN(seconds / FEWEST_WINDOWS, LONGEST_GAP_SECONDS);
     return plan_rate(plan, 1, &pace->validator_rate, error);
 }
 
 /* The largest tile that will do, since its margin is the smallest share of the work. For the sake
  * of pace alone a core is never made narrower than its margins. */
-status windows_choose_tiling(struct plan *plan, struct error *error)
+status windows_choose_tiling(struct plan *plan, orch_error *error)
 {
     const struct policy_validation *validate = &plan->policy.validate;
-    const struct grid *grid = &plan->flow_case.problem.grid;
+    const struct grid *grid = &plan->run_case.system.grid;
     plan->tiling = windows_smallest_tiling(plan);
     if (validate->tile != POLICY_AUTO || tiling_count(&plan->tiling) == 1)
         return STATUS_OK;

@@ -12,7 +12,7 @@
 /* The least that the policy lets a validator work with. */
 struct tiling windows_smallest_tiling(const struct plan *plan);
 
-/* Sets plan->tiling, once the roles are cast. */
-status windows_choose_tiling(struct plan *plan, struct error *error);
+/* Sets plan->tiling, once the roles are assigned. */
+status windows_choose_tiling(struct plan *plan, orch_error *error);
 
 #endif

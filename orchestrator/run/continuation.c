@@ -1,98 +1,81 @@
 #include "orchestrator/run/continuation.h"
 
-#include "orchestrator/run/resume.h"
+#include <stdio.h>
+#include <string.h>
+
 #include "support/common.h"
 #include "support/json.h"
 
-status continuation_read(struct continuation *continuation, struct command *command)
+status continuation_read(struct continuation *continuation, orch_options *options,
+                         orch_error *error)
 {
-    orch_options *options = &command->options;
     if (!options->continuation)
         return STATUS_OK;
-    continuation->json = json_loads(options->continuation, 0, NULL);
-    const json_t *losses = json_at(continuation->json, "losses");
-    if (json_array_size(losses) == 0)
-        return FAIL(&command->error, STATUS_BAD_INPUT,
-                    "the continuation is not one that a run gave");
-    for (size_t index = 0; index < json_array_size(losses); index++)
-        text_add(&continuation->devices, "%s%s", index ? "," : "",
-                 json_text_at(json_array_get(losses, index), "bus_id"));
+    json_t *json = json_loads(options->continuation, 0, NULL);
+    const bool whole = events_from_json(json_at(json, "losses"), &continuation->losses);
+    text_add(&continuation->folder, "%s", json_text_at(json, "folder"));
+    continuation->seconds = json_number_value(json_at(json, "seconds"));
+    json_decref(json);
+    if (!whole || continuation->losses.count == 0)
+        return FAIL(error, STATUS_BAD_INPUT, "the continuation is not one that a run gave");
 
-    const char *folder = json_text_at(continuation->json, "folder");
-    if (*folder) {
-        options->out = options->out ? options->out : folder;
+    for (int index = 0; index < continuation->losses.count; index++)
+        text_add(&continuation->devices, "%s%s", index ? "," : "",
+                 continuation->losses.events[index].bus_id);
+    if (continuation->folder.length > 0) {
+        options->out = options->out ? options->out : continuation->folder.characters;
         options->resume = true;
         options->force = false;
     }
     if (options->max_seconds > 0)
-        options->max_seconds =
-            MAX(options->max_seconds - json_figure_at(continuation->json, "seconds"), 1e-9);
+        options->max_seconds = MAX(options->max_seconds - continuation->seconds, 1e-9);
     return STATUS_OK;
 }
 
-static bool has_event(const json_t *events, const json_t *event)
+static bool has_event(const struct event_log *log, const struct run_event *loss)
 {
-    for (size_t index = 0; index < json_array_size(events); index++)
-        if (json_equal(json_array_get(events, index), event))
+    for (const struct run_event *event = log->events; event < log->events + log->count; event++)
+        if (event->step == loss->step && strcmp(event->message, loss->message) == 0)
             return true;
     return false;
 }
 
-void continuation_add_events(const struct continuation *continuation, struct run *run)
+status continuation_add_events(const struct continuation *continuation, struct event_log *log,
+                               orch_error *error)
 {
-    const json_t *losses = json_at(continuation->json, "losses");
-    for (size_t index = 0; index < json_array_size(losses); index++)
-        if (!has_event(run->ledger.events, json_array_get(losses, index)))
-            json_array_append(run->ledger.events, json_array_get(losses, index));
+    for (int index = 0; index < continuation->losses.count; index++)
+        if (!has_event(log, &continuation->losses.events[index]))
+            TRY(event_log_add(log, &continuation->losses.events[index], error));
+    return STATUS_OK;
 }
 
-static void add_loss(struct run *run, const struct machine_device *device, json_t *losses)
+void continuation_add_loss(struct continuation *continuation, const struct machine_device *device,
+                           int64_t lost_by, int64_t goes_on_from, const char *reason)
 {
-    for (size_t index = 0; index < json_array_size(losses);
-         index++) /* two lanes may share a card */
-        if (strcmp(json_text_at(json_array_get(losses, index), "bus_id"), device->bus_id) == 0)
+    for (int index = 0; index < continuation->losses.count; index++)
+        if (strcmp(continuation->losses.events[index].bus_id, device->bus_id) == 0)
             return;
-    json_t *event =
-        run_event(run, "device-lost", run->step, NULL, device->id,
-                  "%s (%s) was lost by step %lld: %s. The run went on without it from step %lld.",
-                  device->id, device->name, (long long)run->step, run->error->message,
-                  (long long)(run->trusted ? run->trusted->step : MAX(run->checkpoint_step, 0)));
-    json_object_set_new(event, "bus_id", json_string(device->bus_id));
-    json_array_append(losses, event);
+    struct run_event loss =
+        event_make(EVENT_DEVICE_LOST, lost_by, NULL, device->id, 0,
+                   "%s (%s) was lost by step %lld: %s. The run went on without it from step %lld.",
+                   device->id, device->name, (long long)lost_by, reason, (long long)goes_on_from);
+    snprintf(loss.bus_id, sizeof loss.bus_id, "%s", device->bus_id);
+    event_log_add(&continuation->losses, &loss, &(orch_error){0});
 }
 
-void continuation_write(const struct continuation *continuation, struct run *run)
+char *continuation_text(const struct continuation *continuation, const char *folder, double seconds)
 {
-    json_t *losses = json_array();
-    json_array_extend(losses, json_at(continuation->json, "losses"));
-    const size_t earlier = json_array_size(losses);
-    if (*run->plan.rates.lost.id)
-        add_loss(run, &run->plan.rates.lost, losses);
-    for (int index = 0; index < run->plan.casting.count; index++)
-        if (run->workers[index].device && device_is_lost(run->workers[index].device))
-            add_loss(run, &run->plan.casting.lanes[index].device, losses);
-
-    for (int index = 0; index < run->front.crew.count; index++)
-        if (run->front.crew.slabs[index].worker.device &&
-            device_is_lost(run->front.crew.slabs[index].worker.device))
-            add_loss(run, &sharing_slab(&run->plan.sharing, index)->device, losses);
-
-    const struct error loss = *run->error;
-    const double before = continuation->json ? json_figure_at(continuation->json, "seconds") : 0;
-    if (resume_save_snapshot(run) != STATUS_OK) {
-        error_prefix(run->error, "%s. Then the last snapshot could not be saved: ", loss.message);
-    } else if (json_array_size(losses) > earlier) {
-        json_t *next =
-            json_pack("{s:o, s:f, s:O}", "folder", json_text(run->folder.path), "seconds",
-                      before + wall_seconds() - run->started, "losses", losses);
-        run->command->continuation = json_dumps(next, JSON_COMPACT);
-        json_decref(next);
-    }
-    json_decref(losses);
+    json_t *json =
+        json_pack("{s:o, s:f, s:o}", "folder", json_text(folder), "seconds",
+                  continuation->seconds + seconds, "losses", events_json(&continuation->losses));
+    char *text = json_dumps(json, JSON_COMPACT);
+    json_decref(json);
+    return text;
 }
 
 void continuation_free(struct continuation *continuation)
 {
-    json_decref(continuation->json);
+    text_free(&continuation->folder);
+    event_log_free(&continuation->losses);
     text_free(&continuation->devices);
 }

@@ -2,23 +2,35 @@
 #ifndef ORCHESTRATOR_RUN_CONTINUATION_H
 #define ORCHESTRATOR_RUN_CONTINUATION_H
 
-#include "orchestrator/run/run.h"
+#include "devices/calibration/machine.h"
+#include "orchestrator/outcome/events.h"
+#include "support/text.h"
 
+/* All zeros in the first process. */
 struct continuation {
-    json_t *json;        /* NULL in the first process */
+    struct text folder;
+    double seconds;
+    struct event_log losses;
     struct text devices; /* those lost so far, by bus id, comma-separated */
 };
 
 /* Reads the options' continuation, if there is one, and turns them into those of a resumed run. The
  * options then point into it. Free it in any case. */
-status continuation_read(struct continuation *continuation, struct command *command);
+status continuation_read(struct continuation *continuation, orch_options *options,
+                         orch_error *error);
 
-/* Adds the losses to the run's events, unless its checkpoint had them. */
-void continuation_add_events(const struct continuation *continuation, struct run *run);
+/* Adds the losses to a run's events, unless it has them. */
+status continuation_add_events(const struct continuation *continuation, struct event_log *log,
+                               orch_error *error);
 
-/* After STATUS_DEVICE_LOST: saves the trusted snapshot as the checkpoint, and sets the command's
- * continuation. Sets none if it cannot tell which device was lost, or cannot save. */
-void continuation_write(const struct continuation *continuation, struct run *run);
+/* Notes that the device was lost by one step, for the `reason`, and that the run goes on from
+ * another. Nothing, if that is known: two lanes may share a card. */
+void continuation_add_loss(struct continuation *continuation, const struct machine_device *device,
+                           int64_t lost_by, int64_t goes_on_from, const char *reason);
+
+/* For the next process, after `seconds` more. The caller frees it; NULL if memory runs out. */
+char *continuation_text(const struct continuation *continuation, const char *folder,
+                        double seconds);
 
 void continuation_free(struct continuation *continuation);
 

@@ -1,8 +1,9 @@
-/* The one loop of every mode: a leg of steps on the moving lanes, then the mode's checks, then a
- * snapshot or checkpoint if one is due. */
+#include "orchestrator/run/loop.h"
+
+#include <math.h>
+
+#include "orchestrator/lanes/recording.h"
 #include "orchestrator/plan/memory.h"
-#include "orchestrator/run/resume.h"
-#include "orchestrator/run/snapshots.h"
 #include "support/common.h"
 
 #define LEG_SECONDS 0.1        /* short enough for progress, signals and deadlines */
@@ -10,193 +11,250 @@
 #define CHECKPOINT_SECONDS 3600.0
 #define SLOW_DISK_BYTES_PER_SECOND 100e6 /* assumed until a checkpoint has been timed */
 
-struct loop {
-    struct run *run;
-    double step_seconds;    /* lately; 0 until known */
-    double longest_pause;   /* between two legs, checkpoints aside */
-    double checkpoint_time; /* wall time of the last */
-    bool stopping, over;
-};
-
-static bool is_finished(const struct run *run)
+static const struct run_case *case_of(const struct loop *loop)
 {
-    return run->step >= run->plan.flow_case.steps ||
-           recorder_summary(run->lanes[0].recorder).steady;
+    return &loop->trajectory->plan->run_case;
 }
 
-/* Whether a leg goes on past what the recorder can leave in the queue. Lanes that are compared do
- * not, since each must stop at the step where another goes unstable. */
-static bool legs_are_queued(const struct run *run)
+static bool is_finished(const struct loop *loop)
 {
-    return run->lanes[0].slots > 1;
+    return loop->trajectory->step >= case_of(loop)->schedule.steps ||
+           loop->trajectory->lanes->recorder.finished;
 }
 
-static double leg_seconds(const struct run *run)
+static double leg_seconds(const struct loop *loop)
 {
-    const double limit = run->command->options.max_seconds;
-    if (!legs_are_queued(run))
+    const double limit = loop->request->options.max_seconds;
+    if (!loop->trajectory->lanes->passing)
         return LEG_SECONDS;
     return limit > 0 ? MAX(MIN(limit / 100, QUEUED_LEG_SECONDS), LEG_SECONDS) : QUEUED_LEG_SECONDS;
 }
 
 static int64_t leg_end(const struct loop *loop)
 {
-    const struct run *run = loop->run;
-    const double steps = loop->step_seconds > 0 ? leg_seconds(run) / loop->step_seconds : 1;
-    int64_t until = run->step + (int64_t)MAX(MIN(steps, 1e6), 1);
-    for (int lane = 0; lane < run->plan.moving; lane++) {
-        const struct recorder *recorder = run->lanes[lane].recorder;
-        const int64_t due = legs_are_queued(run) ? recorder_next_stop(recorder, run->step)
-                                                 : recorder_next_step(recorder, run->step);
+    const struct trajectory *trajectory = loop->trajectory;
+    const int64_t step = trajectory->step, every = case_of(loop)->checkpoint_every;
+    const double steps = loop->step_seconds > 0 ? leg_seconds(loop) / loop->step_seconds : 1;
+    int64_t until = step + (int64_t)MAX(MIN(steps, 1e6), 1);
+    for (int lane = 0; lane < trajectory->plan->moving; lane++) {
+        const int64_t due = lane_next_stop(&trajectory->lanes[lane], step);
         until = MIN(until, due);
     }
-    const int64_t every = run->plan.flow_case.output.checkpoint;
-    return every > 0 ? MIN(until, run->step - run->step % every + every) : until;
-}
-
-/* The last step is observed only once the mode has settled it. */
-static status advance_and_observe(struct lane *lane, void *context, struct error *error)
-{
-    const struct run *run = context;
-    const struct flow flow = lane_flow(lane);
-    for (int64_t due; (due = recorder_next_step(lane->recorder, lane->solver->step)) < run->step;) {
-        TRY(lane_queue_steps(lane, due, error));
-        TRY(recorder_observe(lane->recorder, due, &flow, OBSERVE_IN_PASSING, error));
-    }
-    TRY(lane_queue_steps(lane, run->step, error));
-    TRY(run->step < run->plan.flow_case.steps
-            ? recorder_observe(lane->recorder, run->step, &flow, OBSERVE_DUE, error)
-            : recorder_catch_up(lane->recorder, &flow, error));
-    return lane_finish_steps(lane, error);
+    return every > 0 ? MIN(until, step - step % every + every) : until;
 }
 
 static bool checkpoint_is_due(const struct loop *loop)
 {
-    const int64_t every = loop->run->plan.flow_case.output.checkpoint;
-    if (every == BY_DEFAULT)
+    const int64_t every = case_of(loop)->checkpoint_every;
+    if (every == CHECKPOINT_BY_DEFAULT)
         return wall_seconds() - loop->checkpoint_time >= CHECKPOINT_SECONDS;
-    return every > 0 && loop->run->step % every == 0;
+    return every > 0 && loop->trajectory->step % every == 0;
 }
 
 /* For one that is under way, and another. */
-static double checkpoint_seconds(const struct run *run)
+static double checkpoint_seconds(const struct loop *loop)
 {
-    const double timed = run->saving.seconds;
-    const double each = timed > 0 ? timed : snapshot_bytes(&run->plan) / SLOW_DISK_BYTES_PER_SECOND;
-    return run->saving.under_way ? 2 * each : each;
+    const double timed = loop->saving->seconds;
+    const double each =
+        timed > 0 ? timed : snapshot_bytes(loop->trajectory->plan) / SLOW_DISK_BYTES_PER_SECOND;
+    return loop->saving->under_way ? 2 * each : each;
 }
 
-/* Leaves time for another leg, for the mode to settle, and for the checkpoint and the reports. */
+/* Leaves time for another leg, for the check to settle, and for the checkpoint and the reports. */
 static bool is_out_of_time(const struct loop *loop)
 {
-    const struct run *run = loop->run;
-    const double limit = run->command->options.max_seconds;
-    const double settling = MAX(2 * loop->longest_pause, run->settling_seconds);
-    const double needed = 2 * MAX(leg_seconds(run), loop->step_seconds) + settling +
-                          1.5 * checkpoint_seconds(run) + MIN(0.3 + 0.02 * limit, 30);
-    return limit > 0 && wall_seconds() - run->started + needed > limit;
+    const struct check *check = loop->trajectory->check;
+    const double limit = loop->request->options.max_seconds;
+    const double settling = MAX(2 * loop->longest_pause, check ? check->settling_seconds : 0);
+    const double needed = 2 * MAX(leg_seconds(loop), loop->step_seconds) + settling +
+                          1.5 * checkpoint_seconds(loop) + MIN(0.3 + 0.02 * limit, 30);
+    return limit > 0 && wall_seconds() - loop->timing->started + needed > limit;
 }
 
 static bool is_told_to_stop(const struct loop *loop)
 {
-    struct run *run = loop->run;
-    const orch_options *options = &run->command->options;
-    command_deliver_warnings(run->command);
-    const double mlups = run_mlups(run, 0);
+    const struct trajectory *trajectory = loop->trajectory;
+    const orch_options *options = &loop->request->options;
+    const int64_t steps = case_of(loop)->schedule.steps;
+    const double mlups = trajectory_mlups(trajectory, 0);
+    request_deliver_warnings(loop->request);
     const orch_progress progress = {
-        .step = run->step,
-        .steps = run->plan.flow_case.steps,
+        .step = trajectory->step,
+        .steps = steps,
         .mlups = mlups,
-        .seconds_left = (double)(run->plan.flow_case.steps - run->step) *
-                        (double)grid_cells(&run->plan.flow_case.problem.grid) / (1e6 * mlups),
-        .error = run->latest_error,
+        .seconds_left = (double)(steps - trajectory->step) *
+                        (double)grid_cells(&case_of(loop)->system.grid) / (1e6 * mlups),
+        .error = trajectory->check ? trajectory->check->latest_error : NAN,
     };
     return options->on_progress && !options->on_progress(&progress, options->context);
 }
 
-static status write_checkpoint(struct loop *loop)
+static void enter(const struct loop *loop, enum phase phase)
 {
-    TRY(snapshot_take(loop->run)); /* the run must never go back past its checkpoint */
-    timing_enter(loop->run, PHASE_OUTPUT);
-    TRY(resume_save_behind(loop->run));
+    timing_enter(loop->timing, loop->trajectory, phase);
+}
+
+static struct moment moment_of(const struct loop *loop, bool settle)
+{
+    const struct ledger *ledger = &loop->trajectory->ledger;
+    struct snapshot *trusted = loop->snapshots->trusted;
+    return (struct moment){loop->trajectory->step, settle,
+                           ledger->seconds - ledger->earlier_seconds,
+                           trusted ? trusted->states : NULL, trusted ? trusted->step : 0};
+}
+
+static status fail_at_snapshot(struct loop *loop, orch_error *error)
+{
+    const orch_error failure = *error;
+    struct trajectory *trajectory = loop->trajectory;
+    TRY(snapshot_restore(loop->snapshots->trusted, trajectory, error));
+    TRY(saving_finish(loop->saving, trajectory, saving_begin(loop->saving, trajectory, error),
+                      error));
+    return FAIL(error, STATUS_CHECK_FAILED,
+                "%s. The checkpoint holds step %lld, the last state that had passed",
+                failure.message, (long long)trajectory->step);
+}
+
+static status act(struct loop *loop, struct decision decision, orch_error *error)
+{
+    struct trajectory *trajectory = loop->trajectory;
+    switch (decision.action) {
+    case DECIDE_GO_ON:
+        return STATUS_OK;
+    case DECIDE_FAIL:
+        return STATUS_CHECK_FAILED;
+    case DECIDE_FAIL_AT_SNAPSHOT:
+        return fail_at_snapshot(loop, error);
+    case DECIDE_ESCALATE:
+        trajectory->lanes->tier = decision.tier;
+        break;
+    case DECIDE_GO_BACK:
+        break;
+    }
+    trajectory->ledger.log.rollbacks++;
+    return snapshot_restore(loop->snapshots->trusted, trajectory, error);
+}
+
+static status check_leg(struct loop *loop, bool settle, struct decision *decision,
+                        orch_error *error)
+{
+    struct check *check = loop->trajectory->check;
+    const struct moment now = moment_of(loop, settle);
+    if (check)
+        TRY(check->ops->after_leg(check, &now, decision, error));
+    return act(loop, *decision, error);
+}
+
+/* The instability is in `error`, and stands unless the check decides otherwise. */
+static status check_instability(struct loop *loop, orch_error *error)
+{
+    struct check *check = loop->trajectory->check;
+    const struct moment now = moment_of(loop, true);
+    const orch_error instability = *error;
+    struct decision decision = {0};
+    if (check && check->ops->on_unstable)
+        TRY(check->ops->on_unstable(check, &now, &decision, error));
+    if (decision.action != DECIDE_GO_ON)
+        return act(loop, decision, error);
+    *error = instability;
+    return STATUS_UNSTABLE;
+}
+
+static status write_checkpoint(struct loop *loop, orch_error *error)
+{
+    /* The run must never go back past its checkpoint. */
+    TRY(snapshot_take(loop->snapshots, loop->trajectory, error));
+    enter(loop, PHASE_OUTPUT);
+    TRY(saving_begin(loop->saving, loop->trajectory, error));
     loop->checkpoint_time = wall_seconds();
     return STATUS_OK;
 }
 
 /* The time until now was the run's own; with `checking`, the lanes spent it standing still. */
-static void book(struct run *run, double *since, bool checking)
+static void book(struct ledger *ledger, double *since, bool checking)
 {
     const double now = wall_seconds();
-    run->ledger.seconds += now - *since;
-    run->ledger.checking_seconds += checking ? now - *since : 0;
+    ledger->seconds += now - *since;
+    ledger->checking_seconds += checking ? now - *since : 0;
     *since = now;
 }
 
-static status take_leg(struct loop *loop)
+static status step_lanes(struct loop *loop, orch_error *error)
 {
-    struct run *run = loop->run;
-    const struct mode_ops *mode = run->mode;
-    const int64_t from = run->step;
+    struct trajectory *trajectory = loop->trajectory;
+    struct check *check = trajectory->check;
+    const struct moment start = moment_of(loop, false);
     int64_t until = leg_end(loop);
     double since = wall_seconds();
-    timing_enter(run, PHASE_CHECKING);
-    if (mode->before_leg)
-        TRY(mode->before_leg(run, &until));
-    book(run, &since, true);
+    enter(loop, PHASE_CHECKING);
+    if (check && check->ops->before_leg)
+        TRY(check->ops->before_leg(check, &start, &until, error));
+    book(&trajectory->ledger, &since, true);
 
     const double leg_start = since;
-    run->step = until;
-    timing_enter(run, PHASE_STEPPING);
-    const status stepped =
-        lanes_call(run->lanes, run->plan.moving, advance_and_observe, run, run->error);
-    book(run, &since, false);
-    timing_enter(run, PHASE_CHECKING);
-    if (stepped == STATUS_UNSTABLE) /* perhaps before the end of the leg */
-        run->step = run->lanes[0].solver->step;
-    TRY(stepped);
-    loop->step_seconds = (since - leg_start) / (double)(until - from);
+    enter(loop, PHASE_STEPPING);
+    const status stepped = lanes_call(trajectory->lanes, trajectory->plan->moving,
+                                      lane_advance_recording, &until, error);
+    book(&trajectory->ledger, &since, false);
+    enter(loop, PHASE_CHECKING);
+    trajectory->step = stepped == STATUS_UNSTABLE ? trajectory->lanes->instance.step : until;
+    loop->step_seconds = (since - leg_start) / (double)(until - start.step);
+    return stepped;
+}
 
+static status take_leg(struct loop *loop, orch_error *error)
+{
+    TRY(step_lanes(loop, error));
     loop->stopping = loop->stopping || is_told_to_stop(loop) || is_out_of_time(loop);
-    const bool ending = loop->stopping || is_finished(run);
+    const bool ending = loop->stopping || is_finished(loop);
     const bool checkpoint = !ending && checkpoint_is_due(loop);
-    since = wall_seconds();
-    if (mode->after_leg)
-        TRY(mode->after_leg(run, ending || checkpoint));
+
+    struct decision decision = {0};
+    double since = wall_seconds();
+    TRY(check_leg(loop, ending || checkpoint, &decision, error));
     loop->longest_pause = MAX(loop->longest_pause, wall_seconds() - since);
-    if (run->step != until || ending) /* it went back, or there is nothing left to hold up */
+    if (decision.action != DECIDE_GO_ON || ending)
         return STATUS_OK;
     if (!checkpoint)
-        TRY(snapshot_take_if_due(run));
-    book(run, &since, true);
-    return checkpoint ? write_checkpoint(loop) : STATUS_OK;
+        TRY(snapshot_take_if_due(loop->snapshots, loop->trajectory, error));
+    book(&loop->trajectory->ledger, &since, true);
+    return checkpoint ? write_checkpoint(loop, error) : STATUS_OK;
 }
 
-static status conclude(struct loop *loop)
+static status conclude(struct loop *loop, orch_error *error)
 {
-    struct run *run = loop->run;
-    timing_enter(run, PHASE_OUTPUT);
-    run->interrupted = !is_finished(run);
-    TRY(run_observe(run, run->interrupted ? OBSERVE_INTERRUPTED : OBSERVE_END));
+    struct trajectory *trajectory = loop->trajectory;
+    enter(loop, PHASE_OUTPUT);
+    loop->interrupted = !is_finished(loop);
+    TRY(lanes_record(trajectory->lanes, trajectory->plan->moving,
+                     loop->interrupted ? ORCH_RECORD_INTERRUPTED : ORCH_RECORD_END, error));
     loop->over = true;
-    if (run->step == run->checkpoint_step ||
-        (!run->interrupted && run->plan.flow_case.output.checkpoint == 0))
+    if (trajectory->step == loop->saving->step ||
+        (!loop->interrupted && case_of(loop)->checkpoint_every == 0))
         return STATUS_OK;
-    return resume_save_last(run);
+    return saving_save_last(loop->saving, trajectory, error);
 }
 
-status run_loop(struct run *run)
+status loop_start_afresh(struct loop *loop, orch_error *error)
 {
-    struct loop loop = {
-        .run = run,
-        .checkpoint_time = wall_seconds(),
-    };
-    while (!loop.over) {
-        status result = loop.stopping || is_finished(run) ? conclude(&loop) : take_leg(&loop);
-        if (result == STATUS_UNSTABLE && run->mode->on_unstable)
-            result = run->mode->on_unstable(run);
-        const int64_t unstable_step = recorder_summary(run->lanes[0].recorder).unstable_step;
-        if (result == STATUS_UNSTABLE && unstable_step >= 0) /* a card may have gone further */
-            run->step = unstable_step;
+    struct trajectory *trajectory = loop->trajectory;
+    TRY(lanes_call(trajectory->lanes, trajectory->plan->moving, lane_initialise, NULL, error));
+    TRY(trajectory_restore_totals(trajectory, NULL, error));
+    TRY(lanes_record(trajectory->lanes, trajectory->plan->moving, ORCH_RECORD_DUE, error));
+    return check_leg(loop, false, &(struct decision){0}, error);
+}
+
+status loop_run(struct loop *loop, orch_error *error)
+{
+    const orch_recorder *recorder = &loop->trajectory->lanes->recorder;
+    loop->checkpoint_time = wall_seconds();
+    while (!loop->over) {
+        status result =
+            loop->stopping || is_finished(loop) ? conclude(loop, error) : take_leg(loop, error);
+        if (result == STATUS_UNSTABLE)
+            result = check_instability(loop, error);
+        if (result == STATUS_UNSTABLE && recorder->unstable_step >= 0)
+            loop->trajectory->step = recorder->unstable_step; /* a card may have gone further */
         TRY(result);
     }
     return STATUS_OK;

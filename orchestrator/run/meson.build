@@ -1,2 +1,2 @@
-sources += files('command.c', 'continuation.c', 'loop.c', 'resume.c', 'run.c', 'snapshots.c',
-                 'timing.c')
+sources += files('conclusion.c', 'continuation.c', 'lane_set.c', 'loop.c', 'picture.c', 'resume.c',
+  'run.c', 'saving.c', 'snapshots.c', 'timing.c')

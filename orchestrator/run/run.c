@@ -1,132 +1,222 @@
 #include "orchestrator/run/run.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "orchestrator/lanes/output.h"
-#include "orchestrator/run/snapshots.h"
+#include "orchestrator/lanes/recording.h"
+#include "orchestrator/plan/describe.h"
+#include "orchestrator/run/conclusion.h"
+#include "orchestrator/run/continuation.h"
+#include "orchestrator/run/resume.h"
+#include "orchestrator/store/folder.h"
 #include "support/common.h"
-#include "support/json.h"
+#include "support/files.h"
 
-static status open_lane(struct run *run, int index)
+/* Only this file sees the whole. Each part is handed what it needs. */
+struct run {
+    struct continuation continuation;
+    struct plan plan;
+    struct text advice;
+    struct output_folder folder;
+    struct lane_set set;
+    struct trajectory trajectory;
+    struct snapshots snapshots;
+    struct saving saving;
+    struct timing_sheet timing;
+    struct loop loop;
+    int64_t resumed_from;
+    bool has_outcome; /* the recorders and the check exist */
+};
+
+static status write_resolved(const char *folder, const char *name, char *text, orch_error *error)
+{
+    char *path = path_join(folder, name);
+    const status result =
+        path && text ? file_replace(path, text, strlen(text), error) : OUT_OF_MEMORY(error);
+    free(path);
+    free(text);
+    return result;
+}
+
+static status begin_check(struct run *run, orch_warnings *warnings, orch_error *error)
+{
+    const enum mode mode = run->plan.policy.mode;
+    const struct check_ops *ops = plan_has_validator(&run->plan) ? &split_check
+                                  : mode == MODE_REDUNDANT       ? &redundant_check
+                                  : mode == MODE_ENSEMBLE        ? &ensemble_check
+                                                                 : NULL;
+    if (!ops)
+        return STATUS_OK;
+    struct check *check = run->trajectory.check = calloc(1, ops->bytes);
+    if (!check)
+        return OUT_OF_MEMORY(error);
+    *check = (struct check){
+        .ops = ops,
+        .plan = &run->plan,
+        .lanes = run->set.lanes,
+        .link = run->set.link,
+        .store = &run->snapshots.store,
+        .folder = run->folder.path,
+        .log = &run->trajectory.ledger.log,
+        .warnings = warnings,
+        .latest_error = NAN,
+    };
+    return ops->begin(check, error);
+}
+
+/* Nothing in the folder changes until a checkpoint there has been accepted. */
+static status start(struct run *run, struct request *request, struct checkpoint *checkpoint,
+                    orch_error *error)
+{
+    const struct plan *plan = &run->plan;
+    const char *folder = run->saving.folder = run->folder.path;
+    run->snapshots.store = (struct state_store){.budget = plan->snapshot_budget, .folder = folder};
+    if (request->options.resume)
+        TRY(resume_open(plan, folder, checkpoint, error));
+    TRY(write_resolved(folder, FILE_CASE, case_resolved_text(&plan->run_case), error));
+    TRY(write_resolved(folder, FILE_POLICY, policy_resolved_text(&plan->policy), error));
+    for (int lane = 0; lane < plan->moving; lane++)
+        TRY(lane_open_recorder(&run->set.lanes[lane], &plan->run_case.schedule,
+                               lane == 0 ? folder : NULL, error));
+    TRY(begin_check(run, &request->warnings, error));
+    run->has_outcome = true;
+
+    if (checkpoint->lane_count > 0) {
+        run->resumed_from = run->saving.step = checkpoint->step;
+        TRY(resume_load(&run->trajectory, checkpoint, error));
+    } else {
+        TRY(loop_start_afresh(&run->loop, error));
+    }
+    return snapshot_take(&run->snapshots, &run->trajectory, error);
+}
+
+static status carry_out(struct run *run, struct request *request, orch_error *error)
 {
     struct plan *plan = &run->plan;
-    const struct cast_lane *cast = plan_cast(plan, index);
-    const struct problem *problem = &plan->flow_case.problem;
-    struct worker *worker = &run->workers[plan->cast_of[index]];
-    if (!worker->device)
-        TRY(worker_open(worker, &cast->device, problem, run->error));
+    const orch_options *options = &request->options;
+    if (options->machine)
+        return FAIL(
+            error, STATUS_BAD_INPUT,
+            "--machine describes another machine, so it goes with `plan` and `routes` only");
+    TRY(continuation_read(&run->continuation, &request->options, error));
+    TRY(plan_read(plan, request, error));
+    const struct folder_request folder = {options->out, plan->run_case.name, options->resume,
+                                          options->force, request->models};
+    if (!plan_only_serves(plan))
+        TRY(output_folder_check(&folder, error));
+    TRY(plan_place(plan, request, run->continuation.devices.characters, error));
+    if (plan_only_serves(plan))
+        return local_slabs_serve(&plan->sharing, &plan->run_case.system, plan->transport,
+                                 &request->warnings, error);
+    TRY(plan_tier_advice(plan, &run->advice, error));
+    request_deliver_warnings(request);
+    TRY(lane_set_open(&run->set, plan, request, error));
+    TRY(output_folder_open(&folder, &run->folder, error));
 
-    struct lane *lane = &run->lanes[index];
-    const bool mirrored = index == 1 && plan->mirror_axis != NO_AXIS;
-    *lane = (struct lane){
-        .index = index,
-        .worker = worker,
-        .warnings = &run->command->warnings,
-        .problem = mirrored ? problem_reflect(problem, plan->mirror_axis) : *problem,
-        .tier = cast->tiers.tiers[0],
-        .slots = plan->moving == 1 && !worker->device->capabilities.is_host ? MOST_SLOTS : 1,
-        .drill = plan->has_drill && plan->drill.lane == index ? &plan->drill : NULL,
-        .noisy = plan->policy.mode == MODE_ENSEMBLE,
-        .seed = run->command->options.seed,
+    struct checkpoint checkpoint = {0};
+    const status started = start(run, request, &checkpoint, error);
+    checkpoint_close(&checkpoint);
+    TRY(continuation_add_events(&run->continuation, &run->trajectory.ledger.log, error));
+    TRY(started);
+    return loop_run(&run->loop, error);
+}
+
+static void note_loss(struct run *run, const struct device *opened,
+                      const struct machine_device *device, const char *reason)
+{
+    const struct snapshot *trusted = run->snapshots.trusted;
+    if (!opened || device_is_lost(opened))
+        continuation_add_loss(&run->continuation, device, run->trajectory.step,
+                              trusted ? trusted->step : MAX(run->saving.step, 0), reason);
+}
+
+/* Saves the trusted snapshot as the checkpoint. Gives no continuation if it cannot tell which
+ * device was lost, or cannot save. */
+static char *hand_over(struct run *run, orch_error *error)
+{
+    const struct plan *plan = &run->plan;
+    const struct local_slabs *local = &run->set.distributed.local;
+    const orch_error loss = *error;
+    const int earlier = run->continuation.losses.count;
+    if (*plan->rates.lost.id)
+        note_loss(run, NULL, &plan->rates.lost, loss.message);
+    for (int index = 0; index < plan->assignment.count; index++)
+        if (run->set.workers[index].device)
+            note_loss(run, run->set.workers[index].device, &plan->assignment.lanes[index].device,
+                      loss.message);
+    for (int index = 0; index < local->count; index++)
+        if (local->slabs[index].worker.device)
+            note_loss(run, local->slabs[index].worker.device,
+                      &sharing_slab(&plan->sharing, index)->device, loss.message);
+
+    if (continuation_add_events(&run->continuation, &run->trajectory.ledger.log, error) ||
+        saving_save_snapshot(&run->saving, run->snapshots.trusted, &run->trajectory, error)) {
+        error_prefix(error, "%s. Then the last snapshot could not be saved: ", loss.message);
+        return NULL;
+    }
+    if (run->continuation.losses.count == earlier)
+        return NULL;
+    return continuation_text(&run->continuation, run->folder.path,
+                             wall_seconds() - run->timing.started);
+}
+
+static status conclude(struct run *run, struct request *request, status result,
+                       outcome_function *tell, void *context, orch_error *error)
+{
+    struct outcome outcome = {
+        .warnings = &request->warnings,
+        .folder = run->folder.path,
+        .command = request->options.command_line,
+        .resumed_from = run->resumed_from,
     };
-    problem->solver->describe_state(&lane->problem, &lane->layout);
-    return STATUS_OK;
+    result = conclude_run(&run->loop, &run->set, result, &outcome, error);
+    outcome.outline.advice = run->advice.characters;
+
+    orch_error untold;
+    const status told = outcome.outline.lanes ? tell(context, &outcome, &untold) : STATUS_OK;
+    outcome_free(&outcome);
+    if (result != STATUS_OK || told == STATUS_OK)
+        return result;
+    *error = untold;
+    return told;
 }
 
-static status adopt_again(struct lane *lane, void *context, struct error *error)
+static void run_free(struct run *run, status result, orch_error *error)
 {
-    (void)context;
-    return lane->worker->device->ops->adopt_thread(lane->worker->device, error);
+    struct check *check = run->trajectory.check;
+    link_close(run->set.link);
+    if (check)
+        check->ops->end(check);
+    free(check);
+    lane_set_close(&run->set, result);
+    snapshots_free(&run->snapshots);
+    output_folder_close(&run->folder);
+    plan_free(&run->plan, result, error);
+    continuation_free(&run->continuation);
+    event_log_free(&run->trajectory.ledger.log);
+    text_free(&run->advice);
+    free(run);
 }
 
-status run_open(struct run *run)
+status run_case(struct request *request, outcome_function *tell, void *context, char **continuation,
+                orch_error *error)
 {
-    for (int index = 0; index < run->plan.lane_count; index++)
-        TRY(open_lane(run, index));
-    if (run->plan.policy.mode == MODE_SHARE)
-        TRY(front_open(&run->front, &run->plan, &run->lanes[0], run->error));
-    if (run->plan.lane_count > 1)
-        TRY(link_open(run->lanes[0].worker->device, run->lanes[1].worker->device,
-                      run->plan.transport, &run->command->warnings, &run->link, run->error));
+    struct run *run = calloc(1, sizeof *run);
+    if (!run)
+        return OUT_OF_MEMORY(error);
+    run->trajectory = (struct trajectory){&run->plan, run->set.lanes};
+    run->loop =
+        (struct loop){request, &run->trajectory, &run->snapshots, &run->saving, &run->timing};
+    run->resumed_from = run->saving.step = -1;
+    run->timing.started = run->timing.since = wall_seconds();
 
-    /* A CPU's team leaves a core to each card that has a thread, and only now have they all. */
-    for (struct lane *lane = run->lanes; lane < run->lanes + run->plan.lane_count; lane++)
-        if (lane->worker->device->capabilities.is_host)
-            TRY(lane_call(lane, adopt_again, NULL, run->error));
-    size_t ring_bytes = output_ring_bytes(&run->plan.flow_case, &plan_cast(&run->plan, 0)->device,
-                                          run->lanes[0].tier);
-    return lane_call(&run->lanes[0], lane_open_spool, &ring_bytes, run->error);
-}
-
-void run_close(struct run *run, status result)
-{
-    struct error ignored;
-    link_close(run->link);
-    if (run->mode_state)
-        run->mode->end(run);
-    for (int index = 0; index < run->plan.lane_count && run->lanes[index].worker; index++)
-        lane_call(&run->lanes[index], lane_dismantle, NULL, &ignored);
-    for (int index = 0; index < run->plan.casting.count; index++)
-        worker_close(&run->workers[index]);
-    front_close(&run->front, result);
-    snapshots_free(run);
-}
-
-static status observe(struct lane *lane, void *context, struct error *error)
-{
-    const struct flow flow = lane_flow(lane);
-    return recorder_observe(lane->recorder, lane->solver->step, &flow, *(enum occasion *)context,
-                            error);
-}
-
-status run_observe(struct run *run, enum occasion occasion)
-{
-    return lanes_call(run->lanes, run->plan.moving, observe, &occasion, run->error);
-}
-
-status run_state_hash(struct run *run, uint64_t *hash)
-{
-    if (!run->saving.last)
-        return lane_call(&run->lanes[0], lane_hash, hash, run->error);
-    *hash = state_hash_value(&run->saving.hash);
-    return STATUS_OK;
-}
-
-double run_mlups(const struct run *run, int lane)
-{
-    const bool alone = lane == 0 && run->plan.moving == 1;
-    const double seconds =
-        alone ? run->ledger.seconds - run->earlier_seconds : run->lanes[lane].seconds;
-    return 1e-6 * run->lanes[lane].cell_steps / seconds;
-}
-
-struct short_text run_device_at(const struct run *run, int lane, const int cell[3])
-{
-    if (lane == 0 && run->plan.policy.mode == MODE_SHARE)
-        return sharing_device_at(&run->plan.sharing,
-                                 cell[grid_plane_axis(&run->plan.flow_case.problem.grid)]);
-    struct short_text name;
-    snprintf(name.text, sizeof name.text, "%s", run->lanes[lane].worker->device->id);
-    return name;
-}
-
-double run_speed_scale(const struct run *run)
-{
-    return MAX(recorder_summary(run->lanes[0].recorder).largest_speed,
-               run->plan.flow_case.problem.discrete.force_step);
-}
-
-json_t *run_event(struct run *run, const char *kind, int64_t step, const int *cell,
-                  const char *device, const char *format, ...)
-{
-    char message[2 * sizeof(struct error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    json_t *event = json_pack("{s:s, s:I, s:o, s:s?, s:o}", "kind", kind, "step", (json_int_t)step,
-                              "cell", cell ? json_integers(cell, 3) : json_null(), "device", device,
-                              "message", json_text(message));
-    return json_array_append_new(run->ledger.events, event) == 0 ? event : NULL;
+    status result = carry_out(run, request, error);
+    result = saving_finish(&run->saving, &run->trajectory, result, error);
+    if (result == STATUS_DEVICE_LOST && run->plan.sharing.ranks.count < 2)
+        *continuation = hand_over(run, error);
+    if (run->has_outcome && result != STATUS_BAD_INPUT)
+        result = conclude(run, request, result, tell, context, error);
+    run_free(run, result, error);
+    return result;
 }

@@ -1,5 +1,6 @@
 #include "orchestrator/run/snapshots.h"
 
+#include "orchestrator/lanes/recording.h"
 #include "orchestrator/plan/memory.h"
 #include "orchestrator/plan/windows.h"
 #include "support/common.h"
@@ -8,59 +9,63 @@
 #define FIRST_COPY_BYTES_PER_SECOND 1e9
 #define FIRST_COPY_SECONDS 2e-4
 
-status snapshot_take(struct run *run)
+status snapshot_take(struct snapshots *snapshots, struct trajectory *trajectory, orch_error *error)
 {
-    if (!plan_keeps_snapshots(&run->plan))
+    const struct plan *plan = trajectory->plan;
+    struct lane *lanes = trajectory->lanes;
+    if (!plan_keeps_snapshots(plan))
         return STATUS_OK;
     const double start = wall_seconds();
-    struct snapshot *spare = &run->snapshots[run->trusted == run->snapshots];
-    TRY(run_observe(run, OBSERVE_CHECKED));
-    if (run->step > 0)
-        TRY(states_save(&run->store, run->lanes, run->plan.moving, spare->states, run->error));
-    for (int lane = 0; lane < run->plan.moving; lane++)
-        TRY(recorder_save(run->lanes[lane].recorder, &spare->records[lane], run->error));
-    json_decref(spare->mode);
-    spare->mode = run->mode->save ? run->mode->save(run) : NULL;
-    spare->step = run->step;
-    run->trusted = spare;
+    struct snapshot *spare = &snapshots->both[snapshots->trusted == snapshots->both];
+    TRY(lanes_record(lanes, plan->moving, ORCH_RECORD_CHECKED, error));
+    if (trajectory->step > 0)
+        TRY(states_save(&snapshots->store, lanes, plan->moving, spare->states, error));
+    for (int lane = 0; lane < plan->moving; lane++)
+        TRY(lane_save_records(&lanes[lane], &spare->records[lane], error));
+    json_decref(spare->totals);
+    spare->totals = trajectory_totals(trajectory);
+    spare->step = trajectory->step;
+    snapshots->trusted = spare;
 
     const double now = wall_seconds();
-    const double cost = run->step > 0 ? now - start
-                                      : FIRST_COPY_SECONDS + snapshot_bytes(&run->plan) /
-                                                                 FIRST_COPY_BYTES_PER_SECOND;
-    run->snapshot_due = now + cost / SNAPSHOT_TIME_SHARE;
+    const double cost = trajectory->step > 0 ? now - start
+                                             : FIRST_COPY_SECONDS + snapshot_bytes(plan) /
+                                                                        FIRST_COPY_BYTES_PER_SECOND;
+    snapshots->due = now + cost / SNAPSHOT_TIME_SHARE;
     return STATUS_OK;
 }
 
-status snapshot_take_if_due(struct run *run)
+status snapshot_take_if_due(struct snapshots *snapshots, struct trajectory *trajectory,
+                            orch_error *error)
 {
-    if (wall_seconds() < run->snapshot_due || (run->mode->vouches && !run->mode->vouches(run)))
-        return STATUS_OK;
-    return snapshot_take(run);
+    const struct check *check = trajectory->check;
+    const bool allowed =
+        !check || !check->ops->can_snapshot || check->ops->can_snapshot(check, trajectory->step);
+    return allowed && wall_seconds() >= snapshots->due ? snapshot_take(snapshots, trajectory, error)
+                                                       : STATUS_OK;
 }
 
-status snapshot_restore_records(struct run *run)
+status snapshot_restore_records(const struct snapshot *snapshot, struct trajectory *trajectory,
+                                orch_error *error)
 {
-    run->step = run->trusted->step;
-    for (int lane = 0; lane < run->plan.moving; lane++)
-        TRY(recorder_restore(run->lanes[lane].recorder, &run->trusted->records[lane], run->error));
-    return run->mode->restore ? run->mode->restore(run, run->trusted->mode) : STATUS_OK;
+    trajectory->step = snapshot->step;
+    for (int lane = 0; lane < trajectory->plan->moving; lane++)
+        TRY(lane_restore_records(&trajectory->lanes[lane], &snapshot->records[lane], error));
+    return trajectory_restore_totals(trajectory, snapshot->totals, error);
 }
 
-status snapshot_restore(struct run *run)
+status snapshot_restore(struct snapshot *snapshot, struct trajectory *trajectory, orch_error *error)
 {
-    TRY(states_restore(run->lanes, run->plan.moving, run->trusted->states, run->error));
-    return snapshot_restore_records(run);
+    TRY(states_restore(trajectory->lanes, trajectory->plan->moving, snapshot->states, error));
+    return snapshot_restore_records(snapshot, trajectory, error);
 }
 
-void snapshots_free(struct run *run)
+void snapshots_free(struct snapshots *snapshots)
 {
-    for (struct snapshot *snapshot = run->snapshots; snapshot < run->snapshots + 2; snapshot++) {
-        states_free(&run->store, snapshot->states, run->plan.moving);
-        for (int lane = 0; lane < run->plan.moving; lane++)
+    for (struct snapshot *snapshot = snapshots->both; snapshot < snapshots->both + 2; snapshot++) {
+        states_free(&snapshots->store, snapshot->states, MAX_MEMBERS);
+        for (int lane = 0; lane < MAX_MEMBERS; lane++)
             bytes_free(&snapshot->records[lane]);
-        json_decref(snapshot->mode);
-        snapshot->mode = NULL;
+        json_decref(snapshot->totals);
     }
-    run->trusted = NULL;
 }

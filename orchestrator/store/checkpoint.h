@@ -9,11 +9,11 @@
 #include <jansson.h>
 
 #include "numerics/tier.h"
-#include "orchestrator/case/case.h"
-#include "orchestrator/store/bytes.h"
+#include "orchestrator/model/case.h"
+#include "support/bytes.h"
 
 struct checkpoint_lane {
-    enum tier tier;
+    orch_tier tier;
     int64_t step;          /* lanes that do not run in step may differ from the checkpoint's */
     struct bytes recorder; /* empty for a lane that has none */
 };
@@ -23,14 +23,14 @@ struct checkpoint_lane {
  * what was not committed, and takes NULL. */
 struct checkpoint_writer;
 
-status checkpoint_begin(const char *path, const struct flow_case *flow_case, int64_t step,
+status checkpoint_begin(const char *path, const struct run_case *run_case, int64_t step,
                         const json_t *document, struct checkpoint_writer **begun,
-                        struct error *error);
+                        orch_error *error);
 status checkpoint_add_lane(struct checkpoint_writer *writer, const struct checkpoint_lane *lane,
-                           struct error *error);
+                           orch_error *error);
 status checkpoint_write_rows(struct checkpoint_writer *writer, int64_t count, const void *values,
-                             struct error *error);
-status checkpoint_commit(struct checkpoint_writer *writer, struct error *error);
+                             orch_error *error);
+status checkpoint_commit(struct checkpoint_writer *writer, orch_error *error);
 void checkpoint_writer_free(struct checkpoint_writer *writer);
 
 /* Owns all that it points to. */
@@ -44,12 +44,12 @@ struct checkpoint {
 
 /* Verifies every checksum first. STATUS_BAD_INPUT, with the cause, for a file that is unreadable,
  * corrupt, of another case or of a later format. Close it after a failure too. */
-status checkpoint_open(const char *path, const struct flow_case *flow_case,
-                       struct checkpoint *checkpoint, struct error *error);
+status checkpoint_open(const char *path, const struct run_case *run_case,
+                       struct checkpoint *checkpoint, orch_error *error);
 
 /* Any rows, in any order, in the storage of the lane's saved tier. */
 status checkpoint_read_rows(struct checkpoint *checkpoint, int lane, int64_t first, int64_t count,
-                            void *values, struct error *error);
+                            void *values, orch_error *error);
 void checkpoint_close(struct checkpoint *checkpoint);
 
 #endif

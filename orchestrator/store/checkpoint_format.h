@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "physics/solver.h"
+#include "orchestrator/model/system.h"
 #include "support/text.h"
 
 enum { CHECKPOINT_FORMAT = 1 };
@@ -17,11 +17,9 @@ static inline struct short_text checkpoint_lane_path(int lane, const char *membe
     return path;
 }
 
-static inline size_t checkpoint_row_values(const struct problem *problem)
+static inline size_t checkpoint_row_values(const struct system *system)
 {
-    struct state_layout layout = {0};
-    problem->solver->describe_state(problem, &layout);
-    return (size_t)layout.count * (size_t)problem->grid.cells[0];
+    return (size_t)system->components[VIEW_STATE] * (size_t)system->grid.cells[0];
 }
 
 #endif

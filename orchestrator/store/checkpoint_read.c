@@ -5,8 +5,8 @@
 #include <xxhash.h>
 
 #include "orchestrator/store/checkpoint_format.h"
-#include "orchestrator/store/hdf5_file.h"
 #include "support/common.h"
+#include "support/output/hdf5_file.h"
 
 enum { PIECE_BYTES = 1 << 20, MAX_LANES = 1 << 16 };
 
@@ -19,20 +19,20 @@ struct checkpoint_source {
 /* What opening needs, and reading rows does not. */
 struct opening {
     const char *path;
-    const struct flow_case *flow_case;
+    const struct run_case *run_case;
     struct hdf5_file *file;
     XXH3_state_t *checksum;
     struct bytes piece;
 };
 
 static status corrupt(const struct opening *opening, const char *part, const char *flaw,
-                      struct error *error)
+                      orch_error *error)
 {
     return FAIL(error, STATUS_BAD_INPUT, "%s is corrupt: %s %s", opening->path, part, flaw);
 }
 
 static status find_verified(struct opening *opening, const char *name, struct hdf5_array *array,
-                            struct error *error)
+                            orch_error *error)
 {
     uint64_t expected = 0;
     *array = hdf5_find_array(opening->file, name);
@@ -51,7 +51,7 @@ static status find_verified(struct opening *opening, const char *name, struct hd
 }
 
 static status read_bytes(struct opening *opening, const char *name, struct bytes *bytes,
-                         struct error *error)
+                         orch_error *error)
 {
     struct hdf5_array array;
     TRY(find_verified(opening, name, &array, error));
@@ -61,7 +61,7 @@ static status read_bytes(struct opening *opening, const char *name, struct bytes
     return hdf5_check(opening->file, error);
 }
 
-static status read_document(struct opening *opening, json_t **document, struct error *error)
+static status read_document(struct opening *opening, json_t **document, orch_error *error)
 {
     struct bytes text = {0};
     status result = read_bytes(opening, "/document", &text, error);
@@ -72,7 +72,7 @@ static status read_document(struct opening *opening, json_t **document, struct e
     return result;
 }
 
-static status check_identity(const struct opening *opening, struct error *error)
+static status check_identity(const struct opening *opening, orch_error *error)
 {
     int64_t format = 0;
     hdf5_get_number(opening->file, "/", "format", HDF5_INT64, &format);
@@ -85,16 +85,16 @@ static status check_identity(const struct opening *opening, struct error *error)
     uint64_t fingerprint = 0;
     hdf5_get_number(opening->file, "/", "fingerprint", HDF5_UINT64, &fingerprint);
     TRY(hdf5_check(opening->file, error));
-    if (fingerprint != opening->flow_case->fingerprint)
+    if (fingerprint != opening->run_case->fingerprint)
         return FAIL(error, STATUS_BAD_INPUT,
-                    "%s is from another case: only the end, time.steady, output and validate may "
+                    "%s is from another case: only its end, its output and validate may "
                     "change when a run is resumed. Undo the other changes, or choose another --out",
                     opening->path);
     return STATUS_OK;
 }
 
 static status read_lane(struct opening *opening, struct checkpoint *checkpoint, int index,
-                        struct error *error)
+                        orch_error *error)
 {
     struct checkpoint_lane *lane = &checkpoint->lanes[index];
     const struct short_text group = checkpoint_lane_path(index, "");
@@ -111,7 +111,7 @@ static status read_lane(struct opening *opening, struct checkpoint *checkpoint, 
 
     struct hdf5_array *state = &checkpoint->source->states[index];
     TRY(find_verified(opening, checkpoint_lane_path(index, "/state").text, state, error));
-    const struct region whole = grid_region(&opening->flow_case->problem.grid);
+    const orch_region whole = grid_region(&opening->run_case->system.grid);
     const size_t row_bytes = checkpoint->source->row_values * tier_bytes(lane->tier);
     if (lane->step < 0 || state->size != (uint64_t)region_rows(&whole) * row_bytes)
         return corrupt(opening, group.text, "does not fit the case", error);
@@ -119,14 +119,14 @@ static status read_lane(struct opening *opening, struct checkpoint *checkpoint, 
 }
 
 static status read_contents(struct opening *opening, struct checkpoint *checkpoint,
-                            struct error *error)
+                            orch_error *error)
 {
     struct checkpoint_source *source = checkpoint->source = calloc(1, sizeof *source);
     if (!source || !opening->checksum || !bytes_resize(&opening->piece, PIECE_BYTES))
         return OUT_OF_MEMORY(error);
     TRY(hdf5_open(opening->path, &source->file, error));
     opening->file = source->file;
-    source->row_values = checkpoint_row_values(&opening->flow_case->problem);
+    source->row_values = checkpoint_row_values(&opening->run_case->system);
     TRY(check_identity(opening, error));
     TRY(read_document(opening, &checkpoint->document, error));
 
@@ -146,11 +146,11 @@ static status read_contents(struct opening *opening, struct checkpoint *checkpoi
     return STATUS_OK;
 }
 
-status checkpoint_open(const char *path, const struct flow_case *flow_case,
-                       struct checkpoint *checkpoint, struct error *error)
+status checkpoint_open(const char *path, const struct run_case *run_case,
+                       struct checkpoint *checkpoint, orch_error *error)
 {
     *checkpoint = (struct checkpoint){0};
-    struct opening opening = {.path = path, .flow_case = flow_case, .checksum = XXH3_createState()};
+    struct opening opening = {.path = path, .run_case = run_case, .checksum = XXH3_createState()};
     const status result = read_contents(&opening, checkpoint, error);
     XXH3_freeState(opening.checksum);
     bytes_free(&opening.piece);
@@ -158,7 +158,7 @@ status checkpoint_open(const char *path, const struct flow_case *flow_case,
 }
 
 status checkpoint_read_rows(struct checkpoint *checkpoint, int lane, int64_t first, int64_t count,
-                            void *values, struct error *error)
+                            void *values, orch_error *error)
 {
     const struct checkpoint_source *source = checkpoint->source;
     const size_t row_bytes = source->row_values * tier_bytes(checkpoint->lanes[lane].tier);

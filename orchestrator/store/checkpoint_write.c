@@ -4,11 +4,11 @@
 #include <xxhash.h>
 
 #include "orchestrator/store/checkpoint_format.h"
-#include "orchestrator/store/hdf5_file.h"
+#include "support/output/hdf5_file.h"
 
 struct checkpoint_writer {
     struct hdf5_file *file;
-    const struct problem *problem;
+    const struct system *system;
     int lane_count;
 
     /* Of the lane that was added last. */
@@ -26,23 +26,22 @@ static void add_bytes(struct hdf5_file *file, const char *path, const void *byte
     hdf5_set_numbers(file, path, "checksum", HDF5_UINT64, 1, &checksum);
 }
 
-status checkpoint_begin(const char *path, const struct flow_case *flow_case, int64_t step,
-                        const json_t *document, struct checkpoint_writer **begun,
-                        struct error *error)
+status checkpoint_begin(const char *path, const struct run_case *run_case, int64_t step,
+                        const json_t *document, struct checkpoint_writer **begun, orch_error *error)
 {
     struct checkpoint_writer *writer = *begun = calloc(1, sizeof *writer);
     if (!writer || !(writer->checksum = XXH3_createState()))
         return OUT_OF_MEMORY(error);
-    writer->problem = &flow_case->problem;
+    writer->system = &run_case->system;
     TRY(hdf5_create(path, &writer->file, error));
 
     struct hdf5_file *file = writer->file;
-    const double time = (double)step * flow_case->problem.discrete.dt;
+    const double time = (double)step * run_case->system.description.dt;
     hdf5_set_numbers(file, "/", "format", HDF5_INT64, 1, &(int64_t){CHECKPOINT_FORMAT});
-    hdf5_set_numbers(file, "/", "fingerprint", HDF5_UINT64, 1, &flow_case->fingerprint);
+    hdf5_set_numbers(file, "/", "fingerprint", HDF5_UINT64, 1, &run_case->fingerprint);
     hdf5_set_numbers(file, "/", "step", HDF5_INT64, 1, &step);
     hdf5_set_numbers(file, "/", "time", HDF5_DOUBLE, 1, &time);
-    hdf5_set_text(file, "/", "solver", flow_case->problem.solver->name);
+    hdf5_set_text(file, "/", "solver", run_case->system.model->name);
     hdf5_add_group(file, "/lanes");
 
     char *text = json_dumps(document ? document : json_null(), JSON_COMPACT | JSON_ENCODE_ANY);
@@ -53,7 +52,7 @@ status checkpoint_begin(const char *path, const struct flow_case *flow_case, int
     return hdf5_check(file, error);
 }
 
-static status end_lane(struct checkpoint_writer *writer, struct error *error)
+static status end_lane(struct checkpoint_writer *writer, orch_error *error)
 {
     TRY(hdf5_check(writer->file, error));
     if (writer->lane_count == 0)
@@ -68,7 +67,7 @@ static status end_lane(struct checkpoint_writer *writer, struct error *error)
 }
 
 status checkpoint_add_lane(struct checkpoint_writer *writer, const struct checkpoint_lane *lane,
-                           struct error *error)
+                           orch_error *error)
 {
     TRY(end_lane(writer, error));
     struct hdf5_file *file = writer->file;
@@ -80,8 +79,8 @@ status checkpoint_add_lane(struct checkpoint_writer *writer, const struct checkp
     add_bytes(file, checkpoint_lane_path(index, "/recorder").text, lane->recorder.data,
               lane->recorder.size);
 
-    const int *cells = writer->problem->grid.cells;
-    const size_t row_values = checkpoint_row_values(writer->problem);
+    const int *cells = writer->system->grid.cells;
+    const size_t row_values = checkpoint_row_values(writer->system);
     const int64_t shape[] = {cells[2], cells[1], (int64_t)row_values / cells[0], cells[0], 2};
     const enum storage storage = tier_traits(lane->tier).storage;
     writer->state = hdf5_add_array(file, checkpoint_lane_path(index, "/state").text,
@@ -94,7 +93,7 @@ status checkpoint_add_lane(struct checkpoint_writer *writer, const struct checkp
 }
 
 status checkpoint_write_rows(struct checkpoint_writer *writer, int64_t count, const void *values,
-                             struct error *error)
+                             orch_error *error)
 {
     const size_t size = (size_t)count * writer->row_bytes;
     hdf5_write(writer->file, writer->state, writer->written, values, size);
@@ -104,7 +103,7 @@ status checkpoint_write_rows(struct checkpoint_writer *writer, int64_t count, co
     return STATUS_OK;
 }
 
-status checkpoint_commit(struct checkpoint_writer *writer, struct error *error)
+status checkpoint_commit(struct checkpoint_writer *writer, orch_error *error)
 {
     TRY(end_lane(writer, error));
     hdf5_set_numbers(writer->file, "/lanes", "count", HDF5_INT64, 1,

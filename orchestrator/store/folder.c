@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,42 +12,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "orchestrator/store/field_file.h"
 #include "support/common.h"
 #include "support/files.h"
 #include "support/text.h"
 
 #define DEFAULT_PARENT "runs"
-
-static bool is_ours(const char *name, bool unfinished_only)
-{
-    static const char *const patterns[] = {
-        FILE_REPORT, FILE_PAGE,    FILE_CASE,  FILE_POLICY,       FILE_SERIES,     FILE_PROBES,
-        FILE_BODIES, FILE_PROFILE, FILE_NOISE, FILE_FIELD_SERIES, FILE_CHECKPOINT, FILE_SNAPSHOTS};
-    for (int i = 0; i < COUNT_OF(patterns); i++) {
-        char unfinished[64];
-        snprintf(unfinished, sizeof unfinished, "%s*.part", patterns[i]);
-        if (fnmatch(unfinished, name, 0) == 0 ||
-            (!unfinished_only && fnmatch(patterns[i], name, 0) == 0))
-            return true;
-    }
-    return false;
-}
-
-static status remove_our_files(const char *path, bool unfinished_only, struct error *error)
-{
-    DIR *folder = opendir(path);
-    if (!folder)
-        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot list %s: %s", path, strerror(errno));
-    status result = STATUS_OK;
-    for (const struct dirent *entry; result == STATUS_OK && (entry = readdir(folder));)
-        if (is_ours(entry->d_name, unfinished_only) &&
-            unlinkat(dirfd(folder), entry->d_name, 0) != 0)
-            result = FAIL(error, STATUS_SYSTEM_FAILED, "cannot remove %s/%s: %s", path,
-                          entry->d_name, strerror(errno));
-    closedir(folder);
-    return result;
-}
 
 static bool is_empty(const char *path)
 {
@@ -60,7 +30,56 @@ static bool is_empty(const char *path)
     return empty;
 }
 
-static status check_options(const struct folder_request *request, struct error *error)
+static bool is_folder(const char *path)
+{
+    struct stat found;
+    return stat(path, &found) == 0 && S_ISDIR(found.st_mode);
+}
+
+static bool matches(const char *pattern, const char *name, bool unfinished_only)
+{
+    char unfinished[NAME_MAX + 8];
+    snprintf(unfinished, sizeof unfinished, "%s*.part", pattern);
+    return fnmatch(unfinished, name, 0) == 0 ||
+           (!unfinished_only && fnmatch(pattern, name, 0) == 0);
+}
+
+static status remove_matches(const char *path, const char *pattern, bool unfinished_only,
+                             orch_error *error)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot list %s: %s", path, strerror(errno));
+    status result = STATUS_OK;
+    for (const struct dirent *entry; result == STATUS_OK && (entry = readdir(folder));)
+        if (matches(pattern, entry->d_name, unfinished_only) &&
+            unlinkat(dirfd(folder), entry->d_name, 0) != 0)
+            result = FAIL(error, STATUS_SYSTEM_FAILED, "cannot remove %s/%s: %s", path,
+                          entry->d_name, strerror(errno));
+    closedir(folder);
+    return result;
+}
+
+/* A pattern may begin with a folder, which goes too if that leaves it empty. */
+static status remove_files(const char *path, const char *const *patterns, bool unfinished_only,
+                           orch_error *error)
+{
+    for (; patterns && *patterns; patterns++) {
+        const char *slash = strchr(*patterns, '/');
+        char inner[PATH_MAX];
+        snprintf(inner, sizeof inner, "%s/%.*s", path, slash ? (int)(slash - *patterns) : 0,
+                 *patterns);
+        if (!slash) {
+            TRY(remove_matches(path, *patterns, unfinished_only, error));
+        } else if (!unfinished_only && is_folder(inner)) {
+            TRY(remove_matches(inner, slash + 1, false, error));
+            rmdir(inner);
+        }
+    }
+    return STATUS_OK;
+}
+
+static status check_options(const struct folder_request *request, orch_error *error)
 {
     if (request->resume && request->force)
         return FAIL(error, STATUS_BAD_INPUT,
@@ -75,7 +94,7 @@ static status check_options(const struct folder_request *request, struct error *
 /* The lock is on the folder itself, so it leaves no file behind and dies with its process. On a
  * file system without locks the run goes ahead. The caller closes *lock unless it is -1. */
 static status lock_and_check(const struct folder_request *request, const char *path, int *lock,
-                             struct error *error)
+                             orch_error *error)
 {
     *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*lock < 0)
@@ -101,7 +120,7 @@ static void release(int lock)
     }
 }
 
-status output_folder_check(const struct folder_request *request, struct error *error)
+status output_folder_check(const struct folder_request *request, orch_error *error)
 {
     TRY(check_options(request, error));
     if (!request->path || (access(request->path, F_OK) != 0 && errno == ENOENT))
@@ -131,7 +150,7 @@ static long highest_number(const char *case_name)
 }
 
 /* Of runs that race for a number, mkdir lets one win. */
-static status make_numbered(const char *case_name, char **path, struct error *error)
+static status make_numbered(const char *case_name, char **path, orch_error *error)
 {
     TRY(folder_make(DEFAULT_PARENT, error));
     for (long number = highest_number(case_name) + 1;; number++) {
@@ -150,7 +169,7 @@ static status make_numbered(const char *case_name, char **path, struct error *er
 }
 
 static status prepare(const struct folder_request *request, struct output_folder *folder,
-                      struct error *error)
+                      orch_error *error)
 {
     TRY(check_options(request, error));
     if (request->path) {
@@ -165,12 +184,17 @@ static status prepare(const struct folder_request *request, struct output_folder
     if (faccessat(folder->lock, ".", W_OK | X_OK, AT_EACCESS) != 0)
         return FAIL(error, STATUS_SYSTEM_FAILED, "cannot write to %s: %s", folder->path,
                     strerror(errno));
-    TRY(remove_our_files(folder->path, !request->force, error));
-    return request->force ? field_files_remove_after(folder->path, -1, error) : STATUS_OK;
+    static const char *const own[] = {FILE_REPORT,     FILE_PAGE,      FILE_CASE,
+                                      FILE_POLICY,     FILE_SERIES,    FILE_NOISE,
+                                      FILE_CHECKPOINT, FILE_SNAPSHOTS, NULL};
+    TRY(remove_files(folder->path, own, !request->force, error));
+    for (const orch_model *const *model = request->models; model && *model; model++)
+        TRY(remove_files(folder->path, (*model)->files, !request->force, error));
+    return STATUS_OK;
 }
 
 status output_folder_open(const struct folder_request *request, struct output_folder *folder,
-                          struct error *error)
+                          orch_error *error)
 {
     *folder = (struct output_folder){.lock = -1};
     const status result = prepare(request, folder, error);

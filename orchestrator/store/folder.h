@@ -4,27 +4,25 @@
 
 #include <stdbool.h>
 
+#include "include/orchestrate/model.h"
 #include "support/status.h"
 
-/* --force removes these, the field files and unfinished copies of them all, and nothing else. */
+/* --force removes these, every model's own files, and unfinished copies of them all, and nothing
+ * else. */
 #define FILE_REPORT "report.json"
 #define FILE_PAGE "report.html"
 #define FILE_CASE "case.resolved.cfg"
 #define FILE_POLICY "policy.resolved.cfg"
 #define FILE_SERIES "series.csv"
-#define FILE_PROBES "probes.csv"
-#define FILE_BODIES "bodies.csv"
-#define FILE_PROFILE "profile.csv"
 #define FILE_NOISE "noise.csv"
-#define FILE_FIELD_SERIES "fields.vtkhdf.series"
 #define FILE_CHECKPOINT "checkpoint.h5"
 #define FILE_SNAPSHOTS "snapshot*.h5" /* a pattern */
-#define FOLDER_FIELDS "fields"
 
 struct folder_request {
     const char *path; /* NULL: a new runs/CASE-001, -002, ... */
     const char *case_name;
     bool resume, force;
+    const orch_model *const *models; /* ending with NULL */
 };
 
 /* All zeros is a closed one. */
@@ -36,12 +34,12 @@ struct output_folder {
 /* Changes nothing. STATUS_BAD_INPUT for --resume with --force or without a path, for a path that is
  * no folder, for a folder that another run is using, and for one that is not empty without either
  * option. */
-status output_folder_check(const struct folder_request *request, struct error *error);
+status output_folder_check(const struct folder_request *request, orch_error *error);
 
 /* Makes the folder, checks it as above, and locks it against other runs until it is closed or the
  * process ends or execs. STATUS_SYSTEM_FAILED if it cannot be made, written to or cleared. */
 status output_folder_open(const struct folder_request *request, struct output_folder *folder,
-                          struct error *error);
+                          orch_error *error);
 void output_folder_close(struct output_folder *folder);
 
 #endif

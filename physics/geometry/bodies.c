@@ -25,7 +25,7 @@ static struct grid own_grid(const struct grid *grid)
 }
 
 static status check_body(const struct body *bodies, int index, const struct grid *grid,
-                         const char **key, struct error *error)
+                         const char **key, orch_error *error)
 {
     const struct body *body = &bodies[index];
     *key = "name";
@@ -50,7 +50,7 @@ static status check_body(const struct body *bodies, int index, const struct grid
 }
 
 static status build_solid(struct solid *solid, const struct body *body, const struct grid *grid,
-                          const char **key, struct warnings *warnings, struct error *error)
+                          const char **key, orch_warnings *warnings, orch_error *error)
 {
     *solid = (struct solid){.ops = shapes[body->shape],
                             .grid = own_grid(grid),
@@ -69,7 +69,7 @@ static status build_solid(struct solid *solid, const struct body *body, const st
 
 status geometry_create(const struct body *bodies, int count, const struct grid *grid,
                        struct geometry **geometry, struct body_blame *blame,
-                       struct warnings *warnings, struct error *error)
+                       orch_warnings *warnings, orch_error *error)
 {
     *geometry = NULL;
     *blame = (struct body_blame){.body = NO_BODY};

@@ -45,7 +45,7 @@ struct body_blame {
  * STATUS_BAD_INPUT names the body and sets `blame`; STATUS_SYSTEM_FAILED if memory runs out. */
 status geometry_create(const struct body *bodies, int count, const struct grid *grid,
                        struct geometry **geometry, struct body_blame *blame,
-                       struct warnings *warnings, struct error *error);
+                       orch_warnings *warnings, orch_error *error);
 
 /* Of the contents of the bodies' files, in order; 0 for NULL. */
 uint64_t geometry_files_hash(const struct geometry *geometry);

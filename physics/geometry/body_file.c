@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-status body_file_open(struct body_file *file, const char *path, struct error *error)
+status body_file_open(struct body_file *file, const char *path, orch_error *error)
 {
     *file = (struct body_file){.path = strdup(path), .descriptor = -1};
     if (!file->path)
@@ -24,7 +24,7 @@ status body_file_open(struct body_file *file, const char *path, struct error *er
 }
 
 status body_file_read(const struct body_file *file, int64_t offset, size_t count, void *bytes,
-                      struct error *error)
+                      orch_error *error)
 {
     for (size_t done = 0; done < count;) {
         const ssize_t got =

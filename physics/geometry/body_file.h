@@ -14,11 +14,11 @@ struct body_file {
 };
 
 /* STATUS_BAD_INPUT for anything but a regular file that can be read. Close it even then. */
-status body_file_open(struct body_file *file, const char *path, struct error *error);
+status body_file_open(struct body_file *file, const char *path, orch_error *error);
 
 /* STATUS_SYSTEM_FAILED if the disk fails or the file has shrunk. */
 status body_file_read(const struct body_file *file, int64_t offset, size_t count, void *bytes,
-                      struct error *error);
+                      orch_error *error);
 
 void body_file_close(struct body_file *file);
 

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "orchestrator/boxes/parallel.h"
 #include "physics/geometry/solid.h"
 #include "physics/geometry/vector.h"
-#include "physics/parallel.h"
 
 /* A mirror image asks about the very points that the case does, so the two agree bit for bit. */
 static void case_point(const struct grid *grid, const double point[3], double image[3])
@@ -48,7 +48,7 @@ struct classification {
     uint8_t *bodies;
 };
 
-static status classify_row(void *context, int64_t number, const int cell[3], struct error *error)
+static status classify_row(void *context, int64_t number, const int cell[3], orch_error *error)
 {
     const struct classification *job = context;
     const struct geometry *geometry = job->geometry;
@@ -73,8 +73,7 @@ static status classify_row(void *context, int64_t number, const int cell[3], str
 }
 
 status geometry_classify(const struct geometry *geometry, const struct grid *grid,
-                         const struct region *region, int stagger, uint8_t *bodies,
-                         struct error *error)
+                         const orch_region *region, int stagger, uint8_t *bodies, orch_error *error)
 {
     struct classification job = {geometry, grid, stagger, region->size[0], bodies};
     return parallel_rows(region, 3, classify_row, &job, error);

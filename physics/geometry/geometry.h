@@ -6,7 +6,7 @@
 #ifndef PHYSICS_GEOMETRY_GEOMETRY_H
 #define PHYSICS_GEOMETRY_GEOMETRY_H
 
-#include "physics/grid.h"
+#include "orchestrator/boxes/grid.h"
 #include "support/status.h"
 
 struct geometry;
@@ -22,8 +22,8 @@ int geometry_body_count(const struct geometry *geometry);
  * repeat their last layer). STATUS_SYSTEM_FAILED if memory runs out or a voxel file cannot be
  * read. */
 status geometry_classify(const struct geometry *geometry, const struct grid *grid,
-                         const struct region *region, int stagger, uint8_t *bodies,
-                         struct error *error);
+                         const orch_region *region, int stagger, uint8_t *bodies,
+                         orch_error *error);
 
 const char *geometry_body_name(const struct geometry *geometry, int body);
 

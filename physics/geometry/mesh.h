@@ -21,17 +21,17 @@ struct mesh_faults {
 
 /* Makes one vertex of corners that are within a millionth of the mesh's size of each other, and
  * drops the triangles that this leaves with only two. Takes over the corners. */
-status mesh_weld(struct stl *stl, struct mesh *mesh, struct error *error);
+status mesh_weld(struct stl *stl, struct mesh *mesh, orch_error *error);
 
 /* Likewise for the chosen vertices (NULL: all), within a larger share of the size, but no further
  * than `most`. */
 status mesh_weld_within(struct mesh *mesh, const bool *chosen, double share, double most,
-                        struct error *error);
+                        orch_error *error);
 
 /* Drops repeated triangles, stitches cracks, winds each shell one way, and closes each hole with a
  * fan. Afterwards the surface winds a whole number of times round any point: 0 outside the solid.
  * Shells may overlap, and one that lies within another and is wound against it is a cavity. */
-status mesh_repair(struct mesh *mesh, struct mesh_faults *faults, struct error *error);
+status mesh_repair(struct mesh *mesh, struct mesh_faults *faults, orch_error *error);
 
 void mesh_free(struct mesh *mesh);
 

@@ -99,7 +99,7 @@ static bool drop_repeats(struct repair *repair)
 
 /* Patches that were meshed apart, or written with few digits, leave cracks. Closing each patch by
  * itself would lose the solid, so the ends of open edges are welded again, more boldly. */
-static status stitch_cracks(struct repair *repair, struct error *error)
+static status stitch_cracks(struct repair *repair, orch_error *error)
 {
     struct mesh *mesh = repair->mesh;
     bool *on_rim = calloc((size_t)mesh->vertex_count, sizeof *on_rim);
@@ -236,7 +236,7 @@ static void choose_outward(struct repair *repair, struct shell **outer)
             repair->shells[shell].agreement = patches.agreement;
 }
 
-static status turn_outward(struct repair *repair, struct error *error)
+static status turn_outward(struct repair *repair, orch_error *error)
 {
     struct shell **outer = malloc(((size_t)repair->shell_count + 1) * sizeof(struct shell *));
     if (!outer)
@@ -289,7 +289,7 @@ static void add_to_fan(struct repair *repair, int from, int to)
            sizeof *mesh->triangles);
 }
 
-static status close_holes(struct repair *repair, struct error *error)
+static status close_holes(struct repair *repair, orch_error *error)
 {
     struct mesh *mesh = repair->mesh;
     const size_t missing = (size_t)find_rims(repair);
@@ -315,7 +315,7 @@ static status close_holes(struct repair *repair, struct error *error)
     return STATUS_OK;
 }
 
-static status run_repair(struct repair *repair, struct error *error)
+static status run_repair(struct repair *repair, orch_error *error)
 {
     if (!repair->sides || !repair->faces || !repair->shell_of || !repair->shells || !repair->rims ||
         !repair->apex_of || !repair->weight)
@@ -330,7 +330,7 @@ static status run_repair(struct repair *repair, struct error *error)
     return close_holes(repair, error);
 }
 
-status mesh_repair(struct mesh *mesh, struct mesh_faults *faults, struct error *error)
+status mesh_repair(struct mesh *mesh, struct mesh_faults *faults, orch_error *error)
 {
     *faults = (struct mesh_faults){0};
     if (mesh->triangle_count == 0)

@@ -95,7 +95,7 @@ static void weld(struct welder *welder, const bool *chosen)
 }
 
 status mesh_weld_within(struct mesh *mesh, const bool *chosen, double share, double most,
-                        struct error *error)
+                        orch_error *error)
 {
     struct bounding_box bounds = EMPTY_BOUNDS;
     for (int vertex = 0; vertex < mesh->vertex_count; vertex++)
@@ -122,7 +122,7 @@ status mesh_weld_within(struct mesh *mesh, const bool *chosen, double share, dou
     return allocated ? STATUS_OK : OUT_OF_MEMORY(error);
 }
 
-status mesh_weld(struct stl *stl, struct mesh *mesh, struct error *error)
+status mesh_weld(struct stl *stl, struct mesh *mesh, orch_error *error)
 {
     *mesh = (struct mesh){.vertex_count = 3 * stl->count,
                           .triangle_count = stl->count,

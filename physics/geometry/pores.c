@@ -157,7 +157,7 @@ int64_t pores_finish(struct pores *pores)
 }
 
 status pores_create(const struct grid *grid, int flow_axis, struct pores **created,
-                    struct error *error)
+                    orch_error *error)
 {
     struct pores *pores = *created = calloc(1, sizeof *pores);
     if (!pores)

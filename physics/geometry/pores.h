@@ -3,14 +3,14 @@
 #ifndef PHYSICS_GEOMETRY_PORES_H
 #define PHYSICS_GEOMETRY_PORES_H
 
-#include "physics/grid.h"
+#include "orchestrator/boxes/grid.h"
 #include "support/status.h"
 
 struct pores;
 
 /* Fails only if memory runs out; free the pores even then. */
 status pores_create(const struct grid *grid, int flow_axis, struct pores **created,
-                    struct error *error);
+                    orch_error *error);
 
 /* The next plane, as geometry_classify writes it. */
 void pores_add_plane(struct pores *pores, const uint8_t *cells);

@@ -33,7 +33,7 @@ static void measure_round(struct solid *solid)
     solid->surface_speed = vector_length(solid->spin) * radius;
 }
 
-static status check_round(const struct body *body, const char **key, struct error *error)
+static status check_round(const struct body *body, const char **key, orch_error *error)
 {
     *key = "center";
     if (!body->has_center)
@@ -52,7 +52,7 @@ static status check_round(const struct body *body, const char **key, struct erro
 }
 
 static status build_round(struct solid *solid, const struct body *body, const char **key,
-                          struct warnings *warnings, struct error *error)
+                          orch_warnings *warnings, orch_error *error)
 {
     (void)warnings;
     TRY(check_round(body, key, error));
@@ -102,7 +102,7 @@ static void open_box_ends(struct solid *solid)
 }
 
 static status build_box(struct solid *solid, const struct body *body, const char **key,
-                        struct warnings *warnings, struct error *error)
+                        orch_warnings *warnings, orch_error *error)
 {
     (void)warnings;
     const struct grid *grid = &solid->grid;

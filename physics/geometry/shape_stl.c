@@ -53,7 +53,7 @@ static bool stl_holds(const struct solid *solid, const double point[3])
     return (turns != 0) != solid->invert;
 }
 
-static status stl_mark(const struct solid *solid, const struct point_row *run, struct error *error)
+static status stl_mark(const struct solid *solid, const struct point_row *run, orch_error *error)
 {
     (void)error;
     int changes[LONGEST_RUN];
@@ -112,7 +112,7 @@ static double stl_enter(const struct solid *solid, const double start[3], const 
 }
 
 static status parse_file(const struct body_file *file, struct stl *stl, uint64_t *hash,
-                         struct error *error)
+                         orch_error *error)
 {
     const size_t size = (size_t)file->size;
     uint8_t *bytes = malloc(size + 1);
@@ -127,7 +127,7 @@ static status parse_file(const struct body_file *file, struct stl *stl, uint64_t
     return result;
 }
 
-static status read_mesh(struct solid *solid, const char *path, struct error *error)
+static status read_mesh(struct solid *solid, const char *path, orch_error *error)
 {
     struct body_file file;
     struct stl stl = {0};
@@ -139,8 +139,8 @@ static status read_mesh(struct solid *solid, const char *path, struct error *err
     return result == STATUS_OK ? mesh_weld(&stl, &solid->surface->mesh, error) : result;
 }
 
-static status repair_mesh(struct solid *solid, const char *path, struct warnings *warnings,
-                          struct error *error)
+static status repair_mesh(struct solid *solid, const char *path, orch_warnings *warnings,
+                          orch_error *error)
 {
     struct mesh_faults faults;
     TRY(mesh_repair(&solid->surface->mesh, &faults, error));
@@ -149,17 +149,19 @@ static status repair_mesh(struct solid *solid, const char *path, struct warnings
                     path);
     solid->open_edges = faults.open_edges;
     if (faults.open_edges > 0)
-        warn(warnings,
-             "body \"%s\": the mesh has %d open edges. Cracks were stitched and holes covered; "
-             "look at the solid mask, or close the mesh yourself",
-             solid->name, faults.open_edges);
+        orch_warn(
+            warnings,
+            "body \"%s\": the mesh has %d open edges. Cracks were stitched and holes covered; "
+            "look at the solid mask, or close the mesh yourself",
+            solid->name, faults.open_edges);
     if (faults.turned > 0)
-        warn(warnings, "body \"%s\": %d triangles were wound against their neighbours, and turned",
-             solid->name, faults.turned);
+        orch_warn(warnings,
+                  "body \"%s\": %d triangles were wound against their neighbours, and turned",
+                  solid->name, faults.turned);
     return STATUS_OK;
 }
 
-static status move_onto_grid(struct solid *solid, const struct body *body, struct error *error)
+static status move_onto_grid(struct solid *solid, const struct body *body, orch_error *error)
 {
     struct surface *surface = solid->surface;
     double cosine[3], sine[3];
@@ -219,7 +221,7 @@ static void place_surface(struct solid *solid, bool has_center)
         memcpy(solid->center, centroid, sizeof centroid);
 }
 
-static status check_spin(struct solid *solid, struct error *error)
+static status check_spin(struct solid *solid, orch_error *error)
 {
     if (vector_is_zero(solid->spin))
         return STATUS_OK;
@@ -234,7 +236,7 @@ static status check_spin(struct solid *solid, struct error *error)
 }
 
 static status build_stl(struct solid *solid, const struct body *body, const char **key,
-                        struct warnings *warnings, struct error *error)
+                        orch_warnings *warnings, orch_error *error)
 {
     *key = "scale";
     if (!(body->scale > 0 && isfinite(body->scale)))

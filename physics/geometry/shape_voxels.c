@@ -25,7 +25,7 @@ static int index_in_file(const struct solid *solid, int axis, int cell)
 
 /* Sets the flags of those that are solid, among `count` cells along x from `first`. */
 static status flag_solid_cells(const struct solid *solid, const int first[3], int count,
-                               bool *flags, struct error *error)
+                               bool *flags, orch_error *error)
 {
     const struct voxels *voxels = solid->voxels;
     const int64_t row = (int64_t)index_in_file(solid, 2, first[2]) * voxels->size[1] +
@@ -47,8 +47,7 @@ static status flag_solid_cells(const struct solid *solid, const int first[3], in
 }
 
 /* A point on a face is solid if a cell on either side is. */
-static status voxels_mark(const struct solid *solid, const struct point_row *run,
-                          struct error *error)
+static status voxels_mark(const struct solid *solid, const struct point_row *run, orch_error *error)
 {
     int first[3], sides[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -73,7 +72,7 @@ static bool voxels_hold(const struct solid *solid, const double point[3])
 {
     uint8_t cell = 0;
     const struct point_row run = {{point[0], point[1], point[2]}, 1, &cell, 1};
-    return voxels_mark(solid, &run, &(struct error){0}) == STATUS_OK && cell;
+    return voxels_mark(solid, &run, &(orch_error){0}) == STATUS_OK && cell;
 }
 
 /* From a centre the wall is halfway. From face to face, the solid point is itself on the wall. */
@@ -86,7 +85,7 @@ static double voxels_enter(const struct solid *solid, const double start[3], con
     return 1;
 }
 
-static status check_size(const struct solid *solid, struct error *error)
+static status check_size(const struct solid *solid, orch_error *error)
 {
     const struct voxels *voxels = solid->voxels;
     const int64_t needed = (int64_t)voxels->size[0] * voxels->size[1] * voxels->size[2];
@@ -107,7 +106,7 @@ static status check_size(const struct solid *solid, struct error *error)
 }
 
 static status refuse_absent_byte(const struct voxels *voxels, const bool present[256],
-                                 struct error *error)
+                                 orch_error *error)
 {
     enum { MOST_LISTED = 6 };
     struct text list = {0};
@@ -127,7 +126,7 @@ static status refuse_absent_byte(const struct voxels *voxels, const bool present
 }
 
 /* The one pass over the whole file, for its hash and for the bytes that it uses. */
-static status scan_file(struct solid *solid, const char **key, struct error *error)
+static status scan_file(struct solid *solid, const char **key, orch_error *error)
 {
     const struct voxels *voxels = solid->voxels;
     uint8_t block[1 << 16];
@@ -145,7 +144,7 @@ static status scan_file(struct solid *solid, const char **key, struct error *err
 }
 
 static status build_voxels(struct solid *solid, const struct body *body, const char **key,
-                           struct warnings *warnings, struct error *error)
+                           orch_warnings *warnings, orch_error *error)
 {
     (void)warnings;
     const struct grid *grid = &solid->grid;

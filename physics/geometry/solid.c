@@ -47,7 +47,7 @@ bool solid_holds(const struct solid *solid, const double point[3])
     return solid->ops->holds(solid, image);
 }
 
-static status mark_run(const struct solid *solid, struct point_row run, struct error *error)
+static status mark_run(const struct solid *solid, struct point_row run, orch_error *error)
 {
     if (!solid->invert) {
         const double first = fmax(0, ceil(quantise(solid->lower[0]) - run.start[0]) - 1);
@@ -68,7 +68,7 @@ static status mark_run(const struct solid *solid, struct point_row run, struct e
     return STATUS_OK;
 }
 
-status solid_mark_row(const struct solid *solid, const struct point_row *row, struct error *error)
+status solid_mark_row(const struct solid *solid, const struct point_row *row, orch_error *error)
 {
     struct point_row run = *row;
     for (int axis = 1; axis < 3; axis++) {

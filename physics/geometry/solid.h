@@ -63,14 +63,14 @@ struct point_row {
 /* Answers take `invert` into account. */
 struct shape_ops {
     /* Fills in all from `center` on. On failure it sets `key`; `release` is called even then. */
-    status (*build)(struct solid *, const struct body *, const char **key, struct warnings *,
-                    struct error *);
+    status (*build)(struct solid *, const struct body *, const char **key, orch_warnings *,
+                    orch_error *);
     void (*release)(struct solid *); /* optional */
 
     bool (*holds)(const struct solid *, const double point[3]);
 
     /* Optional: what asking `holds` for each cell would do. */
-    status (*mark)(const struct solid *, const struct point_row *, struct error *);
+    status (*mark)(const struct solid *, const struct point_row *, orch_error *);
 
     /* Optional: the fraction of the step at which a way that ends in the body enters it, or NaN to
      * have that found by bisection. The start need not be in the window. */
@@ -87,7 +87,7 @@ bool solid_is_whole(const struct solid *solid, int axis);
 
 /* Ignores the other bodies. The point need not be in the window. */
 bool solid_holds(const struct solid *solid, const double point[3]);
-status solid_mark_row(const struct solid *solid, const struct point_row *row, struct error *error);
+status solid_mark_row(const struct solid *solid, const struct point_row *row, orch_error *error);
 double solid_enter(const struct solid *solid, const double start[3], const int step[3]);
 
 /* From the centre to the point's image in the window, in the case's units. */

@@ -16,7 +16,7 @@ static uint32_t little_endian(const uint8_t *bytes)
     return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
 }
 
-static status resize(struct stl *stl, size_t triangles, struct error *error)
+static status resize(struct stl *stl, size_t triangles, orch_error *error)
 {
     if (triangles > MAX_STL_TRIANGLES)
         return FAIL(error, STATUS_BAD_INPUT, "has over %d triangles; decimate it",
@@ -28,7 +28,7 @@ static status resize(struct stl *stl, size_t triangles, struct error *error)
     return STATUS_OK;
 }
 
-static status parse_binary(const uint8_t *bytes, size_t size, struct stl *stl, struct error *error)
+static status parse_binary(const uint8_t *bytes, size_t size, struct stl *stl, orch_error *error)
 {
     if (size < HEADER_BYTES)
         return FAIL(error, STATUS_BAD_INPUT,
@@ -111,7 +111,7 @@ static void skip_name(struct stl_scanner *scanner)
     }
 }
 
-static status unexpected(const struct stl_scanner *scanner, const char *wanted, struct error *error)
+static status unexpected(const struct stl_scanner *scanner, const char *wanted, orch_error *error)
 {
     if (scanner->next == scanner->end)
         return FAIL(error, STATUS_BAD_INPUT, "is truncated: it ends at line %ld, before %s",
@@ -120,13 +120,13 @@ static status unexpected(const struct stl_scanner *scanner, const char *wanted, 
                 scanner->line, wanted);
 }
 
-static status expect(struct stl_scanner *scanner, const char *keyword, struct error *error)
+static status expect(struct stl_scanner *scanner, const char *keyword, orch_error *error)
 {
     scan_word(scanner);
     return word_is(scanner, keyword) ? STATUS_OK : unexpected(scanner, keyword, error);
 }
 
-static status parse_vertex(struct stl_scanner *scanner, double vertex[3], struct error *error)
+static status parse_vertex(struct stl_scanner *scanner, double vertex[3], orch_error *error)
 {
     TRY(expect(scanner, "vertex", error));
     for (int axis = 0; axis < 3; axis++) {
@@ -140,7 +140,7 @@ static status parse_vertex(struct stl_scanner *scanner, double vertex[3], struct
     return STATUS_OK;
 }
 
-static status parse_facet(struct stl_scanner *scanner, double (*corners)[3], struct error *error)
+static status parse_facet(struct stl_scanner *scanner, double (*corners)[3], orch_error *error)
 {
     enum { NORMAL_WORDS = 4 };
     scan_word(scanner);
@@ -155,7 +155,7 @@ static status parse_facet(struct stl_scanner *scanner, double (*corners)[3], str
     return expect(scanner, "endfacet", error);
 }
 
-static status parse_ascii(struct stl_scanner *scanner, struct stl *stl, struct error *error)
+static status parse_ascii(struct stl_scanner *scanner, struct stl *stl, orch_error *error)
 {
     int capacity = 0;
     bool in_solid = false;
@@ -191,7 +191,7 @@ static bool is_ascii(const uint8_t *bytes, size_t size, struct stl_scanner scann
            little_endian(bytes + HEADER_BYTES - 4) != (size - HEADER_BYTES) / RECORD_BYTES;
 }
 
-status stl_parse(const uint8_t *bytes, size_t size, struct stl *stl, struct error *error)
+status stl_parse(const uint8_t *bytes, size_t size, struct stl *stl, orch_error *error)
 {
     *stl = (struct stl){0};
     if (size == 0)

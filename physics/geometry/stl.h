@@ -18,6 +18,6 @@ struct stl {
 
 /* Takes any bytes. STATUS_BAD_INPUT says what is wrong and where, to follow the file's name, unless
  * they hold at least one triangle. On failure there is nothing to free. */
-status stl_parse(const uint8_t *bytes, size_t size, struct stl *stl, struct error *error);
+status stl_parse(const uint8_t *bytes, size_t size, struct stl *stl, orch_error *error);
 
 #endif

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "orchestrator/boxes/parallel.h"
 #include "physics/geometry/pores.h"
 #include "physics/geometry/solid.h"
 #include "physics/geometry/verdict.h"
-#include "physics/parallel.h"
 #include "support/common.h"
 
 enum { BATCH_CELLS = 1 << 24 };
@@ -17,7 +17,7 @@ enum { BATCH_CELLS = 1 << 24 };
 struct plane_sweep {
     const struct geometry *geometry;
     const struct grid *grid;
-    struct region batch;
+    orch_region batch;
     int64_t area;        /* of a plane */
     uint8_t *first;      /* the domain's first plane */
     uint8_t *planes;     /* the one before the batch, then the batch */
@@ -60,7 +60,7 @@ static void count_plane(struct plane_sweep *sweep, const uint8_t *plane, int64_t
     }
 }
 
-static status count_planes(void *context, int64_t first, int64_t end, struct error *error)
+static status count_planes(void *context, int64_t first, int64_t end, orch_error *error)
 {
     struct plane_sweep *sweep = context;
     const int axis = grid_plane_axis(sweep->grid), width = sweep->grid->cells[0];
@@ -81,7 +81,7 @@ static status count_planes(void *context, int64_t first, int64_t end, struct err
     return STATUS_OK;
 }
 
-static status sweep_planes(struct plane_sweep *sweep, struct error *error)
+static status sweep_planes(struct plane_sweep *sweep, orch_error *error)
 {
     const int axis = grid_plane_axis(sweep->grid), most = sweep->batch.size[axis];
     const size_t area = (size_t)sweep->area;
@@ -121,7 +121,7 @@ struct lone_body {
     _Atomic int64_t cells;
 };
 
-static status count_lone_row(void *context, int64_t number, const int cell[3], struct error *error)
+static status count_lone_row(void *context, int64_t number, const int cell[3], orch_error *error)
 {
     (void)number;
     struct lone_body *body = context;
@@ -141,10 +141,10 @@ static status count_lone_row(void *context, int64_t number, const int cell[3], s
 }
 
 /* The cells that a body would hold if it were alone. */
-static status count_alone(const struct solid *solid, int64_t *cells, struct error *error)
+static status count_alone(const struct solid *solid, int64_t *cells, orch_error *error)
 {
     struct lone_body body = {.solid = solid};
-    struct region box = {0};
+    orch_region box = {0};
     double *first = body.first;
     for (int axis = 0; axis < 3; axis++) {
         first[axis] = ceil(solid->window[axis] - 0.5);
@@ -162,7 +162,7 @@ static status count_alone(const struct solid *solid, int64_t *cells, struct erro
 }
 
 static status survey_body(const struct plane_sweep *sweep, int index, struct body_survey *body,
-                          struct error *error)
+                          orch_error *error)
 {
     const struct solid *solid = &sweep->geometry->solids[index];
     int64_t alone = sweep->cells[index + 1];
@@ -186,7 +186,7 @@ static status survey_body(const struct plane_sweep *sweep, int index, struct bod
     return STATUS_OK;
 }
 
-static status run_sweep(struct plane_sweep *sweep, struct survey *survey, struct error *error)
+static status run_sweep(struct plane_sweep *sweep, struct survey *survey, orch_error *error)
 {
     const struct grid *grid = sweep->grid;
     if (!sweep->first || !sweep->planes || !sweep->changes[0] || !sweep->changes[1] ||
@@ -226,8 +226,8 @@ static void survey_empty_domain(const struct grid *grid, int flow_axis, struct s
 }
 
 status survey_geometry(const struct geometry *geometry, const struct grid *grid, int flow_axis,
-                       struct survey *survey, struct body_blame *blame, struct warnings *warnings,
-                       struct error *error)
+                       struct survey *survey, struct body_blame *blame, orch_warnings *warnings,
+                       orch_error *error)
 {
     *blame = (struct body_blame){.body = NO_BODY};
     survey_empty_domain(grid, flow_axis, survey);

@@ -2,9 +2,8 @@
 #ifndef PHYSICS_GEOMETRY_SURVEY_H
 #define PHYSICS_GEOMETRY_SURVEY_H
 
-#include <jansson.h>
-
 #include "physics/geometry/bodies.h"
+#include "support/results.h"
 #include "support/text.h"
 
 /* Volumes are in the case's units, and are areas in 2-D. */
@@ -50,13 +49,10 @@ struct survey {
  * STATUS_BAD_INPUT, with `blame` set, for a body with no solid cell and for a domain with no fluid
  * cell; otherwise it fails as geometry_classify does. */
 status survey_geometry(const struct geometry *geometry, const struct grid *grid, int flow_axis,
-                       struct survey *survey, struct body_blame *blame, struct warnings *warnings,
-                       struct error *error);
+                       struct survey *survey, struct body_blame *blame, orch_warnings *warnings,
+                       orch_error *error);
 
-/* An object whose keys are the members' names. */
-json_t *survey_json(const struct survey *survey);
-
-/* Adds a few indented lines for people; nothing if there are no bodies. */
-void survey_describe(const struct survey *survey, struct text *text);
+/* Adds "geometry", whose keys are the members' names, and a few lines for people. */
+void survey_add_facts(const struct survey *survey, orch_results *facts);
 
 #endif

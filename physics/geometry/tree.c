@@ -75,7 +75,7 @@ static void fit_bounds(const struct tree *tree, struct tree_node *node)
     }
 }
 
-status tree_build(struct mesh *mesh, struct tree *tree, struct error *error)
+status tree_build(struct mesh *mesh, struct tree *tree, orch_error *error)
 {
     const int count = mesh->triangle_count;
     *tree = (struct tree){mesh, calloc(2 * (size_t)count, sizeof *tree->nodes)};

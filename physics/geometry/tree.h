@@ -10,7 +10,7 @@ struct tree {
 };
 
 /* Reorders the mesh's triangles, of which there must be one. Fails only if memory runs out. */
-status tree_build(struct mesh *mesh, struct tree *tree, struct error *error);
+status tree_build(struct mesh *mesh, struct tree *tree, orch_error *error);
 void tree_free(struct tree *tree);
 
 /* Calls back for each place where the line along x through (y, z) crosses the surface, with 1 where

@@ -40,7 +40,7 @@ static double size_over_domain(const struct solid *solid)
 }
 
 /* Says where the body is, and what most often puts it there. */
-static status refuse(const struct solid *solid, const char *fault, struct error *error)
+static status refuse(const struct solid *solid, const char *fault, orch_error *error)
 {
     struct text text = {0};
     const double size = size_over_domain(solid);
@@ -62,7 +62,7 @@ static status refuse(const struct solid *solid, const char *fault, struct error 
 }
 
 static status check_cells(const struct geometry *geometry, const struct survey *survey,
-                          struct body_blame *blame, struct error *error)
+                          struct body_blame *blame, orch_error *error)
 {
     if (survey->fluid_cells == 0) {
         blame->body = 0;
@@ -86,34 +86,37 @@ static status check_cells(const struct geometry *geometry, const struct survey *
     return STATUS_OK;
 }
 
-static void warn_of_body(const struct body_survey *body, struct warnings *warnings)
+static void warn_of_body(const struct body_survey *body, orch_warnings *warnings)
 {
     const double volume_error = body->volume / body->exact_volume - 1;
     if (body->thin_share > MOST_THIN_SHARE)
-        warn(warnings,
-             "body \"%s\": behind %.0f%% of its surface it is thinner than a cell, and fluid may "
-             "pass through; use more cells, or thicken those parts",
-             body->name, 100 * body->thin_share);
+        orch_warn(
+            warnings,
+            "body \"%s\": behind %.0f%% of its surface it is thinner than a cell, and fluid may "
+            "pass through; use more cells, or thicken those parts",
+            body->name, 100 * body->thin_share);
     if (fabs(volume_error) > MOST_VOLUME_ERROR)
-        warn(warnings, "body \"%s\": its cells have %.0f%% %s volume than it has; use more cells%s",
-             body->name, 100 * fabs(volume_error), volume_error > 0 ? "more" : "less",
-             body->shape == SHAPE_STL ? ", unless the mesh has solids that overlap" : "");
+        orch_warn(warnings,
+                  "body \"%s\": its cells have %.0f%% %s volume than it has; use more cells%s",
+                  body->name, 100 * fabs(volume_error), volume_error > 0 ? "more" : "less",
+                  body->shape == SHAPE_STL ? ", unless the mesh has solids that overlap" : "");
 }
 
 status survey_judge(const struct geometry *geometry, const struct survey *survey,
-                    struct body_blame *blame, struct warnings *warnings, struct error *error)
+                    struct body_blame *blame, orch_warnings *warnings, orch_error *error)
 {
     TRY(check_cells(geometry, survey, blame, error));
     for (int body = 0; body < survey->body_count; body++)
         warn_of_body(&survey->bodies[body], warnings);
     if (!survey->connected)
-        warn(warnings,
-             "the fluid does not connect along %c, so nothing can flow through; check `invert` and "
-             "`solid`, or use more cells if the gaps are narrow",
-             "xyz"[survey->flow_axis]);
+        orch_warn(
+            warnings,
+            "the fluid does not connect along %c, so nothing can flow through; check `invert` and "
+            "`solid`, or use more cells if the gaps are narrow",
+            "xyz"[survey->flow_axis]);
     for (int axis = 0; axis < 3; axis++)
         if (!survey->faces_match[axis])
-            warn(
+            orch_warn(
                 warnings,
                 "the periodic faces across %c do not match: %.0f%% of their cells are solid on one "
                 "and fluid on the other, which obstructs the flow. Reflect a scan with mirror = "

@@ -6,6 +6,6 @@
 
 /* Refuses and warns as survey_geometry says. */
 status survey_judge(const struct geometry *geometry, const struct survey *survey,
-                    struct body_blame *blame, struct warnings *warnings, struct error *error);
+                    struct body_blame *blame, orch_warnings *warnings, orch_error *error);
 
 #endif

@@ -86,7 +86,7 @@ static bool copy_value(config_setting_t *copy, const config_setting_t *original)
     return true;
 }
 
-static status check_step(const struct setting *parent, const char *name, struct error *error)
+static status check_step(const struct setting *parent, const char *name, orch_error *error)
 {
     const enum setting_kind kind = setting_kind(parent);
     const int index = step_index(name);
@@ -105,7 +105,7 @@ static status check_step(const struct setting *parent, const char *name, struct 
 }
 
 static status graft(struct config *config, const struct steps *steps, const config_setting_t *value,
-                    struct override *origin, struct error *error)
+                    struct override *origin, orch_error *error)
 {
     config_setting_t *parent = config_root_setting(&config->tree);
     for (int i = 0; i < steps->count; i++) {
@@ -127,7 +127,7 @@ static status graft(struct config *config, const struct steps *steps, const conf
 }
 
 static status assign(struct config *config, const char *assignment, struct override *origin,
-                     struct error *error)
+                     orch_error *error)
 {
     struct scanner scanner = {.cursor = assignment, .error = error};
     struct steps steps;
@@ -151,7 +151,7 @@ static status assign(struct config *config, const char *assignment, struct overr
     return result;
 }
 
-status config_override(struct config *config, const char *override, struct error *error)
+status config_override(struct config *config, const char *override, orch_error *error)
 {
     /* People end a value as they would in a file. */
     size_t length = strlen(override);
@@ -170,7 +170,7 @@ status config_override(struct config *config, const char *override, struct error
     return result;
 }
 
-static status assign_and_free(struct config *config, struct text *assignment, struct error *error)
+static status assign_and_free(struct config *config, struct text *assignment, orch_error *error)
 {
     const status result = assignment->truncated
                               ? OUT_OF_MEMORY(error)
@@ -180,7 +180,7 @@ static status assign_and_free(struct config *config, struct text *assignment, st
 }
 
 status config_put_numbers(struct config *config, const char *path, const double *values, int count,
-                          struct error *error)
+                          orch_error *error)
 {
     struct text assignment = {0};
     text_add(&assignment, "%s=%s%s", path, count ? "[" : "", format_exact(values[0]).text);
@@ -190,8 +190,7 @@ status config_put_numbers(struct config *config, const char *path, const double 
     return assign_and_free(config, &assignment, error);
 }
 
-status config_put_integer(struct config *config, const char *path, int64_t value,
-                          struct error *error)
+status config_put_integer(struct config *config, const char *path, int64_t value, orch_error *error)
 {
     struct text assignment = {0};
     text_add(&assignment, "%s=%" PRId64, path, value);
@@ -199,7 +198,7 @@ status config_put_integer(struct config *config, const char *path, int64_t value
 }
 
 status config_put_string(struct config *config, const char *path, const char *value,
-                         struct error *error)
+                         orch_error *error)
 {
     struct text assignment = {0};
     text_add(&assignment, "%s=", path);
@@ -207,7 +206,7 @@ status config_put_string(struct config *config, const char *path, const char *va
     return assign_and_free(config, &assignment, error);
 }
 
-status config_put_boolean(struct config *config, const char *path, bool value, struct error *error)
+status config_put_boolean(struct config *config, const char *path, bool value, orch_error *error)
 {
     struct text assignment = {0};
     text_add(&assignment, "%s=%s", path, value ? "true" : "false");
@@ -215,7 +214,7 @@ status config_put_boolean(struct config *config, const char *path, bool value, s
 }
 
 status config_put_setting(struct config *config, const char *path, const struct setting *value,
-                          struct error *error)
+                          orch_error *error)
 {
     if (!value)
         return STATUS_OK;

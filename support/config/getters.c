@@ -10,9 +10,9 @@
 /* Above this a double no longer holds every whole number. */
 #define LARGEST_EXACT_INTEGER 0x1p53
 
-status refuse_value(const struct setting *setting, struct error *error, const char *expected, ...)
+status refuse_value(const struct setting *setting, orch_error *error, const char *expected, ...)
 {
-    struct error wanted;
+    orch_error wanted;
     va_list arguments;
     va_start(arguments, expected);
     vsnprintf(wanted.message, sizeof wanted.message, expected, arguments);
@@ -31,7 +31,7 @@ status refuse_value(const struct setting *setting, struct error *error, const ch
 }
 
 status setting_require(const struct setting *from, const char *path, const char *example,
-                       struct error *error)
+                       orch_error *error)
 {
     if (setting_find(from, path))
         return STATUS_OK;
@@ -45,7 +45,7 @@ static bool is_integer(const struct setting *setting)
     return config_setting_type(node_of(setting)) == CONFIG_TYPE_INT64;
 }
 
-static status read_real(const struct setting *setting, double *value, struct error *error)
+static status read_real(const struct setting *setting, double *value, orch_error *error)
 {
     const config_setting_t *node = node_of(setting);
     if (setting_kind(setting) == SETTING_NUMBER) {
@@ -64,7 +64,7 @@ static status read_real(const struct setting *setting, double *value, struct err
 }
 
 status setting_number(const struct setting *from, const char *path, struct range range,
-                      double *value, struct error *error)
+                      double *value, orch_error *error)
 {
     const struct setting *setting = setting_find(from, path);
     if (!setting)
@@ -81,7 +81,7 @@ status setting_number(const struct setting *from, const char *path, struct range
 }
 
 status setting_integer(const struct setting *from, const char *path, int64_t lowest,
-                       int64_t highest, int64_t *value, struct error *error)
+                       int64_t highest, int64_t *value, orch_error *error)
 {
     const struct setting *setting = setting_find(from, path);
     if (!setting)
@@ -102,8 +102,7 @@ status setting_integer(const struct setting *from, const char *path, int64_t low
     return STATUS_OK;
 }
 
-status setting_boolean(const struct setting *from, const char *path, bool *value,
-                       struct error *error)
+status setting_boolean(const struct setting *from, const char *path, bool *value, orch_error *error)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", NULL};
     const struct setting *setting = setting_find(from, path);
@@ -124,7 +123,7 @@ status setting_boolean(const struct setting *from, const char *path, bool *value
 }
 
 status setting_string(const struct setting *from, const char *path, const char **value,
-                      struct error *error)
+                      orch_error *error)
 {
     const struct setting *setting = setting_find(from, path);
     if (!setting)
@@ -136,7 +135,7 @@ status setting_string(const struct setting *from, const char *path, const char *
 }
 
 status setting_choice(const struct setting *from, const char *path, const char *const names[],
-                      int *index, struct error *error)
+                      int *index, orch_error *error)
 {
     const struct setting *setting = setting_find(from, path);
     if (!setting)
@@ -159,7 +158,7 @@ status setting_choice(const struct setting *from, const char *path, const char *
 }
 
 status setting_list(const struct setting *from, const char *path, int fewest, int most,
-                    const struct setting **list, struct error *error)
+                    const struct setting **list, orch_error *error)
 {
     const struct setting *setting = setting_find(from, path);
     if (!setting)

@@ -54,7 +54,7 @@ static struct setting_path known_elsewhere(const char *const known[], const char
 }
 
 static status refuse_key(const struct setting *setting, const char *const known[],
-                         const struct expectation *expected, struct error *error)
+                         const struct expectation *expected, orch_error *error)
 {
     const int nearest = nearest_word(setting_key(setting), expected->children);
     struct setting_path elsewhere = known_elsewhere(known, setting_key(setting));
@@ -77,7 +77,7 @@ static status refuse_key(const struct setting *setting, const char *const known[
 }
 
 static status check_place(const struct setting *setting, const char *const known[],
-                          const char *place, struct error *error)
+                          const char *place, orch_error *error)
 {
     struct expectation expected;
     expect(known, place, &expected);
@@ -103,8 +103,7 @@ static status check_place(const struct setting *setting, const char *const known
     return STATUS_OK;
 }
 
-status setting_check_keys(const struct setting *from, const char *const known[],
-                          struct error *error)
+status setting_check_keys(const struct setting *from, const char *const known[], orch_error *error)
 {
     return from ? check_place(from, known, "", error) : STATUS_OK;
 }

@@ -188,7 +188,7 @@ static status walk_override(struct walk *walk)
 }
 
 static status normalise(status (*top)(struct walk *), const char *name, const char *text, int depth,
-                        struct text *out, struct error *error)
+                        struct text *out, orch_error *error)
 {
     struct walk *walk = malloc(sizeof *walk); /* its keys are many, and few are touched */
     if (!walk)
@@ -204,12 +204,12 @@ static status normalise(status (*top)(struct walk *), const char *name, const ch
     return result == STATUS_OK && out->truncated ? OUT_OF_MEMORY(error) : result;
 }
 
-status normalise_file(const char *name, const char *text, struct text *out, struct error *error)
+status normalise_file(const char *name, const char *text, struct text *out, orch_error *error)
 {
     return normalise(walk_file, name, text, 0, out, error);
 }
 
-status normalise_value(const char *text, int depth, struct text *out, struct error *error)
+status normalise_value(const char *text, int depth, struct text *out, orch_error *error)
 {
     return normalise(walk_override, NULL, text, depth, out, error);
 }

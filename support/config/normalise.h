@@ -7,9 +7,9 @@
 #include "support/text.h"
 
 /* A failure is at "name:line: ". */
-status normalise_file(const char *name, const char *text, struct text *out, struct error *error);
+status normalise_file(const char *name, const char *text, struct text *out, orch_error *error);
 
 /* The VALUE of an override, for a key at that depth. A failure names no place. */
-status normalise_value(const char *text, int depth, struct text *out, struct error *error);
+status normalise_value(const char *text, int depth, struct text *out, orch_error *error);
 
 #endif

@@ -7,7 +7,7 @@
 #include "support/encoding.h"
 #include "support/files.h"
 
-status tree_parse(config_t *tree, const char *normalised, struct error *error)
+status tree_parse(config_t *tree, const char *normalised, orch_error *error)
 {
     /* libconfig reads in the "C" locale by itself, but then forgets the thread's own. */
     const locale_t own = uselocale((locale_t)0);
@@ -16,8 +16,7 @@ status tree_parse(config_t *tree, const char *normalised, struct error *error)
     return parsed ? STATUS_OK : FAIL(error, STATUS_BAD_INPUT, "%s", config_error_text(tree));
 }
 
-static status parse_bytes(struct config *config, const char *bytes, size_t size,
-                          struct error *error)
+static status parse_bytes(struct config *config, const char *bytes, size_t size, orch_error *error)
 {
     char *text;
     TRY(decode_text(config->name, bytes, size, &text, error));
@@ -34,7 +33,7 @@ static status parse_bytes(struct config *config, const char *bytes, size_t size,
 }
 
 status config_from_text(const char *name, const char *text, size_t length, struct config **config,
-                        struct error *error)
+                        orch_error *error)
 {
     *config = NULL;
     if (length > CONFIG_MAX_BYTES)
@@ -54,7 +53,7 @@ status config_from_text(const char *name, const char *text, size_t length, struc
     return result;
 }
 
-status config_from_file(const char *path, struct config **config, struct error *error)
+status config_from_file(const char *path, struct config **config, orch_error *error)
 {
     char *bytes;
     size_t size;
@@ -66,7 +65,7 @@ status config_from_file(const char *path, struct config **config, struct error *
 }
 
 void config_use_calculator(struct config *config,
-                           status (*calculate)(const char *text, double *value, struct error *))
+                           status (*calculate)(const char *text, double *value, orch_error *))
 {
     config->calculate = calculate;
 }

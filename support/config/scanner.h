@@ -13,7 +13,7 @@ struct scanner {
     int line;
     struct text *out;
     int out_line;
-    struct error *error;
+    orch_error *error;
 };
 
 #define SCAN_FAIL(scanner, ...) FAIL((scanner)->error, STATUS_BAD_INPUT, __VA_ARGS__)

@@ -122,7 +122,7 @@ static const config_setting_t *latest_change(const struct setting *setting)
     return node_of(latest);
 }
 
-void setting_blame(const struct setting *from, const char *path, struct error *error)
+void setting_blame(const struct setting *from, const char *path, orch_error *error)
 {
     if (!from)
         return;

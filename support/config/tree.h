@@ -19,7 +19,7 @@ struct config {
     config_t tree; /* first, so that a setting leads back here */
     char *name;
     struct override *latest;
-    status (*calculate)(const char *text, double *value, struct error *);
+    status (*calculate)(const char *text, double *value, orch_error *);
 };
 
 static inline const config_setting_t *node_of(const struct setting *setting)
@@ -38,7 +38,7 @@ static inline const struct config *config_of(const struct setting *setting)
 }
 
 /* Reads normalised text into an initialised tree. */
-status tree_parse(config_t *tree, const char *normalised, struct error *error);
+status tree_parse(config_t *tree, const char *normalised, orch_error *error);
 
 /* The index that a step of a path names, or -1. The step ends at a dot or a NUL. */
 int step_index(const char *step);

@@ -79,7 +79,7 @@ def main() -> None:
     release = Release(RELEASES / output_of(path, "--version").split()[-1])
     if not (release.folder / "caller.c").exists():
         sys.exit(f"first write {release.folder}/caller.c, which calls each public function")
-    shutil.copy(path.parents[1] / "orchestrator/orchestrate.h", release.folder)
+    shutil.copy(path.parents[1] / "include/orchestrate.h", release.folder)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
         record(Program(path, scratch / "cache"), release, scratch)

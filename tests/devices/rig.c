@@ -5,7 +5,7 @@
 
 struct rig rig_open(const char *id, struct device_options options)
 {
-    struct error error;
+    orch_error error;
     struct rig rig = {0};
     assert_ok(device_open(id, &options, &rig.device, &error));
     const struct device_ops *ops = rig.device->ops;
@@ -26,7 +26,7 @@ void rig_close(struct rig *rig)
     device_close(rig->device);
 }
 
-status rig_visit(const struct rig *rig, struct extent extent, double amount, struct error *error)
+status rig_visit(const struct rig *rig, struct extent extent, double amount, orch_error *error)
 {
     const struct visit_arguments arguments = {rig->counters, extent, constant_of(amount)};
     return DEVICE_LAUNCH(rig->device, rig->stream, rig->kernel, extent, &arguments, 1 << 20, error);
@@ -34,7 +34,7 @@ status rig_visit(const struct rig *rig, struct extent extent, double amount, str
 
 void rig_expect(const struct rig *rig, int count, float value)
 {
-    struct error error;
+    orch_error error;
     const int read = MIN(count + 4096, RIG_COUNTERS);
     float *found = test_malloc((size_t)read * sizeof *found);
     assert_ok(device_download(rig->device, rig->stream, found, rig->counters,

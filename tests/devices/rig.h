@@ -20,7 +20,7 @@ struct rig rig_open(const char *id, struct device_options options);
 void rig_close(struct rig *rig);
 
 /* Queues a launch that adds `amount` to one counter for each item, and is worth a CPU's team. */
-status rig_visit(const struct rig *rig, struct extent extent, double amount, struct error *error);
+status rig_visit(const struct rig *rig, struct extent extent, double amount, orch_error *error);
 
 /* Asserts that the first counters have the value, and that some more after them are still 0. */
 void rig_expect(const struct rig *rig, int count, float value);

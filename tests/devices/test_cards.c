@@ -12,7 +12,7 @@ static const struct extent few = {10, 1, 1};
 static void test_cards_are_listed_in_bus_order(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct inventory inventory;
     struct rig rig = rig_open("cuda:0", (struct device_options){0});
     assert_contains(rig.device->name, "TITAN V");
@@ -44,7 +44,7 @@ static void test_hidden_cards_are_not_missed(void **state)
 {
     (void)state;
     setenv("CUDA_VISIBLE_DEVICES", "", 1);
-    struct error error;
+    orch_error error;
     struct inventory inventory;
     assert_ok(devices_discover(DISCOVER_QUICKLY, &inventory, &error));
     assert_int_equal(inventory.count, 1);
@@ -53,7 +53,7 @@ static void test_hidden_cards_are_not_missed(void **state)
 
 static void expect_refusal(const char *remedy)
 {
-    struct error error;
+    orch_error error;
     struct inventory inventory;
     struct device_description found;
     struct device *device = NULL;
@@ -85,9 +85,9 @@ static void test_an_old_driver_is_named(void **state)
 }
 
 /* Every later call fails alike, and closing returns. */
-static void expect_loss(struct rig *rig, status result, const struct error *loss, const char *cause)
+static void expect_loss(struct rig *rig, status result, const orch_error *loss, const char *cause)
 {
-    struct error error;
+    orch_error error;
     assert_int_equal(result, STATUS_DEVICE_LOST);
     assert_contains(loss->message, "cuda:0");
     assert_contains(loss->message, cause);
@@ -100,7 +100,7 @@ static void expect_loss(struct rig *rig, status result, const struct error *loss
 /* A download into pageable memory is a wait that the driver would make without a deadline. */
 static void test_a_wait_finds_the_loss(void **state)
 {
-    struct error error;
+    orch_error error;
     struct rig rig = rig_open("cuda:0", impatient);
     float value = 0;
     assert_ok(rig_visit(&rig, few, 1, &error));
@@ -111,7 +111,7 @@ static void test_a_wait_finds_the_loss(void **state)
 static void test_launching_on_a_hung_card_ends(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct rig rig = rig_open("cuda:0", impatient), other = rig_open("cuda:1", impatient);
     status result = STATUS_OK;
     for (int launch = 0; launch < 5000 && result == STATUS_OK; launch++)
@@ -126,7 +126,7 @@ static void test_launching_on_a_hung_card_ends(void **state)
 static void test_releasing_on_a_hung_card_ends(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct rig rig = rig_open("cuda:0", impatient);
     assert_ok(rig_visit(&rig, few, 1, &error));
     rig.device->ops->release(rig.device, rig.counters);
@@ -139,7 +139,7 @@ static void test_releasing_on_a_hung_card_ends(void **state)
 static void test_a_hang_ends_both_openings_of_a_card(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct rig hung = rig_open("cuda:0", impatient), other = rig_open("cuda:0", impatient);
     assert_ok(rig_visit(&hung, few, 1, &error));
     rig_close(&other);

@@ -26,7 +26,7 @@ static int tear_down(void **state)
 static void test_launches_reach_each_item_once(void **state)
 {
     const struct rig *rig = *state;
-    struct error error;
+    orch_error error;
     assert_ok(rig->device->ops->adopt_thread(rig->device, &error));
     static const struct extent extents[] = {
         {1, 1, 1},   {7, 1, 1},    {100003, 1, 1}, {37, 19, 23}, {16, 333, 1}, {129, 3, 2},
@@ -44,7 +44,7 @@ static void test_launches_reach_each_item_once(void **state)
 static void test_launches_may_outgrow_a_grid(void **state)
 {
     struct rig rig = *(struct rig *)*state;
-    struct error error;
+    orch_error error;
     /* A block has at most 128 rows, or 64 planes, and a CUDA grid 65535 blocks of either. */
     enum { ROWS = 128 * 65535 + 7, PLANES = 64 * 65535 + 7 };
     void *counters = NULL;
@@ -72,7 +72,7 @@ static void test_launches_may_outgrow_a_grid(void **state)
 static void test_a_long_queue_keeps_each_launchs_arguments(void **state)
 {
     const struct rig *rig = *state;
-    struct error error;
+    orch_error error;
     enum { LAUNCHES = 3000 };
     for (int launch = 1; launch <= LAUNCHES; launch++)
         assert_ok(rig_visit(rig, (struct extent){9, 1, 1}, launch, &error));
@@ -83,7 +83,7 @@ static void test_copies_and_clears_move_exactly_their_bytes(void **state)
 {
     const struct rig *rig = *state;
     struct device *device = rig->device;
-    struct error error;
+    orch_error error;
     enum { BYTES = 1500007 };
     char *memory = (char *)rig->counters;
     unsigned char *sent = test_malloc(BYTES);
@@ -111,7 +111,7 @@ static void test_copies_and_clears_move_exactly_their_bytes(void **state)
 static void test_memory_is_aligned_and_can_run_out(void **state)
 {
     struct device *device = ((struct rig *)*state)->device;
-    struct error error;
+    orch_error error;
     void *memory = NULL;
     assert_int_equal(device->ops->allocate(device, (size_t)1 << 50, &memory, &error),
                      STATUS_BAD_INPUT);
@@ -132,7 +132,7 @@ static void test_events_order_streams_and_tell_time(void **state)
 {
     const struct rig *rig = *state;
     struct device *device = rig->device;
-    struct error error;
+    orch_error error;
     struct rig other = *rig;
     struct event *start = NULL, *end = NULL;
     assert_ok(device->ops->create_stream(device, &other.stream, &error));
@@ -159,7 +159,7 @@ static void test_a_missing_kernel_is_named(void **state)
 {
     const struct rig *rig = *state;
     struct device *device = rig->device;
-    struct error error;
+    orch_error error;
     const struct kernel *kernel = NULL;
     assert_int_equal(
         device->ops->find_kernel(device, &visit_module, TIER_F32, "leave", &kernel, &error),
@@ -178,7 +178,7 @@ enum { ROUNDS = 200, ROUND_ITEMS = 1000 };
 static void *work_beside_others(void *argument)
 {
     const struct rig *rig = argument;
-    struct error error;
+    orch_error error;
     status result = rig->device->ops->adopt_thread(rig->device, &error);
     for (int round = 0; round < ROUNDS && result == STATUS_OK; round++) {
         void *memory = NULL;
@@ -192,7 +192,7 @@ static void *work_beside_others(void *argument)
 
 static void test_threads_share_a_device_or_open_it_again(void **state)
 {
-    struct error error;
+    orch_error error;
     struct rig rigs[] = {*(struct rig *)*state, *(struct rig *)*state,
                          rig_open(device_id, device_options)};
     struct device *device = rigs[0].device;
@@ -218,7 +218,7 @@ enum { GRAPH_LAUNCHES = 20, GRAPH_ITEMS = 70 };
 static void *allocate_and_release(void *argument)
 {
     struct device *device = argument;
-    struct error error;
+    orch_error error;
     void *memory = NULL;
     const status result = device->ops->allocate(device, 100, &memory, &error);
     device->ops->release(device, memory);
@@ -226,7 +226,7 @@ static void *allocate_and_release(void *argument)
 }
 
 /* Meanwhile another thread releases memory, for which it waits on every stream. */
-static status queue_visits(void *context, struct error *error)
+static status queue_visits(void *context, orch_error *error)
 {
     const struct rig *rig = context;
     for (int launch = 1; launch <= GRAPH_LAUNCHES; launch++)
@@ -242,7 +242,7 @@ static status queue_visits(void *context, struct error *error)
 static void test_a_graph_runs_only_when_replayed(void **state)
 {
     struct rig *rig = *state;
-    struct error error;
+    orch_error error;
     struct graph *graph = NULL;
     assert_ok(device_record_graph(rig->device, rig->stream, queue_visits, rig, &graph, &error));
     assert_int_equal(graph != NULL, rig->device->capabilities.graphs);
@@ -256,7 +256,7 @@ static void test_a_graph_runs_only_when_replayed(void **state)
     rig_expect(rig, GRAPH_ITEMS, (float)REPLAYS * GRAPH_LAUNCHES * (GRAPH_LAUNCHES + 1) / 2);
 }
 
-static status queue_a_wait(void *context, struct error *error)
+static status queue_a_wait(void *context, orch_error *error)
 {
     const struct rig *rig = context;
     TRY(rig_visit(rig, (struct extent){GRAPH_ITEMS, 1, 1}, 5, error));
@@ -266,7 +266,7 @@ static status queue_a_wait(void *context, struct error *error)
 static void test_a_failed_recording_leaves_the_stream_as_it_was(void **state)
 {
     struct rig *rig = *state;
-    struct error error;
+    orch_error error;
     struct graph *graph = NULL;
     assert_ok(device_record_graph(rig->device, rig->stream, queue_a_wait, rig, &graph, &error));
     assert_null(graph);

@@ -14,7 +14,7 @@
 static void test_names(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct inventory inventory;
     struct device_description whole, half;
     assert_ok(devices_discover(DISCOVER_QUICKLY, &inventory, &error));
@@ -48,7 +48,7 @@ static void test_the_environment(void **state)
     static const char *const wrong[][2] = {
         {"ORCHESTRATE_DEADLINE", "0"}, {"ORCHESTRATE_DEADLINE", "5s"}, {"ORCHESTRATE_CPU", "neon"}};
     for (int index = 0; index < COUNT_OF(wrong); index++) {
-        struct error error;
+        orch_error error;
         struct device *device = NULL;
         setenv(wrong[index][0], wrong[index][1], 1);
         assert_int_equal(device_open("cpu", NULL, &device, &error), STATUS_BAD_INPUT);
@@ -61,7 +61,7 @@ static void test_the_environment(void **state)
 static void test_halves_keep_apart(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     cpu_set_t all, halves[2], joined;
     assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
     for (int half = 0; half < 2; half++) {

@@ -9,7 +9,7 @@ extern const struct module cpu_check_module;
 static void the_widest_target_that_the_cpu_has_passes(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     enum cpu_target target = CPU_SCALAR, widest = CPU_SCALAR;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("fma") && __builtin_cpu_supports("avx2"))

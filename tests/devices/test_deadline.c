@@ -26,7 +26,7 @@ static void a_wait_never_gives_its_time_slice_away(void **state)
 
 static void the_probe_outwaits_the_start_of_a_card(void **state)
 {
-    struct error error;
+    orch_error error;
     struct helper helper;
     setenv("ORCHESTRATE_DEADLINE", "1", 1);
     const char *slow = scratch_write(*state, "slow", "#!/bin/sh\nsleep 0.3\necho >&3\nsleep 60\n");

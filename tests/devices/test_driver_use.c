@@ -40,7 +40,7 @@ static void test_a_copy_to_ordinary_memory_makes_no_call_fail(void **state)
     assert_int_equal(count_of("failed_pointer_queries"), 0);
 }
 
-static status queue_a_visit(void *rig, struct error *error)
+static status queue_a_visit(void *rig, orch_error *error)
 {
     return rig_visit(rig, few, 1, error);
 }
@@ -48,7 +48,7 @@ static status queue_a_visit(void *rig, struct error *error)
 static void test_work_goes_on_without_graphs(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct rig rig = rig_open("cuda:0", usual);
     struct graph *graph = NULL;
     assert_ok(device_record_graph(rig.device, rig.stream, queue_a_visit, &rig, &graph, &error));
@@ -61,7 +61,7 @@ static void test_work_goes_on_without_graphs(void **state)
 static void test_replaying_on_a_hung_card_ends(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct rig rig = rig_open("cuda:0", impatient);
     struct graph *graph = NULL;
     assert_ok(device_record_graph(rig.device, rig.stream, queue_a_visit, &rig, &graph, &error));
@@ -77,7 +77,7 @@ static void test_replaying_on_a_hung_card_ends(void **state)
 
 static char *allocate(struct device *device, size_t bytes)
 {
-    struct error error;
+    orch_error error;
     void *memory = NULL;
     assert_ok(device->ops->allocate(device, bytes, &memory, &error));
     assert_int_equal((uintptr_t)memory % 256, 0);
@@ -87,7 +87,7 @@ static char *allocate(struct device *device, size_t bytes)
 static void test_reserved_memory_is_dealt_out_without_the_driver(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct rig rig = rig_open("cuda:0", usual);
     struct device *device = rig.device;
     assert_ok(device->ops->reserve(device, 4096, &error));
@@ -115,7 +115,7 @@ static void test_reserved_memory_is_dealt_out_without_the_driver(void **state)
 
 static cpu_set_t cores_of_a_cpu_lane(struct device *cpu)
 {
-    struct error error;
+    orch_error error;
     cpu_set_t cores;
     assert_ok(cpu->ops->adopt_thread(cpu, &error));
     assert_int_equal(sched_getaffinity(0, sizeof cores, &cores), 0);
@@ -125,7 +125,7 @@ static cpu_set_t cores_of_a_cpu_lane(struct device *cpu)
 static void test_a_cpu_lane_leaves_a_core_to_each_card(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct rig cpu = rig_open("cpu", usual);
     const cpu_set_t all = cores_of_a_cpu_lane(cpu.device);
     const int threads = cpu.device->threads;
@@ -158,14 +158,14 @@ static void test_one_core_serves_both(void **state)
 
 struct linked {
     struct rig from, to;
-    struct warnings warnings;
+    orch_warnings warnings;
     struct link *link;
     atomic_bool done;
 };
 
 static void link_by_nccl(struct linked *pair, const char *to)
 {
-    struct error error;
+    orch_error error;
     const struct device_options options = {.deadline = 5};
     *pair = (struct linked){rig_open("cuda:0", options), rig_open(to, options), WARNINGS_INIT};
     assert_ok(link_open(pair->from.device, pair->to.device, LINK_NCCL, &pair->warnings, &pair->link,
@@ -174,7 +174,7 @@ static void link_by_nccl(struct linked *pair, const char *to)
 
 static void send_rounds(struct linked *pair, int rounds)
 {
-    struct error error;
+    orch_error error;
     for (int round = 0; round < rounds; round++) {
         assert_ok(rig_visit(&pair->from, few, 1, &error));
         assert_ok(link_send(pair->link, pair->from.stream, pair->to.counters, pair->from.counters,
@@ -207,7 +207,7 @@ static void test_two_lanes_on_a_card_do_without_nccl(void **state)
 #if HAVE_NCCL
 static size_t free_memory(const char *id)
 {
-    struct error error;
+    orch_error error;
     struct device *device = NULL;
     assert_ok(device_open(id, NULL, &device, &error));
     const size_t bytes = device->memory_free_bytes;
@@ -234,7 +234,7 @@ static void *keep_freeing(void *argument)
 {
     struct linked *pair = argument;
     struct device *device = pair->to.device;
-    struct error error;
+    orch_error error;
     for (void *memory = NULL; !atomic_load(&pair->done); sched_yield()) {
         if (device->ops->allocate(device, 1, &memory, &error) == STATUS_OK)
             device->ops->release(device, memory);

@@ -18,7 +18,7 @@ static void make_folders_above(const char *file)
 
 static enum library_state open_named(const char *path)
 {
-    struct error reason;
+    orch_error reason;
     void *handle = NULL;
     return library_open(strrchr(path, '/') + 1, "toolkit", &handle, &reason);
 }
@@ -48,7 +48,7 @@ static void libraries_of_pip_and_conda_are_found(void **state)
 static void a_damaged_library_is_not_a_missing_one(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     static const char path[] = "toolkit/libdamaged.so.1", garbage[4096] = "no library";
     make_folders_above(path);
     assert_ok(file_replace(path, garbage, sizeof garbage, &error));

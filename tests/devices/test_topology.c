@@ -16,7 +16,7 @@ static hwloc_topology_t load(const char *path)
         print_message("%s is not there\n", path);
         skip();
     }
-    struct error error;
+    orch_error error;
     hwloc_topology_t topology = NULL;
     assert_ok(topology_load(path, TOPOLOGY_CARDS, &topology, &error));
     return topology;
@@ -141,7 +141,7 @@ static void test_saved_machines(void **state)
 static void test_a_bad_file_is_not_taken_for_this_machine(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     hwloc_topology_t topology = NULL;
     assert_int_equal(topology_load(SOURCE_ROOT "/meson.build", TOPOLOGY_CORES, &topology, &error),
                      STATUS_BAD_INPUT);

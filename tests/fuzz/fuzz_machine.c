@@ -5,7 +5,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    struct error error;
+    orch_error error;
     struct machine machine = {0};
     write_file("machine.json", bytes, size);
     const status result = machine_read("machine.json", &machine, &error);

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_HARNESS_H
 #define TESTS_FUZZ_HARNESS_H
 
-#include "tests/orchestrator/case/properties.h"
+#include "tests/physics/flow/case/properties.h"
 
 #include "support/config.h"
 
@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 /* Whether a body's file would be sought outside the scratch folder. */
 static inline bool leaves_folder(const char *text, size_t size, const char *override)
 {
-    struct error error;
+    orch_error error;
     struct config *config;
     if (config_from_text("", text, size, &config, &error) != STATUS_OK)
         return false;

@@ -14,7 +14,7 @@ struct table {
 
 static void compute(struct device *device, enum operation operation, struct table *table)
 {
-    struct error error;
+    orch_error error;
     const bool function = operation >= OPERATION_EXP;
     const struct kernel *kernel = NULL;
     assert_ok(device->ops->find_kernel(
@@ -53,7 +53,7 @@ static void every_operation_keeps_its_bound_and_its_bits(void **state)
 
 int main(int count, char **arguments)
 {
-    struct error error;
+    orch_error error;
     struct device *device = NULL;
     const struct device_options options = {.threads = 1, .scalar = count > 2};
     assert_ok(device_open(count > 1 ? arguments[1] : "cpu", &options, &device, &error));

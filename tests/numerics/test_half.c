@@ -1,5 +1,6 @@
 /* The portable conversions, for every half and on both sides of every rounding boundary. That the
- * CPU's and the GPU's instructions agree with them is in tests/physics/lbm/test_same_bits.c. */
+ * CPU's and the GPU's instructions agree with them is in tests/physics/flow/lbm/test_same_bits.c.
+ */
 #include <math.h>
 
 #include "numerics/half.h"

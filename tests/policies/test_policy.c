@@ -16,7 +16,7 @@ static status read_text(struct scratch *scratch, const char *text, struct policy
 static void the_default_is_auto(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct policy policy;
     assert_ok(policy_read(&(struct policy_source){0}, &policy, &error));
     assert_string_equal(policy.name, "auto");
@@ -34,7 +34,7 @@ static void every_shipped_policy_survives_being_written_back(void **state)
     const char *const overrides[] = {"validate.tolerance=1.25e-7", "validate.every=5e10",
                                      "roles.0.device=cuda:1", "link.transport=host"};
     for (int i = 0; shipped_policy_names[i]; i++) {
-        struct error error;
+        orch_error error;
         struct policy policy, again;
         const struct policy_source source = {shipped_policy_names[i], overrides, 4};
         assert_ok(policy_read(&source, &policy, &error));
@@ -60,7 +60,7 @@ static void a_mode_alone_brings_its_roles(void **state)
     assert_int_equal(policy.roles[0].order, ORDER_FASTEST);
 }
 
-static status read_with_case(const char *text, struct policy *policy, struct error *error)
+static status read_with_case(const char *text, struct policy *policy, orch_error *error)
 {
     struct policy_source source = {"split", (const char *[]){"validate.tile=32"}, 1};
     TRY(config_from_text("case.cfg", text, strlen(text), &source.case_config, error));
@@ -72,7 +72,7 @@ static status read_with_case(const char *text, struct policy *policy, struct err
 static void the_case_overrides_validate_key_by_key(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct policy policy = {0};
     assert_ok(read_with_case("validate = {window = 5; on_failure = \"stop\";};", &policy, &error));
     assert_true(policy.validate.window == 5 && policy.validate.tile == 32);
@@ -122,7 +122,7 @@ static void an_empty_file_is_not_taken_for_the_default(void **state)
 static void an_unknown_name_gets_a_suggestion(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct policy policy;
     assert_int_equal(policy_read(&(struct policy_source){"splt"}, &policy, &error), 2);
     assert_contains(error.message, "did you mean \"split\"");

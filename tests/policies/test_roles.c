@@ -13,22 +13,22 @@ struct stage {
     double values[MAX_ROLES];  /* that each role holds */
     double forced[TIER_COUNT]; /* rates, where not 0 */
     int timings;
-    struct casting casting;
-    struct warnings warnings;
-    struct error error;
+    struct assignment assignment;
+    orch_warnings warnings;
+    orch_error error;
     char summary[256];
 };
 
 static int set_up(void **state)
 {
-    struct error error;
+    orch_error error;
     struct machine file;
     assert_ok(machine_read(SOURCE_ROOT "/examples/machines/rtx3090-titanv.json", &file, &error));
     struct stage *stage = test_calloc(1, sizeof *stage);
     memcpy(stage->devices, file.devices, sizeof stage->devices);
     machine_free(&file);
     stage->machine = (struct machine){stage->devices, 3};
-    stage->warnings = (struct warnings)WARNINGS_INIT;
+    stage->warnings = (orch_warnings)WARNINGS_INIT;
     *state = stage;
     return 0;
 }
@@ -41,15 +41,15 @@ static int tear_down(void **state)
 }
 
 static double memory_bytes(void *context, int role, const struct machine_device *device,
-                           enum tier tier)
+                           orch_tier tier)
 {
     (void)device;
     return ((struct stage *)context)->values[role] * (double)tier_bytes(tier);
 }
 
 /* Of D3Q19 BGK. */
-static status rate(void *context, const struct machine_device *device, enum tier tier,
-                   double *result, struct error *error)
+static status rate(void *context, const struct machine_device *device, orch_tier tier,
+                   double *result, orch_error *error)
 {
     (void)error;
     struct stage *stage = context;
@@ -64,26 +64,26 @@ struct order {
 };
 
 /* "cuda:0 df64 f64, cuda:1 f64", or "status 2". */
-static const char *cast(struct stage *stage, struct order order)
+static const char *assigned(struct stage *stage, struct order order)
 {
-    struct error error;
+    orch_error error;
     struct policy policy;
     const struct policy_source source = {order.policy, &order.override, order.override != NULL};
     assert_ok(policy_read(&source, &policy, &error));
-    const struct casting_request request = {.devices = order.devices,
-                                            .tiers = order.tiers,
-                                            .memory_bytes = memory_bytes,
-                                            .rate = rate,
-                                            .context = stage,
-                                            .size_key = "beads"};
+    const struct assignment_request request = {.devices = order.devices,
+                                               .tiers = order.tiers,
+                                               .memory_bytes = memory_bytes,
+                                               .rate = rate,
+                                               .context = stage,
+                                               .size_key = "beads"};
     stage->timings = 0;
-    const status result = roles_cast(&policy, &stage->machine, &request, &stage->casting,
-                                     &stage->warnings, &stage->error);
+    const status result = roles_assign(&policy, &stage->machine, &request, &stage->assignment,
+                                       &stage->warnings, &stage->error);
     struct text text = {0};
     if (result != STATUS_OK)
         text_add(&text, "status %d", result);
-    for (int i = 0; i < stage->casting.count; i++) {
-        const struct cast_lane *lane = &stage->casting.lanes[i];
+    for (int i = 0; i < stage->assignment.count; i++) {
+        const struct assigned_lane *lane = &stage->assignment.lanes[i];
         text_add(&text, "%s%s", i ? ", " : "", lane->device.id);
         for (int t = 0; t < lane->tiers.count; t++)
             text_add(&text, " %s", tier_name(lane->tiers.tiers[t]));
@@ -94,15 +94,15 @@ static const char *cast(struct stage *stage, struct order order)
 }
 
 #define assert_cast(expected, ...)                                                                 \
-    assert_string_equal(cast(stage, (struct order){__VA_ARGS__}), expected)
+    assert_string_equal(assigned(stage, (struct order){__VA_ARGS__}), expected)
 
 static void the_pair_gets_its_roles_in_either_order_without_timing(void **state)
 {
     struct stage *stage = *state;
     assert_cast("cuda:0 df64 f64, cuda:1 f64", "split");
-    assert_contains(stage->casting.lanes[0].reason, "64.0 times");
-    assert_true(stage->casting.tolerance == 1e-10);
-    assert_near(stage->casting.max_drift, 1e-8, 1e-20);
+    assert_contains(stage->assignment.lanes[0].reason, "64.0 times");
+    assert_true(stage->assignment.tolerance == 1e-10);
+    assert_near(stage->assignment.max_drift, 1e-8, 1e-20);
     assert_int_equal(stage->timings + stage->warnings.count, 0);
 
     const struct machine_device first = stage->devices[0];
@@ -120,7 +120,7 @@ static void the_cpu_takes_what_no_gpu_can(void **state)
     assert_cast("cuda:1 df64 f64, cpu f64", "split");
     stage->machine = (struct machine){stage->devices + 2, 1};
     assert_cast("cpu:0 df64 f64, cpu:1 f64", "split");
-    assert_int_equal(stage->casting.lanes[1].device.threads, 4);
+    assert_int_equal(stage->assignment.lanes[1].device.threads, 4);
     assert_cast("cpu:0 f32 f64, cpu:1 f64", "auto");
     assert_cast("cpu f64", "single");
     assert_cast("cpu f32", "ensemble");
@@ -133,14 +133,14 @@ static void the_real_kernel_decides_between_devices_and_tiers(void **state)
     struct stage *stage = *state;
     assert_cast("cuda:0 f32 df64 f64, cuda:1 f64", "auto");
     assert_int_equal(stage->timings, 6);
-    assert_true(stage->casting.tolerance == 1e-5);
+    assert_true(stage->assignment.tolerance == 1e-5);
     assert_cast("cuda:0 df64 f64, cuda:1 f64", "auto", .override = "validate.tolerance=1e-9");
     assert_cast("cuda:1 f64", "single");
 
     stage->devices[0].tiers[TIER_F64].gflops = 1290; /* an RTX 4090's, which memory limits */
     stage->devices[0].tiers[TIER_DF64].gflops = 2848;
     assert_cast("cuda:0 f32 f64, cuda:1 f64", "auto");
-    assert_contains(stage->casting.lanes[0].reason, "df64 is skipped");
+    assert_contains(stage->assignment.lanes[0].reason, "df64 is skipped");
 }
 
 static void a_disturbed_timing_does_not_cost_a_cpu_its_f32(void **state)
@@ -173,9 +173,9 @@ static void options_and_pins_are_obeyed(void **state)
 {
     struct stage *stage = *state;
     assert_cast("cuda:1 f32, cuda:0 f64-precise", "split", "cuda:1, cuda:0", "F32,f64-precise");
-    assert_true(stage->casting.tolerance == 1e-5);
+    assert_true(stage->assignment.tolerance == 1e-5);
     assert_cast("cuda:1 f64, cpu f64", "auto", "cuda:1", "f64");
-    assert_true(stage->casting.tolerance == 1e-10);
+    assert_true(stage->assignment.tolerance == 1e-10);
     assert_cast("cpu:0 df64 f64, cpu:1 f64", "split", "cpu");
     assert_cast("cpu:1 df64 f64, cpu:0 f64", "split", "cpu:1");
     assert_cast("cuda:1 df64 f64, cuda:0 f64", "split", .override = "roles.1.device=cuda:0");
@@ -203,7 +203,7 @@ static void a_failed_probe_costs_the_tier_and_then_the_role(void **state)
     struct stage *stage = *state;
     stage->devices[0].tiers[TIER_DF64] = (struct tier_figures){.reason = "it crashed"};
     assert_cast("cuda:0 f64, cuda:1 f64", "split");
-    assert_contains(stage->casting.lanes[0].reason, "it crashed");
+    assert_contains(stage->assignment.lanes[0].reason, "it crashed");
     assert_cast("status 4", "split", "cuda:0", "df64");
     assert_int_equal(stage->warnings.count, 0);
     assert_cast("cuda:1 df64, cuda:0 f64", "split", .tiers = "df64");

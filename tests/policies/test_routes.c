@@ -4,7 +4,7 @@
 
 static struct machine_device *read_cards(struct scratch *scratch)
 {
-    struct error error;
+    orch_error error;
     assert_ok(machine_read(SOURCE_ROOT "/examples/machines/rtx3090-titanv.json", &scratch->machine,
                            &error));
     return scratch->machine.devices;
@@ -20,7 +20,7 @@ static const char *tier_of(struct workload workload, const struct machine_device
 static void the_seven_workloads_find_their_tiers(void **state)
 {
     const struct machine_device *cards = read_cards(*state);
-    struct error error;
+    orch_error error;
     struct policy policy;
     const struct policy_source source = {SOURCE_ROOT "/examples/policies/workloads.cfg"};
     assert_ok(policy_read(&source, &policy, &error));
@@ -35,7 +35,7 @@ static void the_seven_workloads_find_their_tiers(void **state)
 static void df64_is_not_chosen_where_memory_is_the_limit(void **state)
 {
     struct machine_device *card = read_cards(*state);
-    struct error error;
+    orch_error error;
     struct policy policy;
     assert_ok(policy_read(&(struct policy_source){0}, &policy, &error));
     assert_string_equal(tier_of(policy.workloads[0], card), "df64");

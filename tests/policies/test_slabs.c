@@ -17,7 +17,7 @@ static struct slab_offer offer(enum place place, double mlups, int most_planes)
 static void planes_follow_the_rates_and_a_slow_cpu_is_left_out(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct slab_offer offers[] = {offer(CARD, 3000, 512), offer(CARD, 1000, 512),
                                   offer(HOST, 100, 512)};
     assert_ok(slabs_cut(&cube, offers, 3, &error));
@@ -32,7 +32,7 @@ static void planes_follow_the_rates_and_a_slow_cpu_is_left_out(void **state)
 static void memory_comes_before_speed(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct slab_offer offers[] = {offer(CARD, 3000, 200), offer(CARD, 3000, 100),
                                   offer(HOST, 100, 512)};
     assert_ok(slabs_cut(&cube, offers, 3, &error));
@@ -45,7 +45,7 @@ static void memory_comes_before_speed(void **state)
 static void a_named_device_is_forced_in(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct slab_offer offers[] = {offer(CARD, 3000, 512), offer(HOST, 1, 512)};
     offers[0].forced = offers[1].forced = true;
     assert_ok(slabs_cut(&cube, offers, 2, &error));
@@ -55,7 +55,7 @@ static void a_named_device_is_forced_in(void **state)
 static void too_little_memory_is_refused(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct slab_offer offers[] = {offer(CARD, 3000, 300), offer(HOST, 100, 211)};
     assert_int_equal(slabs_cut(&cube, offers, 2, &error), STATUS_BAD_INPUT);
     assert_contains(error.message, "511 of the domain's 512 planes");

@@ -48,7 +48,7 @@ struct options {
     const char *folder;
 };
 
-static status choose_stages(char *list, struct options *options, struct error *error)
+static status choose_stages(char *list, struct options *options, orch_error *error)
 {
     for (int index = 1; index < COUNT_OF(stages); index++)
         options->left_out[index] = true;
@@ -65,7 +65,7 @@ static status choose_stages(char *list, struct options *options, struct error *e
     return STATUS_OK;
 }
 
-static status read_seconds(const char *text, struct options *options, struct error *error)
+static status read_seconds(const char *text, struct options *options, orch_error *error)
 {
     char *end = NULL;
     options->seconds = (double)strtol(text, &end, 10);
@@ -74,8 +74,7 @@ static status read_seconds(const char *text, struct options *options, struct err
     return STATUS_OK;
 }
 
-static status read_options(int count, char **arguments, struct options *options,
-                           struct error *error)
+static status read_options(int count, char **arguments, struct options *options, orch_error *error)
 {
     static const struct option known[] = {{"quick", no_argument, NULL, 'q'},
                                           {"only", required_argument, NULL, 'o'},
@@ -105,7 +104,7 @@ static void print_help(void)
         printf("  %-12s %3.0f  %s\n", stages[index].name, stages[index].share, stages[index].title);
 }
 
-static status make_folder(struct session *session, const char *parent, struct error *error)
+static status make_folder(struct session *session, const char *parent, orch_error *error)
 {
     char stamp[32], whole[PATH_MAX];
     const time_t now = time(NULL);
@@ -121,7 +120,7 @@ static status make_folder(struct session *session, const char *parent, struct er
     return folder_make(session_path(session, "output").text, error);
 }
 
-static status prepare(struct session *session, const struct options *options, struct error *error)
+static status prepare(struct session *session, const struct options *options, orch_error *error)
 {
     if (!companion_find("orchestrate", BUILT_PROGRAM, session->program) ||
         !companion_find("orchestrate-conformance", BUILT_CONFORMANCE, session->conformance))
@@ -206,7 +205,7 @@ static void remove_tree(const char *path)
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-static status pack(const struct session *session, struct error *error)
+static status pack(const struct session *session, orch_error *error)
 {
     char archive[PATH_MAX], parent[PATH_MAX];
     snprintf(archive, sizeof archive, "%s.tar.gz", session->folder);
@@ -225,7 +224,7 @@ static status pack(const struct session *session, struct error *error)
     return STATUS_OK;
 }
 
-static status qualify(struct session *session, const struct options *options, struct error *error)
+static status qualify(struct session *session, const struct options *options, orch_error *error)
 {
     process_catch_interruptions();
     TRY(prepare(session, options, error));
@@ -245,7 +244,7 @@ int main(int count, char **arguments)
     static struct session session;
     session.results = results;
     struct options options = {0};
-    struct error error;
+    orch_error error;
     status result = read_options(count, arguments, &options, &error);
     session.quick = options.quick;
     if (result == STATUS_OK && options.help)

@@ -30,7 +30,7 @@ static const char channel[] =
     "output = { probes = ([1.0, 0.45, 0.35]); };\n"
     "time = { steps = 10; };\n";
 
-status write_cases(const struct session *session, struct error *error)
+status write_cases(const struct session *session, orch_error *error)
 {
     TRY(file_replace(session_path(session, "cavity.cfg").text, cavity, strlen(cavity), error));
     return file_replace(session_path(session, "channel.cfg").text, channel, strlen(channel), error);
@@ -265,7 +265,7 @@ static bool output_has(const struct session *session, const char *phrase)
 {
     char *output = NULL;
     size_t size = 0;
-    struct error ignored;
+    orch_error ignored;
     if (file_read(output_path(session, "out").text, LOG_LIMIT, &output, &size, &ignored) !=
         STATUS_OK)
         return false;

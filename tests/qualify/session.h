@@ -75,7 +75,7 @@ struct path {
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 void record(struct session *session, enum verdict verdict, const char *subject, const char *format,
-            ...) PRINTF_LIKE(4);
+            ...) ORCH_PRINTF(4);
 
 /* `measured` and `target` are shares. A quick run's cases are too small to be judged. */
 void record_target(struct session *session, const char *subject, double measured, double target,

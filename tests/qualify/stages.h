@@ -17,7 +17,7 @@ void stage_gemm(struct session *session);
 void stage_audit(struct session *session);
 
 /* These run the cases that write_cases puts in the session's folder. */
-status write_cases(const struct session *session, struct error *error);
+status write_cases(const struct session *session, orch_error *error);
 void stage_hashes(struct session *session);
 void stage_rates(struct session *session);
 void stage_default_run(struct session *session);

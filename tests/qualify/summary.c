@@ -1,6 +1,6 @@
 #include "tests/qualify/summary.h"
 
-#include "orchestrator/page/html.h"
+#include "report/page/html.h"
 #include "support/files.h"
 
 #define EACH_RESULT(result, session)                                                               \
@@ -122,7 +122,7 @@ static void add_stage(struct text *html, const struct stage_result *result)
     text_add(html, "</section>\n");
 }
 
-static status write_page(const struct session *session, struct error *error)
+static status write_page(const struct session *session, orch_error *error)
 {
     struct text html = {0};
     text_add(&html,
@@ -160,7 +160,7 @@ static json_t *describe_stage(const struct stage_result *result)
                      findings);
 }
 
-static status write_json(const struct session *session, struct error *error)
+static status write_json(const struct session *session, orch_error *error)
 {
     json_t *stages = json_array();
     EACH_RESULT(result, session)
@@ -175,7 +175,7 @@ static status write_json(const struct session *session, struct error *error)
     return written ? STATUS_OK : FAIL(error, STATUS_SYSTEM_FAILED, "cannot write %s", path.text);
 }
 
-status summary_write(const struct session *session, struct error *error)
+status summary_write(const struct session *session, orch_error *error)
 {
     TRY(write_page(session, error));
     return write_json(session, error);

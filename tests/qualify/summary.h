@@ -8,6 +8,6 @@
 void summary_headline(const struct session *session, struct text *text);
 
 /* Writes qualify.html and qualify.json into the session's folder. */
-status summary_write(const struct session *session, struct error *error);
+status summary_write(const struct session *session, orch_error *error);
 
 #endif

@@ -22,7 +22,7 @@ static const char sample[] = "mode = \"SPLIT\";\n"
 
 static int read_sample(void **state)
 {
-    struct error error;
+    orch_error error;
     return (int)config_from_text("a.cfg", sample, strlen(sample), (struct config **)state, &error);
 }
 
@@ -35,7 +35,7 @@ static int free_sample(void **state)
 static void getters_convert_what_is_exact(void **state)
 {
     const struct setting *root = config_root(*state);
-    struct error error;
+    orch_error error;
     int64_t whole = 7;
     double real = 7;
     int index = 7;
@@ -55,7 +55,7 @@ static void getters_name_the_line_and_what_they_expect(void **state)
 {
     static const char *const tiers[] = {"f32", "df64", "f64", NULL};
     const struct setting *root = config_root(*state), *list;
-    struct error error;
+    orch_error error;
     int64_t whole;
     double real;
     int index;
@@ -81,7 +81,7 @@ static void getters_name_the_line_and_what_they_expect(void **state)
 static void unknown_keys_get_a_suggestion(void **state)
 {
     const struct setting *root = config_root(*state);
-    struct error error;
+    orch_error error;
 #define KNOWN(...) ((const char *[]){__VA_ARGS__, NULL})
     assert_ok(setting_check_keys(root, KNOWN("mode", "mode.type", "time", "roles"), &error));
     assert_bad(
@@ -100,7 +100,7 @@ static void overrides_replace_in_place_and_make_groups(void **state)
         "MODE=a b/\u00E9,c.stl", "time={end=\u22121}",        "roles.0.tiers.0 = df64;",
         "roles[0].tiers[2]=1e3", "roles.0.name=[1, sin(y),]", "new.0.on=True",
     };
-    struct error error;
+    orch_error error;
     for (int i = 0; i < COUNT_OF(overrides); i++)
         assert_ok(config_override(*state, overrides[i], &error));
     config_remove(*state, "roles.0.check");
@@ -133,7 +133,7 @@ static void bad_overrides_are_named(void **state)
         {"roles.name=x", "as in roles.0"},
         {"a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a=1", "nested deeper"},
     };
-    struct error error;
+    orch_error error;
     for (int i = 0; i < COUNT_OF(pairs); i++)
         assert_bad(config_override(*state, pairs[i][0], &error), pairs[i][1]);
 }

@@ -9,7 +9,7 @@
 
 static char *reread(const char *bytes, size_t size)
 {
-    struct error error;
+    orch_error error;
     struct config *config;
     assert_ok(config_from_text("a.cfg", bytes, size, &config, &error));
     char *text = config_text(config);
@@ -29,7 +29,7 @@ static void assert_reads_as(const char *bytes, size_t size, const char *expected
 
 static void assert_refused(const char *bytes, size_t size, const char *message)
 {
-    struct error error;
+    orch_error error;
     struct config *config;
     if (config_from_text("a.cfg", bytes, size, &config, &error) != STATUS_BAD_INPUT)
         fail_msg("accepted: %.200s", bytes);

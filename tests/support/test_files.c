@@ -9,7 +9,7 @@
 
 static void assert_holds(const char *path, const char *expected)
 {
-    struct error error;
+    orch_error error;
     char *bytes;
     size_t size;
     assert_ok(file_read(path, 100, &bytes, &size, &error));
@@ -32,7 +32,7 @@ static int count_entries(const char *path)
 static void a_file_is_replaced_whole(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     assert_ok(folder_make("a/b \u00E9/c/", &error));
     assert_ok(folder_make("a/b \u00E9/c", &error));
     assert_ok(file_replace("a/b \u00E9/c/file", "the first", 9, &error));
@@ -44,7 +44,7 @@ static void a_file_is_replaced_whole(void **state)
 static void a_failed_write_keeps_the_old_file(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     assert_ok(folder_make("full", &error));
     assert_ok(file_replace("full/file", "old", 3, &error));
     struct rlimit usual;
@@ -66,7 +66,7 @@ static void a_failed_write_keeps_the_old_file(void **state)
 
 static void assert_unreadable(const char *path, const char *cause)
 {
-    struct error error;
+    orch_error error;
     char *bytes;
     size_t size;
     assert_int_equal(file_read(path, 5, &bytes, &size, &error), STATUS_BAD_INPUT);
@@ -77,7 +77,7 @@ static void assert_unreadable(const char *path, const char *cause)
 static void reading_is_bounded(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     assert_ok(file_replace("six", "123456", 6, &error));
     assert_unreadable("six", "larger than the limit of 5 B");
     assert_unreadable("/dev/zero", "larger than the limit");

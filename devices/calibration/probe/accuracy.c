@@ -27,7 +27,7 @@ struct trial {
 static const char *const operation_names[OPERATION_COUNT] = {
     "a sum", "a product", "a multiply-add", "a quotient", "a square root", "exp", "log"};
 
-static long double value_at(enum tier tier, const union value *values, int index)
+static long double value_at(orch_tier tier, const union value *values, int index)
 {
     if (tier_traits(tier).storage != STORAGE_FLOAT_PAIR)
         return tier_get(tier, values, (size_t)index);
@@ -55,7 +55,7 @@ static long double true_result(enum operation operation, long double a, long dou
 }
 
 /* Positive, so that nothing cancels, with every bit in use, and spread over several binades. */
-static void fill_operands(enum tier tier, struct table *table)
+static void fill_operands(orch_tier tier, struct table *table)
 {
     for (int i = 0; i < ITEMS; i++) {
         tier_set(tier, table->a, (size_t)i, exp(3.5 * sin(i + 1.0)));
@@ -63,8 +63,8 @@ static void fill_operands(enum tier tier, struct table *table)
     }
 }
 
-static status run_on_device(const struct probe *probe, const struct trial *trial, enum tier tier,
-                            struct table *table, void **memory, struct error *error)
+static status run_on_device(const struct probe *probe, const struct trial *trial, orch_tier tier,
+                            struct table *table, void **memory, orch_error *error)
 {
     struct device *device = probe->device;
     const struct kernel *kernel = NULL;
@@ -78,7 +78,7 @@ static status run_on_device(const struct probe *probe, const struct trial *trial
     return device_download(device, probe->stream, table, *memory, sizeof *table, error);
 }
 
-static status check_digits(const struct trial *trial, enum tier tier, const struct table *given,
+static status check_digits(const struct trial *trial, orch_tier tier, const struct table *given,
                            const struct table *found, struct probe_answer *answer)
 {
     const double allowed = 14 * tier_traits(tier).roundoff; /* 1e-13 in DF64 */
@@ -101,8 +101,8 @@ static status check_digits(const struct trial *trial, enum tier tier, const stru
 }
 
 /* Catches what is too small to cost a digit, such as a multiply-add fused against its tier. */
-static status check_bits(const struct trial *trial, enum tier tier, struct table *given,
-                         const struct table *found, struct error *error)
+static status check_bits(const struct trial *trial, orch_tier tier, struct table *given,
+                         const struct table *found, orch_error *error)
 {
     const struct cpu_kernel *kernel = trial->module->tiers[tier].cpu[CPU_SCALAR];
     while (strcmp(kernel->name, trial->kernel) != 0)
@@ -117,7 +117,7 @@ static status check_bits(const struct trial *trial, enum tier tier, struct table
     return STATUS_OK;
 }
 
-static status run_trial(const struct probe *probe, const struct trial *trial, enum tier tier,
+static status run_trial(const struct probe *probe, const struct trial *trial, orch_tier tier,
                         struct probe_answer *answer)
 {
     struct table given = {0};
@@ -131,7 +131,7 @@ static status run_trial(const struct probe *probe, const struct trial *trial, en
     return trial->same_bits ? check_bits(trial, tier, &given, &found, &answer->error) : STATUS_OK;
 }
 
-status probe_arithmetic_digits(const struct probe *probe, enum tier tier,
+status probe_arithmetic_digits(const struct probe *probe, orch_tier tier,
                                struct probe_answer *answer)
 {
     const struct trial trial = {&probe_arithmetic_module, "probe_arithmetic", OPERATION_ADD,
@@ -139,7 +139,7 @@ status probe_arithmetic_digits(const struct probe *probe, enum tier tier,
     return run_trial(probe, &trial, tier, answer);
 }
 
-status probe_function_digits(const struct probe *probe, enum tier tier, struct probe_answer *answer)
+status probe_function_digits(const struct probe *probe, orch_tier tier, struct probe_answer *answer)
 {
     const struct trial trial = {&probe_functions_module, "probe_functions", OPERATION_EXP,
                                 OPERATION_COUNT, tier == TIER_DF64};

@@ -21,7 +21,7 @@ static bool list_devices(void)
     return send_answer(&listing, sizeof listing);
 }
 
-static status open_device(const char *id, int threads, struct probe *probe, struct error *error)
+static status open_device(const char *id, int threads, struct probe *probe, orch_error *error)
 {
     TRY(device_open(id, &(struct device_options){.threads = threads}, &probe->device, error));
     TRY(probe->device->ops->adopt_thread(probe->device, error));

@@ -13,9 +13,9 @@ struct probe {
 };
 
 /* Each fills its own figures of the answer, and explains a failure there. */
-status probe_arithmetic_digits(const struct probe *probe, enum tier, struct probe_answer *answer);
-status probe_function_digits(const struct probe *probe, enum tier, struct probe_answer *answer);
-status probe_arithmetic_rate(const struct probe *probe, enum tier, struct probe_answer *answer);
+status probe_arithmetic_digits(const struct probe *probe, orch_tier, struct probe_answer *answer);
+status probe_function_digits(const struct probe *probe, orch_tier, struct probe_answer *answer);
+status probe_arithmetic_rate(const struct probe *probe, orch_tier, struct probe_answer *answer);
 status probe_memory(const struct probe *probe, struct probe_answer *answer);
 
 #endif

@@ -22,7 +22,7 @@ struct growing_probe {
     status (*run)(const struct growing_probe *, int64_t size, int repeats, struct timing *,
                   struct probe_answer *);
     const struct probe *probe;
-    enum tier tier;
+    orch_tier tier;
     int64_t first_size, filling_size, last_size;
     double long_enough; /* seconds of a launch that fills the device */
 };
@@ -62,7 +62,7 @@ struct chains {
 
 /* With a factor and a term of 1, which the compiler cannot know, every step of every chain adds
  * exactly 1 to its item's sum. */
-static status check_sums(enum tier tier, const struct chains *chains, struct error *error)
+static status check_sums(orch_tier tier, const struct chains *chains, orch_error *error)
 {
     const double gained =
         RATE_CHAINS * ((RATE_CHAINS - 1) / 2.0 + (double)chains->rounds * RATE_STEPS);
@@ -76,8 +76,8 @@ static status check_sums(enum tier tier, const struct chains *chains, struct err
     return STATUS_OK;
 }
 
-static status time_chains(const struct probe *probe, enum tier tier, struct chains *chains,
-                          int repeats, struct timing *timing, struct error *error)
+static status time_chains(const struct probe *probe, orch_tier tier, struct chains *chains,
+                          int repeats, struct timing *timing, orch_error *error)
 {
     struct device *device = probe->device;
     const struct kernel *kernel = NULL;
@@ -122,7 +122,7 @@ static status run_chains(const struct growing_probe *growing, int64_t size, int 
     return STATUS_OK;
 }
 
-status probe_arithmetic_rate(const struct probe *probe, enum tier tier, struct probe_answer *answer)
+status probe_arithmetic_rate(const struct probe *probe, orch_tier tier, struct probe_answer *answer)
 {
     const bool cpu = probe->device->capabilities.is_host;
     const int rows = cpu ? THREAD_ROWS * probe->device->threads : CARD_ROWS;

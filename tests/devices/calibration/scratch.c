@@ -34,7 +34,7 @@ int scratch_tear_down(void **state)
 
 const char *scratch_write(struct scratch *scratch, const char *name, const char *text)
 {
-    struct error error;
+    orch_error error;
     snprintf(scratch->path, sizeof scratch->path, "%s/%s", scratch->folder, name);
     assert_ok(file_replace(scratch->path, text, strlen(text), &error));
     assert_int_equal(chmod(scratch->path, 0700), 0);
@@ -45,7 +45,7 @@ status scratch_measure(struct scratch *scratch, struct machine_request request)
 {
     machine_free(&scratch->machine);
     warnings_free(&scratch->warnings);
-    scratch->warnings = (struct warnings)WARNINGS_INIT;
+    scratch->warnings = (orch_warnings)WARNINGS_INIT;
     request.threads = 1;
     return machine_measure(&request, &scratch->machine, &scratch->warnings, &scratch->error);
 }

@@ -8,8 +8,8 @@
 struct scratch {
     char folder[256], path[320];
     struct machine machine;
-    struct warnings warnings;
-    struct error error;
+    orch_warnings warnings;
+    orch_error error;
 };
 
 int scratch_set_up(void **state);

@@ -16,7 +16,7 @@ static status read_text(struct scratch *scratch, const char *text)
 
 static void read_example(struct scratch *scratch)
 {
-    struct error error;
+    orch_error error;
     assert_ok(machine_read(SOURCE_ROOT "/examples/machines/rtx3090-titanv.json", &scratch->machine,
                            &error));
 }
@@ -85,7 +85,7 @@ static void devices_are_found_by_any_of_their_names(void **state)
     struct scratch *scratch = *state;
     read_example(scratch);
     strcpy(scratch->machine.devices[1].bus_id, "0000:0a:00.0");
-    struct error error;
+    orch_error error;
     struct machine_device device;
     assert_ok(machine_find(&scratch->machine, "00000000:0A:00.0", &device, &error));
     assert_string_equal(device.id, "cuda:1");

@@ -49,7 +49,7 @@ static const char *entry_path(struct scratch *scratch)
 
 static void overwrite_entry(struct scratch *scratch, const char *from, const char *to)
 {
-    struct error error;
+    orch_error error;
     char *text = NULL;
     size_t size = 0;
     assert_ok(file_read(entry_path(scratch), 1 << 20, &text, &size, &error));

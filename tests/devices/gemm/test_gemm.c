@@ -15,7 +15,7 @@ struct bench {
 
 static struct bench open_bench(const char *id, int threads)
 {
-    struct error error;
+    orch_error error;
     struct bench bench = {0};
     assert_ok(device_open(id, &(struct device_options){.threads = threads}, &bench.device, &error));
     assert_ok(bench.device->ops->create_stream(bench.device, &bench.stream, &error));
@@ -34,7 +34,7 @@ static void close_bench(struct bench *bench)
  * precision, and brings all three back. */
 static void multiply(struct bench *bench, struct gemm_call call, size_t count)
 {
-    struct error error;
+    orch_error error;
     struct device *device = bench->device;
     struct gemm_matrix *matrices[] = {&call.a, &call.b, &call.c};
     double *host[] = {call.a.values, call.b.values, call.c.values};
@@ -183,7 +183,7 @@ static void emulation_shortens_as_each_format_does(void **id)
 
 static void impossible_calls_are_refused(void **id)
 {
-    struct error error;
+    orch_error error;
     struct bench bench = open_bench(*id, 1);
     const struct gemm_ops *ops = bench.device->ops->gemm;
     struct gemm_call call = {GEMM_FP32, 4, 4, 0, 1, {NULL, 4}, {NULL, 3}, {NULL, 4}};

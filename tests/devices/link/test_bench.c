@@ -1,6 +1,6 @@
 /* `bench link`, and the choice that it explains, on simulated cards. */
+#include "commands/command.h"
 #include "devices/link/link.h"
-#include "orchestrator/command.h"
 #include "support/common.h"
 #include "support/json.h"
 #include "tests/devices/rig.h"
@@ -12,12 +12,13 @@ enum { SIZES = 7, TRANSPORTS = 2 + HAVE_NCCL };
 
 static status run_bench(struct command *command, const char *devices, const char *override)
 {
-    *command = (struct command){
-        .options = {.devices = devices, .overrides = &override, .override_count = override != NULL},
-        .json = json_object(),
-        .warnings = WARNINGS_INIT};
+    *command = (struct command){.request.options = {.devices = devices,
+                                                    .overrides = &override,
+                                                    .override_count = override != NULL},
+                                .json = json_object(),
+                                .request.warnings = WARNINGS_INIT};
     const status result = command_bench_link(command);
-    command->options.overrides = NULL;
+    command->request.options.overrides = NULL;
     return result;
 }
 
@@ -25,7 +26,7 @@ static void forget(struct command *command)
 {
     json_decref(command->json);
     text_free(&command->text);
-    warnings_free(&command->warnings);
+    warnings_free(&command->request.warnings);
 }
 
 static const json_t *find_row(const struct command *command, const char *from,
@@ -89,7 +90,7 @@ static void test_bad_requests(void **state)
 static void test_auto_takes_the_faster_transport(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     struct rig rig = rig_open("cuda:0", (struct device_options){0});
     struct link *host = NULL, *chosen = NULL;
     assert_ok(link_open(rig.device, rig.device, LINK_HOST, NULL, &host, &error));
@@ -105,8 +106,8 @@ static void test_auto_takes_the_faster_transport(void **state)
 static void test_a_cpu_is_linked_through_the_host_whatever_is_named(void **state)
 {
     (void)state;
-    struct error error;
-    struct warnings warnings = WARNINGS_INIT;
+    orch_error error;
+    orch_warnings warnings = WARNINGS_INIT;
     struct rig card = rig_open("cuda:0", (struct device_options){0});
     struct rig cpu = rig_open("cpu", (struct device_options){.threads = 1});
     struct link *link = NULL;

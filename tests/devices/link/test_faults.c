@@ -12,11 +12,11 @@ struct fault {
 
 struct cards {
     struct rig rigs[2];
-    struct warnings warnings;
+    orch_warnings warnings;
     struct link *link;
 };
 
-static status link_cards(struct cards *cards, enum link_transport transport, struct error *error)
+static status link_cards(struct cards *cards, enum link_transport transport, orch_error *error)
 {
     const struct device_options options = {.deadline = 0.5};
     *cards =
@@ -25,7 +25,7 @@ static status link_cards(struct cards *cards, enum link_transport transport, str
                      &cards->link, error);
 }
 
-static status send_counters(const struct cards *cards, struct error *error)
+static status send_counters(const struct cards *cards, orch_error *error)
 {
     const struct rig *from = &cards->rigs[0];
     TRY(rig_visit(from, (struct extent){1000, 1, 1}, 1, error));
@@ -34,7 +34,7 @@ static status send_counters(const struct cards *cards, struct error *error)
     return link_flush(cards->link, error);
 }
 
-static status send_until_failure(const struct cards *cards, struct error *error)
+static status send_until_failure(const struct cards *cards, orch_error *error)
 {
     for (int round = 1; round < 100; round++) {
         TRY(send_counters(cards, error));
@@ -46,7 +46,7 @@ static status send_until_failure(const struct cards *cards, struct error *error)
 /* Each card but the lost one must still compute. */
 static void close_cards(struct cards *cards, int lost)
 {
-    struct error error;
+    orch_error error;
     link_close(cards->link);
     for (int card = 0; card < 2; card++) {
         struct rig spare = cards->rigs[card];
@@ -64,7 +64,7 @@ static void close_cards(struct cards *cards, int lost)
 static void test_a_named_transport_fails_to_open(void **state)
 {
     const struct fault *fault = *state;
-    struct error error;
+    orch_error error;
     struct cards cards;
     assert_int_equal(link_cards(&cards, fault->transport, &error), STATUS_SYSTEM_FAILED);
     assert_contains(error.message, link_transport_name(fault->transport));
@@ -75,7 +75,7 @@ static void test_a_named_transport_fails_to_open(void **state)
 static void test_auto_falls_back(void **state)
 {
     const struct fault *fault = *state;
-    struct error error;
+    orch_error error;
     struct cards cards;
     assert_ok(link_cards(&cards, LINK_AUTO, &error));
     assert_int_not_equal(link_statistics(cards.link).transport, fault->transport);
@@ -90,7 +90,7 @@ static void test_auto_falls_back(void **state)
 static void test_a_link_fails_in_use(void **state)
 {
     const struct fault *fault = *state;
-    struct error error, again;
+    orch_error error, again;
     struct cards cards;
     assert_ok(link_cards(&cards, fault->transport, &error));
     assert_int_equal(send_until_failure(&cards, &error), STATUS_SYSTEM_FAILED);
@@ -104,7 +104,7 @@ static void test_a_link_fails_in_use(void **state)
 static void test_a_card_dies_under_a_link(void **state)
 {
     const struct fault *fault = *state;
-    struct error error;
+    orch_error error;
     struct cards cards;
     assert_ok(link_cards(&cards, fault->transport, &error));
     assert_int_equal(send_until_failure(&cards, &error), STATUS_DEVICE_LOST);

@@ -16,8 +16,8 @@ static struct linked pair;
 static int set_up(void **state)
 {
     (void)state;
-    struct error error;
-    struct warnings warnings = WARNINGS_INIT;
+    orch_error error;
+    orch_warnings warnings = WARNINGS_INIT;
     pair.from = rig_open(pair.from_id, (struct device_options){.threads = 1});
     pair.to = rig_open(pair.to_id, (struct device_options){.threads = 1});
     assert_ok(
@@ -48,7 +48,7 @@ static void test_it_tells_what_it_is(void **state)
 /* Returns NULL on failure. */
 static void *keep_computing(void *argument)
 {
-    struct error error;
+    orch_error error;
     for (int launch = 0; launch < 300; launch++)
         if (rig_visit(argument, (struct extent){500, 1, 1}, 1, &error) != STATUS_OK)
             return NULL;
@@ -58,7 +58,7 @@ static void *keep_computing(void *argument)
 /* A release waits for the newest stream first, so the link's runs as far ahead as it is let. */
 static void hurry_the_link(void)
 {
-    struct error error;
+    orch_error error;
     void *memory = NULL;
     assert_ok(pair.from.device->ops->allocate(pair.from.device, 1, &memory, &error));
     pair.from.device->ops->release(pair.from.device, memory);
@@ -68,7 +68,7 @@ static void test_chunks_follow_their_kernels_while_the_receiver_computes(void **
 {
     (void)state;
     enum { CHUNKS = 9, ITEMS = 10007, FIRST = 8192 };
-    struct error error;
+    orch_error error;
     pthread_t receiver;
     assert_int_equal(pthread_create(&receiver, NULL, keep_computing, &pair.to), 0);
     const uint64_t before = link_statistics(pair.link).bytes;
@@ -103,7 +103,7 @@ static void test_chunks_follow_their_kernels_while_the_receiver_computes(void **
 static void test_misuse_is_refused_and_harmless(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     void *source = NULL;
     char *destination = (char *)pair.to.counters;
     assert_int_equal(link_commit(pair.link, pair.from.stream, &error), STATUS_SYSTEM_FAILED);
@@ -119,7 +119,7 @@ static void test_misuse_is_refused_and_harmless(void **state)
 static void test_whole_and_ragged_chunks_arrive(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     double rate = 0;
     assert_ok(link_check(pair.from.device, pair.to.device, pair.transport, &rate, &error));
     assert_true(rate > 0);
@@ -129,7 +129,7 @@ static void test_whole_and_ragged_chunks_arrive(void **state)
 static void test_a_chunk_need_not_be_flushed(void **state)
 {
     (void)state;
-    struct error error;
+    orch_error error;
     assert_ok(
         link_send(pair.link, pair.from.stream, pair.to.counters, pair.from.counters, 1000, &error));
 }

@@ -9,7 +9,7 @@
 
 static uint64_t sum_of(struct checksum *checksum, const struct rig *rig, size_t bytes)
 {
-    struct error error;
+    orch_error error;
     assert_ok(checksum_queue(checksum, rig->stream, rig->counters, bytes, &error));
     return checksum_value(checksum);
 }
@@ -23,7 +23,7 @@ static void test_any_one_or_two_flipped_bits_change_a_checksum(void **state)
 {
     (void)state;
     enum { BYTES = 23 };
-    struct error error;
+    orch_error error;
     struct checksum checksum;
     struct rig rig = rig_open("cpu", (struct device_options){.threads = 1});
     assert_ok(checksum_open(&checksum, rig.device, &error));

@@ -1,2 +1,2 @@
 test('plan tiling', executable('test_tiling', 'test_tiling.c', dependencies: test_dependency),
-  suite: 'modes')
+  suite: 'plan')

@@ -1,28 +1,27 @@
 /* Tiles cover the domain once, and each has all that its core can depend on. */
 #include "orchestrator/plan/tiling.h"
-#include "physics/fvm/fvm.h"
-#include "physics/lbm/lbm.h"
 #include "tests/testing.h"
 
 enum { X = 37, Y = 19, Z = 23 };
 
-static struct problem problem_of(const struct solver_ops *solver, int periodic_axes)
+static struct system made_up_system(int reach, int periodic_axes)
 {
-    struct problem problem = {.solver = solver, .grid = {.dimensions = 3, .cells = {X, Y, Z}}};
+    struct system system = {.description.reach = reach,
+                            .grid = {.dimensions = 3, .cells = {X, Y, Z}}};
     for (int axis = 0; axis < 3; axis++)
-        problem.grid.periodic[axis] = periodic_axes >> axis & 1;
-    return problem;
+        system.grid.periodic[axis] = periodic_axes >> axis & 1;
+    return system;
 }
 
 static void check_axis(const struct tiling *tiling, const struct tile *tile, int axis, int window)
 {
-    const struct region *box = &tile->box.region, *core = &tile->core;
+    const orch_region *box = &tile->box.region, *core = &tile->core;
     const int cells = tiling->grid.cells[axis], upper = box->lower[axis] + box->size[axis];
     const int margins[] = {core->lower[axis] - box->lower[axis],
                            upper - core->lower[axis] - core->size[axis]};
     const bool at_end[] = {box->lower[axis] == 0, upper == cells};
     for (int side = 0; side < 2; side++)
-        if (tile->box.faces[axis][side] == FACE_STALE)
+        if (tile->box.faces[axis][side] == ORCH_FACE_STALE)
             assert_true(margins[side] > window);
         else
             assert_true(at_end[side] && (!tiling->grid.periodic[axis] || at_end[!side]));
@@ -57,27 +56,27 @@ static void a_round_covers_each_cell_once(void **state)
     for (int periodic_axes = 0; periodic_axes < 8; periodic_axes++)
         for (int edge = 3; edge < 45; edge += 4)
             for (int window = 1; window < 50; window *= 3) {
-                const struct problem problem = problem_of(&lbm_solver, periodic_axes);
-                const struct tiling tiling = tiling_make(&problem, edge, window);
+                const struct system system = made_up_system(1, periodic_axes);
+                const struct tiling tiling = tiling_make(&system, edge, window);
                 check_round(&tiling, window);
             }
 }
 
-static int64_t count_of(const struct solver_ops *solver, int64_t edge, int64_t window)
+static int64_t count_of(int reach, int64_t edge, int64_t window)
 {
-    const struct problem problem = problem_of(solver, 0);
-    const struct tiling tiling = tiling_make(&problem, edge, window);
+    const struct system system = made_up_system(reach, 0);
+    const struct tiling tiling = tiling_make(&system, edge, window);
     return tiling_count(&tiling);
 }
 
 static void there_is_one_tile_where_cutting_gains_nothing(void **state)
 {
     (void)state;
-    assert_int_equal(count_of(&lbm_solver, 10, 2), 4 * 2 * 3);
-    assert_int_equal(count_of(&lbm_solver, 0, 2), 1);
-    assert_int_equal(count_of(&lbm_solver, INT64_MAX, 2), 1);
-    assert_int_equal(count_of(&lbm_solver, 10, INT64_MAX), 1);
-    assert_int_equal(count_of(&fvm_solver, 10, 2), 1);
+    assert_int_equal(count_of(1, 10, 2), 4 * 2 * 3);
+    assert_int_equal(count_of(1, 0, 2), 1);
+    assert_int_equal(count_of(1, INT64_MAX, 2), 1);
+    assert_int_equal(count_of(1, 10, INT64_MAX), 1);
+    assert_int_equal(count_of(ORCH_REACH_EVERYWHERE, 10, 2), 1);
 }
 
 int main(void)

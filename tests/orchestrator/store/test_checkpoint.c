@@ -7,14 +7,31 @@
 #include <unistd.h>
 
 #include "orchestrator/store/checkpoint.h"
-#include "orchestrator/store/hdf5_file.h"
 #include "support/common.h"
 #include "support/json.h"
-#include "tests/orchestrator/record/scripted.h"
+#include "support/output/hdf5_file.h"
+#include "tests/physics/flow/record/scripted.h"
 
 enum { NX = 5, NY = 3, NZ = 2, ROWS = NY * NZ, ROW_VALUES = NX * SCRIPTED_COMPONENTS, LANES = 2 };
 
-static const enum tier tiers[LANES] = {TIER_DF64, TIER_F32};
+static uint64_t fingerprint = 0x1234;
+
+/* Valid until the next call. */
+static const struct run_case *case_of(const struct scripted *run)
+{
+    static const orch_model model = {.name = "scripted"};
+    static struct run_case run_case;
+    run_case = (struct run_case){
+        .system = {.description.dt = run->flow_case.problem.discrete.dt,
+                   .model = &model,
+                   .grid = run->flow_case.problem.grid,
+                   .components = {SCRIPTED_COMPONENTS}},
+        .fingerprint = fingerprint,
+    };
+    return &run_case;
+}
+
+static const orch_tier tiers[LANES] = {TIER_DF64, TIER_F32};
 
 static void fill(int64_t step, int lane, double state[ROWS * ROW_VALUES])
 {
@@ -22,7 +39,7 @@ static void fill(int64_t step, int lane, double state[ROWS * ROW_VALUES])
         tier_set(tiers[lane], state, (size_t)i, sin((double)step + i + 0.5 * lane));
 }
 
-static status write_lanes(struct checkpoint_writer *writer, int64_t step, struct error *error)
+static status write_lanes(struct checkpoint_writer *writer, int64_t step, orch_error *error)
 {
     for (int lane = 0; lane < LANES; lane++) {
         const struct bytes recorder = {(unsigned char *)"statistics", lane ? 0 : 10};
@@ -42,11 +59,11 @@ static const char *path_of(struct scripted *run)
     return scripted_path(run, "checkpoint.h5");
 }
 
-static status save(struct scripted *run, int64_t step, struct error *error)
+static status save(struct scripted *run, int64_t step, orch_error *error)
 {
     struct checkpoint_writer *writer;
     json_t *document = json_pack("{sf}", "drift", 1.0 / 3);
-    status result = checkpoint_begin(path_of(run), &run->flow_case, step, document, &writer, error);
+    status result = checkpoint_begin(path_of(run), case_of(run), step, document, &writer, error);
     if (result == STATUS_OK)
         result = write_lanes(writer, step, error);
     checkpoint_writer_free(writer);
@@ -56,7 +73,7 @@ static status save(struct scripted *run, int64_t step, struct error *error)
 
 static void assert_as_written(struct checkpoint *checkpoint)
 {
-    struct error error;
+    orch_error error;
     assert_near(json_figure_at(checkpoint->document, "drift"), 1.0 / 3, 0);
     assert_int_equal(checkpoint->lane_count, LANES);
     assert_int_equal(checkpoint->lanes[0].recorder.size, 10);
@@ -76,10 +93,10 @@ static void assert_as_written(struct checkpoint *checkpoint)
 }
 
 /* The step of a checkpoint that is whole, or -1 for one that is refused. */
-static int64_t load(struct scripted *run, struct error *error)
+static int64_t load(struct scripted *run, orch_error *error)
 {
     struct checkpoint checkpoint;
-    const status result = checkpoint_open(path_of(run), &run->flow_case, &checkpoint, error);
+    const status result = checkpoint_open(path_of(run), case_of(run), &checkpoint, error);
     if (result == STATUS_OK)
         assert_as_written(&checkpoint);
     else
@@ -98,7 +115,7 @@ static off_t size_of(const char *path)
 
 static int save_step_37(void **state)
 {
-    struct error error;
+    orch_error error;
     *state = scripted_create(NX, NY, NZ);
     return (int)save(*state, 37, &error);
 }
@@ -112,9 +129,9 @@ static int clean_up(void **state)
 static void only_its_own_case_and_format_may_continue(void **state)
 {
     struct scripted *run = *state;
-    struct error error;
+    orch_error error;
     assert_int_equal(load(run, &error), 37);
-    run->flow_case.fingerprint++;
+    fingerprint++;
     assert_int_equal(load(run, &error), -1);
     assert_contains(error.message, "another case");
 
@@ -152,7 +169,7 @@ static void assert_silent_exit(void (*work)(struct scripted *), struct scripted 
 
 static void damage_everywhere(struct scripted *run)
 {
-    struct error error;
+    orch_error error;
     const int file = open(path_of(run), O_RDWR);
     const off_t size = size_of(path_of(run));
     for (off_t position = 0; position < size; position++) {
@@ -178,7 +195,7 @@ static void no_flipped_bit_or_lost_tail_gets_through(void **state)
 
 static void run_out_of_room_everywhere(struct scripted *run)
 {
-    struct error error;
+    orch_error error;
     struct rlimit usual;
     signal(SIGXFSZ, SIG_IGN);
     getrlimit(RLIMIT_FSIZE, &usual);
@@ -202,7 +219,7 @@ static void a_full_disk_leaves_the_last_one_whole(void **state)
 
 static void being_killed_leaves_the_last_one_whole(void **state)
 {
-    struct error error;
+    orch_error error;
     int caught_writing = 0;
     for (int trial = 0; trial < 20 || (caught_writing == 0 && trial < 500); trial++) {
         const pid_t child = fork();
@@ -225,8 +242,8 @@ static void one_that_lacks_rows_is_not_committed(void **state)
 {
     struct scripted *run = *state;
     struct checkpoint_writer *writer;
-    struct error error;
-    assert_ok(checkpoint_begin(path_of(run), &run->flow_case, 50, NULL, &writer, &error));
+    orch_error error;
+    assert_ok(checkpoint_begin(path_of(run), case_of(run), 50, NULL, &writer, &error));
     assert_ok(checkpoint_add_lane(writer, &(struct checkpoint_lane){TIER_F64}, &error));
     assert_int_equal(checkpoint_commit(writer, &error), STATUS_SYSTEM_FAILED);
     checkpoint_writer_free(writer);

@@ -2,10 +2,11 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "commands/models.h"
 #include "orchestrator/store/folder.h"
 #include "support/common.h"
 #include "support/files.h"
-#include "tests/orchestrator/record/scripted.h"
+#include "tests/physics/flow/record/scripted.h"
 
 static int enter_scratch(void **state)
 {
@@ -21,14 +22,14 @@ static int leave_scratch(void **state)
 
 static void touch(const char *path)
 {
-    struct error error;
+    orch_error error;
     assert_ok(file_replace(path, "x", 1, &error));
 }
 
 static void assert_refused(struct folder_request request, const char *cause)
 {
     struct output_folder folder;
-    struct error error;
+    orch_error error;
     assert_int_equal(output_folder_check(&request, &error), STATUS_BAD_INPUT);
     assert_contains(error.message, cause);
     assert_int_equal(output_folder_open(&request, &folder, &error), STATUS_BAD_INPUT);
@@ -37,7 +38,7 @@ static void assert_refused(struct folder_request request, const char *cause)
 
 static void *open_default(void *folder)
 {
-    struct error error;
+    orch_error error;
     output_folder_open(&(struct folder_request){.case_name = "lid"}, folder, &error);
     return NULL;
 }
@@ -47,7 +48,7 @@ static void racing_runs_get_folders_of_their_own(void **state)
     enum { RUNS = 8 };
     struct output_folder folders[RUNS];
     pthread_t threads[RUNS];
-    struct error error;
+    orch_error error;
     assert_ok(folder_make("runs/lid-002", &error));
     assert_ok(folder_make("runs/lid-2d-500", &error));
     for (int i = 0; i < RUNS; i++)
@@ -64,7 +65,7 @@ static void racing_runs_get_folders_of_their_own(void **state)
 
 static void earlier_results_are_protected(void **state)
 {
-    struct error error;
+    orch_error error;
     assert_ok(output_folder_check(&(struct folder_request){.path = "a/b"}, &error));
     assert_false(scripted_has(*state, "a"));
     assert_ok(folder_make("out", &error));
@@ -84,17 +85,21 @@ static void force_removes_only_what_the_program_writes(void **state)
     static const char *const theirs[] = {"case.cfg", "notes.csv", "report.json.bak",
                                          "fields/mine.vtkhdf", "fields/step-000000010.vtkhdf.png"};
     struct output_folder folder;
-    struct error error;
+    orch_error error;
     assert_ok(folder_make("fields", &error));
     for (int i = 0; i < COUNT_OF(ours); i++) {
         touch(ours[i]);
         touch(theirs[i]);
     }
-    assert_ok(output_folder_open(&(struct folder_request){".", .resume = true}, &folder, &error));
+    assert_ok(output_folder_open(
+        &(struct folder_request){".", .resume = true, .models = known_models().models}, &folder,
+        &error));
     output_folder_close(&folder);
     assert_true(scripted_has(*state, "checkpoint.h5"));
     assert_false(scripted_has(*state, "report.json.1-2.part"));
-    assert_ok(output_folder_open(&(struct folder_request){".", .force = true}, &folder, &error));
+    assert_ok(output_folder_open(
+        &(struct folder_request){".", .force = true, .models = known_models().models}, &folder,
+        &error));
     output_folder_close(&folder);
     for (int i = 0; i < COUNT_OF(ours); i++) {
         assert_false(scripted_has(*state, ours[i]));
@@ -107,7 +112,7 @@ static void one_run_at_a_time(void **state)
     (void)state;
     const struct folder_request request = {.path = "out", .force = true};
     struct output_folder folder;
-    struct error error;
+    orch_error error;
     assert_ok(output_folder_open(&request, &folder, &error));
     assert_refused(request, "another run");
     assert_true(fcntl(folder.lock, F_GETFD) & FD_CLOEXEC);

@@ -32,13 +32,13 @@ int main(void)
         sum += geometry_hit(scene.geometry, &scene.grid, 0, links[i].start, links[i].step).fraction;
     const double end = wall_seconds();
 
-    struct text text = {0};
-    survey_describe(&scene.survey, &text);
+    orch_results facts = {0};
+    survey_add_facts(&scene.survey, &facts);
     printf("%sread, repaired, classified and surveyed in %.2f s\n"
            "%d links of 26 directions measured in %.2f s; mean fraction %.4f\n",
-           text_string(&text), classified - start, count, end - listed, sum / count);
+           text_string(&facts.notes), classified - start, count, end - listed, sum / count);
     free(links);
-    text_free(&text);
+    results_free(&facts);
     scene_free(&scene);
     return 0;
 }

@@ -28,7 +28,7 @@ static void check_closed(const struct tree *tree)
 
 bool exercise_stl(const uint8_t *bytes, size_t size)
 {
-    struct error error;
+    orch_error error;
     struct stl stl;
     if (stl_parse(bytes, size, &stl, &error) != STATUS_OK)
         return false;

@@ -183,7 +183,7 @@ status scene_try(struct scene *scene, struct grid grid, const struct body *bodie
     scene->cells = malloc((size_t)grid_cells(&grid));
     TRY(geometry_create(named, count, &grid, &scene->geometry, &scene->blame, &scene->warnings,
                         &scene->error));
-    const struct region all = grid_region(&grid);
+    const orch_region all = grid_region(&grid);
     TRY(geometry_classify(scene->geometry, &grid, &all, NO_AXIS, scene->cells, &scene->error));
     return survey_geometry(scene->geometry, &grid, flow_axis, &scene->survey, &scene->blame,
                            &scene->warnings, &scene->error);

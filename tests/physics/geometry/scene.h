@@ -42,9 +42,9 @@ struct scene {
     struct grid grid;
     struct geometry *geometry;
     struct survey survey;
-    struct warnings warnings;
+    orch_warnings warnings;
     struct body_blame blame;
-    struct error error;
+    orch_error error;
     uint8_t *cells;
 };
 

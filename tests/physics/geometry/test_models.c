@@ -11,7 +11,7 @@
 /* 128 cells along the longest side, and two to spare at each end. */
 static struct grid grid_round(const char *path)
 {
-    struct error error;
+    orch_error error;
     struct stl stl;
     char *bytes = NULL;
     size_t size = 0;

@@ -59,9 +59,9 @@ static struct grid random_grid(uint64_t *seed, int least)
 static int classify_one(const struct scene *scene, const struct grid *grid, const int at[3],
                         int stagger)
 {
-    struct error error;
+    orch_error error;
     uint8_t cell = 0;
-    const struct region region = {{at[0], at[1], at[2]}, {1, 1, 1}};
+    const orch_region region = {{at[0], at[1], at[2]}, {1, 1, 1}};
     assert_ok(geometry_classify(scene->geometry, grid, &region, stagger, &cell, &error));
     return cell;
 }
@@ -69,11 +69,11 @@ static int classify_one(const struct scene *scene, const struct grid *grid, cons
 /* A region of the mirror image, beyond the grid too, against single cells of the case itself. */
 static void check_region(const struct scene *scene, uint64_t *seed)
 {
-    struct error error;
+    orch_error error;
     struct grid image = scene->grid;
     image.mirror_axis = random_below(seed, image.dimensions + 1) - 1;
     const int stagger = random_below(seed, image.dimensions + 1) - 1;
-    struct region region = {.size = {30, 7, 3}};
+    orch_region region = {.size = {30, 7, 3}};
     for (int axis = 0; axis < 3; axis++)
         region.lower[axis] = random_below(seed, 20) - 10;
     uint8_t cells[30 * 7 * 3];

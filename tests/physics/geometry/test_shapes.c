@@ -108,17 +108,17 @@ static void an_inverted_box_as_long_as_the_domain_is_an_open_duct(void **state)
         struct body duct = box_body(0, 0.03, 0, 0.1, 0.07, 0);
         duct.invert = true;
         struct scene scene;
-        struct error error;
+        orch_error error;
         scene_make(&scene, grid, &duct, 1);
         scene_links(&scene, check_halfway, NULL);
 
         uint8_t faces[13];
-        assert_ok(geometry_classify(scene.geometry, &grid, &(struct region){{-1, 5, 0}, {13, 1, 1}},
+        assert_ok(geometry_classify(scene.geometry, &grid, &(orch_region){{-1, 5, 0}, {13, 1, 1}},
                                     0, faces, &error));
         assert_memory_equal(faces, (uint8_t[13]){0}, 13);
         /* 0.07 / 0.01 is not 7, yet both walls hold the faces that lie on them. */
-        assert_ok(geometry_classify(scene.geometry, &grid, &(struct region){{0, 3, 0}, {1, 5, 1}},
-                                    1, faces, &error));
+        assert_ok(geometry_classify(scene.geometry, &grid, &(orch_region){{0, 3, 0}, {1, 5, 1}}, 1,
+                                    faces, &error));
         assert_memory_equal(faces, ((uint8_t[]){1, 0, 0, 0, 1}), 5);
         scene_free(&scene);
     }
@@ -170,12 +170,12 @@ static void voxels_fill_their_cells_and_both_faces(void **state)
                                                              15));
     body.solid = '#';
     struct scene scene;
-    struct error error;
+    orch_error error;
     scene_make(&scene, unit_grid(5, 3, 0, "x"), &body, 1);
     assert_int_equal(scene_links(&scene, check_halfway, NULL), 4 + 7);
 
     uint8_t faces[7];
-    const struct region below = {{-1, -2, 0}, {7, 1, 1}};
+    const orch_region below = {{-1, -2, 0}, {7, 1, 1}};
     assert_ok(geometry_classify(scene.geometry, &scene.grid, &below, 0, faces, &error));
     assert_memory_equal(faces, ((uint8_t[]){0, 1, 1, 0, 0, 0, 1}), 7);
     const double face[] = {3, 1.5, 0.5};

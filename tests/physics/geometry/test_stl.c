@@ -17,7 +17,7 @@ static struct stl cuboid(void)
 
 static void assert_reads_as(const void *bytes, size_t size, const struct stl *expected)
 {
-    struct error error;
+    orch_error error;
     struct stl stl;
     assert_ok(stl_parse(bytes, size, &stl, &error));
     assert_int_equal(stl.count, expected->count);
@@ -27,7 +27,7 @@ static void assert_reads_as(const void *bytes, size_t size, const struct stl *ex
 
 static void assert_unreadable(const void *bytes, size_t size, const char *part)
 {
-    struct error error;
+    orch_error error;
     struct stl stl;
     assert_int_equal(stl_parse(bytes, size, &stl, &error), STATUS_BAD_INPUT);
     assert_contains(error.message, part);

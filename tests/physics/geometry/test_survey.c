@@ -1,4 +1,5 @@
 /* What the survey refuses, warns of and reports. */
+#include "report/json.h"
 #include "support/json.h"
 #include "tests/physics/geometry/scene.h"
 
@@ -46,24 +47,23 @@ static void the_report_has_the_figures_as_json_and_as_text(void **state)
     const struct body bodies[] = {box_body(-5, 6, 0, 15, 7, 0), box_body(-1, 7, 0, 1, 12, 0)};
     struct scene scene;
     scene_make(&scene, unit_grid(10, 10, 0, "x"), bodies, 2);
-    json_t *json = survey_json(&scene.survey);
+    orch_results facts = {0};
+    survey_add_facts(&scene.survey, &facts);
+    json_t *tree = results_json(&facts), *json = json_at(tree, "geometry");
     assert_near(json_figure_at(json, "porosity"), 0.84, 1e-15);
     assert_near(json_figure_at(json, "connected_share"), 60 / 84.0, 1e-15);
     assert_near(json_figure_at(json, "bodies.1.exact_volume"), 6, 1e-15);
     assert_string_equal(json_text_at(json, "flow_axis"), "x");
     assert_true(json_is_true(json_at(json, "bodies.1.wraps.0")));
     assert_true(json_is_null(json_at(json, "face_mismatch.1")));
-    json_decref(json);
-
-    struct text text = {0};
-    survey_describe(&scene.survey, &text);
+    json_decref(tree);
     assert_string_equal(
-        text_string(&text),
+        text_string(&facts.notes),
         "  a (box): 10 cells, area 10 (+0.00% against the exact shape)\n"
         "  b (box): 6 cells, area 6 (+0.00% against the exact shape); wraps round x\n"
         "  porosity 0.84; 71.43% of the fluid connects along x\n"
         "  periodic faces: x match\n");
-    text_free(&text);
+    results_free(&facts);
     scene_free(&scene);
 }
 

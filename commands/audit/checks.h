@@ -1,0 +1,56 @@
+/* The audit's checks. Each computes something whose answer is known, by way of matrix products. */
+#ifndef COMMANDS_AUDIT_CHECKS_H
+#define COMMANDS_AUDIT_CHECKS_H
+
+#include <math.h>
+
+#include "commands/audit/workbench.h"
+#include "devices/fft/basis.h"
+
+/* Of a set of results. Start from zeros. */
+struct evidence {
+    double largest_difference;
+    double value, expected; /* of the result that should be the largest */
+};
+
+static inline void evidence_add(struct evidence *evidence, double value, double expected)
+{
+    const double difference = isfinite(value) ? fabs(value - expected) : INFINITY;
+    evidence->largest_difference = fmax(evidence->largest_difference, difference);
+    if (fabs(expected) > fabs(evidence->expected)) {
+        evidence->value = value;
+        evidence->expected = expected;
+    }
+}
+
+static inline double evidence_error(const struct evidence *evidence)
+{
+    return evidence->largest_difference / fabs(evidence->expected);
+}
+
+struct check;
+typedef status check_function(const struct check *, struct workbench *, enum gemm_precision,
+                              struct evidence *, orch_error *);
+
+struct check {
+    const char *name;
+    check_function *run;
+    double full_limit; /* an error above this, in full single precision, is a fault of the device */
+
+    bool shifted; /* check_moment: whether populations are stored less their weights */
+
+    /* check_elliptic: the unit cube's points along each axis, its ends, and Helmholtz's shift. */
+    int size;
+    enum line_end ends;
+    double shift;
+};
+
+check_function check_moment, check_equilibrium, check_forcing, check_elliptic, check_stokeslet;
+
+/* Ends with a NULL name. */
+extern const struct check audit_checks[];
+
+/* "ok", "degraded" or "lost"; in full precision, "ok" or "failed". */
+const char *audit_verdict(const struct check *check, enum gemm_precision precision, double error);
+
+#endif

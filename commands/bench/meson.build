@@ -1,0 +1,1 @@
+sources += files('link.c', 'solver.c', 'solver_rounds.c')

@@ -1,0 +1,1 @@
+sources += files('devices.c', 'hardware.c', 'routes.c')

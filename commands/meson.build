@@ -1,0 +1,5 @@
+sources += files('command.c', 'models.c', 'orchestrate.c', 'plan.c', 'run.c')
+subdir('hardware')
+subdir('selftest')
+subdir('bench')
+subdir('audit')

@@ -1,0 +1,1 @@
+sources += files('checklist.c', 'command.c', 'kernels.c', 'libraries.c', 'links.c', 'rates.c')

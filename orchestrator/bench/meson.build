@@ -1,2 +1,0 @@
-sources += files('solver.c', 'solver_rounds.c')
-sources += files('link.c')

@@ -1,0 +1,7 @@
+sources += files('chunks.c', 'convert.c', 'parallel.c', 'reduce.c', 'spool.c')
+kernel_modules += [
+  {'name': 'reduce_lanes', 'source': files('lanes_kernels.c'), 'tiers': ['f64']},
+  {'name': 'reduce_combine', 'source': files('combine_kernels.c'), 'tiers': ['f64']},
+  {'name': 'state_widen', 'source': files('widen_kernels.c'), 'tiers': ['f64']},
+  {'name': 'state_rearrange', 'source': files('rearrange_kernels.c'), 'tiers': ['f64']},
+]

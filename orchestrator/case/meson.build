@@ -1,2 +1,0 @@
-sources += files(
-  'bodies.c', 'boundaries.c', 'case.c', 'domain.c', 'reader.c', 'schedule.c', 'scheme.c')

@@ -1,0 +1,188 @@
+/* Ensemble mode: members run the case with different last-bit noise, and their spread gives the
+ * significant digits. The first two also show how a difference grows. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "orchestrator/checks/monitor.h"
+#include "orchestrator/checks/significance.h"
+#include "orchestrator/lanes/recording.h"
+#include "orchestrator/lanes/views.h"
+
+static status after_leg(struct check *check, const struct moment *now, struct decision *decision,
+                        orch_error *error)
+{
+    (void)decision;
+    struct monitor *monitor = (struct monitor *)check;
+    struct comparison comparison;
+    if (!monitor_is_due(monitor, now))
+        return STATUS_OK;
+    TRY(monitor_measure(monitor, &comparison, error));
+    return monitor_record(monitor, now->step, &comparison, error);
+}
+
+/* Welford's running mean and sum of squared deviations. */
+struct spread {
+    double mean, squares;
+};
+
+static void spread_add(struct spread *spread, double value, int earlier)
+{
+    const double offset = value - spread->mean;
+    spread->mean += offset / (earlier + 1);
+    spread->squares += offset * (value - spread->mean);
+}
+
+static double digits_of(const struct check *check, double squares, double mean_squared)
+{
+    const int members = check->plan->lane_count;
+    const double most = monitor_most_digits((const struct monitor *)check);
+    if (squares <= 0)
+        return most;
+    const double digits =
+        significant_digits(sqrt(squares / (members - 1) / fabs(mean_squared)), members);
+    return MAX(MIN(digits, most), 0);
+}
+
+static status find_result_digits(const struct check *check, orch_results *results,
+                                 struct noise_findings *noise, orch_error *error)
+{
+    const int members = noise->members;
+    noise->samples = calloc((size_t)results->count * (size_t)members + 1, sizeof *noise->samples);
+    if (!noise->samples)
+        return OUT_OF_MEMORY(error);
+    for (int member = 0; member < members; member++) {
+        orch_results own = {0};
+        lane_results(&check->lanes[member], &own);
+        for (int index = 0; index < results->count; index++) {
+            const struct result *entry = &results->entries[index];
+            const struct result *found =
+                entry->traits.compared ? results_find(&own, entry->path, index) : NULL;
+            noise->samples[index * members + member] = found ? found->number : NAN;
+        }
+        results_free(&own);
+    }
+    for (int index = 0; index < results->count; index++) {
+        struct spread spread = {0};
+        for (int member = 0; member < members; member++)
+            spread_add(&spread, noise->samples[index * members + member], member);
+        const double size = MAX(fabs(spread.mean), results->entries[index].traits.scale);
+        if (isfinite(spread.mean))
+            results->entries[index].real_digits = digits_of(check, spread.squares, size * size);
+    }
+    noise->has_result_digits = true;
+    return STATUS_OK;
+}
+
+/* The spread of the fields over the members, a chunk at a time. */
+struct field_spread {
+    const struct system *system;
+    struct chunk chunk;
+    struct spread *values; /* of the chunk */
+    const struct lane *member;
+    double squares[ORCH_MAX_GROUPS], mean_squared[ORCH_MAX_GROUPS]; /* summed over the cells */
+    double sums[ORCH_MAX_MEMBERS][ORCH_MAX_GROUPS];                 /* likewise */
+};
+
+static status add_values(void *context, const struct chunk *chunk, void *values, orch_error *error)
+{
+    (void)error;
+    struct field_spread *fields = context;
+    const int member = fields->member->index, length = chunk->region.size[0];
+    for (int line = 0; line < chunk->lines; line++) {
+        const int field = system_quantity(fields->system, VIEW_FIELDS, line % chunk->components);
+        double sum = 0;
+        for (int index = line * length; index < (line + 1) * length; index++) {
+            const double value = tier_get(fields->member->tier, values, (size_t)index);
+            spread_add(&fields->values[chunk->first_value + index], value, member);
+            sum += value;
+        }
+        fields->sums[member][field] += sum;
+    }
+    return STATUS_OK;
+}
+
+static status add_member(struct lane *lane, void *context, orch_error *error)
+{
+    struct field_spread *fields = context;
+    fields->member = lane;
+    return lane_read(lane, VIEW_FIELDS, &fields->chunk.region, add_values, fields, error);
+}
+
+static status sum_fields(const struct check *check, struct field_spread *fields, orch_error *error)
+{
+    for (struct chunk *chunk = &fields->chunk; chunk->rows; chunk_next(chunk)) {
+        memset(fields->values, 0, (size_t)chunk->values * sizeof *fields->values);
+        for (int member = 0; member < check->plan->lane_count; member++)
+            TRY(lane_call(&check->lanes[member], add_member, fields, error));
+        for (int line = 0, index = 0; line < chunk->lines; line++) {
+            const int field =
+                system_quantity(fields->system, VIEW_FIELDS, line % chunk->components);
+            for (int x = 0; x < chunk->region.size[0]; x++, index++) {
+                fields->squares[field] += fields->values[index].squares;
+                fields->mean_squared[field] +=
+                    fields->values[index].mean * fields->values[index].mean;
+            }
+        }
+    }
+    return STATUS_OK;
+}
+
+static double field_digits(const struct check *check, const struct field_spread *fields, int index)
+{
+    const orch_field *field = &fields->system->fields[index];
+    const double values = (double)fields->system->description.active_cells * field->components;
+    struct spread level = {0};
+    for (int member = 0; field->about_mean && member < check->plan->lane_count; member++)
+        spread_add(&level, fields->sums[member][index] / values, member);
+    return digits_of(check, fields->squares[index] - values * level.squares,
+                     fields->mean_squared[index] - values * level.mean * level.mean);
+}
+
+static status find_field_digits(const struct check *check, struct noise_findings *noise,
+                                orch_error *error)
+{
+    const struct system *system = check_system(check);
+    const orch_region domain = grid_region(&system->grid);
+    struct field_spread *fields = calloc(1, sizeof *fields);
+    if (!fields)
+        return OUT_OF_MEMORY(error);
+    fields->system = system;
+    fields->chunk = chunk_first(&domain, system->components[VIEW_FIELDS],
+                                (struct chunk_limit){1 << 18, 1 << 18});
+    fields->values = malloc((size_t)fields->chunk.values * sizeof *fields->values);
+    const status result = fields->values ? sum_fields(check, fields, error) : OUT_OF_MEMORY(error);
+    for (int field = 0; result == STATUS_OK && field < system->field_count; field++)
+        noise->digits[field] = field_digits(check, fields, field);
+    free(fields->values);
+    free(fields);
+    return result;
+}
+
+static status conclude(struct check *check, int64_t step, bool complete, orch_results *results,
+                       struct findings *findings, orch_error *error)
+{
+    (void)step;
+    const struct monitor *monitor = (const struct monitor *)check;
+    if (!complete || !monitor_has_evidence(monitor))
+        return STATUS_OK;
+    struct noise_findings *noise = &findings->noise;
+    *noise = monitor_findings(monitor);
+    noise->members = check->plan->lane_count;
+    noise->seed = check->lanes[0].seed;
+    noise->probability = SIGNIFICANCE_PROBABILITY;
+    noise->confidence = SIGNIFICANCE_CONFIDENCE;
+    if (noise->since_step == 0)
+        TRY(find_result_digits(check, results, noise, error));
+    return find_field_digits(check, noise, error);
+}
+
+const struct check_ops ensemble_check = {
+    .bytes = sizeof(struct monitor),
+    .begin = monitor_begin,
+    .end = monitor_end,
+    .after_leg = after_leg,
+    .save = monitor_save,
+    .restore = monitor_restore,
+    .conclude = conclude,
+};

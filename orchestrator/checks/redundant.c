@@ -1,0 +1,189 @@
+/* Redundant mode: two lanes run the whole trajectory, and their difference is rounding, chaos or a
+ * fault. */
+#include <math.h>
+
+#include "orchestrator/checks/agreement.h"
+#include "orchestrator/checks/bisect.h"
+#include "orchestrator/lanes/recording.h"
+#include "support/json.h"
+
+/* An error is suspect when it is JUMP times the recent ones, or has crept to CREEP times the last
+ * that was. A suspect sample is replayed before a fault is reported, so a false one is cheap. */
+#define JUMP 8.0
+#define CREEP 1000.0
+#define FORGETTING 0.9
+#define ROUNDOFFS_A_ROOT_STEP 16.0
+
+struct redundant {
+    struct monitor monitor;
+    bool same_history; /* the lanes' states have so far been made in one tier */
+    double recent_error, cleared_error;
+    int bisections;
+    struct fault fault;
+};
+
+static bool bits_vary(const struct check *check)
+{
+    return check->lanes[0].instance.bits_vary || check->lanes[1].instance.bits_vary;
+}
+
+static bool promises_same_bits(const struct redundant *redundant)
+{
+    const struct check *check = &redundant->monitor.check;
+    return redundant->same_history && check->lanes[0].tier == check->lanes[1].tier &&
+           check->plan->mirror_axis == NO_AXIS && !bits_vary(check);
+}
+
+static bool is_suspect(const struct redundant *redundant, int64_t step, double error)
+{
+    if (promises_same_bits(redundant))
+        return error > 0;
+    if (redundant->monitor.step < 0)
+        return false;
+    const double steps = (double)(step - redundant->monitor.step);
+    const double rounding =
+        ROUNDOFFS_A_ROOT_STEP * monitor_roundoff(&redundant->monitor) * sqrt(steps);
+    return error > JUMP * redundant->recent_error + rounding ||
+           error > CREEP * MAX(redundant->cleared_error, rounding);
+}
+
+static status find_unstable(struct lane *lane, void *context, orch_error *error)
+{
+    orch_summary summary;
+    TRY(lane_summarise(lane, &lane->instance.box.region, &summary, error));
+    ((bool *)context)[lane->index] = summary.unstable;
+    return STATUS_OK;
+}
+
+static status report_fault(const struct redundant *redundant, struct decision *decision,
+                           orch_error *error)
+{
+    const struct check *check = &redundant->monitor.check;
+    const struct fault *fault = &redundant->fault;
+    const struct short_text cell = grid_cell_name(&check_system(check)->grid, fault->cell);
+    if (fault->repeats)
+        error_set(error,
+                  "in step %lld, at cell %s, the lanes part by %.2g from one and the same state. "
+                  "It happens every time, so look for a bug, or for a device that always computes "
+                  "this wrongly",
+                  (long long)fault->step, cell.text, fault->error);
+    else
+        error_set(error,
+                  "after step %lld and by step %lld the lanes parted by %.2g, most at cell %s. In "
+                  "a replay %s did not repeat itself, so the fault was transient",
+                  (long long)fault->after, (long long)fault->step, fault->error, cell.text,
+                  fault->device ? fault->device : "each device");
+    const struct run_event event = event_make(EVENT_FAULT, fault->step, fault->cell, fault->device,
+                                              fault->error, "A fault: %s.", error->message);
+    decision->action = DECIDE_FAIL;
+    return event_log_add(check->log, &event, error);
+}
+
+/* Returns STATUS_UNSTABLE if both lanes have blown up, which is no device's doing. */
+static status examine(struct redundant *redundant, const struct moment *now,
+                      struct located_error suspect, orch_error *error)
+{
+    const struct check *check = &redundant->monitor.check;
+    bool unstable[2];
+    TRY(lanes_call(check->lanes, 2, find_unstable, unstable, error));
+    if (unstable[0] && unstable[1])
+        return lanes_record(check->lanes, 2, ORCH_RECORD_CHECKED, error);
+
+    const double tolerance = promises_same_bits(redundant) ? 0 : check->plan->assignment.tolerance;
+    TRY(bisect(&redundant->monitor, now, suspect, tolerance, &redundant->fault, error));
+    redundant->bisections++;
+    redundant->cleared_error = MAX(redundant->cleared_error, MIN(suspect.error, 1));
+    return STATUS_OK;
+}
+
+static status after_leg(struct check *check, const struct moment *now, struct decision *decision,
+                        orch_error *error)
+{
+    struct redundant *redundant = (struct redundant *)check;
+    if (!monitor_is_due(&redundant->monitor, now))
+        return STATUS_OK;
+    struct comparison comparison;
+    TRY(monitor_measure(&redundant->monitor, &comparison, error));
+    if (is_suspect(redundant, now->step, comparison.worst.error))
+        TRY(examine(redundant, now, comparison.worst, error));
+    TRY(monitor_record(&redundant->monitor, now->step, &comparison, error));
+    redundant->recent_error =
+        MAX(MIN(comparison.worst.error, 1), FORGETTING * redundant->recent_error);
+    return redundant->fault.found ? report_fault(redundant, decision, error) : STATUS_OK;
+}
+
+static bool can_snapshot(const struct check *check, int64_t step)
+{
+    return ((const struct monitor *)check)->step == step;
+}
+
+static json_t *save(const struct check *check)
+{
+    const struct redundant *redundant = (const struct redundant *)check;
+    return json_pack("{s:o, s:b, s:f, s:f, s:i}", "monitor", monitor_save(check), "same_bits",
+                     promises_same_bits(redundant), "recent_error", redundant->recent_error,
+                     "cleared_error", redundant->cleared_error, "inquiries", redundant->bisections);
+}
+
+static status restore(struct check *check, int64_t step, const json_t *saved, orch_error *error)
+{
+    struct redundant *redundant = (struct redundant *)check;
+    redundant->same_history = !saved || json_is_true(json_at(saved, "same_bits"));
+    redundant->recent_error = json_number_value(json_at(saved, "recent_error"));
+    redundant->cleared_error = json_number_value(json_at(saved, "cleared_error"));
+    redundant->bisections = (int)json_integer_value(json_at(saved, "inquiries"));
+    TRY(monitor_restore(check, step, json_at(saved, "monitor"), error));
+    redundant->monitor.step = step > 0 ? step : redundant->monitor.step;
+    return STATUS_OK;
+}
+
+static status compare_results(const struct redundant *redundant, orch_results *results,
+                              struct noise_findings *noise, orch_error *error)
+{
+    const struct check *check = &redundant->monitor.check;
+    orch_results second = {0};
+    lane_results(&check->lanes[1], &second);
+    const struct two_results both = {results, &second, check->plan->mirror_axis};
+    /* Neither equal bits nor a common past say how many digits are right. */
+    noise->has_result_digits = !noise->same_bits_promised && noise->since_step == 0;
+    if (noise->has_result_digits)
+        agreement_digits(&both, monitor_most_digits(&redundant->monitor));
+    const status result =
+        noise->verdict == NOISE_CHAOTIC ? agreement_of_averages(&both, noise, error) : STATUS_OK;
+    results_free(&second);
+    return result;
+}
+
+static status conclude(struct check *check, int64_t step, bool complete, orch_results *results,
+                       struct findings *findings, orch_error *error)
+{
+    (void)step;
+    const struct redundant *redundant = (const struct redundant *)check;
+    if (!monitor_has_evidence(&redundant->monitor) || !complete)
+        return STATUS_OK;
+    struct noise_findings *noise = &findings->noise;
+    *noise = monitor_findings(&redundant->monitor);
+    noise->tiers_differ = check->lanes[0].tier != check->lanes[1].tier;
+    noise->libraries_differ = bits_vary(check);
+    noise->histories_differ = !redundant->same_history;
+    noise->mirror_axis = check->plan->mirror_axis;
+    noise->same_bits_promised = promises_same_bits(redundant);
+    noise->bisections = redundant->bisections;
+    noise->fault = redundant->fault;
+    if (!redundant->fault.found)
+        return compare_results(redundant, results, noise, error);
+    noise->verdict = NOISE_FAULT;
+    return STATUS_OK;
+}
+
+const struct check_ops redundant_check = {
+    .bytes = sizeof(struct redundant),
+    .begin = monitor_begin,
+    .end = monitor_end,
+    .after_leg = after_leg,
+    .on_unstable = after_leg, /* a flipped bit can blow one lane up */
+    .can_snapshot = can_snapshot,
+    .save = save,
+    .restore = restore,
+    .conclude = conclude,
+};

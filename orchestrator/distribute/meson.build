@@ -1,0 +1,1 @@
+sources += files('distributed.c', 'local_slabs.c', 'slab.c')

@@ -1,0 +1,1 @@
+sources += files('arrays.c', 'case.c', 'system.c')

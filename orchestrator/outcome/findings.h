@@ -1,0 +1,116 @@
+/* What the checks have found. */
+#ifndef ORCHESTRATOR_OUTCOME_FINDINGS_H
+#define ORCHESTRATOR_OUTCOME_FINDINGS_H
+
+#include "orchestrator/model/system.h"
+#include "orchestrator/outcome/trace.h"
+#include "support/results.h"
+
+/* Of split mode. */
+struct window_findings {
+    int64_t passed;
+    double max_error; /* NaN before the first window */
+    double coverage;  /* the share of the cell steps that were replayed */
+    double drift;
+    struct trace trace;
+};
+
+/* How one field differs between two lanes, in the case's units. */
+struct field_comparison {
+    double largest, rms;
+    int cell[3];
+    double digits;
+};
+
+/* The index of the field with the fewest digits, among those that are judged. */
+int weakest_field(const struct system *system, const struct field_comparison *fields);
+
+/* As reports and checkpoints hold it. */
+json_t *field_comparison_json(const struct field_comparison *field);
+struct field_comparison field_comparison_from_json(const json_t *json);
+
+/* Two lanes that parted by more than rounding or chaos can explain. */
+struct fault {
+    bool found, repeats;
+    int64_t after, step; /* it arose after the one step, and by the other */
+    int cell[3];
+    double error;
+    orch_region extent; /* of the damage at `step` */
+    const char *device; /* the one that did not repeat itself, or NULL */
+};
+
+/* Whether the difference between two lanes grows like rounding, or like chaos. */
+struct growth {
+    bool exponential;
+    /* The most by which the error has outgrown the square of time, from any earlier point on.
+     * Rounding errors add up as its root, biases in proportion to it, and sheared ones as its
+     * square. */
+    double excess;
+
+    /* If exponential, the least-squares line: error = initial * exp(rate * step), over these
+     * steps. */
+    double rate, initial;
+    int64_t first_step, last_step;
+};
+
+/* One result's averages over time, in two lanes. */
+struct compared_average {
+    const char *path;
+    double means[2], standard_error;
+    bool agree;
+};
+
+enum noise_verdict {
+    NOISE_UNMEASURED,
+    NOISE_IDENTICAL,
+    NOISE_ROUNDING,
+    NOISE_CHAOTIC,
+    NOISE_FAULT
+};
+
+/* Of redundant mode and ensembles. */
+struct noise_findings {
+    enum noise_verdict verdict;
+    int64_t since_step; /* before it the lanes were one, or in coarser tiers */
+    double error;
+    struct field_comparison fields[ORCH_MAX_GROUPS]; /* between the first two lanes */
+    double digits[ORCH_MAX_GROUPS];                  /* of each field, over all the lanes */
+    bool has_result_digits;                          /* they are in the results */
+    struct trace trace;
+    struct growth growth;
+    double horizon; /* the time at which one digit is left, if the growth is exponential */
+    bool horizon_reached;
+
+    /* Redundant mode's. */
+    bool tiers_differ, libraries_differ, histories_differ;
+    int mirror_axis;
+    bool same_bits_promised;
+    int bisections;
+    struct fault fault;
+    struct compared_average *averages; /* of a chaotic run */
+    int average_count;
+
+    /* An ensemble's. */
+    int members; /* 0 in redundant mode */
+    uint64_t seed;
+    double probability, confidence;
+    double *samples; /* [result][member] */
+};
+
+static inline bool averages_agree(const struct noise_findings *noise)
+{
+    bool agree = true;
+    for (int index = 0; index < noise->average_count; index++)
+        agree &= noise->averages[index].agree;
+    return agree;
+}
+
+/* All zeros is a run that nothing has checked. */
+struct findings {
+    struct window_findings windows;
+    struct noise_findings noise;
+};
+
+void findings_free(struct findings *findings);
+
+#endif

@@ -1,0 +1,1 @@
+sources += files('events.c', 'findings.c', 'trace.c')

@@ -1,2 +1,0 @@
-sources += files('files.c', 'frequency.c', 'history.c', 'loads.c', 'probes.c', 'profile.c',
-                 'recorder.c', 'results.c', 'steady.c')

@@ -1,1 +1,0 @@
-sources += files('phrases.c', 'report.c', 'summary.c', 'verdict.c')

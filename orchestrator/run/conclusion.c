@@ -1,0 +1,116 @@
+#include "orchestrator/run/conclusion.h"
+
+#include <string.h>
+
+#include "orchestrator/lanes/recording.h"
+#include "orchestrator/lanes/views.h"
+#include "orchestrator/plan/describe.h"
+#include "orchestrator/run/picture.h"
+
+static status outline_run(const struct trajectory *trajectory, struct outline *outline,
+                          orch_error *error)
+{
+    struct lane_figures figures[MAX_MEMBERS];
+    for (int lane = 0; lane < trajectory->plan->lane_count; lane++)
+        figures[lane] =
+            (struct lane_figures){trajectory->lanes[lane].tier, trajectory_mlups(trajectory, lane)};
+    TRY(plan_outline(trajectory->plan, figures, outline, error));
+    outline->steps = trajectory->step;
+    return STATUS_OK;
+}
+
+static void add_records(const struct trajectory *trajectory, struct outcome *outcome)
+{
+    const struct lane *first = trajectory->lanes;
+    const struct ledger *ledger = &trajectory->ledger;
+    lane_results(first, &outcome->results);
+    outcome->settled = first->recorder.finished;
+    outcome->portable_bits = first->instance.model && !first->instance.bits_vary;
+    outcome->log = &ledger->log;
+    outcome->stall_fraction = ledger->seconds > 0 ? ledger->checking_seconds / ledger->seconds : 0;
+    outcome->unstable_step = -1;
+    for (int lane = 0; lane < trajectory->plan->moving && outcome->unstable_step < 0; lane++) {
+        outcome->unstable_step = first[lane].recorder.unstable_step;
+        memcpy(outcome->unstable_cell, first[lane].recorder.unstable_cell,
+               sizeof outcome->unstable_cell);
+    }
+}
+
+static void add_link(const struct lane_set *set, struct outcome *outcome)
+{
+    if (set->distributed.lane) {
+        outcome->transport = distributed_transport(&set->distributed);
+        outcome->link_bytes = distributed_halo_bytes(&set->distributed);
+    } else if (set->link) {
+        outcome->transport = link_transport_name(link_statistics(set->link).transport);
+        outcome->link_bytes = (int64_t)link_statistics(set->link).bytes;
+    }
+}
+
+/* What needs the lanes, which a failed device or a state that has blown up cannot give. */
+static status add_final_state(const struct loop *loop, struct outcome *outcome, orch_error *error)
+{
+    struct lane *lanes = loop->trajectory->lanes;
+    if (loop->saving->last)
+        outcome->state_hash = state_hash_value(&loop->saving->hash);
+    else
+        TRY(lane_call(lanes, lane_hash, &outcome->state_hash, error));
+    outcome->has_hash = true;
+    return picture_take(lanes, loop->trajectory->plan->moving > 1 ? &lanes[1] : NULL,
+                        &outcome->picture, error);
+}
+
+static void warn_of_a_missed_injection(const struct plan *plan, orch_warnings *warnings)
+{
+    if (!plan->injection.fired)
+        orch_warn(warnings,
+                  "--inject flipped nothing: its lane never computed that cell at that step");
+    else if (plan_has_validator(plan))
+        orch_warn(warnings,
+                  "the injected flip was not seen: it lay outside every window, or faded under "
+                  "the tolerance. With validate.every = validate.window every step is checked");
+    else
+        orch_warn(warnings, "the injected flip was not seen as a fault");
+}
+
+static enum run_status status_of(const struct loop *loop, status result)
+{
+    const struct event_log *log = &loop->trajectory->ledger.log;
+    if (result != STATUS_OK)
+        return result == STATUS_UNSTABLE ? RUN_UNSTABLE : RUN_FAILED;
+    if (loop->interrupted)
+        return RUN_INTERRUPTED;
+    return log->rollbacks > 0 || log->count > 0 ? RUN_RECOVERED : RUN_OK;
+}
+
+status conclude_run(const struct loop *loop, struct lane_set *set, status result,
+                    struct outcome *outcome, orch_error *error)
+{
+    const struct trajectory *trajectory = loop->trajectory;
+    struct check *check = trajectory->check;
+    timing_enter(loop->timing, trajectory, PHASE_OUTPUT);
+    TRY(outline_run(trajectory, &outcome->outline, error));
+    add_records(trajectory, outcome);
+    add_link(set, outcome);
+
+    const bool complete = result == STATUS_OK || result == STATUS_CHECK_FAILED;
+    status read = outcome->results.truncated ? OUT_OF_MEMORY(error)
+                  : complete                 ? add_final_state(loop, outcome, error)
+                                             : STATUS_OK;
+    timing_enter(loop->timing, trajectory, PHASE_CHECKING);
+    if (check) {
+        const status concluded = check->ops->conclude(check, trajectory->step, complete && !read,
+                                                      &outcome->results, &outcome->findings, error);
+        read = read != STATUS_OK ? read : concluded;
+    }
+    result = read != STATUS_OK ? read : result;
+
+    timing_enter(loop->timing, trajectory, PHASE_OUTPUT);
+    memcpy(outcome->timing, loop->timing->seconds, sizeof outcome->timing);
+    outcome->seconds = loop->timing->since - loop->timing->started;
+    outcome->status = status_of(loop, result);
+    outcome->error = error;
+    if (result == STATUS_OK && trajectory->plan->has_injection && outcome->log->count == 0)
+        warn_of_a_missed_injection(trajectory->plan, outcome->warnings);
+    return result;
+}

@@ -1,0 +1,30 @@
+/* The one loop of every mode: a leg of steps on the moving lanes, then the check, then a snapshot
+ * or a checkpoint if one is due. It alone acts on what a check decides. */
+#ifndef ORCHESTRATOR_RUN_LOOP_H
+#define ORCHESTRATOR_RUN_LOOP_H
+
+#include "orchestrator/run/saving.h"
+#include "orchestrator/run/timing.h"
+
+/* Set the first five; the rest starts as zeros. */
+struct loop {
+    struct request *request;
+    struct trajectory *trajectory;
+    struct snapshots *snapshots;
+    struct saving *saving;
+    struct timing_sheet *timing;
+
+    double step_seconds;    /* lately; 0 until known */
+    double longest_pause;   /* between two legs, checkpoints aside */
+    double checkpoint_time; /* wall time of the last */
+    bool stopping, over;
+    bool interrupted; /* it stopped on request, before the end */
+};
+
+/* Puts the lanes in their initial state, and records and checks that. */
+status loop_start_afresh(struct loop *loop, orch_error *error);
+
+/* Steps to the end, until the recorder is finished, or until it is told to stop. */
+status loop_run(struct loop *loop, orch_error *error);
+
+#endif

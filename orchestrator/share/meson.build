@@ -1,1 +1,0 @@
-sources += files('crew.c', 'describe.c', 'front.c', 'sharing.c', 'slab.c')

@@ -1,0 +1,70 @@
+#include "physics/flow/case/case.h"
+
+#include <stdlib.h>
+
+#include "physics/flow/case/reader.h"
+#include "physics/geometry/bodies.h"
+
+#define BOUNDARY_KEYS(face) face, face ".type", face ".velocity", face ".ramp", face ".pressure"
+#define AXIS_KEYS(axis) BOUNDARY_KEYS(axis), BOUNDARY_KEYS(axis "_min"), BOUNDARY_KEYS(axis "_max")
+
+// clang-format off
+const char *const flow_case_keys[] = {
+    "domain.size", "domain.cells", "domain.origin",
+    "fluid.viscosity", "fluid.density", "fluid.force",
+    "initial.velocity", "initial.pressure", "initial.noise", "initial.seed",
+    "reference.velocity", "reference.length", "reference.area",
+    "time.dt", "time.steady",
+    "lbm.collision", "lbm.magic", "lbm.velocity", "lbm.tau", "lbm.smagorinsky",
+    "fvm.cfl", "fvm.transform", "fvm.matmul", "fvm.diffusion",
+    AXIS_KEYS("boundaries.x"), AXIS_KEYS("boundaries.y"), AXIS_KEYS("boundaries.z"),
+    "bodies.*.name", "bodies.*.shape", "bodies.*.invert", "bodies.*.spin", "bodies.*.center",
+    "bodies.*.radius", "bodies.*.axis", "bodies.*.min", "bodies.*.max", "bodies.*.file",
+    "bodies.*.scale", "bodies.*.rotate", "bodies.*.translate", "bodies.*.solid", "bodies.*.mirror",
+    "output.probes", "output.profile", "output.fields",
+    NULL,
+};
+// clang-format on
+
+static struct reader reader_of(struct flow_case *flow_case, orch_settings *settings,
+                               orch_warnings *warnings, orch_error *error)
+{
+    return (struct reader){
+        flow_case, &flow_case->problem, settings, config_root(settings->given), warnings, error};
+}
+
+status flow_case_read(orch_settings *settings, orch_warnings *warnings, void **config,
+                      orch_error *error)
+{
+    struct flow_case *flow_case = *config = calloc(1, sizeof *flow_case);
+    if (!flow_case)
+        return OUT_OF_MEMORY(error);
+    struct reader reader = reader_of(flow_case, settings, warnings, error);
+    TRY(read_domain(&reader));
+    TRY(read_fluid(&reader));
+    TRY(read_boundaries(&reader));
+    TRY(read_bodies(&reader));
+    return read_scheme(&reader);
+}
+
+status flow_case_read_output(void *config, orch_settings *settings, const orch_schedule *schedule,
+                             orch_warnings *warnings, orch_error *error)
+{
+    struct flow_case *flow_case = config;
+    struct reader reader = reader_of(flow_case, settings, warnings, error);
+    flow_case->steps = schedule->steps;
+    flow_case->output.every = schedule->every;
+    flow_case->output.average_from = schedule->average_from;
+    TRY(resolve_body_files(&reader));
+    return read_output(&reader);
+}
+
+void flow_case_free(void *config)
+{
+    struct flow_case *flow_case = config;
+    if (!flow_case->borrowed) {
+        problem_free(&flow_case->problem);
+        free(flow_case->output.probes);
+    }
+    free(flow_case);
+}

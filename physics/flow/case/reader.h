@@ -1,0 +1,65 @@
+/* What the parts of the case reader share. Each value that is read is also written to the resolved
+ * case, default or not, so that one is in the same order and spelling however the file was
+ * typed. */
+#ifndef PHYSICS_FLOW_CASE_READER_H
+#define PHYSICS_FLOW_CASE_READER_H
+
+#include "physics/flow/case/case.h"
+#include "support/case_settings.h"
+#include "support/config.h"
+
+struct reader {
+    struct flow_case *flow_case;
+    struct problem *problem;
+    orch_settings *settings;
+    const struct setting *root;
+    orch_warnings *warnings;
+    orch_error *error;
+};
+
+#define REFUSE_KEY(reader, key, ...) REFUSE((reader)->root, (key), (reader)->error, __VA_ARGS__)
+
+extern const char *const axis_names[];
+
+/* "parent.name" and "parent.index". */
+struct setting_path key_below(const char *parent, const char *name);
+struct setting_path key_entry(const char *parent, int index);
+
+bool is_given(const struct reader *, const char *key);
+status require_key(struct reader *, const char *key, const char *example);
+
+/* Of two keys, the one that a later override gave; `first` if neither is later. */
+const char *later_key(const struct reader *, const char *first, const char *second);
+
+/* Refuses a key of the group that `keys`, which ends with NULL, lacks; `what` is "a slip wall". */
+status refuse_other_keys(struct reader *, const char *group, const char *const keys[],
+                         const char *what);
+
+/* These keep the value if the key is absent. The `optional` ones then resolve nothing. */
+status read_number(struct reader *, const char *key, struct range, double *value);
+status read_optional_number(struct reader *, const char *key, struct range, double *value);
+status read_integer(struct reader *, const char *key, int64_t lowest, int64_t highest, int64_t *);
+status read_choice(struct reader *, const char *key, const char *const names[], int *index);
+status read_optional_axis(struct reader *, const char *key, int *axis);
+status read_numbers(struct reader *, const char *key, int count, struct range, double *values);
+
+/* A number or formula for each dimension, or with `scalar` just one. */
+status read_field(struct reader *, const char *key, bool scalar, struct field *);
+
+/* Refuses a field that is not finite at one of the points. */
+status measure_field(struct reader *, const char *key, const struct field *,
+                     const struct point_set *, struct field_range *);
+
+/* The parts, in order. Those that can move fluid raise reference.speed. */
+status read_domain(struct reader *);
+status read_fluid(struct reader *);
+status read_boundaries(struct reader *);
+status read_bodies(struct reader *);
+status read_scheme(struct reader *); /* and discretises */
+
+status read_output(struct reader *);
+
+/* Kept apart from read_bodies, since where the files lie is no part of the fingerprint. */
+status resolve_body_files(struct reader *);
+
+#endif

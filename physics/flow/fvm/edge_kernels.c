@@ -1,0 +1,81 @@
+/* Kernels for the edges of the fluid: the layers at the domain's ends, and the links to bodies. */
+#define DIALECT_SCALAR
+#include "numerics/dialect.h"
+#include "physics/flow/fvm/momentum.h"
+
+INLINE void apply_rule(const struct layer_rule *rule, int64_t point, int64_t in_profile,
+                       struct place at)
+{
+    real value = uniform(rule->amount);
+    if (rule->profile)
+        value = mul(value, load(rule->profile, in_profile, at));
+    if (rule->sign != 0) {
+        const real source = load(rule->array, rule->source + point, at);
+        value = add(value, rule->sign > 0 ? source : negate(source));
+    }
+    store(rule->array, rule->target + point, value, at);
+}
+
+KERNEL(set_layers, struct layer_arguments)
+{
+    const int64_t point = at.x * args->inner_stride + at.y * args->outer_stride;
+    EACH (number, MAX_LAYER_RULES) {
+        if (number >= args->count)
+            break;
+        apply_rule(&args->rules[number], point, at.x + (int64_t)at.y * args->width, at);
+    }
+}
+
+KERNEL(set_ends, struct end_arguments)
+{
+    EACH (axis, 3) {
+        const struct end_layers *ends = &args->axes[axis];
+        if (axis != at.y || at.x >= ends->points)
+            continue;
+        const int64_t point =
+            at.x % ends->width * ends->inner_stride + at.x / ends->width * ends->outer_stride;
+        EACH (number, 2)
+            if (number < ends->count)
+                apply_rule(&ends->rules[number], point, at.x, at);
+    }
+}
+
+/* The slip that the walls' drag would act on in a step from here. The present slip would not do:
+ * the projection has disturbed it a little, and the drag of a wall that is very near is huge. */
+INLINE real coming_slip(const struct load_arguments *args, int component, int64_t index,
+                        struct place at)
+{
+    const struct lattice *lattice = &args->lattice;
+    const struct momentum *momentum = &args->momentum;
+    const struct momentum_rates rates =
+        rates_at(lattice, momentum, lattice->dimensions, component, index, at);
+    const real change = add(add(rates.advection, rates.diffusion),
+                            net_force(lattice, momentum, component, index, at));
+    const real slip = sub(load(momentum->velocity[component], index, at),
+                          load_or_zero(lattice->motion[component], index, at));
+    return slip_after(literal(1), load(lattice->drag[component], index, at), add(slip, change));
+}
+
+KERNEL(measure_links, struct load_arguments)
+{
+    const struct lattice *lattice = &args->lattice;
+    const struct momentum *momentum = &args->momentum;
+    const struct wall_link link = args->links[at.x];
+    const int64_t step = lattice->stride[link.axis], solid = link.index + link.sign * step;
+    const int64_t upper = link.sign > 0 ? solid : link.index;
+
+    real upward = mul(negate(uniform(momentum->advection[link.axis])),
+                      advective_flux(lattice, momentum, link.component, link.axis, upper, at));
+    if (link.axis == link.component)
+        upward = mad(uniform(lattice->inverse_spacing[link.axis]),
+                     load(momentum->pressure, upper - step, at), upward);
+
+    const void *velocity = momentum->velocity[link.component];
+    const real shear = mul(uniform(momentum->diffusion[link.axis]),
+                           sub(load(velocity, link.index, at), load(velocity, solid, at)));
+    const real friction =
+        mad(load(args->drags, at.x, at), coming_slip(args, link.component, link.index, at), shear);
+    store(args->fluxes, at.x, add(friction, link.sign > 0 ? upward : negate(upward)), at);
+}
+
+KERNEL_TABLE(KERNEL_ENTRY(set_layers), KERNEL_ENTRY(set_ends), KERNEL_ENTRY(measure_links))

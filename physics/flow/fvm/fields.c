@@ -1,0 +1,84 @@
+/* Samples the case's fields on the faces of the cells. */
+#include <stdlib.h>
+
+#include "orchestrator/boxes/parallel.h"
+#include "physics/flow/fvm/internal.h"
+
+status fvm_keep_array(struct fvm *self, const double *values, const void **array, orch_error *error)
+{
+    void *memory = NULL;
+    TRY(queue_keep_values(&self->queue, values, (size_t)self->scheme.count, &memory, error));
+    *array = queue_offset(&self->queue, memory, self->scheme.origin);
+    return STATUS_OK;
+}
+
+struct face_sampling {
+    const struct scheme *scheme;
+    const struct field *field;
+    int component, width;
+    double unit, less, *values;
+};
+
+static status sample_row(void *context, int64_t number, const int first[3], orch_error *error)
+{
+    (void)number, (void)error;
+    const struct face_sampling job = *(const struct face_sampling *)context;
+    const struct scheme *scheme = job.scheme;
+    double start[3], *row = job.values + scheme->origin + scheme_index(scheme, first);
+    face_point(first, job.component, start);
+    if (job.field)
+        problem_sample_vector(scheme->problem, job.field, job.component, start, job.width, row);
+    else
+        problem_sample_initial_velocity(scheme->problem, job.component, start, job.width, row);
+    for (int x = 0; x < job.width; x++)
+        row[x] = row[x] / job.unit - job.less;
+    return STATUS_OK;
+}
+
+/* A whole array on the host, or NULL: (field - less * unit) / unit where a component is unknown,
+ * and zero elsewhere. No field stands for the initial velocity. */
+static double *sample(const struct scheme *scheme, const struct field *field, int component,
+                      double unit, double less)
+{
+    const orch_region faces = scheme_unknowns(scheme, component);
+    double *values = calloc((size_t)scheme->count, sizeof *values);
+    struct face_sampling job = {scheme, field, component, faces.size[0], unit, less, values};
+    orch_error none;
+    if (values)
+        (void)parallel_rows(&faces, FORMULA_COST, sample_row, &job, &none);
+    return values;
+}
+
+status fvm_prepare_force(struct fvm *self, orch_error *error)
+{
+    const struct scheme *scheme = &self->scheme;
+    const struct problem *problem = scheme->problem;
+    const double unit = problem->discrete.velocity_unit / problem->discrete.dt;
+    for (int axis = 0; axis < scheme->dimensions; axis++) {
+        self->momentum.uniform_force[axis] = constant_of(scheme->uniform_force[axis]);
+        if (!problem->force.formula[axis])
+            continue;
+        double *values = sample(scheme, &problem->force, axis, unit, scheme->static_slope[axis]);
+        const status result = values
+                                  ? fvm_keep_array(self, values, &self->momentum.force[axis], error)
+                                  : OUT_OF_MEMORY(error);
+        free(values);
+        TRY(result);
+    }
+    return STATUS_OK;
+}
+
+status fvm_sample_initial_velocity(struct fvm *self, orch_error *error)
+{
+    const struct scheme *scheme = &self->scheme;
+    for (int axis = 0; axis < scheme->dimensions; axis++) {
+        void *array = queue_offset(&self->queue, self->velocity[axis], -scheme->origin);
+        double *values = sample(scheme, NULL, axis, scheme->problem->discrete.velocity_unit, 0);
+        const status result =
+            values ? queue_upload(&self->queue, array, values, (size_t)scheme->count, error)
+                   : OUT_OF_MEMORY(error);
+        free(values);
+        TRY(result);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,9 @@
+/* The finite-volume solver: incompressible flow on a staggered grid. docs/fvm.md has the method. */
+#ifndef PHYSICS_FLOW_FVM_FVM_H
+#define PHYSICS_FLOW_FVM_FVM_H
+
+#include "physics/flow/solver/solver.h"
+
+extern const struct solver_ops fvm_solver;
+
+#endif

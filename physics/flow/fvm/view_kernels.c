@@ -1,0 +1,106 @@
+/* The kernels behind the views of physics/flow/solver/solver.h. */
+#include "numerics/dialect.h"
+#include "physics/flow/fvm/momentum.h"
+#include "physics/flow/sample/search_kernels.h"
+
+KERNEL(copy_component, struct copy_arguments)
+{
+    real value =
+        load(args->from, at.x + at.y * args->from_stride[1] + at.z * args->from_stride[2], at);
+    if (args->drag) {
+        const int64_t face = at.x + at.y * args->lattice_stride[1] + at.z * args->lattice_stride[2];
+        value =
+            choose(is_hidden(args->drag, face, at), load_or_zero(args->hidden, face, at), value);
+    }
+    store(args->to, at.x + at.y * args->to_stride[1] + at.z * args->to_stride[2], value, at);
+}
+
+INLINE void put(const struct view_arguments *args, int field, real value, mask fluid,
+                struct place at)
+{
+    const int64_t row = (int64_t)at.z * args->height + at.y;
+    store(args->view, (row * args->field_count + field) * args->width + at.x,
+          choose(fluid, value, literal(0)), at);
+}
+
+/* The sum of (du_a/dx_b + du_b/dx_a)^2 over the cell's four edges along the third axis. */
+INLINE real shear_squares(const struct view_arguments *args, int a, int b, int64_t index,
+                          struct place at)
+{
+    const struct lattice *lattice = &args->lattice;
+    real sum = literal(0);
+    for (int corner = 0; corner < 4; corner++) {
+        const int64_t edge =
+            index + (corner & 1) * lattice->stride[a] + (corner >> 1) * lattice->stride[b];
+        const real shear = add(gradient(lattice, args->velocity[a], b, edge, at),
+                               gradient(lattice, args->velocity[b], a, edge, at));
+        sum = mad(shear, shear, sum);
+    }
+    return sum;
+}
+
+INLINE mask is_fluid(const struct lattice *lattice, int64_t index, struct place at)
+{
+    return lattice->kinds ? flags_equal(lattice->kinds, index, CELL_FLUID, at) : live(at);
+}
+
+/* The Courant number over its limit. */
+INLINE real instability(const struct view_arguments *args, struct place at)
+{
+    const struct lattice *lattice = &args->lattice;
+    const int64_t index = index_of(lattice, at);
+    real courant = literal(0);
+    for (int axis = 0; axis < lattice->dimensions; axis++) {
+        const real lower = load(args->velocity[axis], index, at);
+        const real upper = load(args->velocity[axis], index + lattice->stride[axis], at);
+        const real mean_speed = mul(literal(0.5), add(magnitude(lower), magnitude(upper)));
+        courant = mad(uniform(lattice->inverse_spacing[axis]), mean_speed, courant);
+    }
+    return choose(is_fluid(lattice, index, at), mul(uniform(args->inverse_limit), courant),
+                  literal(0));
+}
+
+INLINE void put_diagnostics(const struct view_arguments *args, int64_t index, mask fluid,
+                            struct place at)
+{
+    const struct lattice *lattice = &args->lattice;
+    real squares = literal(0), stretches = literal(0), shears = literal(0);
+    for (int axis = 0; axis < lattice->dimensions; axis++) {
+        const real lower = load(args->velocity[axis], index, at);
+        const real upper = load(args->velocity[axis], index + lattice->stride[axis], at);
+        const real inverse_spacing = uniform(lattice->inverse_spacing[axis]);
+        const real stretch = mul(inverse_spacing, sub(upper, lower));
+        squares = add(squares, mad(lower, lower, mul(upper, upper)));
+        stretches = mad(stretch, stretch, stretches);
+        for (int other = 0; other < axis; other++)
+            shears = add(shears, shear_squares(args, axis, other, index, at));
+    }
+    const real strain = mad(literal(2), stretches, mul(literal(0.25), shears));
+    put(args, FIELD_ENERGY, mul(literal(0.25), squares), fluid, at);
+    put(args, FIELD_DISSIPATION, mul(uniform(args->viscosity), strain), fluid, at);
+    put(args, FIELD_DIVERGENCE, divergence(lattice, args->velocity, index, at), fluid, at);
+    put(args, FIELD_INSTABILITY, instability(args, at), fluid, at);
+}
+
+KERNEL(view_fields, struct view_arguments)
+{
+    const struct lattice *lattice = &args->lattice;
+    const int64_t index = index_of(lattice, at);
+    const mask fluid = is_fluid(lattice, index, at);
+    EACH (axis, 3) {
+        const real sum = add(load_or_zero(args->velocity[axis], index, at),
+                             load_or_zero(args->velocity[axis], index + lattice->stride[axis], at));
+        put(args, axis, mul(literal(0.5), sum), fluid, at);
+    }
+    const real across =
+        add(uniform(args->static_across[0][at.y]), uniform(args->static_across[1][at.z]));
+    const real at_rest = add(load(args->static_along_x, at.x, at), across);
+    put(args, FIELD_PRESSURE, add(load(args->pressure, index, at), at_rest), fluid, at);
+    if (args->field_count > FIELD_ENERGY)
+        put_diagnostics(args, index, fluid, at);
+}
+
+SEARCH_KERNEL(find_least_stable, struct fvm_search_arguments, instability)
+
+KERNEL_TABLE(KERNEL_ENTRY(copy_component), KERNEL_ENTRY(view_fields),
+             KERNEL_ENTRY(find_least_stable))

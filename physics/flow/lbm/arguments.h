@@ -1,0 +1,151 @@
+/* The arguments of the LBM kernels, in lattice units. Populations are stored minus their
+ * weights. */
+#ifndef PHYSICS_FLOW_LBM_ARGUMENTS_H
+#define PHYSICS_FLOW_LBM_ARGUMENTS_H
+
+#include <stdint.h>
+
+#include "numerics/launch.h"
+#include "physics/flow/lbm/lattice.h"
+#include "physics/flow/sample/arguments.h"
+
+enum { FLAG_FLUID = 0, FLAG_NOT_FLUID = 1 };
+
+/* A block of cells. In each array, item (x, y, z) of a launch is at x + y * row + z * plane. */
+struct cells {
+    void *populations[MAX_DIRECTIONS]; /* arriving in each direction, at the present parity */
+    const uint8_t *flags;
+    int64_t row, plane;
+};
+
+struct collision {
+    struct constant even_rate; /* 1 / tau */
+
+    /* (1 - odd rate) / 2, and 3 w times the odd rate, so rounded that they conserve momentum. */
+    struct constant odd_kept, odd_gain[LINK_LENGTHS];
+
+    struct constant force[3];
+    const void *force_field[3]; /* in place of `force`, unless NULL; laid out as the cells */
+
+    int eddies; /* whether Smagorinsky's model sets the rates in each cell, from these: */
+    struct constant tau, eddy_factor; /* the factor is 18 sqrt(2) C^2 */
+    struct constant magic;            /* 0 for BGK */
+};
+
+/* Extent: the block. Rows are padded to whole vectors. */
+struct step_arguments {
+    struct cells cells;
+    struct collision collision;
+    int64_t ahead; /* how many places ahead a CPU asks for populations */
+};
+
+/* Extent: the block, whose view has `components` values a cell. */
+struct view_arguments {
+    struct cells cells;
+    struct collision collision;
+    void *view;
+    int components;
+    struct extent size;
+};
+
+struct lbm_search_arguments {
+    struct view_arguments view; /* of the whole box, with nowhere to write */
+    struct search search;
+};
+
+/* A link makes one population that streaming does not deliver, from one or two that have collided.
+ * It is a word: the index of its cell, above the index of its rule. */
+enum { RULE_BITS = 16 };
+
+LATTICE_INLINE int64_t link_cell(uint64_t link)
+{
+    return (int64_t)(link >> RULE_BITS);
+}
+
+LATTICE_INLINE int link_rule_index(uint64_t link)
+{
+    return (int)(link & ((1U << RULE_BITS) - 1));
+}
+
+/* A link's push follows the ramp of the inlet on face 2 * axis + side, or none. */
+enum { RAMP_NONE = 6 };
+
+struct link_rule {
+    int64_t to, from, other; /* added to the cell's index, these give places in the lattice */
+    int ramp;
+    int load[3]; /* the direction in which the link meets a body; 0 for other links */
+};
+
+/* to = from + weight * (other - from) + ramp * push */
+enum { BLEND_WEIGHT, BLEND_PUSH, BLEND_VALUES };
+
+/* Extent {copy_count + blends, 1, 1}. */
+struct link_arguments {
+    void *lattice;
+    const struct link_rule *rules;
+    const uint64_t *copies, *blends;
+    const void *blend_values; /* [blend][BLEND_VALUES] */
+    int copy_count;
+    int far_apart; /* whether a CPU should ask ahead for the copies' places */
+    struct constant ramps[RAMP_NONE];
+};
+
+/* What an outlet remembers of each cell: the last velocity along its axis, and the part of that
+ * velocity which is a passing wave. */
+enum { HISTORY_VELOCITY, HISTORY_WAVE, HISTORY_VALUES };
+
+/* A block of an outlet's cells. Item (x, y, z) has HISTORY_VALUES at the index given by
+ * `stride`. */
+struct history {
+    void *values;
+    int64_t stride[3];
+};
+
+/* Extent: a block of an outlet's cells, just collided. */
+struct outlet_arguments {
+    struct cells cells; /* here the populations leaving, or NULL past the lattice's last */
+    void *beyond[MAX_DIRECTIONS]; /* the same of the cells outside; NULL unless they point inward */
+    struct history history;
+    int axis;
+    struct constant gain[LINK_LENGTHS]; /* twice the weights */
+    struct constant density;            /* that the face holds in a steady flow */
+    struct constant impedance;          /* density over velocity in a wave that leaves */
+    struct constant memory;             /* the share of a wave that is left after a step */
+};
+
+/* Extent: the outlet's cells within a view. */
+struct history_arguments {
+    struct cells cells;
+    struct history history;
+    void *view; /* at the first of these cells, and the first of their components */
+    int64_t component, row, plane;
+    int importing;
+};
+
+/* Links of one list that meet one body, from cells of one row, with others among them. */
+struct link_run {
+    int64_t first;
+    int count, blended;
+};
+
+/* A term of a body's load. */
+struct load_run {
+    struct link_run links;
+    double arm[3]; /* from the body's centre to the cell of the first link */
+};
+
+/* Extent {runs, 1, 1}. */
+struct load_arguments {
+    const void *lattice;
+    int storage;  /* enum storage */
+    int halves;   /* whether it is packed, as in f16s */
+    int collided; /* whether the lattice still holds what left the cells in the last step */
+    const struct link_rule *rules;
+    const uint64_t *copies, *blends;
+    const struct load_run *runs;
+    double force_unit, spacing; /* the case's units */
+    int dimensions;
+    double *terms; /* [run][LOAD_VALUES] */
+};
+
+#endif

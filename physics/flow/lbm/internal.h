@@ -1,0 +1,135 @@
+/* What the files of the LBM solver share. Functions named after a member of struct solver_ops have
+ * its contract. */
+#ifndef PHYSICS_FLOW_LBM_INTERNAL_H
+#define PHYSICS_FLOW_LBM_INTERNAL_H
+
+#include "physics/flow/lbm/link_lists.h"
+#include "physics/flow/solver/graphs.h"
+#include "physics/flow/solver/solver.h"
+
+enum lbm_kernel {
+    LBM_STEP,
+    LBM_EXPORT_STATE,
+    LBM_IMPORT_STATE,
+    LBM_EXPORT_FIELDS,
+    LBM_FIND_LEAST_STABLE,
+    LBM_SUMMARISE_ROWS,
+    LBM_APPLY_LINKS,
+    LBM_FEED_OUTLET,
+    LBM_MOVE_HISTORY,
+    LBM_SUM_LOADS,
+    LBM_KERNELS,
+};
+
+/* A face of the box that is an outlet. */
+struct outlet {
+    int axis, side;
+    orch_region cells;
+    void *history; /* on the device */
+};
+
+struct lbm {
+    struct solver base;
+    struct layout layout;
+    int64_t collided_step; /* the step whose outgoing populations are still in the lattice */
+    int components;
+    bool mostly_solid;
+    struct collision collision; /* with force fields at index 0 */
+    const struct kernel *kernels[LBM_KERNELS];
+    struct outlet outlets[6];
+    int outlet_count;
+    struct replay replay;
+
+    struct plane_start *planes;
+    bool *linked; /* for each plane, whether this step has applied its links */
+
+    struct {
+        void *lattice, *flags, *force[3];
+        void *rules, *links[LINK_LISTS], *blend_values;
+    } memory; /* on the device */
+};
+
+#define LBM_LAUNCH(lbm, kernel, extent, arguments, cost, error)                                    \
+    DEVICE_LAUNCH((lbm)->base.setup.device, (lbm)->base.setup.stream, (lbm)->kernels[kernel],      \
+                  extent, arguments, cost, error)
+
+static inline struct extent extent_of(const orch_region *region)
+{
+    return (struct extent){region->size[0], region->size[1], region->size[2]};
+}
+
+/* It follows from the step, so that a resumed run has the raw state of an unbroken one. */
+static inline int lbm_parity(const struct lbm *lbm)
+{
+    return (int)(lbm->base.step & 1);
+}
+
+/* Value `index` of a device array in the solver's tier. */
+static inline void *lbm_value(const struct lbm *lbm, const void *array, int64_t index)
+{
+    return (char *)array + index * (int64_t)tier_bytes(lbm->base.setup.tier);
+}
+
+/* A place in the lattice, whose values are packed. */
+static inline void *lbm_population(const struct lbm *lbm, int64_t place)
+{
+    return (char *)lbm->memory.lattice + place * (int64_t)tier_packed_bytes(lbm->base.setup.tier);
+}
+
+static inline const struct link_rule *lbm_rules(const struct lbm *lbm, int parity)
+{
+    return (const struct link_rule *)lbm->memory.rules + parity * MAX_RULES;
+}
+
+/* units.c */
+status lbm_discretise(struct problem *, const char **blame, orch_warnings *, orch_error *);
+void lbm_advise(const struct problem *, char *advice, size_t capacity);
+struct collision lbm_collision(const struct problem *, orch_tier);
+bool lbm_is_forced(const struct problem *);
+
+/* An acceleration along part of a row, in lattice units. */
+void lbm_sample_force(const struct problem *, int axis, const int first[3], int count,
+                      double *values);
+
+/* memory.c */
+double lbm_memory_bytes(const struct problem *, const orch_box *, orch_tier,
+                        const struct capabilities *);
+
+/* state.c */
+void lbm_describe_state(const struct problem *, struct state_layout *);
+status lbm_export_view(struct solver *, enum solver_view, const orch_region *, void *,
+                       orch_error *);
+status lbm_import_state(struct solver *, const orch_region *, const void *, orch_error *);
+status lbm_summarise_rows(struct solver *, const orch_region *, double *lines, orch_error *);
+status lbm_find_least_stable(struct solver *, const struct search *, int groups, orch_error *);
+
+/* The first of the HISTORY_VALUES components of an axis that has an outlet, or NO_COMPONENT. */
+int lbm_history_component(const struct problem *, int axis);
+
+/* The kernels' arguments for a block that begins at this cell. */
+struct cells lbm_cells_at(const struct lbm *, const int first[3]);
+struct collision lbm_collision_at(const struct lbm *, const int first[3]);
+
+/* initial.c */
+status lbm_initialise(struct solver *, orch_error *);
+
+/* outlet.c. The first finds the box's outlets and returns their count; the others do their part of
+ * a step of some cells, and of an export or import. */
+int lbm_find_outlets(const struct problem *, const orch_box *, struct outlet outlets[6]);
+status lbm_feed_outlets(struct lbm *, const orch_region *, orch_error *);
+status lbm_move_history(struct lbm *, const orch_region *, void *view, bool importing,
+                        orch_error *);
+
+/* step.c */
+status lbm_advance(struct solver *, int64_t steps, orch_error *);
+status lbm_step_planes(struct solver *, int first, int count, orch_error *);
+status lbm_finish_step(struct solver *, orch_error *);
+size_t lbm_halo_bytes(const struct solver *);
+status lbm_pack_halo(struct solver *, int side, void *buffer, orch_error *);
+status lbm_unpack_halo(struct solver *, int side, const void *buffer, orch_error *);
+
+/* loads.c */
+status lbm_place_loads(struct lbm *, const struct link_survey *, orch_error *);
+status lbm_export_loads(struct solver *, int first, int count, double *terms, orch_error *);
+
+#endif

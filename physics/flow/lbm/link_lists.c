@@ -1,0 +1,364 @@
+#include "physics/flow/lbm/link_lists.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "orchestrator/boxes/parallel.h"
+#include "physics/geometry/geometry.h"
+#include "support/common.h"
+
+/* Lists the links of some planes. */
+struct link_builder {
+    struct site site;
+    orch_tier tier;
+    struct link_survey *lists;
+    bool out_of_memory;
+    int rule_counts[MAX_DIRECTIONS];
+    int64_t open_run[LINK_LISTS]; /* in this row, or -1 */
+};
+
+/* Room for one more item, or NULL. */
+static void *append(struct link_builder *builder, struct list *list, size_t item_bytes)
+{
+    if (list->count == list->capacity) {
+        const int64_t capacity = 2 * list->capacity + 1024;
+        void *items = realloc(list->items, (size_t)capacity * item_bytes);
+        if (!items) {
+            builder->out_of_memory = true;
+            return NULL;
+        }
+        list->items = items;
+        list->capacity = capacity;
+    }
+    return (char *)list->items + (size_t)list->count++ * item_bytes;
+}
+
+static int64_t place_of(const struct layout *layout, int parity, const struct source *source)
+{
+    return layout_offset(layout, source->step) + layout_leaving(layout, parity, source->direction);
+}
+
+static struct link_rule rule_of(const struct layout *layout, int parity, int direction,
+                                const struct lbm_link *link)
+{
+    struct link_rule rule = {.to = layout_arriving(layout, parity, direction),
+                             .from = place_of(layout, parity, &link->from),
+                             .other = place_of(layout, parity, &link->other),
+                             .ramp = link->ramp};
+    for (int axis = 0; axis < 3 && link->label; axis++)
+        rule.load[axis] = -lattice_velocity(direction, axis);
+    return rule;
+}
+
+/* The number of a direction's rule, which is added, without its odd twin, if it is new. */
+static int number_rule(struct link_builder *builder, int direction, const struct link_rule *rule,
+                       bool *is_new)
+{
+    struct link_rule *rules = builder->lists->rules[0];
+    const int first = direction * RULES_A_DIRECTION, end = first + builder->rule_counts[direction];
+    int index = first;
+    while (index < end && memcmp(&rules[index], rule, sizeof *rule) != 0)
+        index++;
+    *is_new = index == end;
+    if (*is_new) {
+        rules[end] = *rule;
+        builder->rule_counts[direction]++;
+    }
+    return index;
+}
+
+static int find_rule(struct link_builder *builder, int direction, const struct lbm_link *link)
+{
+    const struct link_rule rule = rule_of(&builder->site.layout, 0, direction, link);
+    bool is_new;
+    const int number = number_rule(builder, direction, &rule, &is_new);
+    if (is_new)
+        builder->lists->rules[1][number] = rule_of(&builder->site.layout, 1, direction, link);
+    return number;
+}
+
+/* Whether a link's arm is the run's, moved along x. Across a periodic body's seam it is not. */
+static bool continues_run(const struct link_builder *builder, enum link_list list,
+                          const struct lbm_link *link, int64_t cell)
+{
+    const struct link_survey *lists = builder->lists;
+    const int64_t open = builder->open_run[list];
+    if (open < 0)
+        return false;
+    const struct link_run *run = (const struct link_run *)lists->runs.items + open;
+    const struct run_owner *owner = (const struct run_owner *)lists->owners.items + open;
+    const int64_t first = link_cell(((const uint64_t *)lists->links[list].items)[run->first]);
+    const double spacing = builder->site.problem->grid.spacing[0];
+    const double gap = fabs(link->arm[0] - owner->arm[0] - (double)(cell - first) * spacing) +
+                       fabs(link->arm[1] - owner->arm[1]) + fabs(link->arm[2] - owner->arm[2]);
+    return owner->body == link->label - 1 && gap < 0.5 * spacing;
+}
+
+/* Counts the list's last link towards its body's load. */
+static void join_run(struct link_builder *builder, enum link_list list, const struct lbm_link *link,
+                     int64_t cell)
+{
+    struct link_survey *lists = builder->lists;
+    const int64_t links = lists->links[list].count;
+    if (!continues_run(builder, list, link, cell)) {
+        struct link_run *run = append(builder, &lists->runs, sizeof *run);
+        struct run_owner *owner = append(builder, &lists->owners, sizeof *owner);
+        if (builder->out_of_memory)
+            return;
+        *run = (struct link_run){.first = links - 1, .blended = list == BLENDS};
+        *owner = (struct run_owner){link->label - 1, {link->arm[0], link->arm[1], link->arm[2]}};
+        builder->open_run[list] = lists->runs.count - 1;
+    }
+    struct link_run *run = (struct link_run *)lists->runs.items + builder->open_run[list];
+    run->count = (int)(links - run->first);
+}
+
+static void add_link(struct link_builder *builder, int direction, const struct lbm_link *link)
+{
+    struct link_survey *lists = builder->lists;
+    const enum link_list list = link->weight != 0 || link->push != 0 ? BLENDS : COPIES;
+    uint64_t *word = append(builder, &lists->links[list], sizeof *word);
+    void *values = list == BLENDS ? append(builder, &lists->blend_values,
+                                           BLEND_VALUES * tier_bytes(builder->tier))
+                                  : NULL;
+    if (builder->out_of_memory)
+        return;
+    const int64_t cell =
+        builder->site.layout.origin + layout_offset(&builder->site.layout, builder->site.cell);
+    *word = (uint64_t)cell << RULE_BITS | (uint64_t)find_rule(builder, direction, link);
+    if (values) {
+        tier_set(builder->tier, values, BLEND_WEIGHT, link->weight);
+        tier_set(builder->tier, values, BLEND_PUSH, link->push);
+    }
+    if (link->label)
+        join_run(builder, list, link, cell);
+}
+
+static void link_cell_in_hand(struct link_builder *builder)
+{
+    for (int direction = 1; direction < builder->site.layout.directions; direction++) {
+        struct lbm_link link;
+        if (lbm_find_link(&builder->site, direction, &link))
+            add_link(builder, direction, &link);
+    }
+}
+
+/* Whether any of the cells around a label's is solid. */
+static bool near_body(const struct link_builder *builder, const uint8_t *label)
+{
+    const int64_t *stride = builder->site.label_stride;
+    int any = 0;
+    for (int z = -1; z <= 1; z++)
+        for (int y = -1; y <= 1; y++) {
+            const uint8_t *row = label + y * stride[1] + z * stride[2];
+            any |= row[-1] | row[0] | row[1];
+        }
+    return any;
+}
+
+static void list_row(struct link_builder *builder, int y, int z)
+{
+    const struct layout *layout = &builder->site.layout;
+    const int *size = layout->region.size;
+    const bool outer_row =
+        y == 0 || y == size[1] - 1 || (layout->dimensions == 3 && (z == 0 || z == size[2] - 1));
+    uint8_t *flags =
+        builder->lists->flags + layout->origin + layout_offset(layout, (int[]){0, y, z});
+    const int64_t row = y * builder->site.label_stride[1] + z * builder->site.label_stride[2];
+    builder->open_run[COPIES] = builder->open_run[BLENDS] = -1;
+    for (int x = 0; x < size[0]; x++) {
+        const uint8_t *label = builder->site.labels ? builder->site.labels + row + x : NULL;
+        if (label && *label)
+            continue;
+        flags[x] = FLAG_FLUID;
+        builder->lists->fluid_cells++;
+        if (outer_row || x == 0 || x == size[0] - 1 || (label && near_body(builder, label))) {
+            memcpy(builder->site.cell, (int[]){x, y, z}, sizeof builder->site.cell);
+            link_cell_in_hand(builder);
+        }
+    }
+}
+
+static int plane_count(const struct link_builder *builder)
+{
+    return builder->site.layout.region.size[builder->site.layout.dimensions - 1];
+}
+
+static status list_planes(struct link_builder *builder, int first, int end, orch_error *error)
+{
+    const struct layout *layout = &builder->site.layout;
+    struct link_survey *lists = builder->lists;
+    for (int plane = first; plane < end && !builder->out_of_memory; plane++) {
+        if (layout->dimensions == 2)
+            list_row(builder, plane, 0);
+        else
+            for (int y = 0; y < layout->region.size[1]; y++)
+                list_row(builder, y, plane);
+        lists->planes[plane + 1] =
+            (struct plane_start){{lists->links[COPIES].count, lists->links[BLENDS].count}};
+    }
+    return builder->out_of_memory ? OUT_OF_MEMORY(error) : STATUS_OK;
+}
+
+/* Planes that one thread lists. They share the whole's flags and plane starts, but count their
+ * links and number their rules from zero. */
+struct link_part {
+    struct link_builder builder;
+    struct link_survey lists;
+    int first, end;
+};
+
+static status list_parts(void *context, int64_t first, int64_t end, orch_error *error)
+{
+    for (struct link_part *part = (struct link_part *)context + first; first < end; first++, part++)
+        TRY(list_planes(&part->builder, part->first, part->end, error));
+    return STATUS_OK;
+}
+
+static status append_list(struct list *list, const struct list *more, size_t item_bytes,
+                          orch_error *error)
+{
+    if (more->count == 0)
+        return STATUS_OK;
+    void *items = realloc(list->items, (size_t)(list->count + more->count) * item_bytes);
+    if (!items)
+        return OUT_OF_MEMORY(error);
+    memcpy((char *)items + (size_t)list->count * item_bytes, more->items,
+           (size_t)more->count * item_bytes);
+    *list = (struct list){items, list->count + more->count, list->count + more->count};
+    return STATUS_OK;
+}
+
+static void renumber_rules(struct link_builder *whole, struct link_part *part)
+{
+    uint64_t numbers[MAX_RULES] = {0};
+    for (int own = 0; own < MAX_RULES; own++) {
+        const int direction = own / RULES_A_DIRECTION;
+        if (own % RULES_A_DIRECTION >= part->builder.rule_counts[direction])
+            continue;
+        bool is_new;
+        numbers[own] = (uint64_t)number_rule(whole, direction, &part->lists.rules[0][own], &is_new);
+        if (is_new)
+            whole->lists->rules[1][numbers[own]] = part->lists.rules[1][own];
+    }
+    const uint64_t mask = (UINT64_C(1) << RULE_BITS) - 1;
+    for (int list = 0; list < LINK_LISTS; list++) {
+        uint64_t *words = part->lists.links[list].items;
+        for (int64_t link = 0; link < part->lists.links[list].count; link++)
+            words[link] = (words[link] & ~mask) | numbers[words[link] & mask];
+    }
+}
+
+/* Parts that join in their order give the very lists that one thread makes. */
+static status join_part(struct link_builder *whole, struct link_part *part, orch_error *error)
+{
+    struct link_survey *all = whole->lists, *own = &part->lists;
+    renumber_rules(whole, part);
+    struct link_run *runs = own->runs.items;
+    for (int64_t run = 0; run < own->runs.count; run++)
+        runs[run].first += all->links[runs[run].blended ? BLENDS : COPIES].count;
+    for (int list = 0; list < LINK_LISTS; list++) {
+        for (int plane = part->first; plane < part->end; plane++)
+            all->planes[plane + 1].link[list] += all->links[list].count;
+        TRY(append_list(&all->links[list], &own->links[list], sizeof(uint64_t), error));
+    }
+    all->fluid_cells += own->fluid_cells;
+    TRY(append_list(&all->blend_values, &own->blend_values, BLEND_VALUES * tier_bytes(whole->tier),
+                    error));
+    TRY(append_list(&all->runs, &own->runs, sizeof(struct link_run), error));
+    return append_list(&all->owners, &own->owners, sizeof(struct run_owner), error);
+}
+
+static status list_in_parts(struct link_builder *whole, int count, double cost, orch_error *error)
+{
+    const int64_t planes = plane_count(whole);
+    struct link_part *parts = calloc((size_t)count, sizeof *parts);
+    if (!parts)
+        return OUT_OF_MEMORY(error);
+    for (int index = 0; index < count; index++) {
+        struct link_part *part = &parts[index];
+        part->builder = *whole;
+        part->builder.lists = &part->lists;
+        part->lists.flags = whole->lists->flags;
+        part->lists.planes = whole->lists->planes;
+        part->first = (int)(planes * index / count);
+        part->end = (int)(planes * (index + 1) / count);
+    }
+    status result = parallel_for(count, cost / count, list_parts, parts, error);
+    for (struct link_part *part = parts; part < parts + count; part++) {
+        if (result == STATUS_OK)
+            result = join_part(whole, part, error);
+        part->lists.flags = NULL;
+        part->lists.planes = NULL;
+        lbm_free_links(&part->lists);
+    }
+    free(parts);
+    return result;
+}
+
+static status list_box(struct link_builder *builder, orch_error *error)
+{
+    const struct layout *layout = &builder->site.layout;
+    struct link_survey *lists = builder->lists;
+    const int planes = plane_count(builder);
+    lists->flags = malloc((size_t)layout->length);
+    lists->planes = calloc((size_t)planes + 1, sizeof *lists->planes);
+    if (!lists->flags || !lists->planes)
+        return OUT_OF_MEMORY(error);
+    memset(lists->flags, FLAG_NOT_FLUID, (size_t)layout->length);
+
+    const double cost = 8 * (double)region_cells(&layout->region);
+    const int threads = parallel_threads(planes, cost / planes);
+    return threads == 1 ? list_planes(builder, 0, planes, error)
+                        : list_in_parts(builder, MIN(planes, 8 * threads), cost, error);
+}
+
+static status list_with_bodies(struct link_builder *builder, orch_error *error)
+{
+    const struct problem *problem = builder->site.problem;
+    orch_region around = builder->site.layout.region;
+    int64_t stride = 1, first = 0;
+    for (int axis = 0; axis < problem->grid.dimensions; axis++) {
+        around.lower[axis] -= 1;
+        around.size[axis] += 2;
+        builder->site.label_stride[axis] = stride;
+        first += stride;
+        stride *= around.size[axis];
+    }
+    uint8_t *labels = malloc((size_t)region_cells(&around));
+    if (!labels)
+        return OUT_OF_MEMORY(error);
+    builder->site.labels = labels + first;
+    status result =
+        geometry_classify(problem->geometry, &problem->grid, &around, NO_AXIS, labels, error);
+    if (result == STATUS_OK)
+        result = list_box(builder, error);
+    free(labels);
+    return result;
+}
+
+status lbm_list_links(const struct problem *problem, const orch_box *box, orch_tier tier,
+                      struct link_survey *lists, orch_error *error)
+{
+    memset(lists, 0, sizeof *lists);
+    struct link_builder builder = {.site.problem = problem,
+                                   .tier = tier,
+                                   .site.layout =
+                                       layout_of(problem->grid.dimensions, &box->region, tier),
+                                   .lists = lists};
+    for (int axis = 0; axis < 3; axis++)
+        for (int side = 0; side < 2; side++)
+            builder.site.ends[axis][side] = lbm_box_end(problem, box, axis, side);
+    return problem->geometry ? list_with_bodies(&builder, error) : list_box(&builder, error);
+}
+
+void lbm_free_links(struct link_survey *lists)
+{
+    free(lists->flags);
+    free(lists->links[COPIES].items);
+    free(lists->links[BLENDS].items);
+    free(lists->blend_values.items);
+    free(lists->runs.items);
+    free(lists->owners.items);
+    free(lists->planes);
+}

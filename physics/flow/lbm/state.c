@@ -1,0 +1,131 @@
+/* The canonical state and the other views. */
+#include <stdio.h>
+
+#include "physics/flow/lbm/internal.h"
+
+static bool has_outlet(const struct problem *problem, int axis)
+{
+    return problem->boundaries[axis][0].type == BOUNDARY_OUTLET ||
+           problem->boundaries[axis][1].type == BOUNDARY_OUTLET;
+}
+
+int lbm_history_component(const struct problem *problem, int axis)
+{
+    if (!has_outlet(problem, axis))
+        return NO_COMPONENT;
+    int component = lattice_directions(problem->grid.dimensions);
+    for (int earlier = 0; earlier < axis; earlier++)
+        component += has_outlet(problem, earlier) ? HISTORY_VALUES : 0;
+    return component;
+}
+
+/* A new component, at the centre, that is its own mirror image. */
+static struct component *add_component(struct state_layout *state)
+{
+    const int index = state->count++;
+    state->components[index] = (struct component){.compared = true,
+                                                  .stagger = NO_AXIS,
+                                                  .upper_face = NO_COMPONENT,
+                                                  .mirror = {{index, 1}, {index, 1}, {index, 1}}};
+    return &state->components[index];
+}
+
+void lbm_describe_state(const struct problem *problem, struct state_layout *state)
+{
+    const int dimensions = problem->grid.dimensions;
+    *state = (struct state_layout){0};
+    for (int direction = 0; direction < lattice_directions(dimensions); direction++) {
+        struct component *population = add_component(state);
+        population->name[0] = 'f';
+        for (int axis = 0; axis < dimensions; axis++) {
+            population->name[1 + axis] = "-0+"[1 + lattice_velocity(direction, axis)];
+            population->mirror[axis].partner = lattice_mirror(direction, axis);
+        }
+    }
+    for (int axis = 0; axis < dimensions; axis++)
+        for (int value = 0; value < HISTORY_VALUES && has_outlet(problem, axis); value++) {
+            struct component *history = add_component(state);
+            snprintf(history->name, sizeof history->name, "outlet_%s%c",
+                     value == HISTORY_WAVE ? "wave_" : "u", "xyz"[axis]);
+            history->mirror[axis].sign = -1;
+        }
+}
+
+struct cells lbm_cells_at(const struct lbm *lbm, const int first[3])
+{
+    const struct layout *layout = &lbm->layout;
+    const int64_t index = layout_cell(layout, first);
+    struct cells cells = {.flags = (const uint8_t *)lbm->memory.flags + index,
+                          .row = layout->stride[1],
+                          .plane = layout->stride[2]};
+    for (int direction = 0; direction < layout->directions; direction++)
+        cells.populations[direction] =
+            lbm_population(lbm, index + layout_arriving(layout, lbm_parity(lbm), direction));
+    return cells;
+}
+
+struct collision lbm_collision_at(const struct lbm *lbm, const int first[3])
+{
+    struct collision collision = lbm->collision;
+    for (int axis = 0; axis < 3; axis++)
+        if (lbm->memory.force[axis])
+            collision.force_field[axis] =
+                lbm_value(lbm, lbm->memory.force[axis], layout_cell(&lbm->layout, first));
+    return collision;
+}
+
+static struct view_arguments view_of(const struct lbm *lbm, const orch_region *region, void *buffer,
+                                     int components)
+{
+    return (struct view_arguments){.cells = lbm_cells_at(lbm, region->lower),
+                                   .collision = lbm_collision_at(lbm, region->lower),
+                                   .view = buffer,
+                                   .components = components,
+                                   .size = extent_of(region)};
+}
+
+static status launch_view(struct lbm *lbm, enum lbm_kernel kernel, const orch_region *region,
+                          void *buffer, int components, orch_error *error)
+{
+    const struct view_arguments arguments = view_of(lbm, region, buffer, components);
+    return LBM_LAUNCH(lbm, kernel, arguments.size, &arguments, lbm->layout.directions, error);
+}
+
+status lbm_export_view(struct solver *solver, enum solver_view view, const orch_region *region,
+                       void *buffer, orch_error *error)
+{
+    struct lbm *lbm = (struct lbm *)solver;
+    if (view != SOLVER_STATE)
+        return launch_view(lbm, LBM_EXPORT_FIELDS, region, buffer,
+                           view == SOLVER_FIELDS ? FLOW_FIELD_COUNT : FIELD_COUNT, error);
+    TRY(launch_view(lbm, LBM_EXPORT_STATE, region, buffer, lbm->components, error));
+    return lbm_move_history(lbm, region, buffer, false, error);
+}
+
+status lbm_import_state(struct solver *solver, const orch_region *region, const void *buffer,
+                        orch_error *error)
+{
+    struct lbm *lbm = (struct lbm *)solver;
+    TRY(launch_view(lbm, LBM_IMPORT_STATE, region, (void *)buffer, lbm->components, error));
+    return lbm_move_history(lbm, region, (void *)buffer, true, error);
+}
+
+status lbm_summarise_rows(struct solver *solver, const orch_region *region, double *lines,
+                          orch_error *error)
+{
+    struct lbm *lbm = (struct lbm *)solver;
+    const struct view_arguments arguments = view_of(lbm, region, lines, FIELD_COUNT);
+    const struct extent rows = {1, region->size[1], region->size[2]};
+    return LBM_LAUNCH(lbm, LBM_SUMMARISE_ROWS, rows, &arguments,
+                      lbm->layout.directions * region->size[0], error);
+}
+
+status lbm_find_least_stable(struct solver *solver, const struct search *search, int groups,
+                             orch_error *error)
+{
+    struct lbm *lbm = (struct lbm *)solver;
+    const struct lbm_search_arguments arguments = {view_of(lbm, &solver->setup.box.region, NULL, 0),
+                                                   *search};
+    return LBM_LAUNCH(lbm, LBM_FIND_LEAST_STABLE, ((struct extent){SEARCH_LANES, groups, 1}),
+                      &arguments, 0, error);
+}

@@ -1,0 +1,199 @@
+/* From the case's units to the lattice's, in which a cell and a step are 1. */
+#include <math.h>
+#include <stdio.h>
+
+#include "physics/flow/lbm/internal.h"
+#include "support/common.h"
+
+static const double default_velocity = 0.1, highest_good_mach = 0.3;
+
+bool lbm_is_forced(const struct problem *problem)
+{
+    const double *constant = problem->force.constant;
+    return !field_is_uniform(&problem->force) || constant[0] != 0 || constant[1] != 0 ||
+           constant[2] != 0;
+}
+
+static double acceleration_unit(const struct problem *problem)
+{
+    return problem->discrete.velocity_unit / problem->discrete.dt;
+}
+
+void lbm_sample_force(const struct problem *problem, int axis, const int first[3], int count,
+                      double *values)
+{
+    const double start[3] = {first[0] + 0.5, first[1] + 0.5, first[2] + 0.5};
+    problem_sample_vector(problem, &problem->force, axis, start, count, values);
+    const double unit = acceleration_unit(problem);
+    for (int x = 0; x < count; x++)
+        values[x] /= unit;
+}
+
+static status check_grid(const struct problem *problem, const char **blame, orch_error *error)
+{
+    const struct grid *grid = &problem->grid;
+    *blame = "domain.cells";
+    for (int axis = 0; axis < grid->dimensions; axis++) {
+        const double along = grid->spacing[axis], across = grid->spacing[0];
+        const double fitting = along * grid->cells[axis] / across;
+        if (fabs(along / across - 1) > 1e-6)
+            return FAIL(error, STATUS_BAD_INPUT,
+                        "LBM needs cubic cells, but these measure %g along x and %g along %c. Make "
+                        "domain.cells proportional to domain.size (%.6g along %c), or use solver = "
+                        "\"fvm\"",
+                        across, along, "xyz"[axis], fitting, "xyz"[axis]);
+        if (grid->cells[axis] < 2 && lbm_history_component(problem, axis) != NO_COMPONENT)
+            return FAIL(error, STATUS_BAD_INPUT, "an outlet needs at least 2 cells along %c",
+                        "xyz"[axis]);
+    }
+    return STATUS_OK;
+}
+
+/* Leaves in `key` the one that set the time step. A case names at most one. */
+static double choose_dt(const struct problem *problem, const char **key)
+{
+    const double dx = problem->grid.spacing[0], tau = problem->lbm.tau;
+    const double velocity = problem->lbm.velocity != 0 ? problem->lbm.velocity : default_velocity;
+    *key = problem->dt != 0 ? "time.dt" : tau != 0 ? "lbm.tau" : "lbm.velocity";
+    if (problem->dt != 0)
+        return problem->dt;
+    return tau != 0 ? (tau - 0.5) / 3 * dx * dx / problem->viscosity
+                    : velocity * dx / problem->reference.speed;
+}
+
+/* The relaxation time below which a collision has been seen to blow up. */
+static double lowest_safe_tau(const struct problem *problem)
+{
+    if (problem->lbm.smagorinsky > 0)
+        return 0.5;
+    const double lowest[] = {[LBM_TRT] = 0.512, [LBM_BGK] = 0.52, [LBM_REGULARIZED] = 0.504};
+    return lowest[problem->lbm.collision];
+}
+
+static const char *sturdier_collision(const struct problem *problem)
+{
+    return problem->lbm.collision != LBM_REGULARIZED ? "set lbm.collision = \"regularized\""
+           : problem->lbm.smagorinsky == 0           ? "set lbm.smagorinsky = 0.1"
+                                                     : "raise lbm.smagorinsky";
+}
+
+static void warn_of_accuracy(const struct problem *problem, const char *key,
+                             orch_warnings *warnings)
+{
+    const double tau = problem->discrete.tau, mach = problem->discrete.mach;
+    if (mach > highest_good_mach)
+        orch_warn(
+            warnings,
+            "the lattice Mach number is %.2f, and above %.1f compressibility spoils the result. "
+            "Lower %s, or use more cells",
+            mach, highest_good_mach, key);
+    if (tau < lowest_safe_tau(problem))
+        orch_warn(
+            warnings,
+            "tau is %.5g, so near 1/2 that the run may blow up. Use %.2g times as many cells along "
+            "each axis, or %s",
+            tau, ceil(10 * (lowest_safe_tau(problem) - 0.5) / (tau - 0.5)) / 10,
+            sturdier_collision(problem));
+    if (tau > 2 && problem->lbm.collision != LBM_TRT)
+        orch_warn(warnings,
+                  "tau is %.3g, and above 2 walls slip with this collision. Lower %s, or set "
+                  "lbm.collision = \"trt\"",
+                  tau, key);
+    else if (tau > 10)
+        orch_warn(warnings,
+                  "tau is %.3g, so large that only steady flows come out right, and slowly. Set "
+                  "lbm.tau = 1 in place of any other key that sets the time step",
+                  tau);
+}
+
+status lbm_discretise(struct problem *problem, const char **blame, orch_warnings *warnings,
+                      orch_error *error)
+{
+    TRY(check_grid(problem, blame, error));
+    const double dt = choose_dt(problem, blame);
+    if (!(dt > 0 && isfinite(dt)))
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "%s gives a time step of %g. LBM needs a viscosity above 0, and lbm.tau above "
+                    "0.5 or a reference.velocity",
+                    *blame, dt);
+
+    const double dx = problem->grid.spacing[0], unit = dx / dt, sound_speed = sqrt(1.0 / 3);
+    const double tau = 0.5 + 3 * problem->viscosity * dt / (dx * dx);
+    problem->discrete = (struct discretisation){
+        .dt = dt,
+        .tau = problem->lbm.tau != 0 ? problem->lbm.tau : tau,
+        .mach = problem->reference.speed / unit / sound_speed,
+        .courant = problem->reference.speed / unit,
+        .velocity_unit = unit,
+        .pressure_unit = problem->density * unit * unit,
+        .dissipation_unit = unit * unit / dt,
+        .sound_speed = sound_speed,
+        .density_per_pressure = 3,
+        .force_step = problem_largest(problem, &problem->force) * dt / unit};
+    if (!(problem->discrete.mach < 1))
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "with this time step the flow is at Mach %.3g on the lattice, which cannot "
+                    "carry it. Lower %s (lbm.velocity = 0.1 gives Mach 0.17), or use more cells",
+                    problem->discrete.mach, *blame);
+    if (!(problem->discrete.tau > 0.5) && problem->lbm.smagorinsky == 0) {
+        *blame = "fluid.viscosity";
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "LBM cannot compute a flow without viscosity. Raise fluid.viscosity, or set "
+                    "lbm.smagorinsky = 0.1");
+    }
+    warn_of_accuracy(problem, *blame, warnings);
+    return STATUS_OK;
+}
+
+void lbm_advise(const struct problem *problem, char *advice, size_t capacity)
+{
+    const double tau = problem->discrete.tau;
+    if (tau < 0.55)
+        snprintf(advice, capacity,
+                 "Tau is %.5g, near its limit of 1/2: use more cells, or %s. If the flow is faster "
+                 "than reference.velocity, raise that.",
+                 tau, sturdier_collision(problem));
+    else
+        snprintf(advice, capacity,
+                 "The flow became too fast for the time step: lower lbm.velocity, lbm.tau or "
+                 "time.dt, or set reference.velocity to the largest speed that you expect.");
+}
+
+/* Momentum is conserved if kept + axial + n * diagonal = 1/2, with n diagonal pairs along an axis.
+ * Rounded one by one to floats they would miss that, and act as a friction that weak forces feel.
+ * So in single precision all three are multiples of one power of two. */
+static void set_odd_rate(struct collision *collision, int dimensions, orch_tier tier, double rate)
+{
+    double kept = (1 - rate) / 2, diagonal = 3 * lattice_length_weight(dimensions, DIAGONAL) * rate;
+    if (tier_traits(tier).storage == STORAGE_FLOAT) {
+        const double axial = 3 * lattice_length_weight(dimensions, AXIAL) * rate;
+        const double quantum = ldexp(1, ilogb(MAX(axial, 1e-9) * 1.001) - 23);
+        kept = (float)(round(kept / quantum) * quantum);
+        diagonal = round((0.5 - kept) / 6 / quantum) * quantum;
+    }
+    collision->odd_kept = constant_of(kept);
+    collision->odd_gain[DIAGONAL] = constant_of(diagonal);
+    collision->odd_gain[AXIAL] = constant_of(0.5 - kept - 2 * (dimensions - 1) * diagonal);
+}
+
+struct collision lbm_collision(const struct problem *problem, orch_tier tier)
+{
+    const double tau = problem->discrete.tau, smagorinsky = problem->lbm.smagorinsky;
+    const double magic = problem->lbm.collision == LBM_TRT ? problem->lbm.magic : 0;
+    struct collision collision = {.even_rate = constant_of(1 / tau),
+                                  .eddies = smagorinsky > 0,
+                                  .tau = constant_of(tau),
+                                  .eddy_factor =
+                                      constant_of(18 * sqrt(2) * smagorinsky * smagorinsky),
+                                  .magic = constant_of(magic)};
+    const double odd_rate = problem->lbm.collision == LBM_REGULARIZED ? 1
+                            : magic == 0                              ? 1 / tau
+                                         : (tau - 0.5) / (0.5 * (tau - 0.5) + magic);
+    set_odd_rate(&collision, problem->grid.dimensions, tier, odd_rate);
+    for (int axis = 0; axis < problem->grid.dimensions; axis++) {
+        double force = 0;
+        lbm_sample_force(problem, axis, (int[]){0, 0, 0}, 1, &force);
+        collision.force[axis] = constant_of(force);
+    }
+    return collision;
+}

@@ -1,0 +1,7 @@
+sources += files('model.c', 'recording.c', 'solvers.c', 'stepping.c')
+subdir('solver')
+subdir('sample')
+subdir('lbm')
+subdir('fvm')
+subdir('case')
+subdir('record')

@@ -1,0 +1,245 @@
+#include "physics/flow/record/field_file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "physics/flow/record/file_names.h"
+#include "physics/flow/record/pieces.h"
+#include "physics/geometry/geometry.h"
+#include "support/files.h"
+#include "support/numbers.h"
+#include "support/output/hdf5_file.h"
+
+struct field_file {
+    const struct problem *problem;
+    struct hdf5_file *hdf5;
+    struct hdf5_array velocity, pressure, solid;
+    orch_tier precision; /* f32 or f64 */
+    void *scratch;       /* a piece's velocity */
+};
+
+struct path {
+    char text[PATH_MAX];
+};
+
+static struct path path_in(const char *folder, const char *name)
+{
+    struct path path;
+    if (snprintf(path.text, sizeof path.text, "%s/%s", folder, name) >= PATH_MAX)
+        path.text[0] = '\0';
+    return path;
+}
+
+static struct path path_of_step(const char *folder, int64_t step)
+{
+    char name[64];
+    snprintf(name, sizeof name, FOLDER_FIELDS "/step-%09" PRId64 ".vtkhdf", step);
+    return path_in(folder, name);
+}
+
+/* The image's points are the centres of the cells. Before 9.3, VTK crashes on an image that is flat
+ * along y or z, so a single layer of cells is written twice, once on each of its faces. */
+static int copies(const struct grid *grid, int axis)
+{
+    return axis > 0 && grid->cells[axis] == 1 ? 2 : 1;
+}
+
+static int64_t points(const struct grid *grid, int axis)
+{
+    return grid->cells[axis] * copies(grid, axis);
+}
+
+static void describe_image(struct hdf5_file *hdf5, const struct grid *grid)
+{
+    int64_t extent[6] = {0};
+    double origin[3], spacing[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const bool real = axis < grid->dimensions;
+        const double centre = real ? grid->origin[axis] + 0.5 * grid->spacing[axis] : 0;
+        extent[2 * axis + 1] = points(grid, axis) - 1;
+        spacing[axis] = grid->spacing[real ? axis : 0];
+        origin[axis] = centre - 0.5 * (copies(grid, axis) - 1) * spacing[axis];
+    }
+    hdf5_add_group(hdf5, "/VTKHDF");
+    hdf5_set_numbers(hdf5, "/VTKHDF", "Version", HDF5_INT64, 2, (int64_t[]){1, 0});
+    hdf5_set_text(hdf5, "/VTKHDF", "Type", "ImageData");
+    hdf5_set_numbers(hdf5, "/VTKHDF", "WholeExtent", HDF5_INT64, 6, extent);
+    hdf5_set_numbers(hdf5, "/VTKHDF", "Origin", HDF5_DOUBLE, 3, origin);
+    hdf5_set_numbers(hdf5, "/VTKHDF", "Spacing", HDF5_DOUBLE, 3, spacing);
+    hdf5_set_numbers(hdf5, "/VTKHDF", "Direction", HDF5_DOUBLE, 9,
+                     (double[]){1, 0, 0, 0, 1, 0, 0, 0, 1});
+}
+
+static void add_arrays(struct field_file *file, int64_t step)
+{
+    struct hdf5_file *hdf5 = file->hdf5;
+    const struct grid *grid = &file->problem->grid;
+    const int64_t shape[] = {points(grid, 2), points(grid, 1), points(grid, 0), 3};
+    const enum hdf5_type real = file->precision == TIER_F32 ? HDF5_FLOAT : HDF5_DOUBLE;
+    hdf5_add_group(hdf5, "/VTKHDF/PointData");
+    hdf5_set_text(hdf5, "/VTKHDF/PointData", "Vectors", "velocity");
+    hdf5_set_text(hdf5, "/VTKHDF/PointData", "Scalars", "pressure");
+    file->velocity = hdf5_add_array(hdf5, "/VTKHDF/PointData/velocity", real, 4, shape);
+    file->pressure = hdf5_add_array(hdf5, "/VTKHDF/PointData/pressure", real, 3, shape);
+    file->solid = hdf5_add_array(hdf5, "/VTKHDF/PointData/solid", HDF5_BYTE, 3, shape);
+
+    /* Attributes, since VTK 9.1 refuses an image that has field data. */
+    const double time = (double)step * file->problem->discrete.dt;
+    hdf5_set_numbers(hdf5, "/", "time", HDF5_DOUBLE, 1, &time);
+    hdf5_set_numbers(hdf5, "/", "step", HDF5_INT64, 1, &step);
+}
+
+double field_file_memory_bytes(const struct grid *grid)
+{
+    return (double)(piece_capacity(grid) * 3 * sizeof(double));
+}
+
+status field_file_begin(const char *folder, const struct problem *problem, int64_t step,
+                        orch_tier tier, struct field_file **begun, orch_error *error)
+{
+    struct field_file *file = *begun = calloc(1, sizeof *file);
+    if (!file || !(file->scratch = malloc((size_t)field_file_memory_bytes(&problem->grid))))
+        return OUT_OF_MEMORY(error);
+    file->problem = problem;
+    file->precision = tier_bytes(tier) <= sizeof(float) ? TIER_F32 : TIER_F64;
+    TRY(folder_make(path_in(folder, FOLDER_FIELDS).text, error));
+    TRY(hdf5_create(path_of_step(folder, step).text, &file->hdf5, error));
+    describe_image(file->hdf5, &problem->grid);
+    add_arrays(file, step);
+    return hdf5_check(file->hdf5, error);
+}
+
+static void write_scratch(struct field_file *file, struct hdf5_array array,
+                          const orch_region *piece, size_t point_bytes)
+{
+    const struct grid *grid = &file->problem->grid;
+    const size_t row_bytes = point_bytes * (size_t)grid->cells[0];
+    const size_t plane_bytes = row_bytes * (size_t)piece->size[1];
+    for (int z = 0; z < piece->size[2] * copies(grid, 2); z++)
+        for (int y = 0; y < copies(grid, 1); y++) {
+            const int64_t row = (piece->lower[2] + z) * points(grid, 1) + piece->lower[1] + y;
+            const char *plane = (char *)file->scratch + (size_t)(z % piece->size[2]) * plane_bytes;
+            hdf5_write(file->hdf5, array, (uint64_t)row * row_bytes, plane, plane_bytes);
+        }
+}
+
+/* Interleaves `count` fields, from `first` on, in the case's units. */
+static void write_fields(struct field_file *file, struct hdf5_array array, const orch_region *piece,
+                         const double *values, int first, int count, double unit)
+{
+    size_t index = 0;
+    for (int64_t row = 0; row < region_rows(piece); row++)
+        for (int x = 0; x < piece->size[0]; x++)
+            for (int field = first; field < first + count; field++)
+                tier_set(file->precision, file->scratch, index++,
+                         unit * flow_value(values, piece, row, x, field));
+    write_scratch(file, array, piece, (size_t)count * tier_bytes(file->precision));
+}
+
+status field_file_add(struct field_file *file, const orch_region *piece, const double *values,
+                      orch_error *error)
+{
+    const struct problem *problem = file->problem;
+    write_fields(file, file->velocity, piece, values, FIELD_UX, 3, problem->discrete.velocity_unit);
+    write_fields(file, file->pressure, piece, values, FIELD_PRESSURE, 1,
+                 problem->discrete.pressure_unit);
+
+    uint8_t *solid = file->scratch;
+    const size_t cells = (size_t)region_cells(piece);
+    TRY(geometry_classify(problem->geometry, &problem->grid, piece, NO_AXIS, solid, error));
+    for (size_t cell = 0; cell < cells; cell++)
+        solid[cell] = solid[cell] != 0;
+    write_scratch(file, file->solid, piece, 1);
+    return hdf5_check(file->hdf5, error);
+}
+
+status field_file_commit(struct field_file *file, orch_error *error)
+{
+    return hdf5_commit(file->hdf5, false, error);
+}
+
+void field_file_free(struct field_file *file)
+{
+    if (!file)
+        return;
+    hdf5_close(file->hdf5);
+    free(file->scratch);
+    free(file);
+}
+
+bool field_file_exists(const char *folder, int64_t step)
+{
+    return access(path_of_step(folder, step).text, F_OK) == 0;
+}
+
+/* The step in a name of the form step-DIGITS and this ending; otherwise -1. */
+static int64_t step_in_name(const char *name, const char *ending)
+{
+    if (strncmp(name, "step-", 5) != 0)
+        return -1;
+    const size_t digits = strspn(name + 5, "0123456789");
+    return digits >= 9 && strcmp(name + 5 + digits, ending) == 0 ? strtoll(name + 5, NULL, 10) : -1;
+}
+
+status field_files_remove_after(const char *folder, int64_t step, orch_error *error)
+{
+    const struct path path = path_in(folder, FOLDER_FIELDS);
+    DIR *fields = opendir(path.text);
+    if (!fields)
+        return STATUS_OK;
+    status result = STATUS_OK;
+    for (const struct dirent *entry; result == STATUS_OK && (entry = readdir(fields));) {
+        const char *name = entry->d_name;
+        if ((step_in_name(name, ".vtkhdf") > step || step_in_name(name, ".vtkhdf.part") >= 0) &&
+            unlinkat(dirfd(fields), name, 0) != 0)
+            result = FAIL(error, STATUS_SYSTEM_FAILED, "cannot remove %s/%s: %s", path.text, name,
+                          strerror(errno));
+    }
+    closedir(fields);
+    rmdir(path.text);
+    return result;
+}
+
+static int is_finished(const struct dirent *entry)
+{
+    return step_in_name(entry->d_name, ".vtkhdf") >= 0;
+}
+
+static int by_step(const struct dirent **left, const struct dirent **right)
+{
+    const int64_t first = step_in_name((*left)->d_name, ".vtkhdf");
+    const int64_t second = step_in_name((*right)->d_name, ".vtkhdf");
+    return (first > second) - (first < second);
+}
+
+status field_files_index(const char *folder, double dt, orch_error *error)
+{
+    struct dirent **entries = NULL;
+    const int count = scandir(path_in(folder, FOLDER_FIELDS).text, &entries, is_finished, by_step);
+    struct text index = {0};
+    text_add(&index, "{\"file-series-version\": \"1.0\", \"files\": [");
+    for (int i = 0; i < count; i++) {
+        const double time = dt * (double)step_in_name(entries[i]->d_name, ".vtkhdf");
+        text_add(&index, "%s\n  {\"name\": \"" FOLDER_FIELDS "/%s\", \"time\": %s}", i ? "," : "",
+                 entries[i]->d_name, format_exact(time).text);
+        free(entries[i]);
+    }
+    free(entries);
+    text_add(&index, "\n]}\n");
+
+    const struct path path = path_in(folder, FILE_FIELD_SERIES);
+    status result = STATUS_OK;
+    if (index.truncated)
+        result = OUT_OF_MEMORY(error);
+    else if (count > 0)
+        result = file_replace(path.text, index.characters, index.length, error);
+    else
+        unlink(path.text);
+    text_free(&index);
+    return result;
+}

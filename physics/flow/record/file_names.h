@@ -1,0 +1,13 @@
+/* What the recorder keeps in a run's folder. */
+#ifndef PHYSICS_FLOW_RECORD_FILE_NAMES_H
+#define PHYSICS_FLOW_RECORD_FILE_NAMES_H
+
+#define FILE_FLOW_SERIES "series.csv"
+#define FILE_PROBES "probes.csv"
+#define FILE_BODIES "bodies.csv"
+#define FILE_PROFILE "profile.csv"
+#define FILE_FIELD_SERIES "fields.vtkhdf.series"
+#define FOLDER_FIELDS "fields"
+#define FILE_FIELDS FOLDER_FIELDS "/step-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]*[0-9].vtkhdf"
+
+#endif

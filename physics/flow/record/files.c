@@ -1,0 +1,100 @@
+/* The recorder's files in the output folder. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "physics/flow/record/field_file.h"
+#include "physics/flow/record/file_names.h"
+#include "physics/flow/record/state.h"
+#include "support/files.h"
+
+#define SERIES_HEADER "step,time,kinetic_energy,dissipation,mean_ux,mean_uy,mean_uz,max_speed"
+#define PROBES_HEADER "step,time,probe,x,y,z,ux,uy,uz,p"
+
+static status rewind_series(struct recorder *recorder, orch_error *error)
+{
+    const char *folder = recorder->folder;
+    const int64_t step = recorder->sampled_step;
+    TRY(csv_open(&recorder->series, folder, FILE_FLOW_SERIES, SERIES_HEADER, step, error));
+    TRY(csv_open(&recorder->probe_series, folder, FILE_PROBES, PROBES_HEADER, step, error));
+    if (recorder->loads.bodies > 0)
+        TRY(csv_open(&recorder->load_series, folder, FILE_BODIES, LOADS_HEADER, step, error));
+    return STATUS_OK;
+}
+
+status files_rewind(struct recorder *recorder, orch_error *error)
+{
+    if (!recorder->folder)
+        return STATUS_OK;
+    if (recorder->field_writer)
+        TRY(field_writer_wait(recorder->field_writer, error));
+    TRY(field_files_remove_after(recorder->folder, recorder->observed_step, error));
+    TRY(field_files_index(recorder->folder, recorder->flow_case->problem.discrete.dt, error));
+    char *profile = path_join(recorder->folder, FILE_PROFILE);
+    if (!profile)
+        return OUT_OF_MEMORY(error);
+    unlink(profile);
+    free(profile);
+    return rewind_series(recorder, error);
+}
+
+static void start_row(const struct recorder *recorder, struct text *rows)
+{
+    const int64_t step = recorder->totals_step;
+    csv_integer(rows, step);
+    csv_reals(rows, &(double){(double)step * recorder->flow_case->problem.discrete.dt}, 1);
+}
+
+status files_add_sample(struct recorder *recorder, orch_error *error)
+{
+    if (!recorder->folder)
+        return STATUS_OK;
+    struct text rows = {0};
+    const struct box_means means = recorder_means(recorder);
+    start_row(recorder, &rows);
+    csv_reals(&rows, (double[]){means.energy, means.dissipation}, 2);
+    csv_reals(&rows, means.velocity, 3);
+    csv_reals(&rows, &means.largest_speed, 1);
+    csv_end_row(&rows);
+    TRY(csv_append(&recorder->series, &rows, error));
+
+    const struct output_request *output = &recorder->flow_case->output;
+    for (int probe = 0; probe < output->probe_count; probe++) {
+        start_row(recorder, &rows);
+        csv_integer(&rows, probe);
+        csv_reals(&rows, output->probes[probe], 3);
+        csv_reals(&rows, recorder->probes.values[probe], FLOW_FIELD_COUNT);
+        csv_end_row(&rows);
+    }
+    TRY(csv_append(&recorder->probe_series, &rows, error));
+
+    if (recorder->loads.bodies == 0)
+        return STATUS_OK;
+    loads_add_rows(&recorder->loads, &rows);
+    return csv_append(&recorder->load_series, &rows, error);
+}
+
+status files_add_fields(struct recorder *recorder, int64_t step, const struct flow *flow,
+                        orch_error *error)
+{
+    if (!recorder->folder || field_file_exists(recorder->folder, step))
+        return STATUS_OK;
+    if (!recorder->field_writer)
+        TRY(field_writer_create(recorder->folder, &recorder->flow_case->problem, flow->spool,
+                                &recorder->field_writer, error));
+    return field_writer_add(recorder->field_writer, step, flow, error);
+}
+
+status recorder_sync(struct recorder *recorder, orch_error *error)
+{
+    TRY(csv_sync(&recorder->series, error));
+    TRY(csv_sync(&recorder->probe_series, error));
+    return csv_sync(&recorder->load_series, error);
+}
+
+void files_close(struct recorder *recorder)
+{
+    field_writer_destroy(recorder->field_writer);
+    csv_close(&recorder->series);
+    csv_close(&recorder->probe_series);
+    csv_close(&recorder->load_series);
+}

@@ -1,0 +1,90 @@
+#include "physics/flow/record/frequency.h"
+
+#include <complex.h>
+#include <math.h>
+
+enum { FEWEST_SAMPLES = 12, REFINEMENTS = 40 };
+
+static const double fewest_cycles = 2.5;
+
+static void remove_trend(double *signal, int count)
+{
+    const double middle = 0.5 * (count - 1);
+    double sum = 0, moment = 0, spread = 0;
+    for (int i = 0; i < count; i++) {
+        sum += signal[i];
+        moment += signal[i] * (i - middle);
+        spread += (i - middle) * (i - middle);
+    }
+    for (int i = 0; i < count; i++)
+        signal[i] -= sum / count + moment / spread * (i - middle);
+}
+
+static double root_mean_square(const double *signal, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += signal[i] * signal[i];
+    return sqrt(sum / count);
+}
+
+static int zero_crossings(const double *signal, int count)
+{
+    int crossings = 0;
+    for (int i = 1; i < count; i++)
+        crossings += (signal[i] > 0) != (signal[i - 1] > 0);
+    return crossings;
+}
+
+/* At so many cycles over the whole signal, which need not be a whole number. */
+static double spectrum(const double *signal, int count, double cycles)
+{
+    const double complex turn = cexp(2 * M_PI * I * cycles / count);
+    double complex sum = 0;
+    for (int i = 0; i < count; i++)
+        sum = sum * turn + signal[i];
+    return cabs(sum);
+}
+
+static double cycles_at_peak(const double *signal, int count, int most_cycles)
+{
+    double best = 0, height = 0;
+    for (int halves = 1; halves <= 2 * most_cycles && halves < count; halves++) {
+        const double candidate = spectrum(signal, count, 0.5 * halves);
+        if (candidate > height) {
+            height = candidate;
+            best = 0.5 * halves;
+        }
+    }
+    double lower = best - 0.5, upper = best + 0.5;
+    for (int i = 0; i < REFINEMENTS; i++) {
+        const double third = (upper - lower) / 3;
+        if (spectrum(signal, count, lower + third) < spectrum(signal, count, upper - third))
+            lower += third;
+        else
+            upper -= third;
+    }
+    return 0.5 * (lower + upper);
+}
+
+struct oscillation find_oscillation(double *signal, int count, double floor)
+{
+    if (count < FEWEST_SAMPLES)
+        return (struct oscillation){NAN, 0};
+    remove_trend(signal, count);
+    const int half = count / 2;
+    const double early = root_mean_square(signal, half);
+    const double late = root_mean_square(signal + half, count - half);
+    struct oscillation found = {NAN, root_mean_square(signal, count)};
+    if (!(late > floor && late > 0.5 * early))
+        return found;
+
+    /* The strongest tone crosses zero twice a cycle, which bounds the search with room to spare. */
+    const int most_cycles = zero_crossings(signal, count) + 2;
+    for (int i = 0; i < count; i++)
+        signal[i] *= 1 - cos(2 * M_PI * (i + 0.5) / count); /* Hann's window */
+    const double cycles = cycles_at_peak(signal, count, most_cycles);
+    if (cycles >= fewest_cycles)
+        found.frequency = cycles / count;
+    return found;
+}

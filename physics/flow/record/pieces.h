@@ -1,0 +1,49 @@
+/* The grid cut into runs of whole rows, so that a pass over it needs little memory. */
+#ifndef PHYSICS_FLOW_RECORD_PIECES_H
+#define PHYSICS_FLOW_RECORD_PIECES_H
+
+#include "physics/flow/solver/solver.h"
+#include "support/common.h"
+
+enum { PIECE_CELLS = 1 << 17 }; /* at most, unless one row is longer */
+
+/* Whole planes, or rows of one plane. No later piece is larger. */
+static inline orch_region first_piece(const struct grid *grid)
+{
+    const int *cells = grid->cells;
+    const int rows = MAX(PIECE_CELLS / cells[0], 1);
+    return (orch_region){
+        .size = {cells[0], MIN(rows, cells[1]), MIN(MAX(rows / cells[1], 1), cells[2])}};
+}
+
+/* After the last piece comes an empty one. */
+static inline orch_region next_piece(const struct grid *grid, orch_region piece)
+{
+    const orch_region first = first_piece(grid);
+    piece.lower[1] = (piece.lower[1] + piece.size[1]) % grid->cells[1];
+    if (piece.lower[1] == 0)
+        piece.lower[2] += piece.size[2];
+    for (int axis = 1; axis < 3; axis++)
+        piece.size[axis] = MIN(first.size[axis], grid->cells[axis] - piece.lower[axis]);
+    return piece;
+}
+
+static inline bool is_piece(orch_region piece)
+{
+    return piece.size[2] > 0;
+}
+
+static inline size_t piece_capacity(const struct grid *grid) /* in cells */
+{
+    const orch_region first = first_piece(grid);
+    return (size_t)region_cells(&first);
+}
+
+/* One value of a region's SOLVER_FIELDS. Rows and x count from the region's corner. */
+static inline double flow_value(const double *values, const orch_region *region, int64_t row, int x,
+                                int field)
+{
+    return values[(row * FLOW_FIELD_COUNT + field) * region->size[0] + x];
+}
+
+#endif

@@ -1,0 +1,134 @@
+/* The flow to be computed, as plain data in the case's units. Read-only once discretised. */
+#ifndef PHYSICS_FLOW_SOLVER_PROBLEM_H
+#define PHYSICS_FLOW_SOLVER_PROBLEM_H
+
+#include "orchestrator/boxes/grid.h"
+
+struct formula;    /* support/formula.h */
+struct geometry;   /* physics/geometry/geometry.h */
+struct solver_ops; /* physics/flow/solver/solver.h */
+
+/* A vector or scalar function of position. An entry is its formula, or else its constant. All
+ * zeros is the zero field. A scalar uses the first entry. */
+struct field {
+    double constant[3];
+    struct formula *formula[3];
+};
+
+enum boundary_type {
+    BOUNDARY_PERIODIC,
+    BOUNDARY_WALL,
+    BOUNDARY_SLIP,
+    BOUNDARY_INLET,
+    BOUNDARY_OUTLET,
+};
+
+struct boundary {
+    enum boundary_type type;
+    struct field velocity; /* of a wall, along itself, or of an inlet */
+    double ramp;           /* the time over which an inlet rises from rest; 0 for none */
+    double pressure;       /* of an outlet; like every pressure, it includes the density */
+};
+
+enum lbm_collision { LBM_TRT, LBM_BGK, LBM_REGULARIZED };
+enum fvm_transform { FVM_FFT, FVM_DENSE, FVM_PORTABLE };
+
+/* What the solver makes of the problem. A figure that the solver has no use for is NaN. */
+struct discretisation {
+    double dt;
+    double tau, mach, courant; /* at the reference velocity */
+
+    /* One unit of each exported field, in the case's units. Energy's is the velocity's squared. */
+    double velocity_unit, pressure_unit, dissipation_unit;
+
+    /* In the solver's units. */
+    double sound_speed;          /* NaN for an incompressible solver */
+    double density_per_pressure; /* relative density change for a unit of pressure; 0 likewise */
+    double force_step;           /* the largest body acceleration times the time step */
+};
+
+/* A number that the case may leave out, and that has no default of its own, is then 0. */
+struct problem {
+    const struct solver_ops *solver;
+    struct grid grid;
+    double viscosity, density;
+    struct field force; /* an acceleration */
+    struct {
+        struct field velocity, pressure;
+        double noise;
+        uint64_t seed;
+    } initial;
+    struct boundary boundaries[3][2];
+    struct geometry *geometry; /* NULL without bodies */
+    struct {
+        double velocity, length, area; /* as given */
+        double speed; /* `velocity`, or else the largest boundary, surface or initial speed */
+    } reference;
+    double dt; /* as given */
+    struct {
+        enum lbm_collision collision;
+        double magic, velocity, tau, smagorinsky;
+    } lbm;
+    struct {
+        double cfl;
+        enum fvm_transform transform;
+        bool tf32, implicit_diffusion;
+    } fvm;
+    struct discretisation discrete;
+};
+
+static inline bool field_is_uniform(const struct field *field)
+{
+    return !field->formula[0] && !field->formula[1] && !field->formula[2];
+}
+
+enum { FORMULA_COST = 20 }; /* of sampling a point, for orchestrator/boxes/parallel.h */
+
+/* These three sample `count` points, from `start` in grid coordinates and one cell apart along x.
+ * They wrap periodic axes, stop at other ends, and apply the grid's mirror, which a field's
+ * `constant` does not reflect. Any thread may call them. */
+void problem_sample_vector(const struct problem *problem, const struct field *field, int component,
+                           const double start[3], int count, double *values);
+void problem_sample_scalar(const struct problem *problem, const struct field *field,
+                           const double start[3], int count, double *values);
+
+/* The initial velocity with its seeded noise, which depends on the point and component alone. */
+void problem_sample_initial_velocity(const struct problem *problem, int component,
+                                     const double start[3], int count, double *values);
+
+/* Evenly spaced points, in grid coordinates. */
+struct point_set {
+    double first[3], step;
+    int count[3];
+};
+
+struct point_set grid_centres(const struct grid *grid);
+
+struct field_range {
+    double largest, largest_entry[3]; /* magnitudes */
+    bool finite;
+    int bad_entry; /* if not finite: which entry, and where in the case's units */
+    double bad_position[3];
+};
+
+/* Of more points than this, not counting axes that a field is constant along, a scan visits an
+ * even spread. So a case that is far too large for the machine is still read at once. */
+enum { MAX_SCAN_POINTS = 1 << 21 };
+
+struct field_range problem_field_range(const struct problem *problem, const struct field *field,
+                                       const struct point_set *points);
+
+/* The largest magnitude that a scan of the cell centres finds. */
+double problem_largest(const struct problem *problem, const struct field *field);
+
+/* The share of its full velocity that an inlet has at a time: smooth, from 0 to 1. */
+double boundary_ramp(const struct boundary *boundary, double time);
+
+/* The problem's mirror image along an axis. It borrows the formulas and the geometry, and its
+ * boundaries on that axis have changed ends. */
+struct problem problem_reflect(const struct problem *problem, int axis);
+
+/* Frees the formulas and the geometry. Not for a reflection. */
+void problem_free(struct problem *problem);
+
+#endif

@@ -1,0 +1,223 @@
+/* A solver as a model's instance. */
+#include <stdlib.h>
+
+#include "physics/flow/model.h"
+#include "physics/flow/record/probes.h"
+#include "physics/flow/record/recorder.h"
+#include "physics/flow/sample/sampler.h"
+#include "physics/flow/solver/jitter.h"
+
+struct flow_instance {
+    struct solver *solver;
+    struct sampler *sampler; /* if it is recorded */
+    struct jitter jitter;    /* once it has been perturbed */
+};
+
+static struct flow_instance *flow_of(const orch_instance *self)
+{
+    return self->content;
+}
+
+/* The library keeps the count of steps. */
+static struct solver *solver_of(const orch_instance *self)
+{
+    flow_of(self)->solver->step = self->step;
+    return flow_of(self)->solver;
+}
+
+static status open_sampler(orch_instance *self, const struct probes *probes, orch_error *error)
+{
+    const struct flow_case *flow_case = self->config;
+    const struct grid *grid = &flow_case->problem.grid;
+    struct sample_plan *plan = sample_plan_create(
+        &flow_case->problem, self->lane == 0 ? flow_case->output.profile_axis : NO_AXIS,
+        probes->term_count);
+    if (!plan)
+        return OUT_OF_MEMORY(error);
+    probes_list_points(probes, plan->points);
+    const bool first = self->box.region.lower[grid_plane_axis(grid)] == 0;
+    const struct sampler_setup setup = {
+        *(struct workspace *)self->workspace, plan, grid, .slots = self->passing ? MOST_SLOTS : 1,
+        .continuing_rows = first ? 0 : region_rows(&self->box.region)};
+    const status result = sampler_open(&setup, &flow_of(self)->sampler, error);
+    free(plan);
+    return result;
+}
+
+static void close_kept_sampler(void *sampler)
+{
+    sampler_close(sampler);
+}
+
+/* The one for `summarise` outlives the instance, so that a new tile allocates nothing for it. */
+static status open_kept_sampler(struct workspace *workspace, orch_error *error)
+{
+    static const struct sample_plan bare = {.profile_axis = NO_AXIS};
+    struct sampler *sampler = NULL;
+    const status result =
+        sampler_open(&(struct sampler_setup){*workspace, &bare, .slots = 1}, &sampler, error);
+    if (result != STATUS_OK) {
+        sampler_close(sampler);
+        return result;
+    }
+    workspace->kept = sampler;
+    workspace->free_kept = close_kept_sampler;
+    return STATUS_OK;
+}
+
+static status create(orch_instance *self, orch_error *error)
+{
+    const struct flow_case *flow_case = self->config;
+    struct workspace *workspace = self->workspace;
+    if (!(self->content = calloc(1, sizeof(struct flow_instance))))
+        return OUT_OF_MEMORY(error);
+    if (!workspace->kept)
+        TRY(open_kept_sampler(workspace, error));
+    const struct solver_setup setup = {
+        .problem = &flow_case->problem,
+        .box = self->box,
+        .device = self->device,
+        .stream = self->stream,
+        .tier = self->tier,
+        .first_lane = self->lane == 0,
+        .warnings = self->warnings,
+    };
+    TRY(flow_case->problem.solver->create(&setup, &flow_of(self)->solver, error));
+    self->bits_vary = !flow_of(self)->solver->portable_bits;
+    if (!self->recorded)
+        return STATUS_OK;
+
+    struct probes probes;
+    status result = probes_init(&probes, flow_case, NULL, error);
+    if (result == STATUS_OK)
+        result = open_sampler(self, &probes, error);
+    probes_free(&probes);
+    return result;
+}
+
+static void destroy(orch_instance *self)
+{
+    struct flow_instance *flow = flow_of(self);
+    jitter_close(&flow->jitter);
+    sampler_close(flow->sampler);
+    if (flow->solver)
+        flow->solver->ops->destroy(flow->solver);
+    free(flow);
+}
+
+/* Calls one of the solver's functions. */
+#define SOLVER(function, ...) flow_of(self)->solver->ops->function(solver_of(self), __VA_ARGS__)
+
+static status initialise(orch_instance *self, orch_error *error)
+{
+    return SOLVER(initialise, error);
+}
+
+static status advance(orch_instance *self, int64_t steps, orch_error *error)
+{
+    return SOLVER(advance, steps, error);
+}
+
+static status export_state(orch_instance *self, const orch_region *region, void *values,
+                           orch_error *error)
+{
+    return SOLVER(export_view, SOLVER_STATE, region, values, error);
+}
+
+static status export_fields(orch_instance *self, const orch_region *region, void *values,
+                            orch_error *error)
+{
+    return SOLVER(export_view, SOLVER_FIELDS, region, values, error);
+}
+
+static status import_state(orch_instance *self, const orch_region *region, const void *values,
+                           orch_error *error)
+{
+    return SOLVER(import_state, region, values, error);
+}
+
+static status perturb(orch_instance *self, uint64_t seed, orch_error *error)
+{
+    struct jitter *jitter = &flow_of(self)->jitter;
+    struct solver *solver = solver_of(self);
+    if (!jitter->solver)
+        TRY(jitter_open(jitter, solver, seed, self->lane, error));
+    return jitter_apply(jitter, error);
+}
+
+static status summarise(orch_instance *self, const orch_region *region, orch_summary *summary,
+                        orch_error *error)
+{
+    const struct workspace *workspace = self->workspace;
+    struct flow_totals totals;
+    TRY(sampler_totals(workspace->kept, solver_of(self), region, &totals, error));
+    *summary = totals_summary(&totals, &((const struct flow_case *)self->config)->problem);
+    return STATUS_OK;
+}
+
+static status start_measuring(orch_instance *self, const void *request, size_t size,
+                              orch_error *error)
+{
+    (void)size;
+    const struct sample_request *sample = request;
+    return sampler_queue(flow_of(self)->sampler, solver_of(self), sample->slot, sample->parts,
+                         error);
+}
+
+static status finish_measuring(orch_instance *self, void *sums, size_t size, orch_error *error)
+{
+    (void)size;
+    struct sampler *sampler = flow_of(self)->sampler;
+    const double before = sampler_seconds(sampler);
+    TRY(sampler_collect(sampler, solver_of(self), sums, error));
+    self->measuring_seconds += sampler_seconds(sampler) - before;
+    self->busy = false;
+    return STATUS_OK;
+}
+
+static status step_planes(orch_instance *self, int first, int count, orch_error *error)
+{
+    return SOLVER(step_planes, first, count, error);
+}
+
+static size_t halo_bytes(const orch_instance *self)
+{
+    return flow_of(self)->solver->ops->halo_bytes(flow_of(self)->solver);
+}
+
+static status pack_halo(orch_instance *self, int side, void *halo, orch_error *error)
+{
+    return SOLVER(pack_halo, side, halo, error);
+}
+
+static status unpack_halo(orch_instance *self, int side, const void *halo, orch_error *error)
+{
+    return SOLVER(unpack_halo, side, halo, error);
+}
+
+static status finish_step(orch_instance *self, orch_error *error)
+{
+    return SOLVER(finish_step, error);
+}
+
+void flow_add_stepping(orch_model *model, bool in_parts)
+{
+    model->create = create;
+    model->destroy = destroy;
+    model->initialise = initialise;
+    model->advance = advance;
+    model->export_state = export_state;
+    model->export_fields = export_fields;
+    model->import_state = import_state;
+    model->perturb = perturb;
+    model->summarise = summarise;
+    model->start_measuring = start_measuring;
+    model->finish_measuring = finish_measuring;
+    if (!in_parts)
+        return;
+    model->step_planes = step_planes;
+    model->halo_bytes = halo_bytes;
+    model->pack_halo = pack_halo;
+    model->unpack_halo = unpack_halo;
+    model->finish_step = finish_step;
+}

@@ -1,9 +1,0 @@
-/* The finite-volume solver: incompressible flow on a staggered grid. docs/fvm.md has the method. */
-#ifndef PHYSICS_FVM_FVM_H
-#define PHYSICS_FVM_FVM_H
-
-#include "physics/solver.h"
-
-extern const struct solver_ops fvm_solver;
-
-#endif

@@ -1,9 +1,0 @@
-/* The kernels that visit every cell, for D2Q9. */
-#define DIMENSIONS 2
-#define DIALECT_LOOSE
-#include "physics/lbm/step_kernels.h"
-#include "physics/lbm/view_kernels.h"
-
-KERNEL_TABLE(KERNEL_ENTRY(step_bare), KERNEL_ENTRY(step_general), KERNEL_ENTRY(step_regularized),
-             KERNEL_ENTRY(export_state), KERNEL_ENTRY(import_state), KERNEL_ENTRY(export_fields),
-             KERNEL_ENTRY(find_least_stable), KERNEL_ENTRY(summarise_rows))

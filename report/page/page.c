@@ -1,0 +1,135 @@
+#include "report/page/page.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "orchestrator/store/folder.h"
+#include "report/page/html.h"
+#include "report/page/sections.h"
+#include "report/phrases.h"
+#include "report/rows.h"
+
+static const char *tone_of(const struct outcome *outcome, const struct verdict *verdict)
+{
+    if (outcome_is_a_failure(outcome))
+        return "bad";
+    if (outcome->status != RUN_OK || verdict->kind == VERDICT_CHAOTIC)
+        return "care";
+    return verdict->kind == VERDICT_UNCHECKED ? "plain" : "good";
+}
+
+static void add_figure(struct text *html, const char *label, const char *subject, double value,
+                       struct short_text shown)
+{
+    if (!isfinite(value))
+        return;
+    text_add(html, "<div><dt>%s", label);
+    html_text(html, subject);
+    text_add(html, "<dd>%s</div>", shown.text);
+}
+
+static void add_number(struct text *html, const char *label, const char *subject, double value,
+                       int digits)
+{
+    add_figure(html, label, subject, value, html_number(value, digits));
+}
+
+static void add_noise_figures(struct text *html, const struct outcome *outcome)
+{
+    const struct system *system = outcome->outline.system;
+    const struct noise_findings *noise = &outcome->findings.noise;
+    for (int field = 0; field < system->field_count; field++)
+        add_number(html, "Digits of ", system->fields[field].name, noise->digits[field], 3);
+    if (noise->verdict == NOISE_CHAOTIC) {
+        add_number(html, "Growth rate", "", noise->growth.rate / system->description.dt, 3);
+        add_number(html, "Horizon", "", noise->horizon, 3);
+    }
+}
+
+static void add_key_figures(struct text *html, const struct outcome *outcome)
+{
+    const struct outline *outline = &outcome->outline;
+    const struct window_findings *windows = &outcome->findings.windows;
+    text_add(html, "<dl>");
+    if (outline->has_windows && windows->passed + outcome->log->failed_windows > 0) {
+        add_number(html, "Worst error", "", windows->max_error, 2);
+        add_number(html, "Tolerance", "", outline->windows.tolerance, 2);
+        add_figure(html, "Checked", "", windows->coverage, phrase_share(windows->coverage));
+    }
+    if (outcome->findings.noise.verdict != NOISE_UNMEASURED)
+        add_noise_figures(html, outcome);
+    for (struct row fact = {&outline->facts, ORCH_SHOW_MAIN}; row_next(&fact);)
+        if (fact.kind == ROW_NUMBERS && fact.count == 1)
+            add_number(html, "", fact.label, fact.values[0]->number, 4);
+    add_number(html, "MLUPS", "",
+               outline->mode == MODE_SHARE ? outline->share.mlups : outline->lanes[0].mlups, 3);
+    add_figure(html, "Wall time", "", outcome->seconds, format_duration(outcome->seconds));
+    text_add(html, "</dl>");
+}
+
+static void add_verdict(struct text *html, const struct outcome *outcome,
+                        const struct verdict *verdict)
+{
+    struct text what = {0}, timing = {0};
+    phrase_case(&outcome->outline, &what);
+    text_add(html, "<header class=%s>", tone_of(outcome, verdict));
+    html_element(html, "p", " class=note", text_string(&what));
+    html_element(html, "h1", "", text_string(&verdict->headline));
+    html_element(html, "p", "", text_string(&verdict->evidence));
+    html_element(html, "p", " class=note", text_string(&verdict->caveat));
+    add_key_figures(html, outcome);
+    phrase_timing(outcome, &timing);
+    html_element(html, "p", " class=note", text_string(&timing));
+    text_free(&timing);
+    text_add(html, "</header>\n");
+    text_free(&what);
+}
+
+static void add_warnings(struct text *html, orch_warnings *warnings)
+{
+    if (!warnings_get(warnings, 0))
+        return;
+    text_add(html, "<section class=wide><h2>Warnings</h2><ul>");
+    const char *warning;
+    for (int index = 0; (warning = warnings_get(warnings, index)); index++)
+        html_element(html, "li", "", warning);
+    text_add(html, "</ul></section>\n");
+}
+
+static void add_command(struct text *html, const struct outcome *outcome)
+{
+    text_add(html, "<section class=wide><h2>To repeat this run</h2>");
+    html_element(html, "pre", "", outcome->command ? outcome->command : "");
+    text_add(html, "<p class=note>" FILE_CASE " and " FILE_POLICY ", beside this page, hold every "
+                   "setting. Version " ORCHESTRATE_VERSION);
+    if (outcome->has_hash)
+        text_add(html, "; state hash <code>%016" PRIx64 "</code>", outcome->state_hash);
+    text_add(html, ".</p></section>\n");
+}
+
+void page_html(const struct outcome *outcome, const struct verdict *verdict, struct text *html)
+{
+    text_add(html, "<!doctype html>\n<html lang=en><meta charset=utf-8>"
+                   "<meta name=viewport content='width=device-width,initial-scale=1'>"
+                   "<meta http-equiv=Content-Security-Policy content=\"default-src 'none';img-src "
+                   "data:;style-src 'unsafe-inline'\">\n<title>");
+    html_text(html, outcome->outline.case_name);
+    text_add(html, ": ");
+    html_text(html, text_string(&verdict->headline));
+    text_add(html, "</title>\n<style>\n%s</style>\n", page_style);
+    add_verdict(html, outcome, verdict);
+    text_add(html, "<main>\n");
+    section_field_map(html, outcome);
+    section_digits_map(html, outcome);
+    section_error(html, outcome);
+    /* Charts and tables pair up, side by side. */
+    if (outcome->picture.compared)
+        section_results(html, outcome);
+    section_time_line(html, outcome);
+    if (!outcome->picture.compared)
+        section_results(html, outcome);
+    section_devices(html, outcome);
+    add_warnings(html, outcome->warnings);
+    add_command(html, outcome);
+    text_add(html, "</main>\n</html>\n");
+}

@@ -1,0 +1,15 @@
+/* The page's sections. Each adds nothing where it has nothing to show. */
+#ifndef REPORT_PAGE_SECTIONS_H
+#define REPORT_PAGE_SECTIONS_H
+
+#include "orchestrator/outcome/outcome.h"
+#include "support/text.h"
+
+void section_field_map(struct text *html, const struct outcome *outcome);
+void section_digits_map(struct text *html, const struct outcome *outcome);
+void section_error(struct text *html, const struct outcome *outcome);
+void section_time_line(struct text *html, const struct outcome *outcome);
+void section_results(struct text *html, const struct outcome *outcome);
+void section_devices(struct text *html, const struct outcome *outcome);
+
+#endif

@@ -1,0 +1,77 @@
+#include <math.h>
+
+#include "report/phrases.h"
+#include "report/rows.h"
+#include "report/text.h"
+#include "support/common.h"
+
+enum { MOST_HEADINGS = 8, MOST_EVENTS = 8, LABEL_WIDTH = 20 };
+
+/* To the digits that are real, where the run measured them. */
+static void add_number(const struct result *result, struct text *text)
+{
+    if (result->kind == RESULT_INTEGER)
+        text_add(text, "%lld", (long long)result->integer);
+    else if (isnan(result->real_digits) || result->number == 0)
+        text_add(text, "%.*g", result->traits.digits, result->number);
+    else if (shown_digits(result) < 1)
+        text_add(text, "noise (%.0e)", result->number);
+    else
+        text_add(text, "%#.*g", shown_digits(result), result->number);
+}
+
+static void add_row(const struct row *row, struct text *text)
+{
+    const int indent = row->below_heading ? 2 : 0;
+    if (row->kind == ROW_HEADING) {
+        text_add(text, "  %s\n", row->words);
+        return;
+    }
+    text_add(text, "  %*s%-*s %s", indent, "", LABEL_WIDTH - indent, row->label,
+             row->kind == ROW_WORDS ? row->words : "");
+    for (int index = 0; row->kind == ROW_NUMBERS && index < row->count; index++) {
+        text_add(text, index ? ", " : "");
+        add_number(row->values[index], text);
+    }
+    text_add(text, row->cut_short ? ", ...\n" : "\n");
+}
+
+static void add_results(const orch_results *results, struct text *text)
+{
+    struct row row = {results, ORCH_SHOW_MAIN, MOST_HEADINGS};
+    while (row_next(&row))
+        add_row(&row, text);
+    if (row.headings > MOST_HEADINGS)
+        text_add(text, "  and %d more %s in the report\n", row.headings - MOST_HEADINGS, row.heads);
+}
+
+/* The event that ended a run is its verdict already. */
+static void add_events(const struct event_log *log, struct text *text)
+{
+    for (int index = 0; index < MIN(log->count, MOST_EVENTS); index++)
+        if (!event_ends_the_run(&log->events[index]))
+            phrase_paragraph(log->events[index].message, 2, text);
+    if (log->count > MOST_EVENTS)
+        text_add(text, "  The report has %d more events.\n", log->count - MOST_EVENTS);
+}
+
+void summary_text(const struct outcome *outcome, const struct verdict *verdict, struct text *text)
+{
+    phrase_case(&outcome->outline, text);
+    text_add(text, "\n\n%s.\n", text_string(&verdict->headline));
+    phrase_paragraph(verdict->evidence.characters, 2, text);
+    phrase_paragraph(verdict->caveat.characters, 2, text);
+    add_events(outcome->log, text);
+    text_add(text, "\n");
+    phrase_lanes(&outcome->outline, text);
+    phrase_paragraph(outcome->outline.advice, 2, text);
+    if (!outcome_is_a_failure(outcome)) {
+        text_add(text, "\n");
+        add_results(&outcome->results, text);
+    }
+    text_add(text, "\n");
+    phrase_timing(outcome, text);
+    text_add(text, "\nThe results are in %s.\n", outcome->folder);
+    if (outcome->status == RUN_INTERRUPTED)
+        text_add(text, "To go on, repeat the command with --resume --out %s\n", outcome->folder);
+}

@@ -1,0 +1,180 @@
+#include "report/verdict.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "report/phrases.h"
+
+static enum verdict_kind kind_of(const struct outcome *outcome)
+{
+    const enum noise_verdict noise = outcome->findings.noise.verdict;
+    if (outcome->status == RUN_UNSTABLE)
+        return VERDICT_UNSTABLE;
+    if (outcome->status == RUN_FAILED && noise != NOISE_FAULT)
+        return VERDICT_FAILED;
+    switch (noise) {
+    case NOISE_FAULT:
+        return VERDICT_FAULT;
+    case NOISE_IDENTICAL:
+        return VERDICT_IDENTICAL;
+    case NOISE_ROUNDING:
+        return VERDICT_ROUNDING;
+    case NOISE_CHAOTIC:
+        return VERDICT_CHAOTIC;
+    case NOISE_UNMEASURED:
+        break;
+    }
+    return outcome->findings.windows.passed > 0 ? VERDICT_VALIDATED : VERDICT_UNCHECKED;
+}
+
+/* Each of these adds the evidence, and returns the caveat. */
+
+static const char *of_no_check(const struct outcome *outcome, struct text *evidence)
+{
+    text_add(evidence, "No second lane checked any step of this run.");
+    return outcome->outline.mode == MODE_SINGLE
+               ? "Use --policy auto to have a second device check it."
+           : outcome->outline.mode == MODE_SHARE
+               ? "Add --set validate.every=auto to have tiles of it audited."
+               : "";
+}
+
+static const char *of_windows(const struct outcome *outcome, struct text *evidence)
+{
+    const struct outline *outline = &outcome->outline;
+    const struct window_findings *windows = &outcome->findings.windows;
+    const struct lane_outline *validator = &outline->lanes[outline->lane_count - 1];
+    text_add(evidence,
+             "%s replayed %lld window%s of the %s run in %s, %s of its cell steps. The worst error "
+             "was %.2g (tolerance %.2g) and the drift %.2g (limit %.2g).",
+             validator->device, (long long)windows->passed, windows->passed == 1 ? "" : "s",
+             tier_name(outline->lanes[0].tier), tier_name(validator->tier),
+             phrase_share(windows->coverage).text, windows->max_error, outline->windows.tolerance,
+             windows->drift, outline->windows.max_drift);
+    return windows->coverage < 1
+               ? "A pass bounds the error made within the windows. It does not see a fault between "
+                 "them, and does not bound the error of the final answer, which --policy redundant "
+                 "measures."
+               : "A pass bounds the error made within each window. It does not bound the error of "
+                 "the final answer, which --policy redundant measures.";
+}
+
+static const char *of_equal_lanes(const struct outcome *outcome, struct text *evidence)
+{
+    text_add(evidence, "The lanes had the same values at every sample.");
+    return outcome->outline.one_card
+               ? "To learn how many digits are real, compare two tiers."
+               : "That tests the devices. To learn how many digits are real, compare two tiers.";
+}
+
+static const char *of_rounding(const struct outcome *outcome, struct text *evidence)
+{
+    text_add(evidence,
+             "The lanes differ by %.2g, and that has grown no faster than a power of time.",
+             outcome->findings.noise.error);
+    return "These digits are free of rounding. They say nothing of the grid's own error.";
+}
+
+static const char *of_chaos(const struct outcome *outcome, struct text *evidence)
+{
+    const struct system *system = outcome->outline.system;
+    const struct noise_findings *noise = &outcome->findings.noise;
+    text_add(evidence,
+             "The %s amplifies rounding: the lanes part exponentially, at a rate of %.3g a unit of "
+             "time, and one digit of the %s %s left at t = %.4g.",
+             system->description.subject, noise->growth.rate / system->description.dt,
+             system->fields[weakest_field(system, noise->fields)].name,
+             noise->horizon_reached ? "was" : "would be", noise->horizon);
+    if (noise->average_count > 0)
+        text_add(evidence, averages_agree(noise)
+                               ? " Their time averages agree within their sampling error."
+                               : " Their time averages differ by more than their sampling error: "
+                                 "average for longer.");
+    return "That is its nature and not a fault. No precision holds one trajectory for long, so "
+           "rely "
+           "on statistics.";
+}
+
+static const char *of_failure(const struct outcome *outcome, struct text *evidence)
+{
+    const char *error = outcome->error->message;
+    if (!*error)
+        return "";
+    const size_t first_word = strcspn(error, ": ");
+    const bool starts_with_an_id = /* of a device */
+        error[first_word] == ':' && isdigit((unsigned char)error[first_word + 1]);
+    text_add(evidence, "%c%s%s", starts_with_an_id ? *error : toupper((unsigned char)*error),
+             error + 1, error[strlen(error) - 1] == '.' ? "" : ".");
+    return "";
+}
+
+/* "The heat has 5.1 digits and the strain 4.2." */
+static void add_digits(const struct outcome *outcome, const char *article, struct text *evidence)
+{
+    const struct system *system = outcome->outline.system;
+    const double *digits = outcome->findings.noise.digits;
+    text_add(evidence, " %s %s has %.1f digits", article, system->fields[0].name, digits[0]);
+    for (int field = 1; field < system->field_count; field++)
+        text_add(evidence, "%s the %s %.1f", field + 1 < system->field_count ? "," : " and",
+                 system->fields[field].name, digits[field]);
+    text_add(evidence, ".");
+}
+
+/* What holds for every verdict on two or more whole runs. */
+static const char *of_noise(const struct outcome *outcome, const char *caveat,
+                            struct text *evidence)
+{
+    const struct noise_findings *noise = &outcome->findings.noise;
+    if (noise->members) {
+        text_add(evidence,
+                 " Over %d members, with %.0f%% probability at %.0f%% confidence:", noise->members,
+                 100 * noise->probability, 100 * noise->confidence);
+        caveat = "An ensemble sees random error, and cannot tell a fault from chaos. Comparing "
+                 "tiers, with --policy redundant, can, and also sees bias.";
+    }
+    if (noise->members || noise->verdict != NOISE_IDENTICAL)
+        add_digits(outcome, noise->members ? "the" : "The", evidence);
+    if (noise->since_step == 0)
+        return caveat;
+    text_add(evidence, " That counts only from step %lld.", (long long)noise->since_step);
+    return "The error made before that step was not measured, so fewer digits may be real.";
+}
+
+struct verdict verdict_of(const struct outcome *outcome)
+{
+    static const struct {
+        const char *headline;
+        const char *(*explain)(const struct outcome *, struct text *);
+    } kinds[] = {
+        [VERDICT_UNCHECKED] = {"Unchecked", of_no_check},
+        [VERDICT_VALIDATED] = {"Validated", of_windows},
+        [VERDICT_IDENTICAL] = {"Identical", of_equal_lanes},
+        [VERDICT_ROUNDING] = {"Rounding", of_rounding},
+        [VERDICT_CHAOTIC] = {"Chaotic", of_chaos},
+        [VERDICT_FAULT] = {"Fault", of_failure},
+        [VERDICT_UNSTABLE] = {"Unstable", of_failure},
+        [VERDICT_FAILED] = {"Failed", of_failure},
+    };
+    struct verdict verdict = {.kind = kind_of(outcome)};
+    text_add(&verdict.headline, "%s%s", kinds[verdict.kind].headline,
+             outcome->status == RUN_RECOVERED     ? ", after a recovery"
+             : outcome->status == RUN_INTERRUPTED ? ", and interrupted"
+                                                  : "");
+    const char *caveat = kinds[verdict.kind].explain(outcome, &verdict.evidence);
+    if (!outcome_is_a_failure(outcome) && outcome->findings.noise.verdict != NOISE_UNMEASURED)
+        caveat = of_noise(outcome, caveat, &verdict.evidence);
+    text_add(&verdict.caveat, "%s", caveat);
+    if (outcome->outline.one_card)
+        text_add(&verdict.caveat,
+                 "%sEvery lane ran on %s, so this cannot show a faulty card's arithmetic: a check "
+                 "on another device can.",
+                 *caveat ? " " : "", outcome->outline.one_card);
+    return verdict;
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    text_free(&verdict->headline);
+    text_free(&verdict->evidence);
+    text_free(&verdict->caveat);
+}

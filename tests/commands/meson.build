@@ -1,0 +1,3 @@
+subdir('hardware')
+subdir('selftest')
+subdir('audit')

@@ -1,5 +1,0 @@
-test('page picture',
-  executable('test_picture', 'test_picture.c', dependencies: scripted_dependency), suite: 'page')
-
-test('page in chromium', find_program('/usr/bin/python3', 'python3'), suite: 'page', timeout: 180,
-  args: [files('open_in_chromium.py'), program])
