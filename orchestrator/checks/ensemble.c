@@ -87,18 +87,10 @@ struct field_spread {
 static status add_values(void *context, const struct chunk *chunk, void *values, orch_error *error)
 {
     (void)error;
-    struct field_spread *fields = context;
-    const int member = fields->member->index, length = chunk->region.size[0];
-    for (int line = 0; line < chunk->lines; line++) {
-        const int field = system_quantity(fields->system, VIEW_FIELDS, line % chunk->components);
-        double sum = 0;
-        for (int index = line * length; index < (line + 1) * length; index++) {
-            const double value = tier_get(fields->member->tier, values, (size_t)index);
-            spread_add(&fields->values[chunk->first_value + index], value, member);
-            sum += value;
-        }
-        fields->sums[member][field] += sum;
-    }
+    const struct field_spread *fields = context;
+    for (int index = 0; index < chunk->values; index++)
+        spread_add(&fields->values[chunk->first_value + index],
+                   tier_get(fields->member->tier, values, (size_t)index), fields->member->index);
     return STATUS_OK;
 }
 
@@ -106,6 +98,7 @@ static status add_member(struct lane *lane, void *context, orch_error *error)
 {
     struct field_spread *fields = context;
     fields->member = lane;
+    TRY(lane_sum_fields(lane, &fields->chunk.region, fields->sums[lane->index], error));
     return lane_read(lane, VIEW_FIELDS, &fields->chunk.region, add_values, fields, error);
 }
 

@@ -212,6 +212,22 @@ status lane_summarise(struct lane *lane, const orch_region *region, orch_summary
                                   : lane_scan_state(lane, region, summary, (int[3]){0}, error);
 }
 
+status lane_sum_fields(struct lane *lane, const orch_region *region, double *sums,
+                       orch_error *error)
+{
+    struct reducer *reducer = &lane->worker->reducer;
+    for (struct chunk chunk = first_chunk(lane, VIEW_FIELDS, region); chunk.rows;
+         chunk_next(&chunk)) {
+        struct values view;
+        TRY(lane_export(lane, VIEW_FIELDS, chunk.region, &view, error));
+        TRY(reducer_summarise(reducer, view, chunk.lines, region->size[0], error));
+        for (int line = 0; line < chunk.lines; line++)
+            sums[system_quantity(lane->system, VIEW_FIELDS, line % chunk.components)] +=
+                reducer->figures[line * SUMMARY_FIGURES + LINE_SUM];
+    }
+    return STATUS_OK;
+}
+
 struct widening {
     orch_tier tier;
     double *values;

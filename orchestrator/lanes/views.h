@@ -60,6 +60,10 @@ status lane_summarise(struct lane *lane, const orch_region *region, orch_summary
 status lane_scan_state(struct lane *lane, const orch_region *region, orch_summary *summary,
                        int cell[3], orch_error *error);
 
+/* Adds a region's values to `sums`, one for each field, in the one order of reductions. */
+status lane_sum_fields(struct lane *lane, const orch_region *region, double *sums,
+                       orch_error *error);
+
 /* For use outside jobs: a region's fields as doubles, the case's way round even if the lane is
  * mirrored. */
 status lane_fetch_fields(struct lane *lane, const orch_region *region, double *values,

@@ -27,7 +27,7 @@ def test_with_one_card_the_cpu_validates(run):
 @pytest.mark.parametrize(("case", "solver"), [(DUCT, {}), (WAKE, SOLVERS["fvm"])], ids=SOLVERS)
 def test_a_tier_has_one_hash_and_one_result_everywhere(run, tier, case, solver):
     if tier == "f16s" and solver:
-        assert "only LBM" in run(case, "--tiers f16s", expect=2, **solver).stderr
+        assert "has no tier f16s" in run(case, "--tiers f16s", expect=2, **solver).stderr
         return
 
     def outcome(options):

@@ -63,9 +63,8 @@ def test_the_program_runs_through_a_link(prefix, helper_used):
 def test_the_library_exports_its_header_and_nothing_else(prefix):
     (library,) = prefix.rglob("liborchestrate.so")
     exported = output("nm", "--dynamic", "--defined-only", "--format=just-symbols", library)
-    declared = re.findall(
-        r"ORCH_API .*?(orch_\w+)\(", (prefix / "include/orchestrate.h").read_text()
-    )
+    headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
+    declared = re.findall(r"ORCH_API .*?(orch_\w+)\(", headers)
     assert "orch_run" in declared
     assert sorted(exported.split()) == sorted(declared)
 

@@ -4,6 +4,7 @@
 
 #include "physics/flow/fvm/layers.h"
 #include "physics/flow/fvm/scheme.h"
+#include "physics/flow/sample/arguments.h"
 #include "physics/flow/solver/graphs.h"
 #include "physics/geometry/geometry.h"
 

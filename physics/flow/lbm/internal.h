@@ -4,6 +4,7 @@
 #define PHYSICS_FLOW_LBM_INTERNAL_H
 
 #include "physics/flow/lbm/link_lists.h"
+#include "physics/flow/sample/arguments.h"
 #include "physics/flow/solver/graphs.h"
 #include "physics/flow/solver/solver.h"
 

@@ -2,6 +2,7 @@
 #ifndef PHYSICS_FLOW_SAMPLE_INTERNAL_H
 #define PHYSICS_FLOW_SAMPLE_INTERNAL_H
 
+#include "physics/flow/sample/arguments.h"
 #include "physics/flow/sample/sampler.h"
 
 enum sample_kernel {

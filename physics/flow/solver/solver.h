@@ -13,9 +13,11 @@
 #define PHYSICS_FLOW_SOLVER_SOLVER_H
 
 #include "devices/device.h"
-#include "physics/flow/sample/arguments.h"
+#include "physics/flow/solver/fields.h"
 #include "physics/flow/solver/problem.h"
 #include "support/warnings.h"
+
+struct search; /* physics/flow/sample/arguments.h */
 
 enum solver_view {
     SOLVER_STATE,       /* the components of struct state_layout */

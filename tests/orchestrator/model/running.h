@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "support/files.h"
 #include "tests/devices/calibration/scratch.h"
@@ -31,6 +32,12 @@ static inline const orch_report *run_expecting(orch_status expected, orch_option
     if (orch_run(&options, "sheet.cfg", &report) != expected)
         fail_msg("%s%s", orch_report_text(report), orch_report_error(report));
     return report;
+}
+
+/* A group's set-up. */
+static inline int enter_scratch(void **state)
+{
+    return scratch_set_up(state) || chdir(((struct scratch *)*state)->folder);
 }
 
 /* It lasts until the next call. */

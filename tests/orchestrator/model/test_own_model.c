@@ -200,5 +200,5 @@ int main(void)
         cmocka_unit_test(a_resumed_run_is_one_that_never_stopped),
         cmocka_unit_test(a_blow_up_is_never_a_pass),
     };
-    return cmocka_run_group_tests(tests, scratch_set_up, scratch_tear_down);
+    return cmocka_run_group_tests(tests, enter_scratch, scratch_tear_down);
 }

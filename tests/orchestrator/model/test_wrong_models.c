@@ -109,5 +109,5 @@ int main(void)
         cmocka_unit_test(its_keys_are_checked),
         cmocka_unit_test(what_it_says_is_checked),
     };
-    return cmocka_run_group_tests(tests, scratch_set_up, scratch_tear_down);
+    return cmocka_run_group_tests(tests, enter_scratch, scratch_tear_down);
 }
