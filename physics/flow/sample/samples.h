@@ -3,6 +3,7 @@
 #ifndef PHYSICS_FLOW_SAMPLE_SAMPLES_H
 #define PHYSICS_FLOW_SAMPLE_SAMPLES_H
 
+#include "physics/flow/sample/arguments.h"
 #include "physics/flow/solver/solver.h"
 
 /* A sample is any set of these. */
