@@ -5,7 +5,7 @@
 #include "numerics/dialect.h"
 
 #ifdef DIALECT_TIER_DF64
-#include "numerics/df64_math.h"
+#include "numerics/df64/df64_math.h"
 #define FUNCTION(name) orch_df64_##name
 #else
 #define FUNCTION WORD_FUNCTION

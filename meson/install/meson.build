@@ -9,7 +9,7 @@ install_headers('../../include/orchestrate.h')
 foreach header : ['description', 'model', 'results', 'settings', 'types']
   install_headers('../../include/orchestrate/@0@.h'.format(header), subdir: 'orchestrate')
 endforeach
-install_headers('../../numerics/df64.h', '../../numerics/df64_math.h', subdir: 'orchestrate')
+install_headers('../../numerics/df64/df64.h', '../../numerics/df64/df64_math.h', subdir: 'orchestrate')
 import('pkgconfig').generate(liborchestrate,
   description: 'Runs a flow on one device while another checks it')
 

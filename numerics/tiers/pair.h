@@ -8,7 +8,7 @@
 #define ORCH_DF64_SQRT word_sqrt
 #define ORCH_DF64_PRODUCT(a, b) ((a) * (b))
 #define ORCH_DF64_ONE_IF_ZERO(a) word_choose(word_equal((a), word_of(0)), word_of(1), (a))
-#include "numerics/df64.h"
+#include "numerics/df64/df64.h"
 
 typedef orch_df64 real;
 typedef struct float_pair stored;

@@ -3,7 +3,7 @@
 #define TESTS_NUMERICS_ORACLE_H
 
 #include "devices/calibration/arguments.h"
-#include "numerics/df64_math.h"
+#include "numerics/df64/df64_math.h"
 
 /* The same operands for the same index. The first sum is the published worst case. */
 void oracle_operands(enum operation operation, int index, orch_df64 *a, orch_df64 *b);
