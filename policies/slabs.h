@@ -33,7 +33,7 @@ status slabs_cut(const struct slab_problem *problem, struct slab_offer *offers, 
                  orch_error *error);
 
 /* The seconds that a step takes with the planes as they are cut, by the model in
- * docs/sharing.md. */
+ * docs/policies.md. */
 double slabs_step_seconds(const struct slab_problem *problem, const struct slab_offer *offers,
                           int count);
 

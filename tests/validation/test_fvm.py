@@ -1,4 +1,4 @@
-"""The finite-volume solver against published and exact results. See docs/validation-fvm.md."""
+"""The finite-volume solver against published and exact results. See docs/validation.md."""
 
 import benchmarks
 import numpy as np

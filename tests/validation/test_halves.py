@@ -1,4 +1,4 @@
-"""What the tier f16s costs in accuracy, and that `fast` notices. See docs/numerics.md."""
+"""What the tier f16s costs in accuracy, and that `fast` notices. See docs/validation.md."""
 
 import benchmarks
 import pytest

@@ -1,4 +1,4 @@
-/* The finite-volume solver: incompressible flow on a staggered grid. docs/fvm.md has the method. */
+/* The finite-volume solver: incompressible flow on a staggered grid. See docs/methods.md. */
 #ifndef PHYSICS_FLOW_FVM_FVM_H
 #define PHYSICS_FLOW_FVM_FVM_H
 

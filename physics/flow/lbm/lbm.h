@@ -1,4 +1,4 @@
-/* The lattice Boltzmann solver. docs/lbm.md describes the method. */
+/* The lattice Boltzmann solver. docs/methods.md describes the method. */
 #ifndef PHYSICS_FLOW_LBM_LBM_H
 #define PHYSICS_FLOW_LBM_LBM_H
 

@@ -1,4 +1,4 @@
-"""Checks the kernels' PTX and machine code; docs/machine-code.md has the rules.
+"""Checks the kernels' PTX and machine code; docs/building.md has the rules.
 
 usage: machine_code.py FATBIN...
 
