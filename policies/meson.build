@@ -1,4 +1,5 @@
-sources += files('policy.c', 'policy_text.c', 'roles.c', 'role_tiers.c', 'routes.c', 'slabs.c')
+sources += files('policy.c', 'policy_text.c', 'roles.c', 'role_devices.c', 'role_tiers.c',
+  'routes.c', 'slabs.c')
 
 policy_names = ['auto', 'fast', 'split', 'redundant', 'single', 'ensemble', 'share']
 policy_texts = []

@@ -35,7 +35,7 @@ static const char *const policy_keys[] = {
 static const int64_t most_steps = 1000000000000;
 
 /* The file, and the shipped ones that supply what it leaves out. */
-struct documents {
+struct policy_documents {
     struct config *policy, *roles, *workloads;
 };
 
@@ -109,12 +109,13 @@ static status parse_shipped(int index, struct config **config, orch_error *error
 }
 
 /* A file without roles has those of the shipped policy for its mode, or with no mode, of `auto`. */
-static status read_roles(struct documents *documents, struct policy *policy, orch_error *error)
+static status read_roles(struct policy_documents *documents, struct policy *policy,
+                         orch_error *error)
 {
     const struct setting *root = config_root(documents->policy), *source = root;
     if (!setting_find(root, "roles")) {
-        const char *model = setting_find(root, "mode") ? mode_name(policy->mode) : "auto";
-        TRY(parse_shipped(find_word(model, shipped_policy_names), &documents->roles, error));
+        const char *shipped = setting_find(root, "mode") ? mode_name(policy->mode) : "auto";
+        TRY(parse_shipped(find_word(shipped, shipped_policy_names), &documents->roles, error));
         source = config_root(documents->roles);
     }
     policy->role_count = policy->mode == MODE_SPLIT || policy->mode == MODE_REDUNDANT ? 2 : 1;
@@ -141,7 +142,8 @@ static status read_workload(const struct setting *entry, struct workload *worklo
     return setting_number(entry, "intensity", POSITIVE, &workload->intensity, error);
 }
 
-static status read_workloads(struct documents *documents, struct policy *policy, orch_error *error)
+static status read_workloads(struct policy_documents *documents, struct policy *policy,
+                             orch_error *error)
 {
     const struct setting *source = config_root(documents->policy), *list = NULL;
     if (!setting_find(source, "workloads")) {
@@ -261,11 +263,11 @@ static status parse_source(const char *name, struct config **config, struct poli
                         : config_from_file(name, config, error);
 }
 
-static status read_documents(const struct policy_source *source, struct documents *documents,
+static status read_documents(const struct policy_source *source, struct policy_documents *documents,
                              struct policy *policy, orch_error *error)
 {
     TRY(parse_source(source->name ? source->name : "auto", &documents->policy, policy, error));
-    if (setting_count(config_root(documents->policy)) == 0) /* more likely lost than meant */
+    if (setting_count(config_root(documents->policy)) == 0) /* probably a mistake */
         TRY(setting_require(config_root(documents->policy), "mode", "mode = \"split\";", error));
     for (int i = 0; i < source->override_count; i++)
         TRY(config_override(documents->policy, source->overrides[i], error));
@@ -286,7 +288,7 @@ static status read_documents(const struct policy_source *source, struct document
 status policy_read(const struct policy_source *source, struct policy *policy, orch_error *error)
 {
     *policy = (struct policy){.throttle_threshold = 8};
-    struct documents documents = {0};
+    struct policy_documents documents = {0};
     const status result = read_documents(source, &documents, policy, error);
     config_free(documents.policy);
     config_free(documents.roles);

@@ -26,13 +26,13 @@ struct policy_role {
     enum preference prefer;
     struct tier_list tiers;
     enum tier_order order;
-    char device[32]; /* empty unless the role is pinned */
+    char device[32]; /* empty unless the policy names one */
 };
 
 struct policy_validation {
     bool given; /* by the policy or the case. Share mode is checked only then */
 
-    /* Each is 0 where it is left to the tier: struct assignment has the figures to use. */
+    /* 0 where the tiers' default applies. struct assignment holds the limits to use. */
     double tolerance, max_drift;
 
     int64_t window;         /* steps; at least 1 */

@@ -5,13 +5,13 @@
 
 #include "policies/role_tiers.h"
 
-/* The plainest first: hardware before emulation. */
-static const orch_tier by_plainness[ARITHMETIC_TIERS] = {TIER_F32, TIER_F64, TIER_F64_PRECISE,
-                                                         TIER_DF64};
+/* Hardware arithmetic comes before emulation. */
+static const orch_tier by_preference[ARITHMETIC_TIERS] = {TIER_F32, TIER_F64, TIER_F64_PRECISE,
+                                                          TIER_DF64};
 
 /* NULL if the tier will do, or else the end of a sentence about it. */
-static const char *objection(const struct workload *workload, orch_tier tier,
-                             const struct tier_figures *figures)
+static const char *why_rejected(const struct workload *workload, orch_tier tier,
+                                const struct tier_figures *figures)
 {
     if (!figures->ok)
         return "did not pass the probe";
@@ -30,40 +30,41 @@ static double speed(const struct workload *workload, const struct machine_device
     return machine_estimate_rate(device, tier, 1 / workload->intensity, 1);
 }
 
-/* Speed must be clearly better to be worth fewer digits, and no worse if it brings more. */
-static bool displaces(const struct workload *workload, const struct machine_device *device,
-                      orch_tier tier, orch_tier holder)
+/* A coarser tier is better only if it is clearly faster; a finer one, if it is no slower. */
+static bool is_better(const struct workload *workload, const struct machine_device *device,
+                      orch_tier tier, orch_tier best)
 {
-    const double gain = speed(workload, device, tier) / speed(workload, device, holder);
-    const bool finer = tier_traits(tier).roundoff < tier_traits(holder).roundoff;
-    return workload->throughput_bound && (finer ? gain >= as_fast : as_fast * gain > 1);
+    const double gain = speed(workload, device, tier) / speed(workload, device, best);
+    const bool finer = tier_traits(tier).roundoff < tier_traits(best).roundoff;
+    return workload->throughput_bound &&
+           (finer ? gain >= equal_speed_ratio : equal_speed_ratio * gain > 1);
 }
 
 static void explain_speed(const struct workload *workload, const struct machine_device *device,
                           orch_tier chosen, struct text *reason)
 {
-    const orch_tier rival = chosen == TIER_F64 || chosen == TIER_F64_PRECISE ? TIER_DF64 : TIER_F64;
+    const orch_tier other = chosen == TIER_F64 || chosen == TIER_F64_PRECISE ? TIER_DF64 : TIER_F64;
     text_add(reason, "the fastest that will do");
-    if (objection(workload, rival, &device->tiers[rival]))
+    if (why_rejected(workload, other, &device->tiers[other]))
         return;
-    const double gain = speed(workload, device, chosen) / speed(workload, device, rival);
-    if (as_fast * gain > 1)
-        text_add(reason, ", an estimated %.1f times as fast as %s", gain, tier_name(rival));
+    const double gain = speed(workload, device, chosen) / speed(workload, device, other);
+    if (equal_speed_ratio * gain > 1)
+        text_add(reason, ", an estimated %.1f times as fast as %s", gain, tier_name(other));
     else
-        text_add(reason, "; %s would be no faster", tier_name(rival));
+        text_add(reason, "; %s would be no faster", tier_name(other));
 }
 
 /* Says what ruled out the tiers that a reader would have expected: all of them, if none is left. */
-static void explain_objections(const struct workload *workload, const struct machine_device *device,
+static void explain_rejections(const struct workload *workload, const struct machine_device *device,
                                const struct route *route, struct text *reason)
 {
     for (int tier = 0; tier < ARITHMETIC_TIERS; tier++) {
         const struct tier_figures *figures = &device->tiers[tier];
-        const char *flaw = objection(workload, (orch_tier)tier, figures);
+        const char *why = why_rejected(workload, (orch_tier)tier, figures);
         const bool broken =
             !figures->ok || (workload->transcendentals && !figures->transcendentals);
-        if (flaw && (broken || !route->exists))
-            text_add(reason, "; %s %s", tier_name((orch_tier)tier), flaw);
+        if (why && (broken || !route->exists))
+            text_add(reason, "; %s %s", tier_name((orch_tier)tier), why);
     }
 }
 
@@ -71,9 +72,9 @@ struct route route_workload(const struct workload *workload, const struct machin
 {
     struct route route = {0};
     for (int i = 0; i < ARITHMETIC_TIERS; i++) {
-        const orch_tier tier = by_plainness[i];
-        if (!objection(workload, tier, &device->tiers[tier]) &&
-            (!route.exists || displaces(workload, device, tier, route.tier)))
+        const orch_tier tier = by_preference[i];
+        if (!why_rejected(workload, tier, &device->tiers[tier]) &&
+            (!route.exists || is_better(workload, device, tier, route.tier)))
             route = (struct route){true, tier};
     }
 
@@ -91,7 +92,7 @@ struct route route_workload(const struct workload *workload, const struct machin
         text_add(&reason, "the plainest that will do, with %.1f digits",
                  device->tiers[route.tier].digits);
     if (!*device->unusable)
-        explain_objections(workload, device, &route, &reason);
+        explain_rejections(workload, device, &route, &reason);
     snprintf(route.reason, sizeof route.reason, "%s", text_string(&reason));
     text_free(&reason);
     return route;

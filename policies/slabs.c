@@ -10,13 +10,15 @@
 #define EXCHANGE_SECONDS 50e-6
 #define EXCHANGE_BYTES_PER_SECOND 5e9
 
-/* What a device must save of the step to be worth a cut. A CPU's cores also drive the cards. */
-#define WORTH_A_CARD 0.02
-#define WORTH_THE_CPU 0.10
+/* The fraction of a step's time that a device must save to get a slab. A CPU must save more,
+ * because its cores also drive the cards. */
+#define LEAST_SAVING_OF_A_CARD 0.02
+#define LEAST_SAVING_OF_A_CPU 0.10
 
-/* Deals the planes to the offers that have any, each to the one that would then finish first.
- * Returns those that found no room. */
-static int deal(const struct slab_problem *problem, struct slab_offer *offers, int count)
+/* Gives out the planes one by one among the included devices, each to the device that would then
+ * finish first. Returns the number that did not fit, which is negative if there are too few. */
+static int distribute_planes(const struct slab_problem *problem, struct slab_offer *offers,
+                             int count)
 {
     int left = problem->planes;
     for (struct slab_offer *offer = offers; offer < offers + count; offer++) {
@@ -51,8 +53,8 @@ double slabs_step_seconds(const struct slab_problem *problem, const struct slab_
     return EXCHANGE_SECONDS + MAX(slowest, 2 * problem->halo_bytes / EXCHANGE_BYTES_PER_SECOND);
 }
 
-/* Like CPUs are timed at once and side by side, and the noise in that would unbalance them. */
-static void level_like_devices(struct slab_offer *offers, int count)
+/* Identical CPUs get the same rate: the noise of their timings would unbalance their slabs. */
+static void equalise_cpu_rates(struct slab_offer *offers, int count)
 {
     for (int index = 0; index < count; index++)
         for (int other = 0; other < count; other++)
@@ -63,13 +65,14 @@ static void level_like_devices(struct slab_offer *offers, int count)
                 offers[index].rate = MAX(offers[index].rate, offers[other].rate);
 }
 
-static bool is_able(const struct slab_offer *offer)
+static bool can_hold_a_slab(const struct slab_offer *offer)
 {
     return offer->most_planes >= THINNEST_SLAB;
 }
 
-/* The fastest of those, on the rank or on any for -1, that are able and not yet decided. */
-static struct slab_offer *fastest_open(struct slab_offer *offers, int count, int rank)
+/* Among the undecided offers of the rank (of all ranks for -1) that can hold a slab: the fastest
+ * card, or else the fastest CPU. NULL if there is none. */
+static struct slab_offer *fastest_undecided(struct slab_offer *offers, int count, int rank)
 {
     struct slab_offer *best = NULL;
     for (struct slab_offer *offer = offers; offer < offers + count; offer++) {
@@ -77,53 +80,55 @@ static struct slab_offer *fastest_open(struct slab_offer *offers, int count, int
             !best || (offer->device.capabilities.is_host != best->device.capabilities.is_host
                           ? !offer->device.capabilities.is_host
                           : offer->rate > best->rate);
-        if (is_able(offer) && !*offer->reason && (rank < 0 || offer->rank == rank) && better)
+        if (can_hold_a_slab(offer) && !*offer->reason && (rank < 0 || offer->rank == rank) &&
+            better)
             best = offer;
     }
     return best;
 }
 
-static void admit(struct slab_offer *offer, const char *reason)
+static void include_device(struct slab_offer *offer, const char *reason)
 {
     offer->planes = THINNEST_SLAB;
     snprintf(offer->reason, sizeof offer->reason, "%s", reason);
 }
 
-static status admit_the_certain(struct slab_offer *offers, int count, orch_error *error)
+static status include_required(struct slab_offer *offers, int count, orch_error *error)
 {
     for (struct slab_offer *offer = offers; offer < offers + count; offer++) {
-        if (!is_able(offer) && !*offer->reason)
+        if (!can_hold_a_slab(offer) && !*offer->reason)
             snprintf(offer->reason, sizeof offer->reason, "It lacks the memory for %d planes.",
                      THINNEST_SLAB);
-        if (offer->forced && !is_able(offer))
+        if (offer->forced && !can_hold_a_slab(offer))
             return FAIL(error, STATUS_BAD_INPUT, "%s cannot take a slab. %s", offer->device.id,
                         offer->reason);
         if (offer->forced)
-            admit(offer, "Named by --devices.");
+            include_device(offer, "Named by --devices.");
     }
     for (int index = 0; index < count; index++) {
-        const bool opens_a_rank = index == 0 || offers[index].rank != offers[index - 1].rank;
+        const bool first_of_rank = index == 0 || offers[index].rank != offers[index - 1].rank;
         struct slab_offer *fastest =
-            opens_a_rank ? fastest_open(offers, count, offers[index].rank) : NULL;
+            first_of_rank ? fastest_undecided(offers, count, offers[index].rank) : NULL;
         if (fastest)
-            admit(fastest, "It is the first choice of its process.");
+            include_device(fastest, "It is the first choice of its process.");
     }
     return STATUS_OK;
 }
 
-static void consider(const struct slab_problem *problem, struct slab_offer *offers, int count,
-                     struct slab_offer *offer)
+static void include_if_useful(const struct slab_problem *problem, struct slab_offer *offers,
+                              int count, struct slab_offer *offer)
 {
-    const bool short_of_memory = deal(problem, offers, count) > 0;
+    const bool short_of_memory = distribute_planes(problem, offers, count) > 0;
     const double without = slabs_step_seconds(problem, offers, count);
-    admit(offer, "The case needs its memory.");
-    const bool too_thin = deal(problem, offers, count) < 0;
+    include_device(offer, "The case needs its memory.");
+    const bool too_thin = distribute_planes(problem, offers, count) < 0;
     const double saving = 1 - slabs_step_seconds(problem, offers, count) / without;
     if (short_of_memory && !too_thin)
         return;
 
     const bool worth_it =
-        !too_thin && saving >= (offer->device.capabilities.is_host ? WORTH_THE_CPU : WORTH_A_CARD);
+        !too_thin && saving >= (offer->device.capabilities.is_host ? LEAST_SAVING_OF_A_CPU
+                                                                   : LEAST_SAVING_OF_A_CARD);
     offer->planes = worth_it ? offer->planes : 0;
     if (too_thin)
         snprintf(offer->reason, sizeof offer->reason,
@@ -157,12 +162,12 @@ static status refuse_size(const struct slab_problem *problem, int left, orch_err
 status slabs_cut(const struct slab_problem *problem, struct slab_offer *offers, int count,
                  orch_error *error)
 {
-    level_like_devices(offers, count);
-    TRY(admit_the_certain(offers, count, error));
-    for (struct slab_offer *offer; (offer = fastest_open(offers, count, -1));)
-        consider(problem, offers, count, offer);
+    equalise_cpu_rates(offers, count);
+    TRY(include_required(offers, count, error));
+    for (struct slab_offer *offer; (offer = fastest_undecided(offers, count, -1));)
+        include_if_useful(problem, offers, count, offer);
 
-    const int left = deal(problem, offers, count);
+    const int left = distribute_planes(problem, offers, count);
     if (left != 0)
         return refuse_size(problem, left, error);
     for (int index = 0, first = 0; index < count; first += offers[index++].planes)
