@@ -1,8 +1,11 @@
 """The installed files, used from a prefix that has been moved."""
 
+import json
+import math
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -123,3 +126,30 @@ def test_completion(prefix, words, offered):
     completion = prefix / "share/bash-completion/completions/orchestrate"
     printed = output("bash", "-c", script, completion, prefix / "bin/orchestrate", *words)
     assert printed.splitlines() == offered
+
+
+def test_the_manuals_model_builds_and_gives_the_exact_heat(prefix):
+    commands, shown = re.findall(
+        r"```(?:sh)?\n(.*?)```", (ROOT / "docs/models.md").read_text(), re.DOTALL
+    )[:2]
+    for name in ("rod.c", "rod.cfg"):
+        shutil.copy(EXAMPLES / "library" / name, name)
+    (file,) = prefix.rglob("orchestrate.pc")
+    (libraries,) = pkg_config(prefix, "--variable=libdir")
+    printed = output("sh", "-ec", commands, PKG_CONFIG_PATH=file.parent, LD_LIBRARY_PATH=libraries)
+    assert "Validated." in printed
+    assert shown in printed
+
+    exact = 100 / 50 / math.tan(math.pi / 100) * (1 - math.sin(math.pi / 100) ** 2) ** 1000
+    report = json.loads(Path("runs/rod-002/report.json").read_text())
+    real = -math.log10(abs(report["results"]["heat"] / exact - 1))
+    assert report["noise"]["result_digits"]["heat"] == pytest.approx(min(real, 7.2247), abs=1e-3)
+    assert len(Path("rod.c").read_text().splitlines()) < 150
+
+
+@pytest.mark.parametrize(
+    "compiler", [["cc", *STRICT, "-x", "c"], ["c++", *STRICT[1:], "-x", "c++"]]
+)
+def test_each_header_stands_alone(prefix, compiler):
+    for name in ("description", "model", "results", "settings", "types"):
+        output(*compiler, "-fsyntax-only", prefix / f"include/orchestrate/{name}.h")
