@@ -63,9 +63,9 @@ def breaches_of_order(root: Path) -> Iterator[str]:
         if other not in [*FOLDERS[FOLDERS.index(own) :], "meson"]:  # what the build generates
             yield f"{name} includes {included}, from a folder above it"
         for user, folder, allowed in NARROWED:
-            if name.startswith(user) and included.startswith(folder):
-                if not included.startswith(allowed):
-                    yield f"{name} may not include {included}"
+            concerned = name.startswith(user) and included.startswith(folder)
+            if concerned and not included.startswith(allowed):
+                yield f"{name} may not include {included}"
 
 
 def cycles(root: Path) -> Iterator[str]:
