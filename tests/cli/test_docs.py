@@ -9,12 +9,9 @@ from manual import PAGES, ROOT, anchors, blocks, commands, first_missing, prose
 MOST_PAGES, MOST_WORDS, MOST_EXEMPT_COMMANDS = 20, 20_000, 8
 
 # Its commands build a program against the installed library, and have a test of their own.
-MODELS = ROOT / "docs" / "models.md"
+MODELS = ROOT / "docs/models.md"
 TEXTS = {page: page.read_text() for page in PAGES}
 COMMANDS = {page: list(commands(TEXTS[page])) for page in PAGES if page != MODELS}
-
-# Until the page on models is written, and the architecture's is rewritten with it.
-CURRENT = [page for page in PAGES if MODELS.exists() or page.stem != "architecture"]
 
 
 def each_of(pages):
@@ -82,17 +79,15 @@ def test_blocks_are_run_or_quoted(page):
             assert source and content in (ROOT / source).read_text(), content
 
 
-@each_of(CURRENT)
+@each_of(PAGES)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(TEXTS[page])):
         target = page.parent / file if file else page
-        if target == MODELS and not MODELS.exists():
-            continue
         assert target.exists(), file
         assert not anchor or anchor in anchors(target.read_text()), f"{file}#{anchor}"
 
 
-@each_of(CURRENT)
+@each_of(PAGES)
 def test_named_files_exist(page):
     paths = re.findall(r"[` ]((?:examples|scripts|tests|policies|\.ci)/[\w./-]*\w)", TEXTS[page])
     assert [path for path in paths if not (ROOT / path).exists()] == []
@@ -100,7 +95,7 @@ def test_named_files_exist(page):
 
 def test_the_sources_name_pages_that_exist():
     folders = [folder for folder in ROOT.iterdir() if (folder / "meson.build").exists()]
-    folders += [ROOT / name for name in ("examples", "scripts", "meson", ".ci")]
+    folders += [ROOT / name for name in ("examples", "include", "scripts", "meson", ".ci")]
     missing = [
         f"{file.relative_to(ROOT)}: {name.decode()}"
         for folder in folders
