@@ -1,6 +1,4 @@
 /* `orchestrate audit`: each matrix path on each device, in full single precision and in TF32. */
-#include <string.h>
-
 #include "commands/audit/checks.h"
 #include "support/json.h"
 
@@ -10,7 +8,7 @@
 #define LOST_LIMIT 0.1
 
 /* The plain momentum is a difference of numbers 10^4 times its size, even in full precision. */
-const struct check audit_checks[] = {
+const struct audit_check audit_checks[] = {
     {"lbm-moment", check_moment, 2e-3},
     {"lbm-moment-shifted", check_moment, 1e-5, .shifted = true},
     {"lbm-equilibrium", check_equilibrium, 1e-5},
@@ -24,25 +22,33 @@ const struct check audit_checks[] = {
     {NULL},
 };
 
-const char *audit_verdict(const struct check *check, enum gemm_precision precision, double error)
+static const char *const verdict_words[] = {[AUDIT_FAILED] = "failed",
+                                            [AUDIT_LOST] = "lost",
+                                            [AUDIT_DEGRADED] = "degraded",
+                                            [AUDIT_OK] = "ok"};
+
+enum audit_verdict audit_verdict(const struct audit_check *check, enum gemm_precision precision,
+                                 double error)
 {
     if (precision == GEMM_FP32)
-        return error <= check->full_limit ? "ok" : "failed";
-    return error <= TF32_LIMIT ? "ok" : error < LOST_LIMIT ? "degraded" : "lost";
+        return error <= check->full_limit ? AUDIT_OK : AUDIT_FAILED;
+    return error <= TF32_LIMIT ? AUDIT_OK : error < LOST_LIMIT ? AUDIT_DEGRADED : AUDIT_LOST;
 }
 
 struct audit {
     struct command *command;
     json_t *checks;
+    int completed; /* checks, each in both precisions */
     int failed, damaged;
     orch_error first_failure;
 };
 
-static void record(struct audit *audit, const struct workbench *bench, const struct check *check,
-                   enum gemm_precision precision, const struct evidence *evidence)
+static void record(struct audit *audit, const struct workbench *bench,
+                   const struct audit_check *check, enum gemm_precision precision,
+                   const struct evidence *evidence)
 {
     const double error = evidence_error(evidence);
-    const char *verdict = audit_verdict(check, precision, error);
+    const enum audit_verdict verdict = audit_verdict(check, precision, error);
     // clang-format off
     json_array_append_new(audit->checks, json_pack("{ss ss ss sb so ss so so}",
         "name", check->name,
@@ -50,13 +56,14 @@ static void record(struct audit *audit, const struct workbench *bench, const str
         "precision", gemm_precision_name(precision),
         "emulated", workbench_emulates(bench, precision),
         "error", json_figure(error),
-        "verdict", verdict,
+        "verdict", verdict_words[verdict],
         "value", json_figure(evidence->value),
         "expected", json_figure(evidence->expected)));
     // clang-format on
-    text_add(&audit->command->text, " %13.6e %8.1e %-8s", evidence->value, error, verdict);
+    text_add(&audit->command->text, " %13.6e %8.1e %-8s", evidence->value, error,
+             verdict_words[verdict]);
 
-    if (strcmp(verdict, "ok") == 0)
+    if (verdict == AUDIT_OK)
         return;
     if (precision == GEMM_TF32)
         audit->damaged++;
@@ -84,7 +91,7 @@ static status audit_device(struct workbench *bench, void *context, orch_error *e
     text_add(text, "  %-19s %13s %13s %8s %-8s %13s %8s\n", "check", "expected", "fp32", "error",
              "", "tf32", "error");
     bool any_change = false;
-    for (const struct check *check = audit_checks; check->name; check++) {
+    for (const struct audit_check *check = audit_checks; check->name; check++) {
         struct evidence full = {0}, reduced = {0};
         TRY(check->run(check, bench, GEMM_FP32, &full, error));
         TRY(check->run(check, bench, GEMM_TF32, &reduced, error));
@@ -92,6 +99,7 @@ static status audit_device(struct workbench *bench, void *context, orch_error *e
         record(audit, bench, check, GEMM_FP32, &full);
         record(audit, bench, check, GEMM_TF32, &reduced);
         end_line(text);
+        audit->completed++;
         any_change |= evidence_error(&reduced) > 10 * evidence_error(&full);
     }
     text_add(text, "\n");
@@ -110,8 +118,7 @@ static void conclude(const struct audit *audit, struct text *text)
         text_add(text, "Full precision FAILED in %d checks.\n", audit->failed);
     else
         text_add(text, "Full precision is sound in every check above.\n");
-    text_add(text, "TF32 does damage in %d of %zu.\n", audit->damaged,
-             json_array_size(audit->checks) / 2);
+    text_add(text, "TF32 does damage in %d of %d.\n", audit->damaged, audit->completed);
     text_add(text,
              "  ok        within %.0e, which is all that TF32 promises\n"
              "  degraded  the path magnifies TF32's errors or piles them up\n"
@@ -127,8 +134,8 @@ status command_audit(struct command *command)
         return OUT_OF_MEMORY(&command->error);
     struct inventory chosen;
     TRY(workbench_choose(command, &chosen));
-    const status result = workbench_visit_all(command, &chosen, audit_device, &audit);
-    if (json_array_size(audit.checks) > 0)
+    const status result = workbench_run_on_each(command, &chosen, audit_device, &audit);
+    if (audit.completed > 0)
         conclude(&audit, &command->text);
     if (result == STATUS_OK && audit.failed > 0)
         return FAIL(&command->error, STATUS_CHECK_FAILED, "%s", audit.first_failure.message);

@@ -112,9 +112,9 @@ status command_bench_gemm(struct command *command)
     for (int i = 0; i < chosen.count; i++)
         any_card |= !chosen.devices[i].capabilities.is_host;
     orch_error error;
-    if (any_card && workbench_visit("cpu", command->request.options.threads, measure_host,
-                                    &benchmark, &error) != STATUS_OK)
+    if (any_card && workbench_run("cpu", command->request.options.threads, measure_host, &benchmark,
+                                  &error) != STATUS_OK)
         orch_warn(&command->request.warnings, "the cards are not compared with the host: %s",
                   error.message);
-    return workbench_visit_all(command, &chosen, measure_device, &benchmark);
+    return workbench_run_on_each(command, &chosen, measure_device, &benchmark);
 }

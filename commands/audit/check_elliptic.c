@@ -17,7 +17,7 @@ struct spectrum {
     double source[MODE_COUNT], solution[MODE_COUNT]; /* amplitudes */
 };
 
-static void find_spectrum(const struct check *check, struct spectrum *spectrum)
+static void find_spectrum(const struct audit_check *check, struct spectrum *spectrum)
 {
     const int size = check->size;
     for (int mode = 0; mode < MODE_COUNT; mode++) {
@@ -52,7 +52,7 @@ struct solve {
     void *memory;
 };
 
-static status run_solve(const struct check *check, const struct elliptic_setup *setup,
+static status run_solve(const struct audit_check *check, const struct elliptic_setup *setup,
                         struct solve *solve, struct evidence *evidence, orch_error *error)
 {
     struct device *device = setup->device;
@@ -80,7 +80,7 @@ static status run_solve(const struct check *check, const struct elliptic_setup *
     return STATUS_OK;
 }
 
-status check_elliptic(const struct check *check, struct workbench *bench,
+status check_elliptic(const struct audit_check *check, struct workbench *bench,
                       enum gemm_precision precision, struct evidence *evidence, orch_error *error)
 {
     struct elliptic_setup setup = {.device = bench->device,

@@ -26,7 +26,7 @@ static double forcing(int direction, double velocity_projection, double force_pr
            (3 * (force_projection - power) + 9 * velocity_projection * force_projection);
 }
 
-status check_moment(const struct check *check, struct workbench *bench,
+status check_moment(const struct audit_check *check, struct workbench *bench,
                     enum gemm_precision precision, struct evidence *evidence, orch_error *error)
 {
     double(*populations)[CELLS] = malloc(DIRECTIONS * sizeof *populations);
@@ -83,7 +83,7 @@ static double dot(const struct projected *a, const struct projected *b, int cell
     return sum;
 }
 
-status check_equilibrium(const struct check *check, struct workbench *bench,
+status check_equilibrium(const struct audit_check *check, struct workbench *bench,
                          enum gemm_precision precision, struct evidence *evidence,
                          orch_error *error)
 {
@@ -100,7 +100,7 @@ status check_equilibrium(const struct check *check, struct workbench *bench,
     return result;
 }
 
-status check_forcing(const struct check *check, struct workbench *bench,
+status check_forcing(const struct audit_check *check, struct workbench *bench,
                      enum gemm_precision precision, struct evidence *evidence, orch_error *error)
 {
     (void)check;

@@ -101,7 +101,7 @@ static void gather_on_host(struct sphere *sphere)
                 sphere->gathered[row][j][sphere->nearest[fine]] += sphere->kernel[row][j][fine];
 }
 
-status check_stokeslet(const struct check *check, struct workbench *bench,
+status check_stokeslet(const struct audit_check *check, struct workbench *bench,
                        enum gemm_precision precision, struct evidence *evidence, orch_error *error)
 {
     (void)check;

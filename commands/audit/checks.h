@@ -7,7 +7,7 @@
 #include "commands/audit/workbench.h"
 #include "devices/fft/basis.h"
 
-/* Of a set of results. Start from zeros. */
+/* How a set of results compares with the known answers. Start from zeros. */
 struct evidence {
     double largest_difference;
     double value, expected; /* of the result that should be the largest */
@@ -28,11 +28,11 @@ static inline double evidence_error(const struct evidence *evidence)
     return evidence->largest_difference / fabs(evidence->expected);
 }
 
-struct check;
-typedef status check_function(const struct check *, struct workbench *, enum gemm_precision,
+struct audit_check;
+typedef status check_function(const struct audit_check *, struct workbench *, enum gemm_precision,
                               struct evidence *, orch_error *);
 
-struct check {
+struct audit_check {
     const char *name;
     check_function *run;
     double full_limit; /* an error above this, in full single precision, is a fault of the device */
@@ -48,9 +48,12 @@ struct check {
 check_function check_moment, check_equilibrium, check_forcing, check_elliptic, check_stokeslet;
 
 /* Ends with a NULL name. */
-extern const struct check audit_checks[];
+extern const struct audit_check audit_checks[];
 
-/* "ok", "degraded" or "lost"; in full precision, "ok" or "failed". */
-const char *audit_verdict(const struct check *check, enum gemm_precision precision, double error);
+/* Full precision is ok or has failed. TF32 is ok, degraded or lost. */
+enum audit_verdict { AUDIT_FAILED, AUDIT_LOST, AUDIT_DEGRADED, AUDIT_OK };
+
+enum audit_verdict audit_verdict(const struct audit_check *check, enum gemm_precision precision,
+                                 double error);
 
 #endif

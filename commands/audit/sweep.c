@@ -11,7 +11,7 @@ enum { SAMPLES = 3, MOST_REPEATS = 50 };
 enum moment { START, UPLOADED, MULTIPLIED, DOWNLOADED, MOMENT_COUNT };
 
 /* Matrices a, b and c lie one after another, on the host and on the device. */
-struct trial {
+struct timed_product {
     struct workbench *bench;
     enum gemm_precision precision;
     int size;
@@ -20,36 +20,37 @@ struct trial {
     struct event *events[MOMENT_COUNT];
 };
 
-static double value_at(const struct trial *trial, int matrix, int row, int column)
+static double value_at(const struct timed_product *product, int matrix, int row, int column)
 {
-    const size_t index = ((size_t)matrix * trial->size + row) * trial->size + column;
-    return trial->precision == GEMM_FP64 ? ((double *)trial->host)[index]
-                                         : ((float *)trial->host)[index];
+    const size_t index = ((size_t)matrix * product->size + row) * product->size + column;
+    return product->precision == GEMM_FP64 ? ((double *)product->host)[index]
+                                           : ((float *)product->host)[index];
 }
 
-static void fill_factors(const struct trial *trial)
+static void fill_factors(const struct timed_product *product)
 {
     uint64_t state = 1;
-    for (size_t i = 0; i < 2 * (size_t)trial->size * trial->size; i++) {
+    for (size_t i = 0; i < 2 * (size_t)product->size * product->size; i++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
         const double value = (double)(state >> 11) * 0x1p-52 - 1;
-        if (trial->precision == GEMM_FP64)
-            ((double *)trial->host)[i] = value;
+        if (product->precision == GEMM_FP64)
+            ((double *)product->host)[i] = value;
         else
-            ((float *)trial->host)[i] = (float)value;
+            ((float *)product->host)[i] = (float)value;
     }
 }
 
 /* From a sample of entries in every row and column. */
-static double measure_error(const struct trial *trial)
+static double measure_error(const struct timed_product *product)
 {
     long double differences = 0, squares = 0;
-    for (int row = 0; row < trial->size; row++)
-        for (int column = row % 16; column < trial->size; column += 16) {
+    for (int row = 0; row < product->size; row++)
+        for (int column = row % 16; column < product->size; column += 16) {
             long double exact = 0;
-            for (int k = 0; k < trial->size; k++)
-                exact += (long double)value_at(trial, 0, row, k) * value_at(trial, 1, k, column);
-            const long double difference = value_at(trial, 2, row, column) - exact;
+            for (int k = 0; k < product->size; k++)
+                exact +=
+                    (long double)value_at(product, 0, row, k) * value_at(product, 1, k, column);
+            const long double difference = value_at(product, 2, row, column) - exact;
             differences += difference * difference;
             squares += exact * exact;
         }
@@ -57,16 +58,16 @@ static double measure_error(const struct trial *trial)
 }
 
 /* Uploads, multiplies `repeats` times and downloads, and keeps the best times so far. */
-static status take_sample(const struct trial *trial, int repeats, double best[PLACEMENT_COUNT],
-                          orch_error *error)
+static status take_sample(const struct timed_product *product, int repeats,
+                          double best[PLACEMENT_COUNT], orch_error *error)
 {
-    struct device *device = trial->bench->device;
-    struct stream *stream = trial->bench->stream;
+    struct device *device = product->bench->device;
+    struct stream *stream = product->bench->stream;
     const struct device_ops *ops = device->ops;
-    char *memory = trial->memory, *host = trial->host;
-    const size_t bytes = trial->bytes;
-    const int size = trial->size;
-    const struct gemm_call call = {trial->precision,
+    char *memory = product->memory, *host = product->host;
+    const size_t bytes = product->bytes;
+    const int size = product->size;
+    const struct gemm_call call = {product->precision,
                                    size,
                                    size,
                                    size,
@@ -75,74 +76,76 @@ static status take_sample(const struct trial *trial, int repeats, double best[PL
                                    .b = {memory + bytes, size},
                                    .c = {memory + 2 * bytes, size}};
 
-    TRY(ops->record(device, stream, trial->events[START], error));
+    TRY(ops->record(device, stream, product->events[START], error));
     TRY(ops->copy(device, stream, COPY_TO_DEVICE, memory, host, 2 * bytes, error));
-    TRY(ops->record(device, stream, trial->events[UPLOADED], error));
+    TRY(ops->record(device, stream, product->events[UPLOADED], error));
     for (int repeat = 0; repeat < repeats; repeat++)
-        TRY(ops->gemm->multiply(trial->bench->gemm, &call, error));
-    TRY(ops->record(device, stream, trial->events[MULTIPLIED], error));
+        TRY(ops->gemm->multiply(product->bench->gemm, &call, error));
+    TRY(ops->record(device, stream, product->events[MULTIPLIED], error));
     TRY(ops->copy(device, stream, COPY_TO_HOST, host + 2 * bytes, memory + 2 * bytes, bytes,
                   error));
-    TRY(ops->record(device, stream, trial->events[DOWNLOADED], error));
-    TRY(ops->wait_event(device, trial->events[DOWNLOADED], error));
+    TRY(ops->record(device, stream, product->events[DOWNLOADED], error));
+    TRY(ops->wait_event(device, product->events[DOWNLOADED], error));
 
     double products = 0, all = 0;
-    TRY(ops->elapsed(device, trial->events[UPLOADED], trial->events[MULTIPLIED], &products, error));
-    TRY(ops->elapsed(device, trial->events[START], trial->events[DOWNLOADED], &all, error));
+    TRY(ops->elapsed(device, product->events[UPLOADED], product->events[MULTIPLIED], &products,
+                     error));
+    TRY(ops->elapsed(device, product->events[START], product->events[DOWNLOADED], &all, error));
     best[RESIDENT] = fmin(best[RESIDENT], products / repeats);
     best[WITH_COPIES] = fmin(best[WITH_COPIES], all - products + products / repeats);
     return STATUS_OK;
 }
 
 /* The first sample, of one product, pays for loading kernels. Gives the wall time of one. */
-static status time_size(const struct trial *trial, double best[PLACEMENT_COUNT], double *wall,
-                        orch_error *error)
+static status time_size(const struct timed_product *product, double best[PLACEMENT_COUNT],
+                        double *wall, orch_error *error)
 {
     best[RESIDENT] = best[WITH_COPIES] = *wall = INFINITY;
-    fill_factors(trial);
+    fill_factors(product);
     for (int sample = 0; sample < SAMPLES - (*wall > last_size_seconds); sample++) {
         const int repeats = (int)fmax(1, fmin(sample_seconds / *wall, MOST_REPEATS));
         const double start = wall_seconds();
-        TRY(take_sample(trial, repeats, best, error));
+        TRY(take_sample(product, repeats, best, error));
         *wall = fmin(*wall, (wall_seconds() - start) / repeats);
     }
     return STATUS_OK;
 }
 
-static void release_matrices(struct trial *trial)
+static void release_matrices(struct timed_product *product)
 {
-    struct device *device = trial->bench->device;
-    device->ops->release(device, trial->memory);
-    device->ops->release_pinned(device, trial->host);
-    trial->memory = trial->host = NULL;
+    struct device *device = product->bench->device;
+    device->ops->release(device, product->memory);
+    device->ops->release_pinned(device, product->host);
+    product->memory = product->host = NULL;
 }
 
-static status add_size(struct trial *trial, struct sweep *sweep, double *wall, orch_error *error)
+static status add_size(struct timed_product *product, struct sweep *sweep, double *wall,
+                       orch_error *error)
 {
-    struct device *device = trial->bench->device;
-    release_matrices(trial);
-    trial->size = sweep_size(sweep->count);
-    trial->bytes = (size_t)trial->size * trial->size * gemm_value_bytes(trial->precision);
-    TRY(device->ops->allocate(device, 3 * trial->bytes, &trial->memory, error));
-    TRY(device->ops->allocate_pinned(device, 3 * trial->bytes, &trial->host, error));
-    TRY(time_size(trial, sweep->seconds[sweep->count], wall, error));
-    if (trial->size == ERROR_SIZE)
-        sweep->error = measure_error(trial);
+    struct device *device = product->bench->device;
+    release_matrices(product);
+    product->size = sweep_size(sweep->count);
+    product->bytes = (size_t)product->size * product->size * gemm_value_bytes(product->precision);
+    TRY(device->ops->allocate(device, 3 * product->bytes, &product->memory, error));
+    TRY(device->ops->allocate_pinned(device, 3 * product->bytes, &product->host, error));
+    TRY(time_size(product, sweep->seconds[sweep->count], wall, error));
+    if (product->size == ERROR_SIZE)
+        sweep->error = measure_error(product);
     sweep->count++;
     return STATUS_OK;
 }
 
-static status run_sweep(struct trial *trial, struct sweep *sweep, orch_error *error)
+static status run_sweep(struct timed_product *product, struct sweep *sweep, orch_error *error)
 {
-    struct device *device = trial->bench->device;
+    struct device *device = product->bench->device;
     for (int moment = 0; moment < MOMENT_COUNT; moment++)
-        TRY(device->ops->create_event(device, &trial->events[moment], error));
+        TRY(device->ops->create_event(device, &product->events[moment], error));
     double wall = 0;
     while (sweep_size(sweep->count) <= ERROR_SIZE)
-        TRY(add_size(trial, sweep, &wall, error));
+        TRY(add_size(product, sweep, &wall, error));
     status result = STATUS_OK;
     while (result == STATUS_OK && sweep->count < MOST_SIZES && wall < last_size_seconds)
-        result = add_size(trial, sweep, &wall, error);
+        result = add_size(product, sweep, &wall, error);
     return result == STATUS_BAD_INPUT ? STATUS_OK : result; /* memory ran out, so sizes end */
 }
 
@@ -150,11 +153,11 @@ status sweep_measure(struct workbench *bench, enum gemm_precision precision, str
                      orch_error *error)
 {
     *sweep = (struct sweep){.emulated = workbench_emulates(bench, precision)};
-    struct trial trial = {.bench = bench, .precision = precision};
-    const status result = run_sweep(&trial, sweep, error);
-    release_matrices(&trial);
+    struct timed_product product = {.bench = bench, .precision = precision};
+    const status result = run_sweep(&product, sweep, error);
+    release_matrices(&product);
     for (int moment = 0; moment < MOMENT_COUNT; moment++)
-        bench->device->ops->destroy_event(bench->device, trial.events[moment]);
+        bench->device->ops->destroy_event(bench->device, product.events[moment]);
     return result;
 }
 

@@ -8,7 +8,7 @@
 #include "support/common.h"
 #include "support/json.h"
 
-struct visit {
+struct device_job {
     const char *id;
     int threads;
     workbench_job *job;
@@ -17,23 +17,23 @@ struct visit {
     status result;
 };
 
-static status open_and_work(struct workbench *bench, const struct visit *visit)
+static status open_and_work(struct workbench *bench, const struct device_job *task)
 {
-    orch_error *error = visit->error;
-    TRY(device_open(visit->id, &(struct device_options){.threads = visit->threads}, &bench->device,
+    orch_error *error = task->error;
+    TRY(device_open(task->id, &(struct device_options){.threads = task->threads}, &bench->device,
                     error));
     struct device *device = bench->device;
     TRY(device->ops->adopt_thread(device, error));
     TRY(device->ops->create_stream(device, &bench->stream, error));
     TRY(device->ops->gemm->open(device, bench->stream, &bench->gemm, error));
-    return visit->job(bench, visit->context, error);
+    return task->job(bench, task->context, error);
 }
 
-static void *run_visit(void *argument)
+static void *run_job(void *argument)
 {
-    struct visit *visit = argument;
+    struct device_job *task = argument;
     struct workbench bench = {0};
-    visit->result = open_and_work(&bench, visit);
+    task->result = open_and_work(&bench, task);
     if (bench.device) {
         bench.device->ops->gemm->close(bench.gemm);
         bench.device->ops->destroy_stream(bench.device, bench.stream);
@@ -42,16 +42,16 @@ static void *run_visit(void *argument)
     return NULL;
 }
 
-status workbench_visit(const char *id, int threads, workbench_job *job, void *context,
-                       orch_error *error)
+status workbench_run(const char *id, int threads, workbench_job *job, void *context,
+                     orch_error *error)
 {
-    struct visit visit = {id, threads, job, context, error, STATUS_OK};
+    struct device_job task = {id, threads, job, context, error, STATUS_OK};
     pthread_t thread;
-    const int failure = pthread_create(&thread, NULL, run_visit, &visit);
+    const int failure = pthread_create(&thread, NULL, run_job, &task);
     if (failure)
         return FAIL(error, STATUS_SYSTEM_FAILED, "cannot start a thread: %s", strerror(failure));
     pthread_join(thread, NULL);
-    return visit.result;
+    return task.result;
 }
 
 static void record_environment(struct command *command)
@@ -103,15 +103,15 @@ status workbench_choose(struct command *command, struct inventory *chosen)
     return chosen->count ? STATUS_OK : FAIL(error, STATUS_BAD_INPUT, "--devices names no device");
 }
 
-status workbench_visit_all(struct command *command, const struct inventory *chosen,
-                           workbench_job *job, void *context)
+status workbench_run_on_each(struct command *command, const struct inventory *chosen,
+                             workbench_job *job, void *context)
 {
     status first_failure = STATUS_OK;
     for (int i = 0; i < chosen->count; i++) {
         orch_error error;
         const char *id = chosen->devices[i].id;
         const status result =
-            workbench_visit(id, command->request.options.threads, job, context, &error);
+            workbench_run(id, command->request.options.threads, job, context, &error);
         if (result != STATUS_OK)
             orch_warn(&command->request.warnings, "%s was not measured in full: %s", id,
                       error.message);

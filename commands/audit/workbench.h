@@ -16,17 +16,17 @@ typedef status workbench_job(struct workbench *, void *context, orch_error *);
 
 /* Does the job on one device, by its id. It runs on a thread of its own, so that binding to the
  * device's cores does not outlast it. */
-status workbench_visit(const char *id, int threads, workbench_job *job, void *context,
-                       orch_error *error);
+status workbench_run(const char *id, int threads, workbench_job *job, void *context,
+                     orch_error *error);
 
 /* The devices that --devices names, or else the usable ones. Refuses options that cannot apply, and
  * records in the report the environment variables that sway cuBLAS. */
 status workbench_choose(struct command *command, struct inventory *chosen);
 
-/* Visits each in turn. A device that fails does not keep the others from theirs: the first failure
- * is returned at the end. */
-status workbench_visit_all(struct command *command, const struct inventory *chosen,
-                           workbench_job *job, void *context);
+/* Does the job on each in turn. A device that fails does not keep the others from theirs: the first
+ * failure is returned at the end. */
+status workbench_run_on_each(struct command *command, const struct inventory *chosen,
+                             workbench_job *job, void *context);
 
 static inline bool workbench_emulates(const struct workbench *bench, enum gemm_precision precision)
 {

@@ -15,13 +15,14 @@ static const size_t sizes[] = {4UL * KIB, 16UL * KIB, 64UL * KIB, 256UL * KIB, 5
                                1UL * MIB, 4UL * MIB,  16UL * MIB, 64UL * MIB,  256UL * MIB};
 static const double sampling_seconds = 0.1;
 
-struct bench {
+struct link_bench {
     struct command *command;
     enum link_transport only; /* LINK_AUTO for all */
     int count;
     struct device_description descriptions[MAX_CARDS + 2];
     struct device *devices[MAX_CARDS + 2];
     json_t *rows;
+    int transports_tried;
     orch_error failure; /* the first; "" if none */
 };
 
@@ -34,7 +35,7 @@ struct pairing {
     struct exchange exchange;
 };
 
-static status read_overrides(struct bench *bench, orch_error *error)
+static status read_overrides(struct link_bench *bench, orch_error *error)
 {
     static const char key[] = "link.transport=";
     const orch_options *options = &bench->command->request.options;
@@ -49,8 +50,8 @@ static status read_overrides(struct bench *bench, orch_error *error)
     return STATUS_OK;
 }
 
-static status add_named(struct bench *bench, const struct inventory *inventory, const char *names,
-                        orch_error *error)
+static status add_named(struct link_bench *bench, const struct inventory *inventory,
+                        const char *names, orch_error *error)
 {
     for (bool more = true; more;) {
         const size_t length = strcspn(names, ",");
@@ -66,7 +67,7 @@ static status add_named(struct bench *bench, const struct inventory *inventory, 
 }
 
 /* Without --devices: the CPU and every usable card, or else the CPU's halves. */
-static status choose_devices(struct bench *bench, orch_error *error)
+static status choose_devices(struct link_bench *bench, orch_error *error)
 {
     struct command *command = bench->command;
     struct inventory inventory;
@@ -106,8 +107,8 @@ static status median_seconds(struct pairing *pairing, int way, int legs, size_t 
     return STATUS_OK;
 }
 
-static json_t *add_row(struct bench *bench, const struct pairing *pairing, int way, size_t bytes,
-                       double round_trip_us, double gbs)
+static json_t *add_row(struct link_bench *bench, const struct pairing *pairing, int way,
+                       size_t bytes, double round_trip_us, double gbs)
 {
     json_t *row =
         json_pack("{s:s, s:s, s:s, s:I, s:o, s:o, s:b}", "from", pairing->devices[way]->id, "to",
@@ -118,7 +119,7 @@ static json_t *add_row(struct bench *bench, const struct pairing *pairing, int w
 }
 
 /* The test patterns serve as the warm-up too. */
-static status measure_size(struct bench *bench, struct pairing *pairing, size_t bytes,
+static status measure_size(struct link_bench *bench, struct pairing *pairing, size_t bytes,
                            orch_error *error)
 {
     double gbs[2], round_trip = 0;
@@ -137,7 +138,7 @@ static status measure_size(struct bench *bench, struct pairing *pairing, size_t 
     return STATUS_OK;
 }
 
-static status measure_sizes(struct bench *bench, struct pairing *pairing, size_t *bytes,
+static status measure_sizes(struct link_bench *bench, struct pairing *pairing, size_t *bytes,
                             orch_error *error)
 {
     struct device *const *devices = pairing->devices;
@@ -155,7 +156,7 @@ static status measure_sizes(struct bench *bench, struct pairing *pairing, size_t
 }
 
 /* A transport that fails gets a row that says why, and the others are still measured. */
-static status measure_transport(struct bench *bench, struct pairing pairing, orch_error *error)
+static status measure_transport(struct link_bench *bench, struct pairing pairing, orch_error *error)
 {
     struct text *text = &bench->command->text;
     text_add(text, "%s%s to %s, %s\n", text->length ? "\n" : "", pairing.devices[0]->id,
@@ -166,6 +167,7 @@ static status measure_transport(struct bench *bench, struct pairing pairing, orc
         return STATUS_OK;
     }
 
+    bench->transports_tried++;
     size_t bytes = sizes[0];
     const status result = measure_sizes(bench, &pairing, &bytes, error);
     link_close(pairing.links[0]);
@@ -183,7 +185,7 @@ static status measure_transport(struct bench *bench, struct pairing pairing, orc
 }
 
 /* A quarter of the free memory leaves room for the links, and for a device paired with itself. */
-static size_t largest_size(struct bench *bench, int first, int second)
+static size_t largest_size(struct link_bench *bench, int first, int second)
 {
     const size_t room = MIN(bench->descriptions[first].memory_free_bytes,
                             bench->descriptions[second].memory_free_bytes) /
@@ -199,7 +201,7 @@ static size_t largest_size(struct bench *bench, int first, int second)
     return sizes[index];
 }
 
-static status measure_pair(struct bench *bench, int first, int second, orch_error *error)
+static status measure_pair(struct link_bench *bench, int first, int second, orch_error *error)
 {
     struct pairing pairing = {.devices = {bench->devices[first], bench->devices[second]}};
     for (int transport = LINK_HOST; transport > LINK_AUTO; transport--) {
@@ -214,7 +216,7 @@ static status measure_pair(struct bench *bench, int first, int second, orch_erro
     return STATUS_OK;
 }
 
-static status measure_all(struct bench *bench, orch_error *error)
+static status measure_all(struct link_bench *bench, orch_error *error)
 {
     TRY(read_overrides(bench, error));
     TRY(choose_devices(bench, error));
@@ -230,7 +232,7 @@ static status measure_all(struct bench *bench, orch_error *error)
 
     if (*bench->failure.message)
         return FAIL(error, STATUS_SYSTEM_FAILED, "%s", bench->failure.message);
-    if (json_array_size(bench->rows) == 0)
+    if (bench->transports_tried == 0)
         return FAIL(error, STATUS_BAD_INPUT,
                     "the %s transport joins only cards: name two, or one alone, with --devices",
                     link_transport_name(bench->only));
@@ -239,7 +241,7 @@ static status measure_all(struct bench *bench, orch_error *error)
 
 status command_bench_link(struct command *command)
 {
-    struct bench bench = {.command = command, .rows = json_array()};
+    struct link_bench bench = {.command = command, .rows = json_array()};
     if (json_object_set_new(command->json, "links", bench.rows) != 0)
         return OUT_OF_MEMORY(&command->error);
     orch_error error;

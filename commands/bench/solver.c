@@ -10,10 +10,11 @@
 
 static const double usable_memory = 0.8;
 
-struct bench {
+struct solver_bench {
     struct run_case run_case;
     const struct flow_case *flow_case;
     bool tiers[TIER_COUNT];
+    json_t *rows;
 };
 
 struct figure {
@@ -52,10 +53,11 @@ static void show(struct command *command, json_t *row, const char *key, struct f
 }
 
 /* `f64` is NULL unless that tier ran in the same rounds. */
-static void show_tier(struct command *command, const struct problem *problem,
+static void show_tier(struct command *command, const struct solver_bench *bench,
                       const struct machine_device *device, orch_tier tier,
                       const struct tier_rounds *rounds, const struct tier_rounds *f64)
 {
+    const struct problem *problem = &bench->flow_case->problem;
     const double cells = (double)grid_cells(&problem->grid);
     const double moved =
         problem->solver->step_work(problem, tier).values_moved * (double)tier_packed_bytes(tier);
@@ -63,7 +65,7 @@ static void show_tier(struct command *command, const struct problem *problem,
                             json_text(device->name), "threads", device->threads, "tier",
                             tier_name(tier), "bytes_moved_per_cell", moved, "memory_per_cell",
                             rounds_solver_bytes(problem, tier, &device->capabilities) / cells);
-    json_array_append_new(json_object_get(command->json, "rates"), row);
+    json_array_append_new(bench->rows, row);
 
     double gbs[ROUNDS];
     for (int round = 0; round < ROUNDS; round++)
@@ -118,7 +120,7 @@ static bool take_tiers(const struct machine_device *device, bool waiting[TIER_CO
     return taken > 0;
 }
 
-static status bench_device(struct command *command, const struct bench *bench,
+static status bench_device(struct command *command, const struct solver_bench *bench,
                            const struct machine_device *device)
 {
     const struct problem *problem = &bench->flow_case->problem;
@@ -141,7 +143,7 @@ static status bench_device(struct command *command, const struct bench *bench,
         TRY(solver_rounds(&request, rounds, &command->error));
         for (orch_tier tier = 0; tier < TIER_COUNT; tier++)
             if (request.tiers[tier])
-                show_tier(command, problem, device, tier, &rounds[tier],
+                show_tier(command, bench, device, tier, &rounds[tier],
                           request.tiers[TIER_F64] ? &rounds[TIER_F64] : NULL);
     }
     return any ? STATUS_OK : FAIL(&command->error, STATUS_BAD_INPUT, "%s", why.message);
@@ -163,12 +165,12 @@ static const struct machine_device *best_device(const struct machine *machine)
 static status bench_machine(struct command *command, const struct machine *machine,
                             const void *context)
 {
-    const struct bench *bench = context;
+    const struct solver_bench *bench = context;
     const struct problem *problem = &bench->flow_case->problem;
     const json_int_t cells = grid_cells(&problem->grid);
     json_object_update_new(command->json,
-                           json_pack("{s:s, s:I, s:i, s:[]}", "solver", problem->solver->name,
-                                     "cells", cells, "rounds", ROUNDS, "rates"));
+                           json_pack("{s:s, s:I, s:i, s:O}", "solver", problem->solver->name,
+                                     "cells", cells, "rounds", ROUNDS, "rates", bench->rows));
     text_add(&command->text,
              "%s: %s, %lld cells. Medians of %d alternating runs, with their spread.\n",
              bench->run_case.name, problem->solver->name, (long long)cells, ROUNDS);
@@ -209,14 +211,17 @@ static status read_options(const orch_options *options, bool tiers[TIER_COUNT], 
 status command_bench_solver(struct command *command)
 {
     const orch_options *options = &command->request.options;
-    struct bench bench = {0};
+    struct solver_bench bench = {0};
     TRY(read_options(options, bench.tiers, &command->error));
     status result = read_flow_case(
         (struct case_source){command->request.case_path, NULL, options->overrides,
                              options->override_count},
         &bench.run_case, &bench.flow_case, &command->request.warnings, &command->error);
+    if (result == STATUS_OK && !(bench.rows = json_array()))
+        result = OUT_OF_MEMORY(&command->error);
     if (result == STATUS_OK)
         result = hardware_show(command, AS_OPTIONS_SAY, bench_machine, &bench);
+    json_decref(bench.rows);
     case_free(&bench.run_case);
     return result;
 }

@@ -135,26 +135,26 @@ static status find_kernels(struct fvm *self, orch_error *error)
     return layers_find_kernels(&self->queue, &self->kernels.layers, error);
 }
 
-static void warn_of_matmul(const struct solver_setup *lane, const struct elliptic_setup *elliptic)
+static void warn_of_matmul(const struct solver_setup *solver, const struct elliptic_setup *elliptic)
 {
-    if (!lane->problem->fvm.tf32 || !lane->first_lane)
+    if (!solver->problem->fvm.tf32 || !solver->first_lane)
         return;
     if (!elliptic->tf32)
-        orch_warn(lane->warnings,
+        orch_warn(solver->warnings,
                   "fvm.matmul = \"tf32\" has no effect in %s: TF32 replaces only single-precision "
                   "products, which the tiers f32 and df64 make",
-                  tier_name(lane->tier));
-    else if (lane->problem->fvm.transform != FVM_DENSE)
-        orch_warn(lane->warnings,
+                  tier_name(solver->tier));
+    else if (solver->problem->fvm.transform != FVM_DENSE)
+        orch_warn(solver->warnings,
                   "fvm.matmul = \"tf32\" needs matrix products, so the first lane uses "
                   "the dense transform");
 }
 
 static status prepare_elliptic(struct fvm *self, orch_error *error)
 {
-    const struct solver_setup *lane = &self->base.setup;
-    const struct elliptic_bytes bytes =
-        elliptic_bytes(&self->scheme, lane->tier, &lane->device->capabilities, lane->first_lane);
+    const struct solver_setup *solver = &self->base.setup;
+    const struct elliptic_bytes bytes = elliptic_bytes(
+        &self->scheme, solver->tier, &solver->device->capabilities, solver->first_lane);
     void *workspace = NULL;
     TRY(queue_allocate(&self->queue, bytes.workspace, &workspace, error));
     self->base.portable_bits = true;
@@ -162,12 +162,12 @@ static status prepare_elliptic(struct fvm *self, orch_error *error)
         if (!needs_elliptic(&self->scheme, quantity))
             continue;
         struct elliptic_setup setup =
-            scheme_elliptic(&self->scheme, quantity, lane->tier, lane->first_lane);
-        setup.device = lane->device;
-        setup.stream = lane->stream;
+            scheme_elliptic(&self->scheme, quantity, solver->tier, solver->first_lane);
+        setup.device = solver->device;
+        setup.stream = solver->stream;
         setup.workspace = workspace;
-        setup.warnings = lane->warnings;
-        warn_of_matmul(lane, &setup);
+        setup.warnings = solver->warnings;
+        warn_of_matmul(solver, &setup);
         TRY(elliptic_create(&setup, &self->elliptic[quantity], error));
         self->base.portable_bits &= elliptic_transform(self->elliptic[quantity]) == FVM_PORTABLE;
     }
@@ -193,7 +193,7 @@ static void fvm_destroy(struct solver *solver)
     for (int quantity = 0; quantity < QUANTITIES; quantity++)
         elliptic_destroy(self->elliptic[quantity]);
     queue_release(&self->queue);
-    replay_release(&self->replay, self->queue.device);
+    graphs_release(&self->graphs, self->queue.device);
     free(self->loads.sites);
     load_terms_release(solver);
     free(self);

@@ -164,7 +164,7 @@ static void lay_fluid_face(const struct body_builder *builder, const int cell[3]
                            double *drag, double *motion)
 {
     const struct scheme *scheme = &builder->fvm->scheme;
-    struct loads *loads = &builder->fvm->loads;
+    struct load_sites *loads = &builder->fvm->loads;
     const int component = builder->component, first = *next_link;
     double pull = 0;
     for (int way = 0; way < 2 * scheme->dimensions; way++) {

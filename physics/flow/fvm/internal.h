@@ -14,7 +14,7 @@ struct imposed {
     const void *profile; /* times `amount`; NULL if the velocity is uniform */
 };
 
-struct loads {
+struct load_sites {
     int count;
     struct link_site *sites; /* on the host, until they are placed */
     const struct kernel *form_terms, *find_least_stable;
@@ -34,9 +34,9 @@ struct fvm {
 
     struct imposed imposed[3][2][3];       /* by axis, side and component */
     struct elliptic *elliptic[QUANTITIES]; /* NULL where a quantity needs none */
-    struct loads loads;
+    struct load_sites loads;
     struct view_arguments view;
-    struct replay replay;
+    struct step_graphs graphs;
 
     struct {
         const struct kernel *predict, *accumulate, *form_source, *correct, *update_pressure;

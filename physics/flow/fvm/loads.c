@@ -18,7 +18,7 @@ static void describe(const void *sites, int link, void *item)
 status fvm_place_loads(struct fvm *self, orch_error *error)
 {
     struct device *device = self->queue.device;
-    struct loads *loads = &self->loads;
+    struct load_sites *loads = &self->loads;
     if (!self->scheme.problem->geometry)
         return STATUS_OK;
     TRY(device->ops->find_kernel(device, &fvm_load_module, TIER_F64, "form_terms",

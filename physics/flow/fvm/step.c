@@ -159,8 +159,8 @@ status fvm_advance(struct solver *solver, int64_t steps, orch_error *error)
     static const struct stepping stepping = {take_step, .period = 1, .lengths = {1}};
     struct fvm *self = fvm_of(solver);
     self->ghosts_are_set &= steps <= 0;
-    self->replay.disabled |= elliptic_transform(self->elliptic[PRESSURE]) == FVM_DENSE;
-    return replay_advance(&self->replay, &stepping, solver, steps, error);
+    self->graphs.disabled |= elliptic_transform(self->elliptic[PRESSURE]) == FVM_DENSE;
+    return graphs_advance(&self->graphs, &stepping, solver, steps, error);
 }
 
 /* A stage of no length. The first pass may have to turn the whole flow, so a second clears up its

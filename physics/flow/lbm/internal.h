@@ -39,7 +39,7 @@ struct lbm {
     const struct kernel *kernels[LBM_KERNELS];
     struct outlet outlets[6];
     int outlet_count;
-    struct replay replay;
+    struct step_graphs graphs;
 
     struct plane_start *planes;
     bool *linked; /* for each plane, whether this step has applied its links */
@@ -130,7 +130,7 @@ status lbm_pack_halo(struct solver *, int side, void *buffer, orch_error *);
 status lbm_unpack_halo(struct solver *, int side, const void *buffer, orch_error *);
 
 /* loads.c */
-status lbm_place_loads(struct lbm *, const struct link_survey *, orch_error *);
+status lbm_place_loads(struct lbm *, const struct link_lists *, orch_error *);
 status lbm_export_loads(struct solver *, int first, int count, double *terms, orch_error *);
 
 #endif

@@ -68,7 +68,7 @@ static status place_list(struct lbm *lbm, const struct list *list, size_t item_b
 }
 
 /* Moves the lists to the device, and takes from them what the host needs. */
-static status adopt_lists(struct lbm *lbm, struct link_survey *lists, orch_error *error)
+static status adopt_lists(struct lbm *lbm, struct link_lists *lists, orch_error *error)
 {
     const size_t blend_bytes = BLEND_VALUES * tier_bytes(lbm->base.setup.tier);
     TRY(place(lbm, lists->flags, (size_t)lbm->layout.length, &lbm->memory.flags, error));
@@ -89,7 +89,7 @@ static status adopt_lists(struct lbm *lbm, struct link_survey *lists, orch_error
 static status place_links(struct lbm *lbm, orch_error *error)
 {
     const struct solver_setup *setup = &lbm->base.setup;
-    struct link_survey lists;
+    struct link_lists lists;
     status result = lbm_list_links(setup->problem, &setup->box, setup->tier, &lists, error);
     if (result == STATUS_OK)
         result = adopt_lists(lbm, &lists, error);
@@ -159,7 +159,7 @@ static void destroy(struct solver *solver)
     struct device *device = solver->setup.device;
     orch_error ignored; /* queued work may use the memory; a failure is the device's to report */
     (void)device->ops->wait_stream(device, solver->setup.stream, &ignored);
-    replay_release(&lbm->replay, device);
+    graphs_release(&lbm->graphs, device);
 
     void *const arrays[] = {
         lbm->memory.lattice,       lbm->memory.flags,         lbm->memory.force[0],

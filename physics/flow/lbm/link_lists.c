@@ -11,7 +11,7 @@
 struct link_builder {
     struct site site;
     orch_tier tier;
-    struct link_survey *lists;
+    struct link_lists *lists;
     bool out_of_memory;
     int rule_counts[MAX_DIRECTIONS];
     int64_t open_run[LINK_LISTS]; /* in this row, or -1 */
@@ -81,7 +81,7 @@ static int find_rule(struct link_builder *builder, int direction, const struct l
 static bool continues_run(const struct link_builder *builder, enum link_list list,
                           const struct lbm_link *link, int64_t cell)
 {
-    const struct link_survey *lists = builder->lists;
+    const struct link_lists *lists = builder->lists;
     const int64_t open = builder->open_run[list];
     if (open < 0)
         return false;
@@ -98,7 +98,7 @@ static bool continues_run(const struct link_builder *builder, enum link_list lis
 static void join_run(struct link_builder *builder, enum link_list list, const struct lbm_link *link,
                      int64_t cell)
 {
-    struct link_survey *lists = builder->lists;
+    struct link_lists *lists = builder->lists;
     const int64_t links = lists->links[list].count;
     if (!continues_run(builder, list, link, cell)) {
         struct link_run *run = append(builder, &lists->runs, sizeof *run);
@@ -115,7 +115,7 @@ static void join_run(struct link_builder *builder, enum link_list list, const st
 
 static void add_link(struct link_builder *builder, int direction, const struct lbm_link *link)
 {
-    struct link_survey *lists = builder->lists;
+    struct link_lists *lists = builder->lists;
     const enum link_list list = link->weight != 0 || link->push != 0 ? BLENDS : COPIES;
     uint64_t *word = append(builder, &lists->links[list], sizeof *word);
     void *values = list == BLENDS ? append(builder, &lists->blend_values,
@@ -187,7 +187,7 @@ static int plane_count(const struct link_builder *builder)
 static status list_planes(struct link_builder *builder, int first, int end, orch_error *error)
 {
     const struct layout *layout = &builder->site.layout;
-    struct link_survey *lists = builder->lists;
+    struct link_lists *lists = builder->lists;
     for (int plane = first; plane < end && !builder->out_of_memory; plane++) {
         if (layout->dimensions == 2)
             list_row(builder, plane, 0);
@@ -204,7 +204,7 @@ static status list_planes(struct link_builder *builder, int first, int end, orch
  * links and number their rules from zero. */
 struct link_part {
     struct link_builder builder;
-    struct link_survey lists;
+    struct link_lists lists;
     int first, end;
 };
 
@@ -252,7 +252,7 @@ static void renumber_rules(struct link_builder *whole, struct link_part *part)
 /* Parts that join in their order give the very lists that one thread makes. */
 static status join_part(struct link_builder *whole, struct link_part *part, orch_error *error)
 {
-    struct link_survey *all = whole->lists, *own = &part->lists;
+    struct link_lists *all = whole->lists, *own = &part->lists;
     renumber_rules(whole, part);
     struct link_run *runs = own->runs.items;
     for (int64_t run = 0; run < own->runs.count; run++)
@@ -299,7 +299,7 @@ static status list_in_parts(struct link_builder *whole, int count, double cost, 
 static status list_box(struct link_builder *builder, orch_error *error)
 {
     const struct layout *layout = &builder->site.layout;
-    struct link_survey *lists = builder->lists;
+    struct link_lists *lists = builder->lists;
     const int planes = plane_count(builder);
     lists->flags = malloc((size_t)layout->length);
     lists->planes = calloc((size_t)planes + 1, sizeof *lists->planes);
@@ -338,7 +338,7 @@ static status list_with_bodies(struct link_builder *builder, orch_error *error)
 }
 
 status lbm_list_links(const struct problem *problem, const orch_box *box, orch_tier tier,
-                      struct link_survey *lists, orch_error *error)
+                      struct link_lists *lists, orch_error *error)
 {
     memset(lists, 0, sizeof *lists);
     struct link_builder builder = {.site.problem = problem,
@@ -352,7 +352,7 @@ status lbm_list_links(const struct problem *problem, const orch_box *box, orch_t
     return problem->geometry ? list_with_bodies(&builder, error) : list_box(&builder, error);
 }
 
-void lbm_free_links(struct link_survey *lists)
+void lbm_free_links(struct link_lists *lists)
 {
     free(lists->flags);
     free(lists->links[COPIES].items);

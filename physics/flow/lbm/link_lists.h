@@ -26,7 +26,7 @@ struct plane_start {
 };
 
 /* Links are in the order of their cells. */
-struct link_survey {
+struct link_lists {
     int64_t fluid_cells;
     uint8_t *flags;                       /* one array of the layout */
     struct link_rule rules[2][MAX_RULES]; /* for the step that leads to each parity */
@@ -38,8 +38,8 @@ struct link_survey {
 
 /* The caller frees the lists, after a failure too. */
 status lbm_list_links(const struct problem *problem, const orch_box *box, orch_tier tier,
-                      struct link_survey *lists, orch_error *error);
+                      struct link_lists *lists, orch_error *error);
 
-void lbm_free_links(struct link_survey *lists);
+void lbm_free_links(struct link_lists *lists);
 
 #endif

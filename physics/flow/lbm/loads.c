@@ -4,27 +4,27 @@
 #include "physics/flow/lbm/internal.h"
 #include "physics/flow/sample/load_order.h"
 
-static const struct run_owner *owner_of(const struct link_survey *survey, int run)
+static const struct run_owner *owner_of(const struct link_lists *lists, int run)
 {
-    return (const struct run_owner *)survey->owners.items + run;
+    return (const struct run_owner *)lists->owners.items + run;
 }
 
-static int body_of(const void *survey, int run)
+static int body_of(const void *lists, int run)
 {
-    return owner_of(survey, run)->body;
+    return owner_of(lists, run)->body;
 }
 
 static void describe(const void *context, int run, void *item)
 {
-    const struct link_survey *survey = context;
+    const struct link_lists *lists = context;
     struct load_run *term = item;
-    term->links = ((const struct link_run *)survey->runs.items)[run];
-    memcpy(term->arm, owner_of(survey, run)->arm, sizeof term->arm);
+    term->links = ((const struct link_run *)lists->runs.items)[run];
+    memcpy(term->arm, owner_of(lists, run)->arm, sizeof term->arm);
 }
 
-status lbm_place_loads(struct lbm *lbm, const struct link_survey *survey, orch_error *error)
+status lbm_place_loads(struct lbm *lbm, const struct link_lists *lists, orch_error *error)
 {
-    const struct load_source source = {survey, (int)survey->runs.count, sizeof(struct load_run),
+    const struct load_source source = {lists, (int)lists->runs.count, sizeof(struct load_run),
                                        body_of, describe};
     return load_terms_place(&lbm->base, &source, error);
 }

@@ -56,7 +56,7 @@ static double body_bytes(const struct problem *problem, const orch_region *regio
     double bytes = 0, cells = 0;
     for (int sample = 0; sample < samples; sample++) {
         const orch_box box = sample_box(dimensions, region, sample, samples);
-        struct link_survey lists;
+        struct link_lists lists;
         orch_error ignored; /* creating the solver will report it */
         if (lbm_list_links(problem, &box, tier, &lists, &ignored) == STATUS_OK)
             bytes += (double)lists.links[COPIES].count * sizeof(uint64_t) +

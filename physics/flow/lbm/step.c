@@ -127,7 +127,7 @@ status lbm_advance(struct solver *solver, int64_t steps, orch_error *error)
 {
     static const struct stepping stepping = {take_step, .period = 2, .lengths = {32, 8, 2}};
     struct lbm *lbm = (struct lbm *)solver;
-    TRY(replay_advance(&lbm->replay, &stepping, solver, steps, error));
+    TRY(graphs_advance(&lbm->graphs, &stepping, solver, steps, error));
     if (steps > 0)
         lbm->collided_step = solver->step;
     return STATUS_OK;

@@ -1,4 +1,4 @@
-/* A running flow as the recorder sees it, be it on one lane or cut across many. */
+/* A running flow as the recorder sees it, whether it is one instance of the model or many slabs. */
 #ifndef PHYSICS_FLOW_RECORD_FLOW_H
 #define PHYSICS_FLOW_RECORD_FLOW_H
 

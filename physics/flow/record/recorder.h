@@ -1,8 +1,8 @@
 /* Turns a running flow into results and files.
  *
- * A mode advances its lane to recorder_next_step, calls recorder_observe, and repeats. What the
- * recorder gathers does not depend on where else the mode stops, nor on a run's being cut and
- * resumed. One thread at a time may use a recorder. */
+ * The caller advances an instance of the model to recorder_next_step, calls recorder_observe, and
+ * repeats. What the recorder gathers does not depend on where else the caller stops, nor on whether
+ * the run was interrupted and resumed. One thread at a time may use a recorder. */
 #ifndef PHYSICS_FLOW_RECORD_RECORDER_H
 #define PHYSICS_FLOW_RECORD_RECORDER_H
 

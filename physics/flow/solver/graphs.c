@@ -24,17 +24,17 @@ static bool ramps_are_over(const struct problem *problem, int64_t step)
 }
 
 /* The longest recording that can come next, or -1. */
-static int choose_recording(const struct replay *replay, const struct stepping *stepping,
+static int choose_recording(const struct step_graphs *graphs, const struct stepping *stepping,
                             const struct solver *solver, int64_t steps)
 {
-    if (replay->disabled || !is_worth_recording(&solver->setup) ||
+    if (graphs->disabled || !is_worth_recording(&solver->setup) ||
         solver->step % stepping->period != 0 ||
         !ramps_are_over(solver->setup.problem, solver->step))
         return -1;
     for (int index = 0; index < MAX_RECORDINGS; index++) {
         const int length = stepping->lengths[index];
         if (length > 0 && length <= steps &&
-            replay->steps_taken >= STEPS_BEFORE_RECORDING + 2 * length)
+            graphs->steps_taken >= STEPS_BEFORE_RECORDING + 2 * length)
             return index;
     }
     return -1;
@@ -54,41 +54,42 @@ static status queue_steps(void *context, orch_error *error)
     return STATUS_OK;
 }
 
-static status record(struct replay *replay, const struct stepping *stepping, struct solver *solver,
-                     int index, orch_error *error)
+static status record(struct step_graphs *graphs, const struct stepping *stepping,
+                     struct solver *solver, int index, orch_error *error)
 {
     struct recorded_steps steps = {stepping, solver, stepping->lengths[index]};
     const int64_t start = solver->step;
-    const status result = device_record_graph(solver->setup.device, solver->setup.stream,
-                                              queue_steps, &steps, &replay->graphs[index], error);
+    const status result =
+        device_record_graph(solver->setup.device, solver->setup.stream, queue_steps, &steps,
+                            &graphs->recordings[index], error);
     solver->step = start;
-    replay->disabled = !replay->graphs[index];
+    graphs->disabled = !graphs->recordings[index];
     return result;
 }
 
-status replay_advance(struct replay *replay, const struct stepping *stepping, struct solver *solver,
-                      int64_t steps, orch_error *error)
+status graphs_advance(struct step_graphs *graphs, const struct stepping *stepping,
+                      struct solver *solver, int64_t steps, orch_error *error)
 {
     for (const int64_t end = solver->step + steps; solver->step < end;) {
         const int64_t start = solver->step;
-        const int index = choose_recording(replay, stepping, solver, end - start);
+        const int index = choose_recording(graphs, stepping, solver, end - start);
         if (index < 0) {
             TRY(stepping->step(solver, error));
-        } else if (!replay->graphs[index]) {
-            TRY(record(replay, stepping, solver, index, error));
+        } else if (!graphs->recordings[index]) {
+            TRY(record(graphs, stepping, solver, index, error));
         } else {
             TRY(device_replay_graph(solver->setup.device, solver->setup.stream,
-                                    replay->graphs[index], error));
+                                    graphs->recordings[index], error));
             solver->step += stepping->lengths[index];
         }
-        replay->steps_taken += solver->step - start;
+        graphs->steps_taken += solver->step - start;
     }
     return STATUS_OK;
 }
 
-void replay_release(struct replay *replay, struct device *device)
+void graphs_release(struct step_graphs *graphs, struct device *device)
 {
     for (int index = 0; index < MAX_RECORDINGS; index++)
-        device_destroy_graph(device, replay->graphs[index]);
-    *replay = (struct replay){0};
+        device_destroy_graph(device, graphs->recordings[index]);
+    *graphs = (struct step_graphs){0};
 }

@@ -19,16 +19,16 @@ struct stepping {
 };
 
 /* Starts as zeros. */
-struct replay {
-    struct graph *graphs[MAX_RECORDINGS];
+struct step_graphs {
+    struct graph *recordings[MAX_RECORDINGS];
     int64_t steps_taken;
     bool disabled; /* by the solver, or once the device has refused to record */
 };
 
-status replay_advance(struct replay *replay, const struct stepping *stepping, struct solver *solver,
-                      int64_t steps, orch_error *error);
+status graphs_advance(struct step_graphs *graphs, const struct stepping *stepping,
+                      struct solver *solver, int64_t steps, orch_error *error);
 
 /* Once the stream has been waited for. */
-void replay_release(struct replay *replay, struct device *device);
+void graphs_release(struct step_graphs *graphs, struct device *device);
 
 #endif

@@ -73,13 +73,13 @@ static void lost_digits_in_full_precision_are_a_failure(void **state)
 {
     (void)state;
     for (int i = 0; i < COUNT_OF(damage); i++) {
-        assert_string_equal(audit_verdict(&audit_checks[i], GEMM_FP32, damage[i].least), "failed");
-        assert_string_equal(audit_verdict(&audit_checks[i], GEMM_FP32, NAN), "failed");
+        assert_int_equal(audit_verdict(&audit_checks[i], GEMM_FP32, damage[i].least), AUDIT_FAILED);
+        assert_int_equal(audit_verdict(&audit_checks[i], GEMM_FP32, NAN), AUDIT_FAILED);
     }
     struct evidence evidence = {0};
     evidence_add(&evidence, NAN, 1);
     evidence_add(&evidence, 2, 2);
-    assert_string_equal(audit_verdict(audit_checks, GEMM_TF32, evidence_error(&evidence)), "lost");
+    assert_int_equal(audit_verdict(audit_checks, GEMM_TF32, evidence_error(&evidence)), AUDIT_LOST);
 }
 
 /* Each format's error is near its unit of rounding: truncation's is biased, so it is larger. */
@@ -127,7 +127,7 @@ static status audit_small(struct workbench *bench, void *emulated, orch_error *e
 {
     *(bool *)emulated = workbench_emulates(bench, GEMM_TF32);
     for (int i = 0; audit_checks[i].name; i++) {
-        const struct check *check = &audit_checks[i];
+        const struct audit_check *check = &audit_checks[i];
         struct evidence full = {0}, reduced = {0};
         if (check->size > 64)
             continue;
@@ -147,9 +147,9 @@ static void an_ampere_has_tf32_and_an_older_card_emulates_it(void **state)
     (void)state;
     orch_error error;
     bool emulated = true;
-    assert_ok(workbench_visit("cuda:0", 0, audit_small, &emulated, &error));
+    assert_ok(workbench_run("cuda:0", 0, audit_small, &emulated, &error));
     assert_false(emulated);
-    assert_ok(workbench_visit("cuda:1", 0, audit_small, &emulated, &error));
+    assert_ok(workbench_run("cuda:1", 0, audit_small, &emulated, &error));
     assert_true(emulated);
 }
 

@@ -182,7 +182,7 @@ double relative_gap(const struct view_copy *reference, struct view_copy other)
     return gap / largest;
 }
 
-void run_add_loads(const struct run *run, struct loads *loads)
+void run_add_loads(const struct run *run, struct body_loads *loads)
 {
     orch_error error;
     const struct load_terms *list = &run->solver->load_terms;
@@ -208,9 +208,9 @@ void run_add_loads(const struct run *run, struct loads *loads)
     free(terms);
 }
 
-struct loads run_loads(const struct run *run)
+struct body_loads run_loads(const struct run *run)
 {
-    struct loads loads = {0};
+    struct body_loads loads = {0};
     run_add_loads(run, &loads);
     return loads;
 }
@@ -253,7 +253,7 @@ void assert_same_run(const struct run *reference, struct run run)
         assert_same_bits(&expected, run_export_all(&run, view));
         free(expected.values);
     }
-    const struct loads expected = run_loads(reference), found = run_loads(&run);
+    const struct body_loads expected = run_loads(reference), found = run_loads(&run);
     assert_memory_equal(&found, &expected, sizeof found);
     run_free(&run);
 }

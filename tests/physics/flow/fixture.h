@@ -67,13 +67,13 @@ void assert_same_bits(const struct view_copy *expected, struct view_copy found);
 double relative_gap(const struct view_copy *reference, struct view_copy other);
 
 enum { MOST_BODIES = 2 };
-struct loads {
+struct body_loads {
     struct body_load of[MOST_BODIES];
 };
 
 /* Summed on the host, term by term. */
-struct loads run_loads(const struct run *run);
-void run_add_loads(const struct run *run, struct loads *loads);
+struct body_loads run_loads(const struct run *run);
+void run_add_loads(const struct run *run, struct body_loads *loads);
 
 /* In every view and in the loads, bit for bit. Frees `run`. */
 void assert_same_run(const struct run *reference, struct run run);

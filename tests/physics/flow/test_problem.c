@@ -1,7 +1,6 @@
-#include "tests/testing.h"
-
 #include "physics/flow/solver/problem.h"
 #include "support/formula.h"
+#include "tests/testing.h"
 
 /* Periodic along x alone. The velocity is (x, 3, y z). */
 static struct problem make_problem(int cells)

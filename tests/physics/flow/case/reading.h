@@ -2,11 +2,10 @@
 #ifndef TESTS_PHYSICS_FLOW_CASE_READING_H
 #define TESTS_PHYSICS_FLOW_CASE_READING_H
 
-#include "tests/testing.h"
-
 #include "commands/models.h"
 #include "support/common.h"
 #include "tests/support/scratch.h"
+#include "tests/testing.h"
 
 #define SET(...) ((const char *const[]){__VA_ARGS__, NULL})
 

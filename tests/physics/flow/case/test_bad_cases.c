@@ -1,6 +1,5 @@
-#include "tests/physics/flow/case/reading.h"
-
 #include "support/text.h"
+#include "tests/physics/flow/case/reading.h"
 
 struct mistake {
     const char *right, *wrong;

@@ -1,7 +1,6 @@
 /* Seeded tests over many random spellings of a case, and many random kinds of damage. */
-#include "tests/physics/flow/case/properties.h"
-
 #include "support/text.h"
+#include "tests/physics/flow/case/properties.h"
 
 static int draw(unsigned short seed[3], int count)
 {

@@ -22,7 +22,7 @@ static double couette_error(int cells)
 
     struct run run = run_start(&problem, TIER_F64);
     run_steps(&run, (int)(0.08 / problem.discrete.dt));
-    const struct loads loads = run_loads(&run);
+    const struct body_loads loads = run_loads(&run);
     const double theory = 4 * M_PI * density * viscosity * spin * inner * inner * outer * outer /
                           (outer * outer - inner * inner);
     assert_near(loads.of[1].torque[2] / theory, 1, 0.02);
@@ -102,7 +102,7 @@ static void an_array_of_spheres_has_its_drag_and_balances_the_force(void **state
     run_steps(&run, (int)(0.5 / problem.discrete.dt));
 
     const double mean = run_mean(&run, FIELD_UZ) * problem.discrete.velocity_unit;
-    const struct loads loads = run_loads(&run);
+    const struct body_loads loads = run_loads(&run);
     assert_near(force / (6 * M_PI * radius * mean) / 4.292, 1, 0.03);
     assert_near(loads.of[0].force[2] / (force * share_of_fluid_faces(&problem, 2)), 1, 1e-3);
     assert_near(loads.of[0].force[0] / force, 0, 1e-5);

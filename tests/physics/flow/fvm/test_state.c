@@ -115,7 +115,7 @@ static void assert_mirrored(const struct run *run, const struct run *image, int 
     assert_near(relative_gap(&original, reflected), 0, 1e-12);
     free(original.values);
 
-    const struct loads loads = run_loads(run), mirrored = run_loads(image);
+    const struct body_loads loads = run_loads(run), mirrored = run_loads(image);
     for (int body = 0; body < MOST_BODIES; body++)
         for (int entry = 0; entry < 3; entry++) {
             const double sign = entry == axis ? -1 : 1;

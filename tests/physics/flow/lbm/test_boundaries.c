@@ -112,7 +112,7 @@ static void couette_torque_is_near_theory(void **state)
                           (1 / (inner * inner) - 1 / (outer * outer));
     struct run run = run_start(&problem, TIER_F32);
     run_steps(&run, 1500);
-    const struct loads loads = run_loads(&run);
+    const struct body_loads loads = run_loads(&run);
     assert_near(loads.of[0].torque[2] / torque, -1, 0.01);
     assert_near(loads.of[1].torque[2] / torque, 1, 0.01);
     run_free(&run);
@@ -137,7 +137,7 @@ static void a_spinning_sphere_is_braked_about_its_axis(void **state)
     struct run run = run_start(&problem, TIER_F32);
     run_steps(&run, 300);
     const double drag = 8 * M_PI * problem.viscosity / (pow(inner, -3) - pow(outer, -3));
-    const struct loads loads = run_loads(&run);
+    const struct body_loads loads = run_loads(&run);
     for (int axis = 0; axis < 3; axis++)
         assert_near(loads.of[0].torque[axis] / (drag * spin[axis]), -1, 0.03);
     run_free(&run);

@@ -172,7 +172,7 @@ static void check_slabs(const struct problem *problem, orch_tier tier)
     for (int step = 0; step < STEPS; step++)
         step_slabs(slabs, grid_plane_axis(&problem->grid));
 
-    struct loads loads = {0}, whole_loads = run_loads(&whole);
+    struct body_loads loads = {0}, whole_loads = run_loads(&whole);
     for (int slab = 0; slab < SLABS; slab++) {
         const struct view_copy part = run_export_all(&slabs[slab], SOLVER_STATE);
         assert_same_bits(&part, run_export(&whole, SOLVER_STATE, part.region));

@@ -51,7 +51,7 @@ bool scripted_has(struct scripted *scripted, const char *name);
 /* Replaces the recorder with a new one that writes to the scratch folder, or nowhere. */
 void scripted_restart(struct scripted *scripted, bool with_folder);
 
-/* Drives the recorder as a mode does, until that step or a steady flow, and takes the results. */
+/* Drives the recorder as a run does, until that step or a steady flow, and takes the results. */
 status scripted_run_to(struct scripted *scripted, int64_t step, orch_occasion last,
                        orch_error *error);
 

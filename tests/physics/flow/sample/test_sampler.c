@@ -167,7 +167,7 @@ static void check_against_the_host(const struct run *from, int axis)
 
     const struct sample sample = sample_in(plan, block, 0);
     const struct view_copy view = run_export_all(&plain, SOLVER_DIAGNOSTICS);
-    const struct loads loads = run_loads(&plain);
+    const struct body_loads loads = run_loads(&plain);
     assert_totals(&view, sample.totals);
     void *alone = take_sample(&run, plan, FEW_ROWS, SAMPLE_TOTALS);
     assert_totals(&view, sample_in(plan, alone, 0).totals);
