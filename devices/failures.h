@@ -20,4 +20,14 @@ static inline status device_lacks_kernel(const struct device *device, const stru
                 module->name, tier_name(tier), name);
 }
 
+/* `what` is something whose right value is known. */
+static inline status device_is_wrong(const struct device *device, const char *what,
+                                     orch_error *error)
+{
+    return FAIL(error, STATUS_SYSTEM_FAILED,
+                "%s (%s) got %s wrong, so its results and checks cannot be trusted. Run "
+                "`orchestrate selftest`, and choose other --devices",
+                device->id, device->name, what);
+}
+
 #endif

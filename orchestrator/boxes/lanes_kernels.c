@@ -25,13 +25,23 @@ INLINE void store_figures(const struct lanes_arguments *args, const real *figure
               figures[figure], at);
 }
 
+/* With the index of the line's first value. */
+INLINE struct line_source source_of(const struct lanes_arguments *args, int64_t *first,
+                                    struct place at)
+{
+    const bool known = at.y < args->known_lines;
+    const struct line_source source = known ? args->known : args->given;
+    *first = (int64_t)(known ? at.y : at.y - args->known_lines) * source.length;
+    return source;
+}
+
 KERNEL(summarise_lanes, struct lanes_arguments)
 {
-    const int64_t line = (int64_t)at.y * args->length;
+    int64_t line;
+    const struct line_source from = source_of(args, &line, at);
     real figures[SUMMARY_FIGURES] = {literal(0), literal(0)};
-    for (int x = at.x; x < args->length; x += REDUCTION_LANES) {
-        const real a =
-            load_widened(args->a, args->a_storage, line + x, within(at, x, args->length));
+    for (int x = at.x; x < from.length; x += REDUCTION_LANES) {
+        const real a = load_widened(from.a, from.a_storage, line + x, within(at, x, from.length));
         figures[LINE_SUM] = add(figures[LINE_SUM], a);
         figures[LINE_LARGEST] = larger_magnitude(figures[LINE_LARGEST], a);
     }
@@ -40,14 +50,15 @@ KERNEL(summarise_lanes, struct lanes_arguments)
 
 KERNEL(compare_lanes, struct lanes_arguments)
 {
-    const int64_t line = (int64_t)at.y * args->length;
+    int64_t line;
+    const struct line_source from = source_of(args, &line, at);
     const real zero = literal(0);
     real figures[COMPARISON_FIGURES] = {zero, zero, zero, zero, zero, zero};
-    for (int x = at.x; x < args->length; x += REDUCTION_LANES) {
-        const struct place here = within(at, x, args->length);
-        const real b = load_widened(args->b, args->b_storage, line + x, here);
+    for (int x = at.x; x < from.length; x += REDUCTION_LANES) {
+        const struct place here = within(at, x, from.length);
+        const real b = load_widened(from.b, from.b_storage, line + x, here);
         const real gap =
-            load_difference(args->a, args->a_storage, args->b, args->b_storage, line + x, here);
+            load_difference(from.a, from.a_storage, from.b, from.b_storage, line + x, here);
         figures[LINE_SUM] = add(figures[LINE_SUM], gap);
         figures[LINE_LARGEST] = larger_magnitude(figures[LINE_LARGEST], gap);
         figures[LINE_SQUARES] = mad(gap, gap, figures[LINE_SQUARES]);

@@ -24,8 +24,10 @@ struct reducer {
     struct device *device;
     struct stream *stream;
     const struct kernel *summarise, *compare, *combine;
-    void *lanes, *lines; /* on the device */
-    double *figures;     /* the latest result, [line][enum line_figure], on the host */
+    void *lanes, *lines, *known; /* on the device */
+    double *fetched;             /* pinned: the known line's figures, and then the others' */
+    double *figures;             /* the latest result, [line][enum line_figure], within that */
+    int turn;                    /* where the latest known line began */
 };
 
 /* The doubles of `lanes` for each line. Between reductions they are free for other uses. */
@@ -45,7 +47,11 @@ status reducer_queue_summary(struct reducer *reducer, struct values a, int lines
                              orch_error *error);
 status reducer_queue_sums(struct reducer *reducer, int lines, orch_error *error);
 
-/* Both wait, and leave in `figures` SUMMARY_FIGURES or COMPARISON_FIGURES for each line. */
+/* Both wait, and leave in `figures` SUMMARY_FIGURES or COMPARISON_FIGURES for each line.
+ *
+ * Figures of zero would pass any check, so each call proves that it ran: the same launches also
+ * reduce a known line, a new one each time. If its figures are wrong, the device has failed, with
+ * STATUS_SYSTEM_FAILED. */
 status reducer_summarise(struct reducer *reducer, struct values a, int lines, int length,
                          orch_error *error);
 status reducer_compare(struct reducer *reducer, struct values a, struct values b, int lines,

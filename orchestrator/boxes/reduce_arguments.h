@@ -19,11 +19,17 @@ enum line_figure {
     COMPARISON_FIGURES,
 };
 
-/* Extent {REDUCTION_LANES, lines, 1}. */
-struct lanes_arguments {
+/* Two sets of lines. */
+struct line_source {
     const void *a, *b;
     int a_storage, b_storage; /* enum storage */
     int length;
+};
+
+/* Extent {REDUCTION_LANES, known_lines + lines, 1}. */
+struct lanes_arguments {
+    struct line_source known, given; /* the first `known_lines` lines, and the others */
+    int known_lines;
     void *lanes; /* doubles, [line][figure][lane] */
 };
 

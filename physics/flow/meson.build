@@ -1,4 +1,4 @@
-sources += files('model.c', 'recording.c', 'solvers.c', 'stepping.c')
+sources += files('control.c', 'model.c', 'recording.c', 'solvers.c', 'stepping.c')
 subdir('solver')
 subdir('sample')
 subdir('lbm')

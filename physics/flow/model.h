@@ -16,6 +16,7 @@ void flow_add_recording(orch_model *model);
 struct sample_request {
     int slot;
     unsigned parts; /* enum sample_part */
+    bool control;   /* in place of a sample, a card proves at once that it measures rightly */
 };
 
 #endif

@@ -108,8 +108,13 @@ static status record(orch_recorder *self, orch_instance *instance, orch_occasion
                      orch_error *error)
 {
     const struct flow flow = flow_in(self, instance);
-    return publish(self,
-                   recorder_observe(recorder_of(self), instance->step, &flow, occasion, error));
+    TRY(publish(self, recorder_observe(recorder_of(self), instance->step, &flow, occasion, error)));
+    if (occasion < ORCH_RECORD_CHECKED)
+        return STATUS_OK;
+    /* The samples so far are about to be saved or reported. A fault that spoilt one, and has
+     * lasted, shows now. */
+    const struct sample_request request = {.control = true};
+    return instance->model->start_measuring(instance, &request, sizeof request, error);
 }
 
 static status catch_up(orch_recorder *self, orch_instance *instance, orch_error *error)

@@ -1,6 +1,7 @@
 /* A solver as a model's instance. */
 #include <stdlib.h>
 
+#include "physics/flow/control.h"
 #include "physics/flow/model.h"
 #include "physics/flow/record/probes.h"
 #include "physics/flow/record/recorder.h"
@@ -44,35 +45,61 @@ static status open_sampler(orch_instance *self, const struct probes *probes, orc
     return result;
 }
 
-static void close_kept_sampler(void *sampler)
+/* What outlives an instance, so that a new tile allocates nothing for it. */
+struct flow_tools {
+    struct sampler *sampler; /* for `summarise` */
+    struct control *control; /* on a card */
+};
+
+static struct flow_tools *tools_of(const orch_instance *self)
 {
-    sampler_close(sampler);
+    return ((const struct workspace *)self->workspace)->kept;
 }
 
-/* The one for `summarise` outlives the instance, so that a new tile allocates nothing for it. */
-static status open_kept_sampler(struct workspace *workspace, orch_error *error)
+static void close_tools(void *kept)
+{
+    struct flow_tools *tools = kept;
+    sampler_close(tools->sampler);
+    control_close(tools->control);
+    free(tools);
+}
+
+static status open_tools(struct workspace *workspace, const struct solver_setup *setup,
+                         orch_error *error)
 {
     static const struct sample_plan bare = {.profile_axis = NO_AXIS};
-    struct sampler *sampler = NULL;
-    const status result =
-        sampler_open(&(struct sampler_setup){*workspace, &bare, .slots = 1}, &sampler, error);
+    struct flow_tools *tools = workspace->kept;
+    if (tools && (!tools->control || control_tier(tools->control) == setup->tier))
+        return STATUS_OK;
+    if (tools)
+        close_tools(tools);
+    workspace->kept = NULL;
+    if (!(tools = calloc(1, sizeof *tools)))
+        return OUT_OF_MEMORY(error);
+    status result = sampler_open(&(struct sampler_setup){*workspace, &bare, .slots = 1},
+                                 &tools->sampler, error);
+    if (result == STATUS_OK && !setup->device->capabilities.is_host)
+        result = control_open(setup, &tools->control, error);
     if (result != STATUS_OK) {
-        sampler_close(sampler);
+        close_tools(tools);
         return result;
     }
-    workspace->kept = sampler;
-    workspace->free_kept = close_kept_sampler;
+    workspace->kept = tools;
+    workspace->free_kept = close_tools;
     return STATUS_OK;
+}
+
+static status check_measuring(const orch_instance *self, orch_error *error)
+{
+    struct control *control = tools_of(self)->control;
+    return control ? control_check(control, error) : STATUS_OK;
 }
 
 static status create(orch_instance *self, orch_error *error)
 {
     const struct flow_case *flow_case = self->config;
-    struct workspace *workspace = self->workspace;
     if (!(self->content = calloc(1, sizeof(struct flow_instance))))
         return OUT_OF_MEMORY(error);
-    if (!workspace->kept)
-        TRY(open_kept_sampler(workspace, error));
     const struct solver_setup setup = {
         .problem = &flow_case->problem,
         .box = self->box,
@@ -82,6 +109,7 @@ static status create(orch_instance *self, orch_error *error)
         .first_lane = self->lane == 0,
         .warnings = self->warnings,
     };
+    TRY(open_tools(self->workspace, &setup, error));
     TRY(flow_case->problem.solver->create(&setup, &flow_of(self)->solver, error));
     self->bits_vary = !flow_of(self)->solver->portable_bits;
     if (!self->recorded)
@@ -148,11 +176,10 @@ static status perturb(orch_instance *self, uint64_t seed, orch_error *error)
 static status summarise(orch_instance *self, const orch_region *region, orch_summary *summary,
                         orch_error *error)
 {
-    const struct workspace *workspace = self->workspace;
     struct flow_totals totals;
-    TRY(sampler_totals(workspace->kept, solver_of(self), region, &totals, error));
+    TRY(sampler_totals(tools_of(self)->sampler, solver_of(self), region, &totals, error));
     *summary = totals_summary(&totals, &((const struct flow_case *)self->config)->problem);
-    return STATUS_OK;
+    return check_measuring(self, error);
 }
 
 static status start_measuring(orch_instance *self, const void *request, size_t size,
@@ -160,6 +187,8 @@ static status start_measuring(orch_instance *self, const void *request, size_t s
 {
     (void)size;
     const struct sample_request *sample = request;
+    if (sample->control)
+        return check_measuring(self, error);
     return sampler_queue(flow_of(self)->sampler, solver_of(self), sample->slot, sample->parts,
                          error);
 }

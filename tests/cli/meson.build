@@ -8,7 +8,8 @@ cli_tests = {'usage': [], 'split': ['threads'], 'noise': ['threads'], 'resume': 
              'share': ['threads'], 'ranks': [], 'fast': [], 'docs': []}
 cli_depends = [program, probe_program]
 if have_cuda
-  cli_tests += {'cards': [], 'driver_use': [], 'one_card': [], 'planning': [], 'sampling': []}
+  cli_tests += {'cards': [], 'driver_use': [], 'one_card': [], 'planning': [], 'sampling': [],
+                'faulty_cards': []}
   cli_depends += gpusim
 endif
 

@@ -40,7 +40,8 @@ def everything(outcome):
 
 def test_a_sample_of_a_large_run_is_one_wait_and_one_small_copy(run):
     run.simulate(
-        "h100", "all:skip:kernel=lbm_:over=64,all:skip:kernel=sample_,all:skip:kernel=reduce_"
+        "h100",
+        ",".join(f"all:skip:over=4K:kernel={name}" for name in ("lbm_", "sample_", "reduce_")),
     )
     run.environment["GPUSIM_LOG"] = str(run.scratch / "log")
     run(LARGE, "--policy single --tiers f32", **LIGHT)

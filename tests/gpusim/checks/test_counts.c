@@ -53,7 +53,7 @@ SIMULATED_TEST(large_launches_are_timed_but_not_run, "h100", "all:skip:over=128"
     assert_works(launch(&gpu, function, 128, &gpu.buffer));
     const double seconds = time_launch(&gpu, function, 1U << 30);
     assert_true(fabs(seconds / (ldexp(8, 30) / 3350e9) - 1) < 0.01);
-    assert_int_equal(first_word(&gpu), 1);
+    assert_int_equal(first_word(&gpu), 2); /* but for the first block */
     assert_int_equal(gpusim_count("launches"), 2);
     assert_int_equal(gpusim_count("skipped"), 1);
 }

@@ -225,5 +225,10 @@ CUresult run_launch_storing_zeros(struct card *card, const void *data, double *s
 
 CUresult estimate_launch(struct card *card, const void *data, double *seconds)
 {
-    return execute((struct execution){.card = card, .launch = data, .estimating = true}, seconds);
+    /* The first block is run, since a reduction has to prove itself there. */
+    struct launch first = *(const struct launch *)data;
+    first.grid[0] = first.grid[1] = first.grid[2] = 1;
+    const CUresult result = run_launch(card, &first, seconds);
+    execute((struct execution){.card = card, .launch = data, .estimating = true}, seconds);
+    return result;
 }

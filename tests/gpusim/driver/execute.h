@@ -14,8 +14,8 @@ struct launch {
     _Alignas(16) uint8_t parameters[PARAMETER_LIMIT];
 };
 
-/* For a struct work whose data is a struct launch. The estimate runs one block, without its
- * stores. */
+/* For a struct work whose data is a struct launch. The estimate runs the first block, and times
+ * a middle one without its stores. */
 work_function run_launch, run_launch_storing_zeros, estimate_launch;
 
 /* The virtual time of a kernel: its busiest unit sets the pace. */
