@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/common.h"
@@ -63,8 +65,57 @@ static bool find_elsewhere(const char *file, const char *folder, char path[PATH_
     return false;
 }
 
+/* A linker puts the table of sections last. An empty file is no library at all. */
+static bool is_cut_short(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    ElfW(Ehdr) header = {0};
+    struct stat about = {0};
+    const size_t got = fread(&header, 1, sizeof header, file);
+    fstat(fileno(file), &about);
+    fclose(file);
+    if (got < sizeof header)
+        return got > 0;
+    return memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64 &&
+           (uint64_t)about.st_size < header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize;
+}
+
+/* In the folders that the loader searches. Its cache, which it does not show, is left out. */
+static bool find_for_loader(const char *file, char path[PATH_MAX])
+{
+    void *program = dlopen(NULL, RTLD_LAZY);
+    Dl_serinfo size, *folders = NULL;
+    if (dlinfo(program, RTLD_DI_SERINFOSIZE, &size) == 0 && (folders = malloc(size.dls_size)))
+        *folders = size;
+    bool found = false;
+    if (folders && dlinfo(program, RTLD_DI_SERINFO, folders) == 0)
+        for (const Dl_serpath *folder = folders->dls_serpath;
+             !found && folder < folders->dls_serpath + size.dls_cnt; folder++)
+            found = snprintf(path, PATH_MAX, "%s/%s", folder->dls_name, file) < PATH_MAX &&
+                    access(path, F_OK) == 0;
+    free(folders);
+    dlclose(program);
+    return found;
+}
+
+/* The loader would take a file that is cut short for an empty one, or die of SIGBUS in it. */
+static bool is_damaged(const char *file, orch_error *reason)
+{
+    char found[PATH_MAX];
+    const char *path = strchr(file, '/') || !find_for_loader(file, found) ? file : found;
+    if (!strchr(path, '/') || !is_cut_short(path))
+        return false;
+    error_set(reason, "%s is cut short", path);
+    return true;
+}
+
 static bool try_open(const char *path, void **handle, orch_error *reason)
 {
+    *handle = NULL;
+    if (is_damaged(path, reason))
+        return false;
     *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!*handle)
         error_set(reason, "%s", dlerror());
@@ -84,6 +135,9 @@ enum library_state library_open(const char *file, const char *folder, void **han
 
 bool library_is_missing(const char *file)
 {
+    orch_error ignored;
+    if (is_damaged(file, &ignored))
+        return false;
     dlerror();
     void *handle = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
     if (handle)

@@ -34,7 +34,7 @@ static enum library_state open_library(enum cuda_library library, void **handle,
     const enum library_state state = library_open(file, TOOLKIT_LIBRARY_FOLDER, handle, &reason);
     if (state != LIBRARY_LOADED)
         error_set(error, "%s cannot be loaded (%s): %s", libraries[library].name, reason.message,
-                  libraries[library].remedy);
+                  state == LIBRARY_MISSING ? libraries[library].remedy : "install it again");
     return state;
 }
 

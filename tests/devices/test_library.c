@@ -53,6 +53,8 @@ static void a_damaged_library_is_not_a_missing_one(void **state)
     make_folders_above(path);
     assert_ok(file_replace(path, garbage, sizeof garbage, &error));
     assert_int_equal(open_named(path), LIBRARY_BROKEN);
+    assert_ok(file_replace(path, garbage, 10, &error));
+    assert_int_equal(open_named(path), LIBRARY_BROKEN);
     assert_ok(file_replace(path, "", 0, &error));
     assert_int_equal(open_named(path), LIBRARY_MISSING);
 
