@@ -108,7 +108,7 @@ static struct device_list cards_and_cpu(const struct session *session)
 /* An answer with no rows would otherwise leave nothing to fail. */
 static void record_count(struct session *session, const json_t *answer, int good, const char *what)
 {
-    if (answer)
+    if (answer && stage_verdict(session->current) != VERDICT_FAILED)
         record(session, passed_if(good > 0), "in all", "%d %s", good, what);
 }
 
@@ -127,10 +127,13 @@ void stage_selftest(struct session *session)
         if (text_is(check, "verdict", "passed"))
             passed++;
         else
-            record(session, verdict, subject_of(check, "device", "name").text, "%s: %s",
-                   json_text_at(check, "verdict"), json_text_at(check, "detail"));
+            record(session, verdict, subject_of(check, "device", "name").text, "%s%s",
+                   verdict == VERDICT_NOTE ? "slow: " : "", json_text_at(check, "detail"));
     }
-    record_count(session, answer, passed, "checks passed");
+    const size_t all = json_array_size(json_at(answer, "checks"));
+    if (answer)
+        record(session, passed_if(passed > 0 && text_is(answer, "status", "ok")), "in all",
+               "%d of %zu checks passed", passed, all);
     json_decref(answer);
 }
 

@@ -133,14 +133,21 @@ static status prepare(struct session *session, const struct options *options, or
     return write_cases(session, error);
 }
 
+static void print_finding(const struct finding *finding)
+{
+    printf("    %s: %s: ", verdict_name(finding->verdict), finding->subject);
+    for (const char *letter = text_string(&finding->text); *letter; letter++)
+        printf("%c%s", *letter, *letter == '\n' ? "        " : "");
+    printf("\n");
+}
+
 static void print_result(const struct stage_result *result)
 {
     printf("%-12s %-8s %5.1f s\n", result->stage->name, verdict_name(stage_verdict(result)),
            result->seconds);
     for (const struct finding *finding = result->findings; finding; finding = finding->next)
         if (finding->verdict == VERDICT_FAILED || finding->verdict >= VERDICT_TARGET_MET)
-            printf("    %s: %s: %s\n", verdict_name(finding->verdict), finding->subject,
-                   text_string(&finding->text));
+            print_finding(finding);
     fflush(stdout);
 }
 
@@ -232,7 +239,7 @@ static status qualify(struct session *session, const struct options *options, or
     remove_tree(session_path(session, "scratch").text);
     struct text headline = {0};
     summary_headline(session, &headline);
-    printf("%s.\n", text_string(&headline));
+    printf("%s.\n%s\n", text_string(&headline), summary_advice(session));
     text_free(&headline);
     TRY(summary_write(session, error));
     return pack(session, error);

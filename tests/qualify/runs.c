@@ -65,11 +65,8 @@ static const struct scheme {
     {"fvm", "solver=fvm", "fvm.transform=portable", {"f32", "df64", "f64", "f64-precise"}},
 };
 
-struct hash {
-    char text[32]; /* empty after a recorded failure */
-};
-
-static struct hash hash_on(struct session *session, const char *subject,
+/* The report, or NULL after a recorded failure. */
+static json_t *run_channel(struct session *session, const char *subject,
                            const struct scheme *scheme, const char *tier, const char *device)
 {
     json_t *report = run_program(
@@ -78,29 +75,34 @@ static struct hash hash_on(struct session *session, const char *subject,
               "--set", scheme->option, "--set",
               session->quick ? "domain.cells=[13,9,7]" : "domain.cells=[39,27,21]", "--set",
               steps_of(session->quick ? 10 : 100).text, CASE(session, "channel.cfg")));
-    struct hash hash = {""};
     if (text_is(report, "status", "ok") && text_is(report, "lanes.0.device", device) &&
-        text_is(report, "lanes.0.tier", tier))
-        snprintf(hash.text, sizeof hash.text, "%s", json_text_at(report, "state_hash"));
-    if (report && !*hash.text)
+        text_is(report, "lanes.0.tier", tier) && *json_text_at(report, "state_hash"))
+        return report;
+    if (report)
         record(session, VERDICT_FAILED, subject, "%s gave no hash in that tier", device);
     json_decref(report);
-    return hash;
+    return NULL;
 }
 
 static void compare_hashes(struct session *session, const struct scheme *scheme, const char *tier)
 {
     char subject[96];
     snprintf(subject, sizeof subject, "cpu, %s in %s", scheme->name, tier);
-    const struct hash expected = hash_on(session, subject, scheme, tier, "cpu");
-    for (int index = 0; index < session->card_count && *expected.text; index++) {
+    json_t *expected = run_channel(session, subject, scheme, tier, "cpu");
+    const char *hash = json_text_at(expected, "state_hash");
+    for (int index = 0; index < session->card_count && expected; index++) {
         const char *card = session->cards[index].id;
         snprintf(subject, sizeof subject, "%s, %s in %s", card, scheme->name, tier);
-        const struct hash found = hash_on(session, subject, scheme, tier, card);
-        if (*found.text)
-            record(session, passed_if(strcmp(found.text, expected.text) == 0), subject,
-                   "%s; the CPU's is %s", found.text, expected.text);
+        json_t *found = run_channel(session, subject, scheme, tier, card);
+        const bool same_results =
+            json_equal(json_at(found, "results"), json_at(expected, "results"));
+        if (found)
+            record(session, passed_if(text_is(found, "state_hash", hash) && same_results), subject,
+                   "%s; the CPU's is %s. The results %s the CPU's.",
+                   json_text_at(found, "state_hash"), hash, same_results ? "are" : "differ from");
+        json_decref(found);
     }
+    json_decref(expected);
 }
 
 void stage_hashes(struct session *session)
@@ -206,11 +208,12 @@ void stage_default_run(struct session *session)
     json_decref(report);
 }
 
+/* Two tiers must differ a little, so a comparison that sees nothing has failed. */
 static json_t *run_two_lanes(struct session *session, const char *policy)
 {
     return run_program(session, policy,
-                       WORDS("--policy", policy, "--devices", session->pair, "--set",
-                             cube_of(session->quick ? 16 : 96).text, "--set",
+                       WORDS("--policy", policy, "--devices", session->pair, "--tiers", "df64,f64",
+                             "--set", cube_of(session->quick ? 16 : 96).text, "--set",
                              steps_of(session->quick ? 40 : 2000).text,
                              CASE(session, "cavity.cfg")));
 }
@@ -222,6 +225,7 @@ void stage_split(struct session *session)
         record_run(session, report,
                    text_is(report, "status", "ok") &&
                        json_figure_at(report, "validation.windows") > 0 &&
+                       json_figure_at(report, "validation.max_error") > 0 &&
                        json_array_size(json_at(report, "validation.events")) == 0);
     json_decref(report);
 }
@@ -231,9 +235,7 @@ void stage_redundant(struct session *session)
     json_t *report = run_two_lanes(session, "redundant");
     if (report)
         record_run(session, report,
-                   text_is(report, "status", "ok") &&
-                       (text_is(report, "noise.verdict", "rounding") ||
-                        text_is(report, "noise.verdict", "identical")));
+                   text_is(report, "status", "ok") && text_is(report, "noise.verdict", "rounding"));
     json_decref(report);
 }
 
@@ -253,7 +255,12 @@ void stage_flip(struct session *session)
     json_t *flipped = run_audited(session, "step=15,lane=0,cell=8:14:8,bit=22");
     if (clean && flipped) {
         const char *expected = json_text_at(clean, "state_hash");
-        record_run(session, flipped, text_is(flipped, "status", "recovered"));
+        if (text_is(flipped, "status", "ok"))
+            record(session, VERDICT_FAILED, "the flip",
+                   "The flip was missed: a bit was flipped on purpose, and the run still passed "
+                   "its checks.");
+        else
+            record_run(session, flipped, text_is(flipped, "status", "recovered"));
         record(session, passed_if(*expected && text_is(flipped, "state_hash", expected)), "hash",
                "%s; without the flip it is %s", json_text_at(flipped, "state_hash"), expected);
     }

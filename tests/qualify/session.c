@@ -104,7 +104,7 @@ static void add_tail(struct text *text, const char *path)
     while (length > 0 && tail[length - 1] == '\n')
         length--;
     if (length > 0)
-        text_add(text, "\n%.*s", (int)length, tail);
+        text_add(text, ". It said:\n%.*s", (int)length, tail);
 }
 
 static void describe_ending(struct text *text, struct process_result result)

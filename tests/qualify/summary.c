@@ -41,6 +41,37 @@ void summary_headline(const struct session *session, struct text *text)
         text_add(text, "; %d target%s missed", missed, missed == 1 ? "" : "s");
 }
 
+/* A stage that needs a tool which is not installed leaves nothing of the card untested. */
+static bool is_incomplete(const struct session *session)
+{
+    EACH_RESULT(result, session)
+    {
+        if (stage_verdict(result) == VERDICT_NOT_RUN && result->commands.length == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *summary_advice(const struct session *session)
+{
+    if (process_interruption())
+        return "It is not known whether the card is fit to use. Run qualify again, to its end.";
+    if (session->card_count == 0)
+        return "Nothing was tested. `orchestrate devices` says why no card can be used.";
+    if (count_stages(session, VERDICT_FAILED) > 0)
+        return "Not fit to use: do not rely on results from a card that a failed stage names. Stop "
+               "other work on it, check its driver and libraries, and run qualify again. If it "
+               "still fails, use another card or --devices cpu, and attach the archive to a bug "
+               "report.";
+    if (session->quick || is_incomplete(session))
+        return "No fault was found, but the test was partial. Run qualify without --quick or "
+               "--only before you rely on the card.";
+    return count_missed_targets(session) > 0
+               ? "Fit to use, but slower than it should be. Stop other work on the card and run "
+                 "qualify again, or attach the archive to a bug report."
+               : "Fit to use. Nothing more is needed.";
+}
+
 static const char *tone_of(enum verdict verdict)
 {
     static const char *const tones[] = {
@@ -79,6 +110,7 @@ static void add_header(struct text *html, const struct session *session)
              ORCHESTRATE_VERSION, session->quick ? " --quick" : "", session->date);
     html_element(html, "h1", "", text_string(&headline));
     text_free(&headline);
+    html_element(html, "p", "", summary_advice(session));
     for (int index = 0; index < session->card_count; index++)
         html_element(html, "p", "", session->cards[index].name);
     if (session->quick)

@@ -119,19 +119,32 @@ def test_one_card_holds_both_lanes_and_the_target_is_stated(qualify):
     outcome = qualify("--only", "default,split,redundant,flip")
     assert outcome.status == 0, outcome.stdout
     assert "5 of 14 stages passed, 0 failed, 9 not run" in outcome.page
+    assert "No fault was found, but the test was partial" in outcome.page
     assert "--devices cuda:0,cuda:0" in outcome.page
     assert "The target is 80%" in outcome.findings("default", "not judged")[0]
 
 
 @needs_cards
 def test_a_wrong_kernel_fails_only_its_own_hash(qualify):
-    outcome = qualify("--only", "hashes,throttle", faults="0:zeros:kernel=lbm_d3q19_df64/step")
+    # The second spares the control sample, which is smaller, so only the results show it.
+    faults = "0:zeros:kernel=lbm_d3q19_df64/step,0:zeros:kernel=d3q19_f16s/export_fields:over=999"
+    outcome = qualify("--only", "hashes,throttle", faults=faults)
     assert outcome.status == 1
+    assert "results differ" in outcome.findings("hashes", "failed")[0]
     assert {line.split(":")[1] for line in outcome.findings("hashes", "failed")} == {
-        "0, lbm in df64"
+        "0, lbm in f16s",
+        "0, lbm in df64",
     }
-    assert len(outcome.findings("hashes", "passed")) == 8
+    assert len(outcome.findings("hashes", "passed")) == 7
     assert outcome.verdict("throttle") == "passed"
+
+
+@needs_cards
+def test_a_card_that_cannot_reduce_passes_no_run(qualify):
+    stages = ["default", "split"]
+    outcome = qualify("--only", ",".join(stages), faults="0:zeros:kernel=reduce_")
+    assert {outcome.verdict(stage) for stage in stages} == {"failed"}
+    assert "Not fit to use" in outcome.page and "Not fit to use" in outcome.stdout
 
 
 @needs_cards
