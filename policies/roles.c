@@ -84,16 +84,30 @@ static double memory_of_others(const struct assignment_draft *draft,
     return sum;
 }
 
-static void refuse_role(const struct role_placement *placement, status failure,
+static void advise_on_memory(const struct role_placement *placement, int lanes, struct text *advice)
+{
+    const struct machine_device *device = &placement->candidate->device;
+    const double taken = device->memory_bytes - placement->memory_bytes;
+    if (taken > 0)
+        text_add(advice, " The other lane takes %s of the same memory.", format_bytes(taken).text);
+    if (device->memory_held_bytes > device->memory_free_bytes)
+        text_add(advice, " Other programs hold about %s, most of the card; nvidia-smi lists them.",
+                 format_bytes(device->memory_held_bytes).text);
+    bool wide = true;
+    for (int i = 0; i < placement->role->tiers.count; i++)
+        wide &= tier_bytes(placement->role->tiers.tiers[i]) > tier_bytes(TIER_F32);
+    text_add(advice, " The case is too large: use fewer %s%s%s or a device with more memory.",
+             placement->request->size_key, wide ? ", a smaller tier (--tiers f32)" : "",
+             lanes > 1 ? ", fewer lanes (--policy single)" : "");
+}
+
+static void refuse_role(const struct role_placement *placement, int lanes, status failure,
                         struct text *why_not, orch_error *error)
 {
     const struct machine_device *device = &placement->candidate->device;
     const char *size_key = placement->request->size_key;
     if (failure == STATUS_BAD_INPUT)
-        text_add(why_not,
-                 " The case is too large: use fewer %s, a smaller tier (--tiers f32), fewer lanes "
-                 "(--policy single) or a device with more memory.",
-                 size_key);
+        advise_on_memory(placement, lanes, why_not);
     else
         text_add(why_not,
                  " Choose other --tiers or --devices; `orchestrate devices` shows what works.");
@@ -116,7 +130,7 @@ static status fill_lane(struct assignment_draft *draft, int index, struct assign
     struct text why_not = {0};
     const status possible = placement_possible_tiers(&placement, &lane->tiers, &why_not);
     if (possible != STATUS_OK)
-        refuse_role(&placement, possible, &why_not, error);
+        refuse_role(&placement, draft->count, possible, &why_not, error);
     text_free(&why_not);
     TRY(possible);
     TRY(placement_choose_tiers(&placement, &lane->tiers, &choice->reason, error));

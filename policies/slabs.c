@@ -148,8 +148,9 @@ static status refuse_size(const struct slab_problem *problem, int left, orch_err
         error_set(
             error,
             "the devices have memory for %d of the domain's %d planes. The case is too large: "
-            "use fewer %s, a smaller tier (--tiers f32), or more devices or ranks",
-            problem->planes - left, problem->planes, problem->size_key);
+            "use fewer %s%s, or more devices or ranks",
+            problem->planes - left, problem->planes, problem->size_key,
+            problem->wide_tier ? ", a smaller tier (--tiers f32)" : "");
     else
         error_set(error,
                   "the last entry of %s is %d, and each slab needs %d planes of it. Use fewer "

@@ -24,6 +24,7 @@ struct slab_problem {
     double plane_cells;
     double halo_bytes;    /* that cross a cut one way in a step */
     const char *size_key; /* the setting that too many or too few planes are blamed on */
+    bool wide_tier;       /* so that a smaller one is worth advising */
 };
 
 /* The offers are in order of rank, and slabs follow that order. A forced device gets a slab, and so

@@ -101,9 +101,10 @@ static const char *of_failure(const struct outcome *outcome, struct text *eviden
     if (!*error)
         return "";
     const size_t first_word = strcspn(error, ": ");
-    const bool starts_with_an_id = /* of a device */
-        error[first_word] == ':' && isdigit((unsigned char)error[first_word + 1]);
-    text_add(evidence, "%c%s%s", starts_with_an_id ? *error : toupper((unsigned char)*error),
+    const bool starts_with_a_name = /* such as cuda:0 or cuFFT */
+        (error[first_word] == ':' && isdigit((unsigned char)error[first_word + 1])) ||
+        strcspn(error, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < first_word;
+    text_add(evidence, "%c%s%s", starts_with_a_name ? *error : toupper((unsigned char)*error),
              error + 1, error[strlen(error) - 1] == '.' ? "" : ".");
     return "";
 }

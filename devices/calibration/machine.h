@@ -32,6 +32,7 @@ struct machine_device {
 
     double memory_bytes;      /* all of it; in a plan's copy, what the run may use */
     double memory_free_bytes; /* a card's, just now and with a context in place; never cached */
+    double memory_held_bytes; /* about, by other programs; only a plan sets it */
     double bandwidth_gbs, bandwidth_spread; /* in place: the bytes read plus those written */
     double launch_us;
     double throttle_ratio, throttle_spread; /* FP64 time over FP32 time */

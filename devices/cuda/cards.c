@@ -236,7 +236,7 @@ static status retain(int number, double deadline, struct card *card, orch_error 
                               ? FAIL(error, STATUS_BAD_INPUT, "%s", description->unusable)
                               : make_context(&census, number, true, deadline, card, error);
     if (result != STATUS_OK)
-        error_prefix(error, "%s (%s) cannot be used: ", description->id, description->name);
+        error_blame_device(error, description->id, description->name, "cannot be used");
     return result;
 }
 

@@ -69,6 +69,9 @@ void headroom_set_aside(struct plan *plan, const char *named)
         if (isnan(card->memory_free_bytes))
             card->memory_free_bytes = card->memory_bytes - scale * CONTEXT_MIB * mebibyte;
         card->memory_free_bytes = MIN(card->memory_free_bytes, card->memory_bytes);
+        const double held =
+            card->memory_bytes - card->memory_free_bytes - scale * CONTEXT_MIB * mebibyte;
+        card->memory_held_bytes = MAX(held, 0);
         card->memory_bytes = MAX((1 - slack) * card->memory_free_bytes - scale * libraries, 0);
     }
 }

@@ -235,10 +235,11 @@ status sharing_place(struct plan *plan, struct request *request, const char *dev
     /* Of a plane's state, about a quarter crosses. */
     const int planes = system->grid.cells[grid_plane_axis(&system->grid)];
     const double plane_cells = (double)grid_cells(&system->grid) / planes;
-    sharing->problem = (struct slab_problem){planes, plane_cells,
-                                             plane_cells * system->components[VIEW_STATE] / 3.8 *
-                                                 (double)tier_packed_bytes(whole->tiers.tiers[0]),
-                                             plan_size_key(plan)};
+    sharing->problem = (struct slab_problem){
+        planes, plane_cells,
+        plane_cells * system->components[VIEW_STATE] / 3.8 *
+            (double)tier_packed_bytes(whole->tiers.tiers[0]),
+        plan_size_key(plan), tier_bytes(whole->tiers.tiers[0]) > tier_bytes(TIER_F32)};
 
     TRY(collect_offers(plan, devices, error));
     TRY(slabs_cut(&sharing->problem, sharing->offers, sharing->offer_count, error));

@@ -114,9 +114,14 @@ void direct_close(struct direct *direct)
 static status transform(const struct direct *self, enum fft_direction direction, void *values,
                         struct strided_array *array, orch_error *error)
 {
-    if (self->fft)
-        return self->queue.device->ops->fft->transform(self->fft, direction, values, error);
-    return products_transform(&self->products, &self->queue, direction, values, array, error);
+    const status result =
+        self->fft
+            ? self->queue.device->ops->fft->transform(self->fft, direction, values, error)
+            : products_transform(&self->products, &self->queue, direction, values, array, error);
+    if (result == STATUS_SYSTEM_FAILED && self->transform != FVM_PORTABLE)
+        error_set(error, "%s. With --set fvm.transform=portable the run needs no such library",
+                  error->message);
+    return result;
 }
 
 status direct_solve(const struct direct *direct, double shift, void *values, orch_error *error)
