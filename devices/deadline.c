@@ -31,68 +31,68 @@ bool deadline_pause(struct deadline *deadline)
     return true;
 }
 
-/* Whichever side is the second to set `parted` frees the errand. */
-struct errand {
+/* Whichever side is the second to set `released` frees it. */
+struct timed_call {
     void (*call)(void *data);
     pthread_t thread;
-    atomic_bool parted;
+    atomic_bool released;
     alignas(max_align_t) char data[];
 };
 
-static void *run_errand(void *argument)
+static void *run_timed_call(void *argument)
 {
-    struct errand *errand = argument;
-    errand->call(errand->data);
-    if (atomic_exchange(&errand->parted, true))
-        free(errand);
+    struct timed_call *timed = argument;
+    timed->call(timed->data);
+    if (atomic_exchange(&timed->released, true))
+        free(timed);
     return NULL;
 }
 
 /* Without a thread, it is better to call without a deadline than not at all. */
-static struct errand *start_errand(void (*call)(void *data), void *data, size_t bytes)
+static struct timed_call *start_timed_call(void (*call)(void *data), void *data, size_t bytes)
 {
-    struct errand *errand = malloc(sizeof *errand + bytes);
-    if (errand) {
-        errand->call = call;
-        atomic_init(&errand->parted, false);
-        memcpy(errand->data, data, bytes);
-        if (pthread_create(&errand->thread, NULL, run_errand, errand) == 0)
-            return errand;
+    struct timed_call *timed = malloc(sizeof *timed + bytes);
+    if (timed) {
+        timed->call = call;
+        atomic_init(&timed->released, false);
+        memcpy(timed->data, data, bytes);
+        if (pthread_create(&timed->thread, NULL, run_timed_call, timed) == 0)
+            return timed;
     }
-    free(errand);
+    free(timed);
     call(data);
     return NULL;
 }
 
-static bool finish_errand(struct errand *errand, struct deadline *deadline, void *data,
-                          size_t bytes)
+static bool finish_timed_call(struct timed_call *timed, struct deadline *deadline, void *data,
+                              size_t bytes)
 {
-    const pthread_t thread = errand->thread;
-    while (!atomic_load(&errand->parted) && deadline_pause(deadline))
+    const pthread_t thread = timed->thread;
+    while (!atomic_load(&timed->released) && deadline_pause(deadline))
         continue;
-    if (!atomic_exchange(&errand->parted, true)) {
+    if (!atomic_exchange(&timed->released, true)) {
         pthread_detach(thread);
         return false;
     }
     pthread_join(thread, NULL);
-    memcpy(data, errand->data, bytes);
-    free(errand);
+    memcpy(data, timed->data, bytes);
+    free(timed);
     return true;
 }
 
 bool call_with_deadline(void (*call)(void *data), void *data, size_t bytes, double seconds)
 {
-    struct errand *errand = start_errand(call, data, bytes);
+    struct timed_call *timed = start_timed_call(call, data, bytes);
     struct deadline deadline = deadline_start(seconds);
-    return !errand || finish_errand(errand, &deadline, data, bytes);
+    return !timed || finish_timed_call(timed, &deadline, data, bytes);
 }
 
 bool call_both_with_deadline(void (*call)(void *data), void *first, void *second, size_t bytes,
                              double seconds)
 {
-    struct errand *errands[] = {start_errand(call, first, bytes),
-                                start_errand(call, second, bytes)};
+    struct timed_call *errands[] = {start_timed_call(call, first, bytes),
+                                    start_timed_call(call, second, bytes)};
     struct deadline deadline = deadline_start(seconds);
-    const bool ended = !errands[0] || finish_errand(errands[0], &deadline, first, bytes);
-    return (!errands[1] || finish_errand(errands[1], &deadline, second, bytes)) && ended;
+    const bool ended = !errands[0] || finish_timed_call(errands[0], &deadline, first, bytes);
+    return (!errands[1] || finish_timed_call(errands[1], &deadline, second, bytes)) && ended;
 }

@@ -9,9 +9,9 @@
 #include "support/common.h"
 #include "support/numbers.h"
 
-struct examination {
+struct selftest {
     struct checklist checklist;
-    struct examinee examinees[MAX_CARDS + 1];
+    struct tested_device tested[MAX_CARDS + 1];
     int count;
 };
 
@@ -45,91 +45,103 @@ static void record_probes(struct checklist *checklist, const struct machine_devi
                   detail);
 }
 
-static status examine(struct examinee *examinee)
+static status test_device(struct tested_device *tested)
 {
-    struct device *device = examinee->device;
+    struct device *device = tested->device;
     orch_error error;
     status result = device->ops->adopt_thread(device, &error);
     if (result == STATUS_OK)
-        result = device->ops->create_stream(device, &examinee->stream, &error);
+        result = device->ops->create_stream(device, &tested->stream, &error);
     if (result != STATUS_OK)
-        return checklist_settle(examinee->checklist, device->id, "open", result, &error);
-    TRY(selftest_kernels(examinee));
-    TRY(selftest_libraries(examinee));
-    return selftest_rates(examinee);
+        return checklist_settle(tested->checklist, device->id, "open", result, &error);
+    TRY(selftest_kernels(tested));
+    TRY(selftest_libraries(tested));
+    return selftest_rates(tested);
 }
 
 /* A thread of its own, because the device binds it to its cores. */
-static void *examine_on_thread(void *context)
+static void *test_device_on_thread(void *context)
 {
-    struct examinee *examinee = context;
+    struct tested_device *tested = context;
     const locale_t previous = c_locale_enter();
-    if (examine(examinee) != STATUS_OK)
-        checklist_add(examinee->checklist, examinee->device->id, "the rest", CHECK_SKIPPED,
+    if (test_device(tested) != STATUS_OK)
+        checklist_add(tested->checklist, tested->device->id, "the rest", CHECK_SKIPPED,
                       "the device is lost");
-    examinee->device->ops->destroy_stream(examinee->device, examinee->stream);
+    tested->device->ops->destroy_stream(tested->device, tested->stream);
     c_locale_leave(previous);
     return NULL;
 }
 
-static void check_device(struct examination *examination, const struct machine_device *figures)
+static void check_device(struct selftest *selftest, const struct machine_device *figures)
 {
-    struct checklist *checklist = &examination->checklist;
+    struct checklist *checklist = &selftest->checklist;
     if (*figures->unusable) {
         checklist_add(checklist, figures->id, "open", CHECK_FAILED, figures->unusable);
         return;
     }
     record_probes(checklist, figures);
-    struct examinee *examinee = &examination->examinees[examination->count];
-    *examinee = (struct examinee){checklist, figures};
+    struct tested_device *tested = &selftest->tested[selftest->count];
+    *tested = (struct tested_device){checklist, figures};
     orch_error error;
     const struct device_options options = {.threads = figures->threads, .all_cores = true};
-    if (device_open(figures->id, &options, &examinee->device, &error) != STATUS_OK) {
+    if (device_open(figures->id, &options, &tested->device, &error) != STATUS_OK) {
         checklist_add(checklist, figures->id, "open", CHECK_FAILED, error.message);
         return;
     }
-    examination->count++;
+    selftest->count++;
     pthread_t thread;
-    if (pthread_create(&thread, NULL, examine_on_thread, examinee) == 0)
+    if (pthread_create(&thread, NULL, test_device_on_thread, tested) == 0)
         pthread_join(thread, NULL);
     else
         checklist_add(checklist, figures->id, "open", CHECK_FAILED, "cannot start a thread");
 }
 
 /* A card with no other is linked to itself, which still exercises NCCL; so is a lone CPU. */
-static void check_links(struct examination *examination)
+static void check_links(struct selftest *selftest)
 {
     int cards = 0;
-    for (int i = 0; i < examination->count; i++)
-        cards += !examination->examinees[i].device->capabilities.is_host;
-    for (int i = 0; i < examination->count; i++)
-        for (int j = 0; j < examination->count; j++) {
-            struct device *from = examination->examinees[i].device;
-            struct device *to = examination->examinees[j].device;
+    for (int i = 0; i < selftest->count; i++)
+        cards += !selftest->tested[i].device->capabilities.is_host;
+    for (int i = 0; i < selftest->count; i++)
+        for (int j = 0; j < selftest->count; j++) {
+            struct device *from = selftest->tested[i].device;
+            struct device *to = selftest->tested[j].device;
             const bool alone = cards == !from->capabilities.is_host;
             if ((i != j || alone) && !device_is_lost(from) && !device_is_lost(to))
-                selftest_links(&examination->checklist, from, to);
+                selftest_links(&selftest->checklist, from, to);
         }
+}
+
+/* As in a container that was started without its GPU. */
+static void require_a_card(struct checklist *checklist, const struct machine *machine)
+{
+    for (int i = 0; i < machine->count; i++)
+        if (!machine->devices[i].capabilities.is_host)
+            return;
+    checklist_add(checklist, "GPUs", "present", CHECK_FAILED,
+                  "there is none, which --strict allows only with --devices cpu");
 }
 
 static status check_machine(struct command *command, const struct machine *machine,
                             const void *context)
 {
     const double *began = context;
-    struct examination examination = {
+    struct selftest selftest = {
         .checklist = {&command->text, json_array(), command->request.options.strict}};
-    json_object_set_new(command->json, "checks", examination.checklist.checks);
+    json_object_set_new(command->json, "checks", selftest.checklist.checks);
     json_object_set_new(command->json, "devices", machine_devices_json(machine));
     for (int i = 0; i < machine->count; i++) {
         text_add(&command->text, "%s  %s\n", machine->devices[i].id, machine->devices[i].name);
-        check_device(&examination, &machine->devices[i]);
+        check_device(&selftest, &machine->devices[i]);
         text_add(&command->text, "\n");
     }
-    check_links(&examination);
-    for (int i = 0; i < examination.count; i++)
-        device_close(examination.examinees[i].device);
+    check_links(&selftest);
+    if (HAVE_CUDA && selftest.checklist.strict && !command->request.options.devices)
+        require_a_card(&selftest.checklist, machine);
+    for (int i = 0; i < selftest.count; i++)
+        device_close(selftest.tested[i].device);
 
-    const int *counts = examination.checklist.counts;
+    const int *counts = selftest.checklist.counts;
     if (*machine->note)
         text_add(&command->text, "\nGPUs: %s\n", machine->note);
     text_add(&command->text, "\n%d passed, %d slow, %d skipped and %d failed, in %s.\n",

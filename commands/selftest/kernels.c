@@ -157,8 +157,8 @@ static status perform(struct exercise *exercise, orch_error *error)
     return absorb_samples(exercise, 1, error);
 }
 
-static status run_case(const struct examinee *on, const struct problem *problem, orch_tier tier,
-                       struct exercise *exercise, orch_error *error)
+static status run_case(const struct tested_device *on, const struct problem *problem,
+                       orch_tier tier, struct exercise *exercise, orch_error *error)
 {
     *exercise = (struct exercise){
         .setup = {problem, grid_box(&problem->grid), on->device, on->stream, tier}};
@@ -172,12 +172,12 @@ static status run_case(const struct examinee *on, const struct problem *problem,
     return result;
 }
 
-static status compare(const struct examinee *examinee, const struct examinee *reference,
+static status compare(const struct tested_device *tested, const struct tested_device *reference,
                       const struct problem *problem, orch_tier tier, orch_error *error)
 {
     struct exercise found, expected;
     TRY(run_case(reference, problem, tier, &expected, error));
-    TRY(run_case(examinee, problem, tier, &found, error));
+    TRY(run_case(tested, problem, tier, &found, error));
     for (int output = 0; output < OUTPUT_COUNT; output++)
         if (found.hashes[output] != expected.hashes[output])
             return FAIL(error, STATUS_CHECK_FAILED, "the bits of the %s are not the CPU's",
@@ -185,7 +185,7 @@ static status compare(const struct examinee *examinee, const struct examinee *re
     return STATUS_OK;
 }
 
-static status check_case(const struct examinee *examinee, const struct examinee *reference,
+static status check_case(const struct tested_device *tested, const struct tested_device *reference,
                          const struct scheme *scheme, int channel, orch_tier tier,
                          orch_error *error)
 {
@@ -199,28 +199,29 @@ static status check_case(const struct examinee *examinee, const struct examinee 
     const struct flow_case *flow_case;
     TRY(read_flow_case((struct case_source){"selftest", channels[channel], overrides, count},
                        &run_case, &flow_case, NULL, error));
-    const status result = compare(examinee, reference, &flow_case->problem, tier, error);
+    const status result = compare(tested, reference, &flow_case->problem, tier, error);
     if (result != STATUS_OK)
         error_prefix(error, "%d-D, %s: ", flow_case->problem.grid.dimensions, scheme->overrides[0]);
     case_free(&run_case);
     return result;
 }
 
-static status check_solver(const struct examinee *examinee, const struct examinee *reference,
-                           const char *solver, orch_tier tier, orch_error *detail)
+static status check_solver(const struct tested_device *tested,
+                           const struct tested_device *reference, const char *solver,
+                           orch_tier tier, orch_error *detail)
 {
     int cases = 0;
     for (int i = 0; i < COUNT_OF(schemes); i++)
         for (int channel = 0; channel < COUNT_OF(channels); channel++)
             if (strcmp(schemes[i].solver, solver) == 0) {
-                TRY(check_case(examinee, reference, &schemes[i], channel, tier, detail));
+                TRY(check_case(tested, reference, &schemes[i], channel, tier, detail));
                 cases++;
             }
     error_set(detail, "%d cases give the bits of the CPU's scalar code", cases);
     return STATUS_OK;
 }
 
-static status check_all(const struct examinee *examinee, const struct examinee *reference)
+static status check_all(const struct tested_device *tested, const struct tested_device *reference)
 {
     for (const struct solver_ops *const *solver = solvers; *solver; solver++)
         for (orch_tier tier = TIER_F32; tier < TIER_COUNT; tier++) {
@@ -228,29 +229,29 @@ static status check_all(const struct examinee *examinee, const struct examinee *
                 continue;
             char name[64];
             snprintf(name, sizeof name, "kernels %s %s", (*solver)->name, tier_name(tier));
-            if (!device_figures(examinee->figures, tier)->ok) {
-                checklist_add(examinee->checklist, examinee->device->id, name, CHECK_SKIPPED,
+            if (!device_figures(tested->figures, tier)->ok) {
+                checklist_add(tested->checklist, tested->device->id, name, CHECK_SKIPPED,
                               "the tier did not pass its probe");
                 continue;
             }
             orch_error detail;
-            const status result = check_solver(examinee, reference, (*solver)->name, tier, &detail);
-            TRY(checklist_settle(examinee->checklist, examinee->device->id, name, result, &detail));
+            const status result = check_solver(tested, reference, (*solver)->name, tier, &detail);
+            TRY(checklist_settle(tested->checklist, tested->device->id, name, result, &detail));
         }
     return STATUS_OK;
 }
 
-status selftest_kernels(const struct examinee *examinee)
+status selftest_kernels(const struct tested_device *tested)
 {
     orch_error error;
-    struct examinee reference = {0};
+    struct tested_device reference = {0};
     const struct device_options plain = {.threads = 1, .scalar = true};
     status result = device_open("cpu", &plain, &reference.device, &error);
     if (result == STATUS_OK)
         result = reference.device->ops->create_stream(reference.device, &reference.stream, &error);
     result = result == STATUS_OK
-                 ? check_all(examinee, &reference)
-                 : checklist_settle(examinee->checklist, "cpu", "reference", result, &error);
+                 ? check_all(tested, &reference)
+                 : checklist_settle(tested->checklist, "cpu", "reference", result, &error);
     if (reference.stream)
         reference.device->ops->destroy_stream(reference.device, reference.stream);
     device_close(reference.device);

@@ -14,34 +14,34 @@ enum { AT_B = ROWS * DEPTH, AT_C = AT_B + BATCH * COLUMNS * DEPTH };
 enum { VALUES = AT_C + BATCH * ROWS * COLUMNS };
 
 /* The same values on the host and on the device, and what the device made of them. */
-struct workbench {
-    const struct examinee *examinee;
+struct library_test {
+    const struct tested_device *tested;
     orch_tier tier;
     void *given, *found, *memory;
 };
 
-static status lay_out(struct workbench *bench, orch_tier tier, orch_error *error)
+static status lay_out(struct library_test *bench, orch_tier tier, orch_error *error)
 {
     bench->tier = tier;
     for (int i = 0; i < VALUES; i++)
         tier_set(tier, bench->given, (size_t)i, sin(1.0 + 0.7 * i * i));
-    return device_upload(bench->examinee->device, bench->examinee->stream, bench->memory,
-                         bench->given, VALUES * tier_bytes(tier), error);
+    return device_upload(bench->tested->device, bench->tested->stream, bench->memory, bench->given,
+                         VALUES * tier_bytes(tier), error);
 }
 
-static status collect(const struct workbench *bench, orch_error *error)
+static status collect(const struct library_test *bench, orch_error *error)
 {
-    return device_download(bench->examinee->device, bench->examinee->stream, bench->found,
+    return device_download(bench->tested->device, bench->tested->stream, bench->found,
                            bench->memory, VALUES * tier_bytes(bench->tier), error);
 }
 
-static double given_at(const struct workbench *bench, int64_t index)
+static double given_at(const struct library_test *bench, int64_t index)
 {
     return tier_get(bench->tier, bench->given, (size_t)index);
 }
 
 /* The larger of `worst` and a result's error; infinite for NaN. */
-static double worse(double worst, const struct workbench *bench, int64_t index, double truth,
+static double worse(double worst, const struct library_test *bench, int64_t index, double truth,
                     double scale)
 {
     const double gap = fabs(tier_get(bench->tier, bench->found, (size_t)index) - truth) / scale;
@@ -63,7 +63,7 @@ static const struct {
     [GEMM_BF16] = {"gemm bf16", 2e-2},
 };
 
-static double product_error(const struct workbench *bench)
+static double product_error(const struct library_test *bench)
 {
     double worst = 0;
     for (int entry = 0; entry < BATCH * ROWS * COLUMNS; entry++) {
@@ -81,10 +81,10 @@ static double product_error(const struct workbench *bench)
     return worst;
 }
 
-static status check_product(struct workbench *bench, struct gemm *gemm,
+static status check_product(struct library_test *bench, struct gemm *gemm,
                             enum gemm_precision precision, orch_error *detail)
 {
-    const struct gemm_ops *ops = bench->examinee->device->ops->gemm;
+    const struct gemm_ops *ops = bench->tested->device->ops->gemm;
     TRY(lay_out(bench, precision == GEMM_FP64 ? TIER_F64 : TIER_F32, detail));
     char *memory = bench->memory;
     const size_t bytes = tier_bytes(bench->tier);
@@ -104,28 +104,27 @@ static status check_product(struct workbench *bench, struct gemm *gemm,
 
 /* A run falls back on its own kernels where a library is missing, so that is no failure. One that
  * is there has to work. */
-static status settle_opening(const struct examinee *examinee, enum device_library library,
+static status settle_opening(const struct tested_device *tested, enum device_library library,
                              const char *name, status opened, const orch_error *detail)
 {
-    if (opened != STATUS_SYSTEM_FAILED ||
-        examinee->device->ops->has_library(examinee->device, library))
-        return checklist_settle(examinee->checklist, examinee->device->id, name, opened, detail);
-    checklist_add(examinee->checklist, examinee->device->id, name, CHECK_SKIPPED, detail->message);
+    if (opened != STATUS_SYSTEM_FAILED || tested->device->ops->has_library(tested->device, library))
+        return checklist_settle(tested->checklist, tested->device->id, name, opened, detail);
+    checklist_add(tested->checklist, tested->device->id, name, CHECK_SKIPPED, detail->message);
     return STATUS_OK;
 }
 
-static status check_products(struct workbench *bench)
+static status check_products(struct library_test *bench)
 {
-    const struct examinee *examinee = bench->examinee;
-    struct device *device = examinee->device;
+    const struct tested_device *tested = bench->tested;
+    struct device *device = tested->device;
     orch_error detail;
     struct gemm *gemm = NULL;
-    status result = device->ops->gemm->open(device, examinee->stream, &gemm, &detail);
+    status result = device->ops->gemm->open(device, tested->stream, &gemm, &detail);
     if (result != STATUS_OK)
-        return settle_opening(examinee, DEVICE_GEMM, "gemm", result, &detail);
+        return settle_opening(tested, DEVICE_GEMM, "gemm", result, &detail);
     for (int precision = 0; precision < GEMM_PRECISION_COUNT && result == STATUS_OK; precision++) {
         result = check_product(bench, gemm, (enum gemm_precision)precision, &detail);
-        result = checklist_settle(examinee->checklist, device->id, products[precision].name, result,
+        result = checklist_settle(tested->checklist, device->id, products[precision].name, result,
                                   &detail);
     }
     device->ops->gemm->close(gemm);
@@ -146,7 +145,7 @@ static const struct {
 };
 
 /* Value (i, j, k) of the transformed array. */
-static double true_wave(const struct workbench *bench, const struct fft_shape *shape,
+static double true_wave(const struct library_test *bench, const struct fft_shape *shape,
                         bool half_spectrum, int i, int j, int k)
 {
     double sum = 0;
@@ -163,10 +162,10 @@ static double true_wave(const struct workbench *bench, const struct fft_shape *s
     return sum;
 }
 
-static status check_transform(struct workbench *bench, const struct fft_shape *shape,
+static status check_transform(struct library_test *bench, const struct fft_shape *shape,
                               struct fft *fft, orch_error *detail)
 {
-    const struct fft_ops *ops = bench->examinee->device->ops->fft;
+    const struct fft_ops *ops = bench->tested->device->ops->fft;
     const double gain = fft->half_spectrum ? POINTS : 1;
     double worst = 0;
     TRY(lay_out(bench, shape->doubles ? TIER_F64 : TIER_F32, detail));
@@ -186,10 +185,10 @@ static status check_transform(struct workbench *bench, const struct fft_shape *s
     return judge(worst, shape->doubles ? 1e-13 : 1e-5, "", detail);
 }
 
-static status check_shape(struct workbench *bench, int transform, bool doubles)
+static status check_shape(struct library_test *bench, int transform, bool doubles)
 {
-    const struct examinee *examinee = bench->examinee;
-    struct device *device = examinee->device;
+    const struct tested_device *tested = bench->tested;
+    struct device *device = tested->device;
     struct fft_shape shape = {.row_stride = ROW, .plane_stride = PLANE, .doubles = doubles};
     memcpy(shape.lines, transforms[transform].lines, sizeof shape.lines);
     char name[64];
@@ -201,28 +200,28 @@ static status check_shape(struct workbench *bench, int transform, bool doubles)
     status result = device->ops->allocate(
         device, fft_workspace_bytes(&shape, &device->capabilities), &workspace, &detail);
     if (result == STATUS_OK)
-        result = device->ops->fft->open(device, examinee->stream, &shape, workspace, &fft, &detail);
+        result = device->ops->fft->open(device, tested->stream, &shape, workspace, &fft, &detail);
     if (result == STATUS_OK) {
         result = check_transform(bench, &shape, fft, &detail);
-        result = checklist_settle(examinee->checklist, device->id, name, result, &detail);
+        result = checklist_settle(tested->checklist, device->id, name, result, &detail);
         device->ops->fft->close(fft);
     } else {
-        result = settle_opening(examinee, DEVICE_FFT, name, result, &detail);
+        result = settle_opening(tested, DEVICE_FFT, name, result, &detail);
     }
     device->ops->release(device, workspace);
     return result;
 }
 
-static status check_all(struct workbench *bench)
+static status check_all(struct library_test *bench)
 {
-    struct device *device = bench->examinee->device;
+    struct device *device = bench->tested->device;
     orch_error error;
     const status equipped =
         bench->given && bench->found
             ? device->ops->allocate(device, VALUES * sizeof(double), &bench->memory, &error)
             : OUT_OF_MEMORY(&error);
     if (equipped != STATUS_OK)
-        return checklist_settle(bench->examinee->checklist, device->id, "libraries", equipped,
+        return checklist_settle(bench->tested->checklist, device->id, "libraries", equipped,
                                 &error);
     TRY(check_products(bench));
     for (int transform = 0; transform < COUNT_OF(transforms); transform++) {
@@ -232,12 +231,12 @@ static status check_all(struct workbench *bench)
     return STATUS_OK;
 }
 
-status selftest_libraries(const struct examinee *examinee)
+status selftest_libraries(const struct tested_device *tested)
 {
-    struct workbench bench = {examinee, .given = calloc(VALUES, sizeof(double)),
-                              .found = calloc(VALUES, sizeof(double))};
+    struct library_test bench = {tested, .given = calloc(VALUES, sizeof(double)),
+                                 .found = calloc(VALUES, sizeof(double))};
     const status result = check_all(&bench);
-    examinee->device->ops->release(examinee->device, bench.memory);
+    tested->device->ops->release(tested->device, bench.memory);
     free(bench.given);
     free(bench.found);
     return result;

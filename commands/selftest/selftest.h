@@ -16,7 +16,7 @@ struct checklist {
 };
 
 /* An open device under test. */
-struct examinee {
+struct tested_device {
     struct checklist *checklist;
     const struct machine_device *figures;
     struct device *device;
@@ -30,9 +30,9 @@ void checklist_add(struct checklist *checklist, const char *device, const char *
 status checklist_settle(struct checklist *checklist, const char *device, const char *name,
                         status result, const orch_error *detail);
 
-status selftest_kernels(const struct examinee *examinee);
-status selftest_libraries(const struct examinee *examinee);
-status selftest_rates(const struct examinee *examinee);
+status selftest_kernels(const struct tested_device *tested);
+status selftest_libraries(const struct tested_device *tested);
+status selftest_rates(const struct tested_device *tested);
 status selftest_links(struct checklist *checklist, struct device *from, struct device *to);
 
 #endif

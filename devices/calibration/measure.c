@@ -12,7 +12,7 @@
 #include "meson/kernels/signature.h"
 #include "support/common.h"
 
-struct survey {
+struct measurement {
     const struct machine_request *request;
     struct helper helper;
     struct probe_listing listing;
@@ -64,7 +64,7 @@ static const char *cause_of(const orch_error *error)
 }
 
 /* Returns the steps that there is now no use in taking. */
-static long note_failure(struct survey *survey, struct machine_device *device,
+static long note_failure(struct measurement *measurement, struct machine_device *device,
                          struct probe_step step, const char *reason)
 {
     struct tier_figures *figures = &device->tiers[step.tier];
@@ -74,16 +74,16 @@ static long note_failure(struct survey *survey, struct machine_device *device,
         keep_reason(device->unusable, reason);
         useless = -1;
     } else if (step.subject == SUBJECT_MEMORY) {
-        orch_warn(survey->warnings, "%s (%s) failed the memory probe: %s", device->id, device->name,
-                  reason);
+        orch_warn(measurement->warnings, "%s (%s) failed the memory probe: %s", device->id,
+                  device->name, reason);
     } else if (step.subject == SUBJECT_FUNCTIONS) {
         keep_reason(figures->transcendentals_reason, reason);
-        orch_warn(survey->warnings, "%s (%s) has no working exp and log in %s: %s", device->id,
+        orch_warn(measurement->warnings, "%s (%s) has no working exp and log in %s: %s", device->id,
                   device->name, tier, reason);
     } else {
         keep_reason(figures->reason, reason);
-        orch_warn(survey->warnings, "%s (%s) cannot be used in %s: %s", device->id, device->name,
-                  tier, reason);
+        orch_warn(measurement->warnings, "%s (%s) cannot be used in %s: %s", device->id,
+                  device->name, tier, reason);
         for (int index = 0; index < STEP_COUNT; index++)
             if (probe_step(index).subject == SUBJECT_FUNCTIONS &&
                 probe_step(index).tier == step.tier)
@@ -93,33 +93,33 @@ static long note_failure(struct survey *survey, struct machine_device *device,
 }
 
 /* Runs the helper once, which takes the steps up to the first failure off those that are wanted. */
-static status run_steps(struct survey *survey, struct machine_device *device, long *wanted,
-                        orch_error *error)
+static status run_steps(struct measurement *measurement, struct machine_device *device,
+                        long *wanted, orch_error *error)
 {
     char threads[16], steps[24];
     snprintf(threads, sizeof threads, "%d", device->threads);
     snprintf(steps, sizeof steps, "%ld", *wanted);
-    const char *thorough = survey->request->thorough ? "1" : "0";
-    TRY(helper_start(&survey->helper, (const char *[]){device->id, threads, thorough, steps, NULL},
-                     error));
+    const char *thorough = measurement->request->thorough ? "1" : "0";
+    TRY(helper_start(&measurement->helper,
+                     (const char *[]){device->id, threads, thorough, steps, NULL}, error));
     for (int index = 0; index < STEP_COUNT; index++) {
         const struct probe_step step = probe_step(index);
         if (step.subject != SUBJECT_OPEN && !(*wanted >> index & 1))
             continue;
         *wanted &= ~(1L << index);
         struct probe_answer answer;
-        const status heard = helper_receive(&survey->helper, &answer, sizeof answer, error);
+        const status heard = helper_receive(&measurement->helper, &answer, sizeof answer, error);
         if (heard == STATUS_SYSTEM_FAILED)
             return heard;
         if (heard != STATUS_OK || answer.outcome != STATUS_OK) {
             const orch_error *reason = heard == STATUS_OK ? &answer.error : error;
-            *wanted &= ~note_failure(survey, device, step, cause_of(reason));
+            *wanted &= ~note_failure(measurement, device, step, cause_of(reason));
             error->message[0] = '\0';
             break;
         }
         note_success(device, step, &answer);
     }
-    helper_stop(&survey->helper);
+    helper_stop(&measurement->helper);
     return STATUS_OK;
 }
 
@@ -153,11 +153,11 @@ static void describe(const struct device_description *description, struct machin
         description->driver_ratio > 0 ? (double)description->driver_ratio : NAN;
 }
 
-static void conclude(struct survey *survey, struct machine_device *device)
+static void conclude(struct measurement *measurement, struct machine_device *device)
 {
     const struct tier_figures *narrow = &device->tiers[TIER_F32], *wide = &device->tiers[TIER_F64];
     if (*device->unusable) {
-        orch_warn(survey->warnings, "%s (%s) cannot be used: %s", device->id, device->name,
+        orch_warn(measurement->warnings, "%s (%s) cannot be used: %s", device->id, device->name,
                   device->unusable);
         for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
             device->tiers[tier] = machine_device_unknown().tiers[tier];
@@ -166,11 +166,13 @@ static void conclude(struct survey *survey, struct machine_device *device)
     device->throttle_spread = hypot(narrow->gflops_spread, wide->gflops_spread);
 }
 
-static status measure_device(struct survey *survey, const struct device_description *description,
+static status measure_device(struct measurement *measurement,
+                             const struct device_description *description,
                              struct machine_device *device, orch_error *error)
 {
     const struct cache_key key = key_of(description);
-    if (survey->request->recalibrate || survey->request->thorough || !cache_load(&key, device))
+    if (measurement->request->recalibrate || measurement->request->thorough ||
+        !cache_load(&key, device))
         *device = machine_device_unknown();
     describe(description, device);
 
@@ -181,8 +183,8 @@ static status measure_device(struct survey *survey, const struct device_descript
     /* A card is opened even when all its figures are known, to see what is free on it now. */
     wanted |= !device->capabilities.is_host && !*device->unusable;
     while (wanted)
-        TRY(run_steps(survey, device, &wanted, error));
-    conclude(survey, device);
+        TRY(run_steps(measurement, device, &wanted, error));
+    conclude(measurement, device);
     device->cached = !probed && !*device->unusable;
     if (probed && !*device->unusable)
         cache_store(&key, device);
@@ -203,11 +205,11 @@ static bool wants_cards(const char *list)
 }
 
 /* Even starting a bad driver can crash or hang, so the helper lists the cards too. */
-static status list_devices(struct survey *survey, orch_error *error)
+static status list_devices(struct measurement *measurement, orch_error *error)
 {
-    struct probe_listing *listing = &survey->listing;
-    if (wants_cards(survey->request->devices)) {
-        struct helper helper = survey->helper;
+    struct probe_listing *listing = &measurement->listing;
+    if (wants_cards(measurement->request->devices)) {
+        struct helper helper = measurement->helper;
         helper.deadline *= 2; /* the driver starts every card */
         TRY(helper_start(&helper, (const char *[]){"list", NULL}, error));
         const status heard = helper_receive(&helper, listing, sizeof *listing, error);
@@ -242,17 +244,18 @@ static status check_names(const char *list, const struct inventory *inventory, o
     return STATUS_OK;
 }
 
-static status measure_all(struct survey *survey, struct machine *machine, orch_error *error)
+static status measure_all(struct measurement *measurement, struct machine *machine,
+                          orch_error *error)
 {
-    const struct machine_request *request = survey->request;
-    struct inventory *inventory = &survey->listing.inventory;
-    TRY(helper_prepare(&survey->helper, request->probe_program, request->deadline, error));
-    TRY(list_devices(survey, error));
+    const struct machine_request *request = measurement->request;
+    struct inventory *inventory = &measurement->listing.inventory;
+    TRY(helper_prepare(&measurement->helper, request->probe_program, request->deadline, error));
+    TRY(list_devices(measurement, error));
     if (!request->lost_devices) /* a lost card may have left the bus */
         TRY(check_names(request->devices, inventory, error));
     memcpy(machine->note, inventory->note, sizeof machine->note);
     if (inventory->cards_missed)
-        orch_warn(survey->warnings, "%s", inventory->note);
+        orch_warn(measurement->warnings, "%s", inventory->note);
 
     machine->devices = calloc(MAX_CARDS + 1, sizeof *machine->devices);
     if (!machine->devices)
@@ -265,7 +268,8 @@ static status measure_all(struct survey *survey, struct machine *machine, orch_e
         const bool asked_for = !request->devices || is_listed(request->devices, description) ||
                                (cpu && !request->named_only);
         if (asked_for && (cpu || !is_listed(request->lost_devices, description)))
-            TRY(measure_device(survey, description, &machine->devices[machine->count++], error));
+            TRY(measure_device(measurement, description, &machine->devices[machine->count++],
+                               error));
     }
     return STATUS_OK;
 }
@@ -274,6 +278,6 @@ status machine_measure(const struct machine_request *request, struct machine *ma
                        orch_warnings *warnings, orch_error *error)
 {
     *machine = (struct machine){0};
-    struct survey survey = {.request = request, .warnings = warnings};
-    return measure_all(&survey, machine, error);
+    struct measurement measurement = {.request = request, .warnings = warnings};
+    return measure_all(&measurement, machine, error);
 }

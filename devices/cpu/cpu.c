@@ -272,8 +272,8 @@ static const char *cpu_part_id(enum cpu_part part)
     return ids[part];
 }
 
-static status survey(struct cpu_device *cpu, enum cpu_part part,
-                     struct device_description *description, orch_error *error)
+static status inspect_host(struct cpu_device *cpu, enum cpu_part part,
+                           struct device_description *description, orch_error *error)
 {
     TRY(cpu_choose_target(&cpu->target, error));
     TRY(topology_load(NULL, TOPOLOGY_CORES, &cpu->team.topology, error));
@@ -306,7 +306,7 @@ static status create(enum cpu_part part, struct device_description *description,
     *cpu = calloc(1, sizeof **cpu);
     if (!*cpu)
         return OUT_OF_MEMORY(error);
-    const status result = survey(*cpu, part, description, error);
+    const status result = inspect_host(*cpu, part, description, error);
     if (result != STATUS_OK)
         cpu_close(&(*cpu)->base);
     return result;

@@ -58,7 +58,7 @@ static void close_slot(const struct link *link, struct slot *slot)
     from->ops->release(from, slot->staging);
 }
 
-status channel_open(struct route *route, int sender, size_t chunk_bytes, struct link **link,
+status channel_open(struct link_route *route, int sender, size_t chunk_bytes, struct link **link,
                     orch_error *error)
 {
     *link = malloc(sizeof **link);
@@ -83,7 +83,7 @@ status channel_open(struct route *route, int sender, size_t chunk_bytes, struct 
 /* Until the chunk is filled, a delay is the sender's own; after that it is the link's. */
 static status await_arrival(const struct link *link, const struct slot *slot, orch_error *error)
 {
-    struct route *route = link->route;
+    struct link_route *route = link->route;
     struct device *from = link->from.device, *to = link->to.device;
     TRY(from->ops->wait_event(from, slot->filled, error));
     struct deadline deadline = deadline_start(route->deadline);

@@ -20,7 +20,7 @@ struct slot {
 };
 
 struct link {
-    struct route *route;
+    struct link_route *route;
     int sender; /* an index of the route's ends */
     struct route_end from, to;
     size_t chunk_bytes;
@@ -35,7 +35,7 @@ struct link {
 };
 
 /* The route stays the caller's, and outlives the channel. A failure cuts it. */
-status channel_open(struct route *route, int sender, size_t chunk_bytes, struct link **link,
+status channel_open(struct link_route *route, int sender, size_t chunk_bytes, struct link **link,
                     orch_error *error);
 void channel_close(struct link *link);
 

@@ -2,7 +2,7 @@
  * relays let one card read a chunk while the other writes the next. */
 #include "devices/link/route.h"
 
-static status host_send(struct route *route, const struct parcel *parcel, orch_error *error)
+static status host_send(struct link_route *route, const struct parcel *parcel, orch_error *error)
 {
     const struct route_end *from = &route->ends[parcel->sender],
                            *to = &route->ends[!parcel->sender];

@@ -25,15 +25,15 @@ size_t link_receiver_memory(const struct capabilities *from, const struct capabi
     return TRIAL_BYTES + (size_t)CHANNEL_SLOTS * (TRIAL_BYTES + 2 * CHECKSUM_DEVICE_BYTES);
 }
 
-struct candidate {
-    struct route *route;
+struct route_candidate {
+    struct link_route *route;
     double bytes_per_second;
 };
 
-static status run_trial(struct candidate *candidate, struct exchange *exchange,
+static status run_trial(struct route_candidate *candidate, struct exchange *exchange,
                         struct link *links[2], orch_error *error)
 {
-    struct route *route = candidate->route;
+    struct link_route *route = candidate->route;
     TRY(exchange_open(exchange, route->ends[0].device, route->ends[1].device, TRIAL_BYTES, error));
     for (int way = 0; way < 2; way++) {
         TRY(channel_open(route, way, TRIAL_BYTES, &links[way], error));
@@ -50,7 +50,7 @@ static status run_trial(struct candidate *candidate, struct exchange *exchange,
 }
 
 static status try_transport(enum link_transport transport, struct device *from, struct device *to,
-                            struct candidate *candidate, orch_error *error)
+                            struct route_candidate *candidate, orch_error *error)
 {
     status result = link_transport_is_installed(transport, error)
                         ? route_open(transport, from, to, &candidate->route, error)
@@ -76,7 +76,7 @@ static status try_transport(enum link_transport transport, struct device *from, 
 
 /* The most dependable comes first, and a later one must be clearly faster to replace it. */
 static status choose_transport(struct device *from, struct device *to, orch_warnings *warnings,
-                               struct candidate *best, orch_error *error)
+                               struct route_candidate *best, orch_error *error)
 {
     static const enum link_transport order[] = {LINK_HOST, LINK_PEER, LINK_NCCL};
     static const double margin = 1.05;
@@ -86,7 +86,7 @@ static status choose_transport(struct device *from, struct device *to, orch_warn
         if (!link_can_join(order[index], &from->capabilities, &to->capabilities) ||
             !link_transport_is_installed(order[index], &absence))
             continue;
-        struct candidate candidate = {0};
+        struct route_candidate candidate = {0};
         result = try_transport(order[index], from, to, &candidate, error);
         if (result == STATUS_DEVICE_LOST)
             return result;
@@ -126,7 +126,7 @@ status link_open(struct device *from, struct device *to, enum link_transport tra
                       from->id);
         transport = LINK_PEER;
     }
-    struct candidate chosen = {0};
+    struct route_candidate chosen = {0};
     status result = transport == LINK_AUTO ? choose_transport(from, to, warnings, &chosen, error)
                                            : try_transport(transport, from, to, &chosen, error);
     if (result == STATUS_OK)
@@ -142,7 +142,7 @@ void link_close(struct link *link)
 {
     if (!link)
         return;
-    struct route *route = link->route;
+    struct link_route *route = link->route;
     channel_close(link);
     route_close(route);
 }

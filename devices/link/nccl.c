@@ -66,7 +66,7 @@ static status poll_ranks(const struct nccl *nccl, const char *what, bool *busy, 
 }
 
 /* Ends a group whose calls gave `inside`, and waits until NCCL has done its part on the host. */
-static status end_group(const struct route *route, status inside, const char *what,
+static status end_group(const struct link_route *route, status inside, const char *what,
                         orch_error *error)
 {
     const struct nccl *nccl = route->state;
@@ -86,7 +86,7 @@ static status end_group(const struct route *route, status inside, const char *wh
 }
 
 /* A rank belongs to the card whose context is current. */
-static status start_ranks(const struct route *route, ncclUniqueId id, orch_error *error)
+static status start_ranks(const struct link_route *route, ncclUniqueId id, orch_error *error)
 {
     struct nccl *nccl = route->state;
     for (int rank = 0; rank < nccl->ranks; rank++) {
@@ -100,7 +100,7 @@ static status start_ranks(const struct route *route, ncclUniqueId id, orch_error
     return STATUS_OK;
 }
 
-static status nccl_connect(struct route *route, orch_error *error)
+static status nccl_connect(struct link_route *route, orch_error *error)
 {
     struct nccl *nccl = calloc(1, sizeof *nccl);
     if (!nccl)
@@ -116,7 +116,7 @@ static status nccl_connect(struct route *route, orch_error *error)
     return end_group(route, start_ranks(route, id, error), "starting", error);
 }
 
-static status post_both_sides(const struct route *route, const struct parcel *parcel,
+static status post_both_sides(const struct link_route *route, const struct parcel *parcel,
                               orch_error *error)
 {
     const struct nccl *nccl = route->state;
@@ -136,7 +136,8 @@ static status post_both_sides(const struct route *route, const struct parcel *pa
     return accept_result(nccl, result, "sending", error);
 }
 
-static status launch_both_sides(struct route *route, const struct parcel *parcel, orch_error *error)
+static status launch_both_sides(struct link_route *route, const struct parcel *parcel,
+                                orch_error *error)
 {
     /* A receive is a kernel that spins until its data comes, so it is held back until then. */
     TRY(route_hand_over(route, parcel, error));
@@ -147,7 +148,7 @@ static status launch_both_sides(struct route *route, const struct parcel *parcel
 
 /* The turn also gives every card the work of all communicators in one order, without which they can
  * deadlock. */
-static status nccl_send(struct route *route, const struct parcel *parcel, orch_error *error)
+static status nccl_send(struct link_route *route, const struct parcel *parcel, orch_error *error)
 {
     cuda_take_turn();
     const status result = launch_both_sides(route, parcel, error);
@@ -155,7 +156,7 @@ static status nccl_send(struct route *route, const struct parcel *parcel, orch_e
     return result;
 }
 
-static status nccl_check(struct route *route, orch_error *error)
+static status nccl_check(struct link_route *route, orch_error *error)
 {
     bool busy = false;
     return poll_ranks(route->state, "sending", &busy, error);
@@ -175,7 +176,7 @@ static void abort_rank(void *data)
 
 /* Aborting frees an idle communicator as well as destroying it would. It waits for the rank's card,
  * whose kernel may be waiting for the other rank, so both are aborted at once. */
-static void nccl_disconnect(struct route *route)
+static void nccl_disconnect(struct link_route *route)
 {
     struct nccl *nccl = route->state;
     if (!nccl)

@@ -2,13 +2,13 @@
 #include "devices/cuda/cuda_device.h"
 #include "devices/link/route.h"
 
-static status peer_connect(struct route *route, orch_error *error)
+static status peer_connect(struct link_route *route, orch_error *error)
 {
     TRY(cuda_enable_peer(route->ends[0].device, route->ends[1].device, error));
     return cuda_enable_peer(route->ends[1].device, route->ends[0].device, error);
 }
 
-static status peer_send(struct route *route, const struct parcel *parcel, orch_error *error)
+static status peer_send(struct link_route *route, const struct parcel *parcel, orch_error *error)
 {
     const struct route_end *from = &route->ends[parcel->sender],
                            *to = &route->ends[!parcel->sender];

@@ -73,7 +73,7 @@ static void abandon_end(const struct route_end *end)
         ops->destroy_stream(end->device, end->stream);
 }
 
-static status connect_ends(struct route *route, orch_error *error)
+static status connect_ends(struct link_route *route, orch_error *error)
 {
     TRY(open_end(&route->ends[0], error));
     TRY(open_end(&route->ends[1], error));
@@ -81,15 +81,15 @@ static status connect_ends(struct route *route, orch_error *error)
 }
 
 status route_open(enum link_transport transport, struct device *first, struct device *second,
-                  struct route **route, orch_error *error)
+                  struct link_route **route, orch_error *error)
 {
     *route = malloc(sizeof **route);
     if (!*route)
         return OUT_OF_MEMORY(error);
-    **route = (struct route){.transport = transport,
-                             .ops = transports[transport].ops,
-                             .ends = {{first}, {second}},
-                             .deadline = MIN(first->deadline, second->deadline)};
+    **route = (struct link_route){.transport = transport,
+                                  .ops = transports[transport].ops,
+                                  .ends = {{first}, {second}},
+                                  .deadline = MIN(first->deadline, second->deadline)};
     const status result = connect_ends(*route, error);
     if (result != STATUS_OK) {
         route_close(*route);
@@ -98,7 +98,7 @@ status route_open(enum link_transport transport, struct device *first, struct de
     return result;
 }
 
-void route_cut(struct route *route)
+void route_cut(struct link_route *route)
 {
     if (route->cut)
         return;
@@ -109,14 +109,15 @@ void route_cut(struct route *route)
     abandon_end(&route->ends[1]);
 }
 
-void route_close(struct route *route)
+void route_close(struct link_route *route)
 {
     if (route)
         route_cut(route);
     free(route);
 }
 
-status route_hand_over(const struct route *route, const struct parcel *parcel, orch_error *error)
+status route_hand_over(const struct link_route *route, const struct parcel *parcel,
+                       orch_error *error)
 {
     const struct route_end *from = &route->ends[parcel->sender],
                            *to = &route->ends[!parcel->sender];

@@ -36,7 +36,7 @@ void pair_close(struct pair *pair)
     *pair = (struct pair){0};
 }
 
-struct parcel {
+struct view_parcel {
     struct pair *pair;
     enum view view;
     orch_region region;
@@ -46,7 +46,7 @@ struct parcel {
 
 static status send_parcel(struct lane *lane, void *context, orch_error *error)
 {
-    const struct parcel *parcel = context;
+    const struct view_parcel *parcel = context;
     TRY(lane_send(lane, parcel->pair->link, parcel->view, &parcel->region, parcel->inbox, error));
     return link_flush(parcel->pair->link, error);
 }
@@ -67,7 +67,7 @@ status lane_compare(struct lane *lane, enum view view, const orch_region *region
 
 static status compare_parcel(struct lane *lane, void *context, orch_error *error)
 {
-    const struct parcel *parcel = context;
+    const struct view_parcel *parcel = context;
     const struct values theirs = {parcel->inbox, parcel->pair->lanes[0].tier};
     return lane_compare(lane, parcel->view, &parcel->region, theirs, parcel->difference, error);
 }
@@ -77,11 +77,12 @@ status pair_compare(struct pair *pair, enum view view, struct difference *differ
 {
     struct lane *lanes = pair->lanes;
     const orch_region domain = grid_region(&lanes->system->grid);
-    struct parcel parcels[2];
+    struct view_parcel parcels[2];
     int slot = 0;
     for (struct chunk chunk = chunk_first(&domain, lane_components(lanes, view), pair->limit);
          chunk.rows; chunk_next(&chunk), slot = !slot) {
-        parcels[slot] = (struct parcel){pair, view, chunk.region, pair->inboxes[slot], difference};
+        parcels[slot] =
+            (struct view_parcel){pair, view, chunk.region, pair->inboxes[slot], difference};
         lane_post(&lanes[0], send_parcel, &parcels[slot]);
         TRY(lanes_await(lanes, 2, error));
         lane_post(&lanes[1], compare_parcel, &parcels[slot]);

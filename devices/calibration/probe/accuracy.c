@@ -17,7 +17,7 @@ struct table {
     union value a[ITEMS], b[ITEMS], results[OPERATION_COUNT * ITEMS];
 };
 
-struct trial {
+struct accuracy_test {
     const struct module *module;
     const char *kernel;
     enum operation first, end;
@@ -63,8 +63,8 @@ static void fill_operands(orch_tier tier, struct table *table)
     }
 }
 
-static status run_on_device(const struct probe *probe, const struct trial *trial, orch_tier tier,
-                            struct table *table, void **memory, orch_error *error)
+static status run_on_device(const struct probe *probe, const struct accuracy_test *trial,
+                            orch_tier tier, struct table *table, void **memory, orch_error *error)
 {
     struct device *device = probe->device;
     const struct kernel *kernel = NULL;
@@ -78,8 +78,9 @@ static status run_on_device(const struct probe *probe, const struct trial *trial
     return device_download(device, probe->stream, table, *memory, sizeof *table, error);
 }
 
-static status check_digits(const struct trial *trial, orch_tier tier, const struct table *given,
-                           const struct table *found, struct probe_answer *answer)
+static status check_digits(const struct accuracy_test *trial, orch_tier tier,
+                           const struct table *given, const struct table *found,
+                           struct probe_answer *answer)
 {
     const double allowed = 14 * tier_traits(tier).roundoff; /* 1e-13 in DF64 */
     double worst = 0;
@@ -101,7 +102,7 @@ static status check_digits(const struct trial *trial, orch_tier tier, const stru
 }
 
 /* Catches what is too small to cost a digit, such as a multiply-add fused against its tier. */
-static status check_bits(const struct trial *trial, orch_tier tier, struct table *given,
+static status check_bits(const struct accuracy_test *trial, orch_tier tier, struct table *given,
                          const struct table *found, orch_error *error)
 {
     const struct cpu_kernel *kernel = trial->module->tiers[tier].cpu[CPU_SCALAR];
@@ -117,8 +118,8 @@ static status check_bits(const struct trial *trial, orch_tier tier, struct table
     return STATUS_OK;
 }
 
-static status run_trial(const struct probe *probe, const struct trial *trial, orch_tier tier,
-                        struct probe_answer *answer)
+static status run_trial(const struct probe *probe, const struct accuracy_test *trial,
+                        orch_tier tier, struct probe_answer *answer)
 {
     struct table given = {0};
     fill_operands(tier, &given);
@@ -134,14 +135,14 @@ static status run_trial(const struct probe *probe, const struct trial *trial, or
 status probe_arithmetic_digits(const struct probe *probe, orch_tier tier,
                                struct probe_answer *answer)
 {
-    const struct trial trial = {&probe_arithmetic_module, "probe_arithmetic", OPERATION_ADD,
-                                OPERATION_EXP, true};
+    const struct accuracy_test trial = {&probe_arithmetic_module, "probe_arithmetic", OPERATION_ADD,
+                                        OPERATION_EXP, true};
     return run_trial(probe, &trial, tier, answer);
 }
 
 status probe_function_digits(const struct probe *probe, orch_tier tier, struct probe_answer *answer)
 {
-    const struct trial trial = {&probe_functions_module, "probe_functions", OPERATION_EXP,
-                                OPERATION_COUNT, tier == TIER_DF64};
+    const struct accuracy_test trial = {&probe_functions_module, "probe_functions", OPERATION_EXP,
+                                        OPERATION_COUNT, tier == TIER_DF64};
     return run_trial(probe, &trial, tier, answer);
 }

@@ -63,7 +63,7 @@ static void every_kernel_is_reached(void **state)
     struct machine_device figures = {0};
     for (int tier = 0; tier < ARITHMETIC_TIERS; tier++)
         figures.tiers[tier].ok = true;
-    struct examinee cpu = {&checklist, &figures};
+    struct tested_device cpu = {&checklist, &figures};
     assert_ok(device_open("cpu", &(struct device_options){.threads = 1}, &cpu.device, &error));
     assert_ok(cpu.device->ops->create_stream(cpu.device, &cpu.stream, &error));
     struct spy spy = {*cpu.device->ops, cpu.device->ops};
