@@ -156,12 +156,19 @@ static bool near_body(const struct link_builder *builder, const uint8_t *label)
     return any;
 }
 
+/* Whether that coordinate lies at an end of the box that has links. A neighbour's has none. */
+static bool at_linked_end(const struct site *site, int axis, int at)
+{
+    return (at == 0 && site->ends[axis][0] != END_NEIGHBOUR) ||
+           (at == site->layout.region.size[axis] - 1 && site->ends[axis][1] != END_NEIGHBOUR);
+}
+
 static void list_row(struct link_builder *builder, int y, int z)
 {
     const struct layout *layout = &builder->site.layout;
     const int *size = layout->region.size;
-    const bool outer_row =
-        y == 0 || y == size[1] - 1 || (layout->dimensions == 3 && (z == 0 || z == size[2] - 1));
+    const bool outer_row = at_linked_end(&builder->site, 1, y) ||
+                           (layout->dimensions == 3 && at_linked_end(&builder->site, 2, z));
     uint8_t *flags =
         builder->lists->flags + layout->origin + layout_offset(layout, (int[]){0, y, z});
     const int64_t row = y * builder->site.label_stride[1] + z * builder->site.label_stride[2];
@@ -172,7 +179,8 @@ static void list_row(struct link_builder *builder, int y, int z)
             continue;
         flags[x] = FLAG_FLUID;
         builder->lists->fluid_cells++;
-        if (outer_row || x == 0 || x == size[0] - 1 || (label && near_body(builder, label))) {
+        if (outer_row || at_linked_end(&builder->site, 0, x) ||
+            (label && near_body(builder, label))) {
             memcpy(builder->site.cell, (int[]){x, y, z}, sizeof builder->site.cell);
             link_cell_in_hand(builder);
         }
