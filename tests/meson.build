@@ -3,6 +3,12 @@ test_dependency = declare_dependency(
   dependencies: [internals_dependency, dependency('cmocka')],
   compile_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()))
 
+# For tests that start the program hundreds of times, beside other tests. Idle threads sleep, and
+# hwloc neither loads its plugins nor reads the PCI bus, which halves the cost of a short run. The
+# tests in C keep the defaults.
+lean_environment = {'OMP_WAIT_POLICY': 'passive', 'HWLOC_PLUGINS_PATH': '',
+                    'HWLOC_COMPONENTS': '-linux:pci,-linux:io'}
+
 if have_cuda
   subdir('gpusim')
 endif

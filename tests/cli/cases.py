@@ -11,6 +11,9 @@ SOLVERS = {"lbm": {}, "fvm": {"solver": "fvm", "fvm__transform": "portable"}}
 FULL = {"validate__every": 20}
 LIGHT = {"output__fields": 0, "output__checkpoint": 0}
 
+# A fault for simulated cards: large launches are timed by their clock, but not run.
+UNRUN = "all:skip:over=1K:kernel=lbm"
+
 TIERS = ["f16s", "f32", "df64", "f64", "f64-precise"]
 
 
@@ -39,6 +42,14 @@ reference = { velocity = 1.0; length = 0.9; };
 time = { steps = 6; };
 output = { every = 3; };
 """
+
+# The same in a tenth of the cells, for simulated cards: a plan times up to 100 steps on each.
+SMALL_DUCT = (
+    DUCT.replace("3.7, 1.9, 2.3", "1.5, 0.9, 1.1")
+    .replace("37, 19, 23", "15, 9, 11")
+    .replace("y/1.9", "y/0.9")
+    .replace("[1.5, 0.9, 1.2]; radius = 0.45", "[0.7, 0.43, 0.56]; radius = 0.3")
+)
 
 WAKE = """
 domain = { size = [3.0, 1.0]; cells = [60, 20]; };

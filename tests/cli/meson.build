@@ -1,5 +1,5 @@
-# End-to-end tests. Those of the modes also run under ThreadSanitizer, as the suite "threads".
-cli_environment = {'ORCHESTRATE_BUILD_DIR': meson.project_build_root()}
+# End-to-end tests. Those of the policies also run under ThreadSanitizer, as the suite "threads".
+cli_environment = lean_environment + {'ORCHESTRATE_BUILD_DIR': meson.project_build_root()}
 if get_option('b_sanitize') != 'none'
   cli_environment += {'SANITIZED': '1'}
 endif

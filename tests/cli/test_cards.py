@@ -1,12 +1,12 @@
 """Whole runs on simulated GPUs."""
 
 import pytest
-from cases import CAVITY, DUCT, FULL, LIGHT, SOLVERS, TIERS, WAKE
+from cases import CAVITY, DUCT, FULL, LIGHT, SMALL_DUCT, SOLVERS, TIERS, UNRUN, WAKE
 
 both_solvers = pytest.mark.parametrize("solver", SOLVERS.values(), ids=SOLVERS)
 
 
-def casting(outcome):
+def cards_and_tiers(outcome):
     return [(lane["name"].split(" (")[0].split()[-1], lane["tier"]) for lane in outcome["lanes"]]
 
 
@@ -14,7 +14,7 @@ def casting(outcome):
 def test_the_3090_runs_and_the_titan_validates(run, cards):
     run.simulate(cards)
     outcome = run(CAVITY, "--policy split", **FULL)
-    assert casting(outcome) == [("3090", "df64"), ("V", "f64")]
+    assert cards_and_tiers(outcome) == [("3090", "df64"), ("V", "f64")]
     assert 0 < outcome["validation.max_error"] < 1e-11
 
 
@@ -24,7 +24,9 @@ def test_with_one_card_the_cpu_validates(run):
 
 
 @pytest.mark.parametrize("tier", TIERS)
-@pytest.mark.parametrize(("case", "solver"), [(DUCT, {}), (WAKE, SOLVERS["fvm"])], ids=SOLVERS)
+@pytest.mark.parametrize(
+    ("case", "solver"), [(SMALL_DUCT, {}), (WAKE, SOLVERS["fvm"])], ids=SOLVERS
+)
 def test_a_tier_has_one_hash_and_one_result_everywhere(run, tier, case, solver):
     if tier == "f16s" and solver:
         assert "has no tier f16s" in run(case, "--tiers f16s", expect=2, **solver).stderr
@@ -77,8 +79,8 @@ def test_the_cards_compare_in_redundant_mode(run, solver):
     on_cards = run(CAVITY, "--policy redundant --vary mirror-x", **short)
     assert on_cards["noise.trace"] == on_cpu["noise.trace"]
     assert on_cards["noise.digits"] == on_cpu["noise.digits"]
-    drill = "--policy redundant --tiers f32,f32 --inject step=10,lane=1,cell=3:22,bit=0"
-    assert run(CAVITY, drill, expect=1, **short)["noise.first_fault.device"] == "cuda:1"
+    injection = "--policy redundant --tiers f32,f32 --inject step=10,lane=1,cell=3:22,bit=0"
+    assert run(CAVITY, injection, expect=1, **short)["noise.first_fault.device"] == "cuda:1"
 
 
 @pytest.mark.parametrize("transform", ["fft", "dense"])
@@ -104,10 +106,10 @@ def test_a_checkpoint_moves_between_devices(run):
 
 
 def test_auto_prefers_f64_to_df64_on_a_4090(run):
-    run.simulate("rtx4090")
+    run.simulate("rtx4090", UNRUN)
     large = {"domain__cells": "[111,57,69]", "bodies": "()", "fluid__force": "[0,0,0]"}
     plan = run(DUCT, "plan", lbm__collision="bgk", validate__tolerance=1e-9, **large)
-    assert casting(plan)[0] == ("4090", "f64")
+    assert cards_and_tiers(plan)[0] == ("4090", "f64")
 
 
 def test_a_validator_with_a_tenth_of_the_memory_audits_tiles(run):

@@ -75,6 +75,6 @@ def test_a_run_in_halves_resumes_bit_for_bit(run):
 
 
 def test_a_drill_flips_a_bit_of_the_half(run):
-    drill = "--policy redundant --tiers f16s,f16s --inject step=10,lane=1,cell=3:22,bit="
-    assert 1e-5 < run(CAVITY, drill + "0", expect=1)["noise.first_fault.error"] < 1e-3
-    assert "0 to 15" in run(CAVITY, drill + "16", expect=2).stderr
+    injection = "--policy redundant --tiers f16s,f16s --inject step=10,lane=1,cell=3:22,bit="
+    assert 1e-5 < run(CAVITY, injection + "0", expect=1)["noise.first_fault.error"] < 1e-3
+    assert "0 to 15" in run(CAVITY, injection + "16", expect=2).stderr

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from cases import CAVITY, EXAMPLES
+from cases import CAVITY, EXAMPLES, UNRUN
 
 GIB = 1 << 30
 CUBE = """
@@ -15,8 +15,6 @@ boundaries = { x = "wall"; z = "wall"; y_min = "wall";
 time = { steps = 10; };
 """
 ALONE = "plan --policy single --tiers f32 --devices cuda:0"
-# Large launches are timed by the simulator's clock, but not run.
-UNRUN = "all:skip:over=1K:kernel=lbm"
 
 
 def cube(edge):
@@ -103,7 +101,7 @@ def test_a_rate_is_timed_past_the_cache_and_after_a_warm_up(run):
     ids=["tie", "throttled", "small"],
 )
 def test_noise_does_not_change_the_tier(run, card, case, tolerance, tiers):
-    size = cube(256) if case is CUBE else {}
+    size = cube(256) if case is CUBE else {"domain__cells": "[8,8]"}
     chosen = []
     for seed in range(20):
         run.simulate(f"{card}:jitter=10:stall=200:cold=1000:seed={seed}", UNRUN)

@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 import pytest
-from cases import CAVITY, DUCT, FULL, LIGHT, SWIRL, TIERS, WAKE, essence
+from cases import CAVITY, DUCT, FULL, LIGHT, SMALL_DUCT, SWIRL, TIERS, UNRUN, WAKE, essence
 
 HALVES = "--policy share --devices cpu:0,cpu:1"
 PAIR = "--policy share --devices cuda:0,cuda:1"
@@ -28,12 +28,13 @@ def test_slabs_leave_the_files_of_one_device(run, case):
 @pytest.mark.parametrize("tier", TIERS)
 def test_a_sphere_across_the_cut_on_cards(run, tier):
     short = {"time__steps": 3, **LIGHT}
-    whole = essence(run(DUCT, f"--policy single --tiers {tier}", **short))
+    whole = essence(run(SMALL_DUCT, f"--policy single --tiers {tier}", **short))
     run.simulate()
     for transport in ("host", "peer", "nccl"):
-        cut = run(DUCT, f"{PAIR} --tiers {tier}", link__transport=transport, **short)
+        cut = run(SMALL_DUCT, f"{PAIR} --tiers {tier}", link__transport=transport, **short)
         assert (cut["link.transport"], essence(cut)) == (transport, whole)
-    with_cpu = run(DUCT, f"--policy share --devices cuda:0,cpu --tiers {tier}", **short)
+        assert 4 <= planes(cut)["cuda:0"] <= 7  # the sphere takes planes 3 to 8
+    with_cpu = run(SMALL_DUCT, f"--policy share --devices cuda:0,cpu --tiers {tier}", **short)
     assert set(planes(with_cpu)) == {"cuda:0", "cpu"} and essence(with_cpu) == whole
 
 
@@ -45,7 +46,7 @@ def test_halos_carry_five_populations_of_nineteen(run):
 
 @pytest.mark.parametrize("tier", ["f32", "f64"])
 def test_slabs_follow_the_rates_of_the_cards(run, tier):
-    run.simulate()
+    run.simulate(faults=UNRUN)
     tall = {"domain__size": [1, 1, 6.25], "domain__cells": [32, 32, 200], "bodies": "()"}
     lanes = run(DUCT, f"plan {PAIR} --tiers {tier}", **tall)["lanes"]
     rates = lanes[0]["mlups_alone"] / lanes[1]["mlups_alone"]
@@ -56,9 +57,11 @@ def test_slabs_follow_the_rates_of_the_cards(run, tier):
 def test_two_cards_hold_what_neither_could(run):
     large = {"domain__cells": "[1152,1152]", "time__steps": 2, "fluid__viscosity": 0.002, **LIGHT}
     whole = run(CAVITY, "--policy single", **large)
-    run.simulate("rtx3090:memory=102M,titanv:memory=100M")
-    assert "memory" in run(CAVITY, "--policy single --devices cuda:0", expect=2, **large).stderr
+    cards = "rtx3090:memory=102M,titanv:memory=100M"
+    run.simulate(cards)
     assert essence(run(CAVITY, PAIR, **large)) == essence(whole)
+    run.simulate(cards, UNRUN)
+    assert "memory" in run(CAVITY, "--policy single --devices cuda:0", expect=2, **large).stderr
     large["domain__cells"] = "[1536,1536]"
     assert "too large" in run(CAVITY, PAIR, expect=2, **large).stderr
 
@@ -79,9 +82,9 @@ def test_a_checkpoint_moves_between_whole_and_cut(run):
 
 def test_audits_catch_and_heal_a_flip_in_a_slab(run):
     clean = run(WAKE, "--policy single --tiers f32")
-    drill = "--tiers f32 --inject step=57,lane=0,cell=10:15,bit=22"
-    assert run(WAKE, f"{HALVES} {drill}")["state_hash"] != clean["state_hash"]
-    healed = run(WAKE, f"{HALVES} {drill}", **FULL)
+    injection = "--tiers f32 --inject step=57,lane=0,cell=10:15,bit=22"
+    assert run(WAKE, f"{HALVES} {injection}")["state_hash"] != clean["state_hash"]
+    healed = run(WAKE, f"{HALVES} {injection}", **FULL)
     assert (healed["status"], healed["state_hash"]) == ("recovered", clean["state_hash"])
     assert [event["device"] for event in healed.events] == ["cpu:1"]
 

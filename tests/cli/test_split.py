@@ -60,8 +60,8 @@ def test_tiles_return_to_the_largest_error(run):
 
 
 def test_a_failed_window_stops_the_run_with_its_step_and_cell(run):
-    drill = "--policy split --inject step=40,cell=7:9:0,bit=18"
-    outcome = run(CAVITY, drill, expect=1, validate__on_failure="stop", **FULL)
+    injection = "--policy split --inject step=40,cell=7:9:0,bit=18"
+    outcome = run(CAVITY, injection, expect=1, validate__on_failure="stop", **FULL)
     assert (outcome["status"], outcome["validation.failed"]) == ("failed", 1)
     assert "step 40" in outcome.stderr and "cell 7:9" in outcome.stderr
     assert outcome.events[0]["cell"] == [7, 9, 0]

@@ -6,7 +6,7 @@ endif
 
 test('compatibility', find_program('/usr/bin/python3', 'python3'),
   args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir()],
-  env: {'ORCHESTRATE_BUILD_DIR': meson.project_build_root(),
-        'CALLER_COMPILER': ' '.join(caller_compiler)},
+  env: lean_environment + {'ORCHESTRATE_BUILD_DIR': meson.project_build_root(),
+                           'CALLER_COMPILER': ' '.join(caller_compiler)},
   depends: [program, probe_program, liborchestrate] + (have_cuda ? [gpusim] : []),
-  suite: 'compatibility', timeout: 900, priority: 1)
+  suite: 'compatibility', timeout: 900, priority: 3)
