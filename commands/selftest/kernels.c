@@ -32,7 +32,7 @@ static const char *const channels[] = {
 static const char *const forces[] = {"fluid.force=[\"0.1*y\", \"0.05\"]",
                                      "fluid.force=[\"0.1*y\", \"0.05\", \"0.02*x\"]"};
 
-static const struct scheme {
+static const struct kernel_case {
     const char *solver, *overrides[3]; /* the first names the scheme; the others may be NULL */
     bool forced;
 } schemes[] = {
@@ -186,7 +186,7 @@ static status compare(const struct tested_device *tested, const struct tested_de
 }
 
 static status check_case(const struct tested_device *tested, const struct tested_device *reference,
-                         const struct scheme *scheme, int channel, orch_tier tier,
+                         const struct kernel_case *scheme, int channel, orch_tier tier,
                          orch_error *error)
 {
     char solver[32];

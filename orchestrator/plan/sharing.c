@@ -194,7 +194,7 @@ static status assign_validator(struct plan *plan, orch_error *error)
     snprintf(plan->policy.roles[1].name, sizeof plan->policy.roles[1].name, "validator");
     TRY(machine_find(&plan->machine, "cpu", &validator->device, error));
     snprintf(validator->reason, sizeof validator->reason,
-             "No card is spare, so the CPU audits the slabs.");
+             "No card is spare, so the CPU validates the slabs.");
 
     for (const struct slab_offer *offer = plan->sharing.offers;
          offer < plan->sharing.offers + plan->sharing.offer_count && offer->rank == 0; offer++) {
@@ -210,14 +210,15 @@ static status assign_validator(struct plan *plan, orch_error *error)
                        device->memory_bytes) {
             validator->device = *device;
             snprintf(validator->reason, sizeof validator->reason,
-                     "It has no slab, so it audits the others.");
+                     "It has no slab, so it validates the others.");
         }
     }
     const double needed = role_memory(plan, 1, &validator->device, tier, &smallest, TIER_F64).total;
     if (needed > validator->device.memory_bytes)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "no device has the %s that audits need; lower validate.tile or validate.window",
-                    format_bytes(needed).text);
+        return FAIL(
+            error, STATUS_BAD_INPUT,
+            "no device has the %s that a validator needs; lower validate.tile or validate.window",
+            format_bytes(needed).text);
     return STATUS_OK;
 }
 

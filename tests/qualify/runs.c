@@ -239,8 +239,8 @@ void stage_redundant(struct session *session)
     json_decref(report);
 }
 
-/* Every step is audited. Without `flip`, it is the same run undisturbed. */
-static json_t *run_audited(struct session *session, const char *flip)
+/* Every step is in a window. Without `flip`, it is the same run undisturbed. */
+static json_t *run_validated(struct session *session, const char *flip)
 {
     return run_program(session, flip ? "with the flip" : "without the flip",
                        WORDS("--policy", "split", "--devices", session->pair, "--set",
@@ -251,8 +251,8 @@ static json_t *run_audited(struct session *session, const char *flip)
 
 void stage_flip(struct session *session)
 {
-    json_t *clean = run_audited(session, NULL);
-    json_t *flipped = run_audited(session, "step=15,lane=0,cell=8:14:8,bit=22");
+    json_t *clean = run_validated(session, NULL);
+    json_t *flipped = run_validated(session, "step=15,lane=0,cell=8:14:8,bit=22");
     if (clean && flipped) {
         const char *expected = json_text_at(clean, "state_hash");
         if (text_is(flipped, "status", "ok"))
