@@ -46,7 +46,8 @@ def test_a_sample_of_a_large_run_is_one_wait_and_one_small_copy(run):
     run.environment["GPUSIM_LOG"] = str(run.scratch / "log")
     run(LARGE, "--policy single --tiers f32", **LIGHT)
 
-    step, by_sample = 300, defaultdict(Counter)
+    step = 300
+    by_sample: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for line in reversed((run.scratch / "log").read_text().splitlines()):
         _, _, key, amount, *kernel = line.split()
         by_sample[(step + 29) // 30][key] += int(amount)

@@ -111,7 +111,7 @@ struct wall_link {
 };
 
 /* The momentum that each link gives its body in a step, for a unit of volume. Extent: the links. */
-struct load_arguments {
+struct fvm_load_arguments {
     struct lattice lattice;
     struct momentum momentum;
     const struct wall_link *links;
@@ -142,7 +142,7 @@ struct term_arguments {
 };
 
 /* The extent of these two is a region; the arrays are addressed from its first cell. */
-struct view_arguments {
+struct fvm_view_arguments {
     struct lattice lattice;
     void *velocity[3];
     const void *pressure;
@@ -154,7 +154,7 @@ struct view_arguments {
 };
 
 struct fvm_search_arguments {
-    struct view_arguments view; /* of the whole box, with nowhere to write */
+    struct fvm_view_arguments view; /* of the whole box, with nowhere to write */
     struct search search;
 };
 

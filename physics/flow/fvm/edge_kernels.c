@@ -42,7 +42,7 @@ KERNEL(set_ends, struct end_arguments)
 
 /* The slip that the walls' drag would act on in a step from here. The present slip would not do:
  * the projection has disturbed it a little, and the drag of a wall that is very near is huge. */
-INLINE real coming_slip(const struct load_arguments *args, int component, int64_t index,
+INLINE real coming_slip(const struct fvm_load_arguments *args, int component, int64_t index,
                         struct place at)
 {
     const struct lattice *lattice = &args->lattice;
@@ -56,7 +56,7 @@ INLINE real coming_slip(const struct load_arguments *args, int component, int64_
     return slip_after(literal(1), load(lattice->drag[component], index, at), add(slip, change));
 }
 
-KERNEL(measure_links, struct load_arguments)
+KERNEL(measure_links, struct fvm_load_arguments)
 {
     const struct lattice *lattice = &args->lattice;
     const struct momentum *momentum = &args->momentum;

@@ -254,7 +254,7 @@ static status lay_cells(struct body_builder *builder, orch_error *error)
 static status keep_links(struct body_builder *builder, orch_error *error)
 {
     struct queue *queue = &builder->fvm->queue;
-    struct load_arguments *arguments = &builder->fvm->loads.arguments;
+    struct fvm_load_arguments *arguments = &builder->fvm->loads.arguments;
     const size_t count = (size_t)builder->fvm->loads.count;
     void *kept = NULL;
     TRY(queue_keep_bytes(queue, builder->links, count * sizeof *builder->links, &kept, error));

@@ -18,7 +18,7 @@ struct load_sites {
     int count;
     struct link_site *sites; /* on the host, until they are placed */
     const struct kernel *form_terms, *find_least_stable;
-    struct load_arguments arguments;
+    struct fvm_load_arguments arguments;
 };
 
 struct fvm {
@@ -35,7 +35,7 @@ struct fvm {
     struct imposed imposed[3][2][3];       /* by axis, side and component */
     struct elliptic *elliptic[QUANTITIES]; /* NULL where a quantity needs none */
     struct load_sites loads;
-    struct view_arguments view;
+    struct fvm_view_arguments view;
     struct step_graphs graphs;
 
     struct {

@@ -35,7 +35,7 @@ status fvm_place_loads(struct fvm *self, orch_error *error)
 
 static status measure_links(struct fvm *self, orch_error *error)
 {
-    struct load_arguments arguments = self->loads.arguments;
+    struct fvm_load_arguments arguments = self->loads.arguments;
     arguments.lattice = self->lattice;
     arguments.momentum = fvm_momentum(self, self->velocity);
     TRY(fvm_set_state_ghosts(self, error));

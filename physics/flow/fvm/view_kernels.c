@@ -15,7 +15,7 @@ KERNEL(copy_component, struct copy_arguments)
     store(args->to, at.x + at.y * args->to_stride[1] + at.z * args->to_stride[2], value, at);
 }
 
-INLINE void put(const struct view_arguments *args, int field, real value, mask fluid,
+INLINE void put(const struct fvm_view_arguments *args, int field, real value, mask fluid,
                 struct place at)
 {
     const int64_t row = (int64_t)at.z * args->height + at.y;
@@ -24,7 +24,7 @@ INLINE void put(const struct view_arguments *args, int field, real value, mask f
 }
 
 /* The sum of (du_a/dx_b + du_b/dx_a)^2 over the cell's four edges along the third axis. */
-INLINE real shear_squares(const struct view_arguments *args, int a, int b, int64_t index,
+INLINE real shear_squares(const struct fvm_view_arguments *args, int a, int b, int64_t index,
                           struct place at)
 {
     const struct lattice *lattice = &args->lattice;
@@ -45,7 +45,7 @@ INLINE mask is_fluid(const struct lattice *lattice, int64_t index, struct place 
 }
 
 /* The Courant number over its limit. */
-INLINE real instability(const struct view_arguments *args, struct place at)
+INLINE real instability(const struct fvm_view_arguments *args, struct place at)
 {
     const struct lattice *lattice = &args->lattice;
     const int64_t index = index_of(lattice, at);
@@ -60,7 +60,7 @@ INLINE real instability(const struct view_arguments *args, struct place at)
                   literal(0));
 }
 
-INLINE void put_diagnostics(const struct view_arguments *args, int64_t index, mask fluid,
+INLINE void put_diagnostics(const struct fvm_view_arguments *args, int64_t index, mask fluid,
                             struct place at)
 {
     const struct lattice *lattice = &args->lattice;
@@ -82,7 +82,7 @@ INLINE void put_diagnostics(const struct view_arguments *args, int64_t index, ma
     put(args, FIELD_INSTABILITY, instability(args, at), fluid, at);
 }
 
-KERNEL(view_fields, struct view_arguments)
+KERNEL(view_fields, struct fvm_view_arguments)
 {
     const struct lattice *lattice = &args->lattice;
     const int64_t index = index_of(lattice, at);

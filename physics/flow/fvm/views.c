@@ -75,11 +75,11 @@ status fvm_prepare_views(struct fvm *self, orch_error *error)
     return result;
 }
 
-static struct view_arguments view_of(const struct fvm *self, const orch_region *region)
+static struct fvm_view_arguments view_of(const struct fvm *self, const orch_region *region)
 {
     const struct queue *queue = &self->queue;
     const int64_t first = scheme_index(&self->scheme, region->lower);
-    struct view_arguments arguments = self->view;
+    struct fvm_view_arguments arguments = self->view;
     arguments.lattice = self->lattice;
     if (arguments.lattice.kinds)
         arguments.lattice.kinds += first;
@@ -107,7 +107,7 @@ static status export_fields(struct fvm *self, int field_count, const orch_region
                             void *buffer, orch_error *error)
 {
     const struct queue *queue = &self->queue;
-    struct view_arguments arguments = view_of(self, region);
+    struct fvm_view_arguments arguments = view_of(self, region);
     arguments.view = buffer;
     arguments.width = region->size[0];
     arguments.height = region->size[1];

@@ -96,7 +96,7 @@ enum { HISTORY_VELOCITY, HISTORY_WAVE, HISTORY_VALUES };
 
 /* A block of an outlet's cells. Item (x, y, z) has HISTORY_VALUES at the index given by
  * `stride`. */
-struct history {
+struct outlet_history {
     void *values;
     int64_t stride[3];
 };
@@ -105,7 +105,7 @@ struct history {
 struct outlet_arguments {
     struct cells cells; /* here the populations leaving, or NULL past the lattice's last */
     void *beyond[MAX_DIRECTIONS]; /* the same of the cells outside; NULL unless they point inward */
-    struct history history;
+    struct outlet_history history;
     int axis;
     struct constant gain[LINK_LENGTHS]; /* twice the weights */
     struct constant density;            /* that the face holds in a steady flow */
@@ -116,7 +116,7 @@ struct outlet_arguments {
 /* Extent: the outlet's cells within a view. */
 struct history_arguments {
     struct cells cells;
-    struct history history;
+    struct outlet_history history;
     void *view; /* at the first of these cells, and the first of their components */
     int64_t component, row, plane;
     int importing;

@@ -46,7 +46,7 @@ KERNEL(apply_links, struct link_arguments)
                  at);
 }
 
-INLINE int64_t history_index(const struct history *history, struct place at)
+INLINE int64_t history_index(const struct outlet_history *history, struct place at)
 {
     const int64_t *stride = history->stride;
     return (at.x * stride[0] + at.y * stride[1] + at.z * stride[2]) * HISTORY_VALUES;

@@ -32,11 +32,11 @@ static bool overlap(const orch_region *a, const orch_region *b, orch_region *sha
     return true;
 }
 
-static struct history history_at(const struct lbm *lbm, const struct outlet *outlet,
-                                 const int first[3])
+static struct outlet_history history_at(const struct lbm *lbm, const struct outlet *outlet,
+                                        const int first[3])
 {
     const int *size = outlet->cells.size;
-    struct history history = {.stride = {1, size[0], (int64_t)size[0] * size[1]}};
+    struct outlet_history history = {.stride = {1, size[0], (int64_t)size[0] * size[1]}};
     int64_t index = 0;
     for (int axis = 0; axis < 3; axis++)
         index += (first[axis] - outlet->cells.lower[axis]) * history.stride[axis];
