@@ -35,7 +35,7 @@ static const char *of_no_check(const struct outcome *outcome, struct text *evide
     return outcome->outline.mode == MODE_SINGLE
                ? "Use --policy auto to have a second device check it."
            : outcome->outline.mode == MODE_SHARE
-               ? "Add --set validate.every=auto to have tiles of it audited."
+               ? "Add --set validate.every=auto to have tiles of it validated."
                : "";
 }
 
