@@ -39,6 +39,8 @@ FORBIDDEN = [
     ),
     (tuple(FOLDERS), r"strstr\([^,]*(->|\.)message", "code does not branch on a message's text"),
 ]
+# A kernel includes just one of these files, and each defines the same names.
+ALTERNATIVES = "numerics/targets/"
 
 
 def sources(root: Path, folders: tuple[str, ...]) -> Iterator[tuple[str, str]]:
@@ -89,9 +91,23 @@ def forbidden_words(root: Path) -> Iterator[str]:
                     yield f'{name}:{number}: "{found[0]}": {reason}'
 
 
+def repeated_tags(root: Path) -> Iterator[str]:
+    """A struct's tag names one thing in the whole product."""
+    places: dict[str, list[str]] = {}
+    for name, text in sources(root, tuple(FOLDERS)):
+        place = ALTERNATIVES if name.startswith(ALTERNATIVES) else name
+        for tag in re.findall(r"\bstruct (\w+) \{", text):
+            if place not in places.setdefault(tag, []):
+                places[tag].append(place)
+    for tag, names in places.items():
+        if len(names) > 1:
+            yield f"struct {tag} is defined in " + " and in ".join(names)
+
+
 def main() -> int:
     root = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parent.parent).resolve()
-    breaches = [*breaches_of_order(root), *cycles(root), *forbidden_words(root)]
+    checks = breaches_of_order, cycles, forbidden_words, repeated_tags
+    breaches = [breach for check in checks for breach in check(root)]
     print(*breaches, sep="\n", end="\n" if breaches else "")
     return 1 if breaches else 0
 
