@@ -44,11 +44,6 @@ static inline const struct system *system_of(const orch_description *description
     return (const struct system *)description;
 }
 
-static inline bool system_has_tier(const struct system *system, orch_tier tier)
-{
-    return system->description.tiers >> tier & 1;
-}
-
 static inline double system_time(const struct system *system, int64_t step)
 {
     return (double)step * system->description.dt;

@@ -91,7 +91,7 @@ KERNEL(export_fields, struct view_arguments)
 #ifndef __CUDACC__
 #include "physics/flow/sample/summary_kernels.h"
 
-enum { PLACES_AHEAD = 128 };
+enum { PLACES_AHEAD = 128, LINE_BYTES = 64 };
 
 /* Rows are padded, so whole vectors can be read; only the first `live_cells` count. */
 INLINE void fill_strip(const struct view_arguments *args, struct strip *strip, int live_cells,
@@ -99,8 +99,9 @@ INLINE void fill_strip(const struct view_arguments *args, struct strip *strip, i
 {
     for (int x = 0; x < live_cells; x += REDUCTION_LANES) {
         const int64_t ahead = cell_index(&args->cells, first) + x + PLACES_AHEAD;
-        EACH (direction, DIRECTIONS)
-            prefetch(args->cells.populations[direction], ahead);
+        for (int lane = 0; lane < REDUCTION_LANES; lane += LINE_BYTES / sizeof(stored))
+            EACH (direction, DIRECTIONS)
+                prefetch(args->cells.populations[direction], ahead + lane);
         for (int lane = x; lane < x + REDUCTION_LANES; lane += LANES) {
             const struct place at = {first.x + lane, first.y, first.z, LANES};
             const mask fluid = mask_and(
