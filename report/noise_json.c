@@ -4,10 +4,8 @@
 #include "support/json.h"
 
 static const char *const verdict_names[] = {
-    [NOISE_IDENTICAL] = "identical",
-    [NOISE_ROUNDING] = "rounding",
-    [NOISE_CHAOTIC] = "chaotic",
-    [NOISE_FAULT] = "fault",
+    [NOISE_IDENTICAL] = "identical", [NOISE_ROUNDING] = "rounding", [NOISE_CHAOTIC] = "chaotic",
+    [NOISE_PARTED] = "parted",       [NOISE_FAULT] = "fault",
 };
 
 static void add_fields(const struct system *system, const struct noise_findings *noise,

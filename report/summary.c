@@ -1,4 +1,7 @@
+#include <ctype.h>
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "report/phrases.h"
 #include "report/rows.h"
@@ -6,6 +9,17 @@
 #include "support/common.h"
 
 enum { MOST_HEADINGS = 8, MOST_EVENTS = 8, LABEL_WIDTH = 20 };
+
+/* With its trailing zeros, but no point that has nothing after it. */
+static struct short_text format_significant(double value, int digits)
+{
+    struct short_text out;
+    snprintf(out.text, sizeof out.text, "%#.*g", digits, value);
+    char *point = strchr(out.text, '.');
+    if (point && !isdigit((unsigned char)point[1]))
+        memmove(point, point + 1, strlen(point));
+    return out;
+}
 
 /* To the digits that are real, where the run measured them. */
 static void add_number(const struct result *result, struct text *text)
@@ -17,7 +31,7 @@ static void add_number(const struct result *result, struct text *text)
     else if (shown_digits(result) < 1)
         text_add(text, "noise (%.0e)", result->number);
     else
-        text_add(text, "%#.*g", shown_digits(result), result->number);
+        text_add(text, "%s", format_significant(result->number, shown_digits(result)).text);
 }
 
 static void add_row(const struct row *row, struct text *text)

@@ -21,6 +21,8 @@ static enum verdict_kind kind_of(const struct outcome *outcome)
         return VERDICT_ROUNDING;
     case NOISE_CHAOTIC:
         return VERDICT_CHAOTIC;
+    case NOISE_PARTED:
+        return VERDICT_PARTED;
     case NOISE_UNMEASURED:
         break;
     }
@@ -75,6 +77,16 @@ static const char *of_rounding(const struct outcome *outcome, struct text *evide
     return "These digits are free of rounding. They say nothing of the grid's own error.";
 }
 
+static const char *of_parted_lanes(const struct outcome *outcome, struct text *evidence)
+{
+    text_add(evidence,
+             "The lanes have had no digit in common, by t = %.4g, and the samples do not show an "
+             "exponential growth.",
+             outcome->findings.noise.horizon);
+    return "That is chaos too quick for the samples, or a tier too coarse for the case. Lower "
+           "output.every, or compare finer tiers.";
+}
+
 static const char *of_chaos(const struct outcome *outcome, struct text *evidence)
 {
     const struct system *system = outcome->outline.system;
@@ -90,9 +102,8 @@ static const char *of_chaos(const struct outcome *outcome, struct text *evidence
                                ? " Their time averages agree within their sampling error."
                                : " Their time averages differ by more than their sampling error: "
                                  "average for longer.");
-    return "That is its nature and not a fault. No precision holds one trajectory for long, so "
-           "rely "
-           "on statistics.";
+    return "That is no fault of a device. No precision holds a chaotic trajectory for long, so "
+           "rely on statistics, once you know that the scheme itself is stable.";
 }
 
 static const char *of_failure(const struct outcome *outcome, struct text *evidence)
@@ -152,6 +163,7 @@ struct verdict verdict_of(const struct outcome *outcome)
         [VERDICT_IDENTICAL] = {"Identical", of_equal_lanes},
         [VERDICT_ROUNDING] = {"Rounding", of_rounding},
         [VERDICT_CHAOTIC] = {"Chaotic", of_chaos},
+        [VERDICT_PARTED] = {"Parted", of_parted_lanes},
         [VERDICT_FAULT] = {"Fault", of_failure},
         [VERDICT_UNSTABLE] = {"Unstable", of_failure},
         [VERDICT_FAILED] = {"Failed", of_failure},

@@ -152,7 +152,7 @@ status results_check(const orch_results *results, const char *model, orch_error 
             if (clashes(entry, other) || clashes(other, entry))
                 return FAIL(error, STATUS_BAD_INPUT,
                             "the model \"%s\" has the results \"%s\" and \"%s\", which need the "
-                            "same place in the report; rename one",
+                            "same place in the report or in series.csv; rename one",
                             model, other->path, path);
     }
     return STATUS_OK;

@@ -53,7 +53,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int components;
-    const char *title; /* of the picture of its magnitude (its name) */
+    const char *title; /* of the picture of its magnitude (from its name) */
     double unit;       /* one exported unit, in the case's units (1) */
     bool vector;       /* a mirror along axis i changes the sign of component i (false) */
     bool about_mean;   /* only its differences from cell to cell mean anything (false) */

@@ -114,8 +114,8 @@ struct orch_model {
     void (*destroy)(orch_instance *self);
     /* Sets the state of step 0. */
     orch_status (*initialise)(orch_instance *self, orch_error *error);
-    /* Takes `steps` steps from self->step, at least 1. How a run is divided into calls must not
-     * change its bits. */
+    /* Takes `steps` steps, at least 1, from self->step, which does not change during the call. How
+     * a run is divided into calls must not change its bits. */
     orch_status (*advance)(orch_instance *self, int64_t steps, orch_error *error);
     orch_status (*export_state)(orch_instance *self, const orch_region *region, void *values,
                                 orch_error *error);

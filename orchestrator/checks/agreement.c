@@ -28,12 +28,12 @@ void agreement_digits(const struct two_results *results, double most)
 {
     for (int index = 0; index < results->first->count; index++) {
         struct result *own = &results->first->entries[index], other;
-        if (!counterpart(results, index, &other) || !isfinite(own->number + other.number))
+        if (!counterpart(results, index, &other) || !isfinite(own->number))
             continue;
         const double gap = fabs(own->number - other.number);
         const double common =
             gap == 0 ? most : log10(MAX(fabs(other.number), own->traits.scale) / gap);
-        own->real_digits = MAX(MIN(common, most), 0);
+        own->real_digits = isfinite(other.number) ? MAX(MIN(common, most), 0) : 0;
     }
 }
 

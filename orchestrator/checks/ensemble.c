@@ -67,7 +67,8 @@ static status find_result_digits(const struct check *check, orch_results *result
         for (int member = 0; member < members; member++)
             spread_add(&spread, noise->samples[index * members + member], member);
         const double size = MAX(fabs(spread.mean), results->entries[index].traits.scale);
-        if (isfinite(spread.mean))
+        /* Noise that moves nothing, as in a value that has underflowed, measures nothing. */
+        if (isfinite(spread.mean) && (spread.squares > 0 || spread.mean == 0))
             results->entries[index].real_digits = digits_of(check, spread.squares, size * size);
     }
     noise->has_result_digits = true;
@@ -128,6 +129,8 @@ static double field_digits(const struct check *check, const struct field_spread 
     struct spread level = {0};
     for (int member = 0; field->about_mean && member < check->plan->lane_count; member++)
         spread_add(&level, fields->sums[member][index] / values, member);
+    if (!field->about_mean && fields->squares[index] == 0 && fields->mean_squared[index] > 0)
+        return 0;
     return digits_of(check, fields->squares[index] - values * level.squares,
                      fields->mean_squared[index] - values * level.mean * level.mean);
 }

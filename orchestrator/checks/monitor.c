@@ -269,6 +269,7 @@ struct noise_findings monitor_findings(const struct monitor *monitor)
     struct noise_findings noise = {
         .verdict = never_differed(&monitor->trace) ? NOISE_IDENTICAL
                    : growth.exponential            ? NOISE_CHAOTIC
+                   : !isnan(monitor->horizon)      ? NOISE_PARTED
                                                    : NOISE_ROUNDING,
         .since_step = monitor->since,
         .error = monitor->latest.worst.error,

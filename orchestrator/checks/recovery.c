@@ -223,8 +223,10 @@ status split_doubt_instability(struct split *split, const struct moment *now,
         return STATUS_OK;
     const struct lane *runner = split->replay.runner;
     const int *cell = runner->recorder.unstable_cell;
-    const struct retry failure = {
-        RETRY_INSTABILITY, {.end = now->step}, {cell[0], cell[1], cell[2]}, INFINITY};
+    const struct retry failure = {RETRY_INSTABILITY,
+                                  {.end = MAX(now->step, runner->recorder.stable_step + 1)},
+                                  {cell[0], cell[1], cell[2]},
+                                  INFINITY};
     const struct ruling ruling = {split, now, decision, error};
     if (split->retry.kind != RETRY_INSTABILITY)
         return try_again(ruling, &failure);

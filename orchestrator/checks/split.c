@@ -9,7 +9,7 @@
 #include "orchestrator/store/folder.h"
 #include "support/json.h"
 
-enum { NEVER = -1, LEAST_GAP = 500, GAPS_IN_THE_PAST = 8 };
+enum { NEVER = -1, LEAST_GAP = 500, GAPS_IN_THE_PAST = 8, FEWEST_GAPS = 16 };
 
 static status begin(struct check *check, orch_error *error)
 {
@@ -28,19 +28,32 @@ static void end(struct check *check)
     csv_close(&split->csv);
 }
 
-/* In half storage only the drift can show a stall, so the windows that it rests on cannot be left
- * to the clock. The last one ends with the run. */
-static int64_t next_drift_sample(const struct split *split, int64_t step)
+/* A model on the host alone can take many steps in the time of one window, so the clock might give
+ * it only the first, and another outcome each time. */
+static bool ignores_the_clock(const struct split *split)
 {
-    if (split->replay.runner->tier != TIER_F16S)
-        return NEVER;
+    return !check_system(&split->check)->description.uses_devices;
+}
+
+/* Where the window that ends with the run starts, if that is ahead. */
+static int64_t last_window(const struct split *split, int64_t step)
+{
     const struct plan *plan = split->check.plan;
     const int64_t steps = plan->run_case.schedule.steps;
+    return step < steps ? MAX(steps - plan->policy.validate.window, step) : NEVER;
+}
+
+/* In half storage only the drift can show a stall, so there too the windows that it rests on cannot
+ * be left to the clock. */
+static int64_t next_drift_sample(const struct split *split, int64_t step)
+{
+    if (split->replay.runner->tier != TIER_F16S && !ignores_the_clock(split))
+        return NEVER;
+    const int64_t steps = split->check.plan->run_case.schedule.steps;
+    const int64_t gap = ignores_the_clock(split) ? MIN(steps / FEWEST_GAPS, LEAST_GAP) : LEAST_GAP;
     const int64_t after =
         split->replay.phase == WINDOW_NONE ? split->tally.drift_end : split->replay.window.end;
-    const int64_t due = after + MAX(LEAST_GAP, after / GAPS_IN_THE_PAST);
-    const int64_t start = MAX(MIN(due, steps - plan->policy.validate.window), step);
-    return start < steps ? start : NEVER;
+    return MIN(MAX(after + MAX(gap, after / GAPS_IN_THE_PAST), step), last_window(split, step));
 }
 
 /* The first step, from this one on, at which a window has to be open; or NEVER. An explicit
@@ -53,7 +66,9 @@ static int64_t next_required_window(const struct split *split, int64_t step)
     if (validate->every == POLICY_AUTO)
         return retry_ahead ? retry : next_drift_sample(split, step);
     const int64_t phase = step % validate->every;
-    const int64_t scheduled = phase < validate->window ? step : step - phase + validate->every;
+    int64_t scheduled = phase < validate->window ? step : step - phase + validate->every;
+    if (ignores_the_clock(split) && last_window(split, step) != NEVER)
+        scheduled = MIN(scheduled, last_window(split, step));
     return retry == NEVER ? scheduled : MIN(scheduled, retry);
 }
 
@@ -62,10 +77,11 @@ static bool wants_a_window(const struct split *split, const struct moment *now)
     if (next_required_window(split, now->step) == now->step)
         return true;
     const bool affordable =
-        split->sending_seconds + split->window_cost <= WINDOW_TIME_SHARE * now->seconds;
+        !ignores_the_clock(split) &&
+        (split->window_cost == 0 ||
+         split->sending_seconds + split->window_cost <= WINDOW_TIME_SHARE * now->seconds);
     return split->check.plan->policy.validate.every == POLICY_AUTO &&
-           split->retry.kind != RETRY_WINDOW &&
-           (split->tally.drift_checked == 0 || split->window_cost == 0 || affordable);
+           split->retry.kind != RETRY_WINDOW && (split->tally.drift_checked == 0 || affordable);
 }
 
 static struct window next_window(const struct split *split, int64_t step)
@@ -75,7 +91,8 @@ static struct window next_window(const struct split *split, int64_t step)
     const struct retry *retry = &split->retry;
     if (retry->kind == RETRY_WINDOW && retry->window.start == step)
         return retry->window;
-    const int64_t passed = validate->every == POLICY_AUTO ? 0 : step % validate->every;
+    const int64_t phase = validate->every == POLICY_AUTO ? 0 : step % validate->every;
+    const int64_t passed = phase < validate->window ? phase : 0;
     int64_t length = MIN(validate->window - passed, plan->run_case.schedule.steps - step);
     if (retry->kind == RETRY_WINDOW)
         length = MIN(length, retry->window.start - step);
@@ -128,7 +145,8 @@ static status judge_if_due(struct split *split, const struct moment *now, bool s
     if (replay->phase == WINDOW_OPEN && (settle || now->step == replay->window.end))
         TRY(close_window(split, error));
     if (replay->phase != WINDOW_CLOSED ||
-        !(settle || next_required_window(split, now->step) == now->step || replay_is_ready(replay)))
+        !(settle || ignores_the_clock(split) ||
+          next_required_window(split, now->step) == now->step || replay_is_ready(replay)))
         return STATUS_OK;
 
     TRY(replay_collect(replay, error));

@@ -20,12 +20,13 @@ void lane_post(struct lane *lane, job_function *function, void *context)
     lane->job.function = function;
     lane->job.lane = lane;
     lane->job.context = context;
+    *lane->job.error.message = '\0';
     worker_post(lane->worker, &lane->job);
 }
 
 status lane_await(struct lane *lane, orch_error *error)
 {
-    return worker_await(lane->worker, &lane->job, error);
+    return model_result(lane->model, worker_await(lane->worker, &lane->job, error), error);
 }
 
 status lane_call(struct lane *lane, job_function *function, void *context, orch_error *error)

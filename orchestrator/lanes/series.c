@@ -1,5 +1,6 @@
 /* The recorder of a model that has none: at each sample it makes sure that the state is finite,
  * calls `observe`, and adds the numbers to series.csv and to their statistics. */
+#include <float.h>
 #include <math.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -135,6 +136,9 @@ static status accept(orch_recorder *recorder, const struct lane *lane, orch_resu
     *observed = (orch_results){0};
     if (!first)
         return STATUS_OK;
+    /* The first two columns of the file. */
+    orch_add_integer(observed, 0, "step");
+    orch_add_number(observed, 0, "time");
     recorded_results(recorder, observed);
     return results_check(observed, lane->system->model->name, error);
 }
@@ -194,6 +198,23 @@ static status write_row(const orch_recorder *recorder, bool wanted, orch_error *
     return csv_append(&series->csv, &row, error);
 }
 
+static void warn_of_doubtful_values(const orch_recorder *recorder, const struct lane *lane)
+{
+    const struct series *series = recorder->content;
+    for (const struct result *entry = series->latest.entries;
+         entry < series->latest.entries + series->latest.count; entry++) {
+        if (entry->kind != RESULT_NUMBER || entry->traits.show == ORCH_SHOW_NOWHERE)
+            continue;
+        if (!isfinite(entry->number))
+            orch_warn(recorder->warnings, "the result %s is not finite", entry->path);
+        else if (tier_traits(lane->tier).storage != STORAGE_DOUBLE && entry->number != 0 &&
+                 fabs(entry->number) < FLT_MIN)
+            orch_warn(recorder->warnings,
+                      "the result %s is below the range of %s, so its digits may all be wrong",
+                      entry->path, tier_name(lane->tier));
+    }
+}
+
 static status sync_recorder(orch_recorder *recorder, orch_error *error)
 {
     return csv_sync(&((struct series *)recorder->content)->csv, error);
@@ -221,6 +242,8 @@ static status record(orch_recorder *recorder, orch_instance *self, orch_occasion
         memcpy(series->largest, recorder->summary.largest, sizeof series->largest);
         series->sampled_step = self->step;
     }
+    if (occasion == ORCH_RECORD_END)
+        warn_of_doubtful_values(recorder, lane);
     return stops ? sync_recorder(recorder, error) : STATUS_OK;
 }
 

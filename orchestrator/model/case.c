@@ -180,7 +180,9 @@ static status read_parts(const struct case_source *source, struct run_case *run_
     TRY(load_settings(source, settings, error));
     TRY(choose_model(source->models, config_root(settings->given), &system->model, error));
     TRY(check_keys(system->model, config_root(settings->given), error));
-    TRY(system->model->configure(settings, warnings, &system->config, error));
+    *error->message = '\0';
+    TRY(model_result(system->model,
+                     system->model->configure(settings, warnings, &system->config, error), error));
     TRY(system_describe(system, system->model, system->config, error));
     TRY(take_fingerprint(run_case, error));
     return read_schedule(run_case, warnings, error);

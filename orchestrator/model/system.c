@@ -249,3 +249,13 @@ struct short_text grid_cell_name(const struct grid *grid, const int cell[3])
         *name.text = '\0';
     return name;
 }
+
+status model_result(const orch_model *model, status result, orch_error *error)
+{
+    if (result != STATUS_OK && !*error->message)
+        error_set(error,
+                  "a function of the model \"%s\" failed and gave no message; it should return "
+                  "orch_fail(error, ...)",
+                  model->name);
+    return (unsigned)result <= STATUS_DEVICE_LOST ? result : STATUS_SYSTEM_FAILED;
+}

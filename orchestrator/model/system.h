@@ -78,4 +78,7 @@ status system_mask(const struct system *system, const orch_region *region, uint8
 /* "12:40", as --inject takes it. */
 struct short_text grid_cell_name(const struct grid *grid, const int cell[3]);
 
+/* Passes on what one of the model's functions returned, as a valid status with a message. */
+status model_result(const orch_model *model, status result, orch_error *error);
+
 #endif

@@ -65,6 +65,7 @@ enum noise_verdict {
     NOISE_IDENTICAL,
     NOISE_ROUNDING,
     NOISE_CHAOTIC,
+    NOISE_PARTED, /* no digit is left, and the growth does not show why */
     NOISE_FAULT
 };
 

@@ -46,6 +46,13 @@ status abilities_check(const struct plan *plan, const orch_options *options, orc
                     "its fields",
                     name);
 
+    if (plan_has_validator(plan) &&
+        !(system->description.tiers & ~(1U << TIER_F32 | 1U << TIER_F16S)))
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "a validator needs a tier finer than f32, and the model \"%s\" has none. Give "
+                    "it f64, or use --policy single",
+                    name);
+
     const char *named = system->description.uses_devices ? NULL : options->devices;
     for (struct list_name device; next_name(&named, &device);)
         if (*device.text && !device_is_listed("cpu", "", device.text))

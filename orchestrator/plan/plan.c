@@ -9,6 +9,7 @@
 #include "orchestrator/plan/abilities.h"
 #include "orchestrator/plan/headroom.h"
 #include "orchestrator/plan/memory.h"
+#include "orchestrator/plan/rehearsal.h"
 #include "orchestrator/plan/windows.h"
 #include "support/common.h"
 #include "support/spelling.h"
@@ -89,7 +90,8 @@ static status find_machine(struct plan *plan, struct request *request, const cha
                            orch_error *error)
 {
     const orch_options *options = &request->options;
-    plan->rates = (struct rates){&plan->run_case.system, .estimate = options->machine != NULL};
+    plan->rates = (struct rates){&plan->run_case.system, plan->run_case.schedule.steps,
+                                 .estimate = options->machine != NULL};
     if (options->machine)
         return machine_read(options->machine, &plan->machine, error);
 
@@ -225,11 +227,44 @@ static status spread_members(struct plan *plan, orch_error *error)
     return STATUS_OK;
 }
 
+static status inspect(struct plan *plan, struct request *request, orch_error *error)
+{
+    struct system *system = &plan->run_case.system;
+    if (!system->model->inspect)
+        return STATUS_OK;
+    return system->model->inspect(system->config, &plan->run_case.settings, &request->warnings,
+                                  &system->description, error);
+}
+
+/* A model with kernels of its own has the self-test instead. */
+static status rehearse_if_it_fits(struct plan *plan, struct request *request, bool *rehearsed,
+                                  orch_error *error)
+{
+    struct machine_device host;
+    if (plan->rates.estimate)
+        return STATUS_OK;
+    TRY(machine_find(&plan->machine, "cpu", &host, error));
+    *rehearsed = rehearsal_bytes(&plan->run_case.system) <
+                 host.memory_bytes / MAX(plan->sharing.ranks.count, 2);
+    if (!*rehearsed) {
+        orch_warn(
+            &request->warnings,
+            "the case is too large for a trial of the model's rules; try a smaller one first");
+        return STATUS_OK;
+    }
+    TRY(inspect(plan, request, error));
+    return rehearse(&plan->run_case, &host, plan->policy.mode == MODE_ENSEMBLE, &request->warnings,
+                    error);
+}
+
 status plan_place(struct plan *plan, struct request *request, const char *lost_devices,
                   orch_error *error)
 {
     TRY(find_machine(plan, request, lost_devices, error));
     abilities_narrow_machine(plan);
+    bool rehearsed = false;
+    if (!plan->run_case.system.description.uses_devices)
+        TRY(rehearse_if_it_fits(plan, request, &rehearsed, error));
     TRY(assign_roles(plan, request, lost_devices, error));
     if (plan_only_serves(plan))
         return STATUS_OK;
@@ -240,10 +275,8 @@ status plan_place(struct plan *plan, struct request *request, const char *lost_d
         TRY(windows_choose_tiling(plan, error));
     plan->snapshot_budget = snapshot_budget(plan);
 
-    struct system *system = &plan->run_case.system;
-    if (system->model->inspect)
-        TRY(system->model->inspect(system->config, &plan->run_case.settings, &request->warnings,
-                                   &system->description, error));
+    if (!rehearsed)
+        TRY(inspect(plan, request, error));
     if (plan->has_injection)
         TRY(injection_check(&plan->injection, &plan->run_case.system, plan->run_case.schedule.steps,
                             plan_lane(plan, plan->injection.lane)->tiers.tiers[0], error));

@@ -85,6 +85,7 @@ static status cut_down(const struct system *system, const struct machine_device 
 
 struct step_timing {
     struct method method;
+    int64_t last_step; /* past which the model need not work */
     struct event *start, *end;
     double step_seconds;
 };
@@ -93,6 +94,9 @@ static status time_round(struct lane *lane, struct step_timing *timing, int step
                          double *step_seconds, orch_error *error)
 {
     struct device *device = lane->worker->device;
+    steps = (int)MIN(steps, timing->last_step);
+    if (lane->instance.step + steps > timing->last_step)
+        TRY(lane_initialise(lane, NULL, error));
     TRY(device->ops->record(device, lane->worker->stream, timing->start, error));
     TRY(lane_queue_steps(lane, lane->instance.step + steps, error));
     TRY(device->ops->record(device, lane->worker->stream, timing->end, error));
@@ -138,11 +142,13 @@ static status time_model(struct lane *lane, void *context, orch_error *error)
     return time_rounds(lane, timing, error);
 }
 
-static status time_system(const struct system *system, const struct machine_device *device,
-                          orch_tier tier, double *rate, orch_error *error)
+static status time_system(const struct system *system, int64_t steps,
+                          const struct machine_device *device, orch_tier tier, double *rate,
+                          orch_error *error)
 {
     struct worker worker;
-    struct step_timing timing = {method_for(device)};
+    struct step_timing timing = {method_for(device),
+                                 system->description.uses_devices ? INT64_MAX : steps};
     status result = worker_open(&worker, device, system, error);
     if (result == STATUS_OK) {
         struct lane lane = lane_make(&worker, system, tier, NULL);
@@ -157,15 +163,16 @@ static status time_system(const struct system *system, const struct machine_devi
 }
 
 /* A model that cannot be resized is timed whole. */
-static status measure(const struct system *system, const struct machine_device *device,
-                      orch_tier tier, double *rate, orch_error *error)
+static status measure(const struct system *system, int64_t steps,
+                      const struct machine_device *device, orch_tier tier, double *rate,
+                      orch_error *error)
 {
     if (!system->model->resize)
-        return time_system(system, device, tier, rate, error);
+        return time_system(system, steps, device, tier, rate, error);
     struct system sample;
     status result = cut_down(system, device, tier, &sample, error);
     if (result == STATUS_OK)
-        result = time_system(&sample, device, tier, rate, error);
+        result = time_system(&sample, steps, device, tier, rate, error);
     system_free(&sample);
     return result;
 }
@@ -192,7 +199,7 @@ status rates_get(struct rates *rates, const struct machine_device *device, orch_
             return STATUS_OK;
         }
 
-    const status result = measure(rates->system, device, tier, rate, error);
+    const status result = measure(rates->system, rates->steps, device, tier, rate, error);
     if (result == STATUS_DEVICE_LOST)
         rates->lost = *device;
     if (result == STATUS_OK && rates->count < COUNT_OF(rates->known)) {

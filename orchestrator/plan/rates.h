@@ -8,6 +8,7 @@
 /* Remembers what it has timed. */
 struct rates {
     const struct system *system;
+    int64_t steps; /* of the run */
     bool estimate; /* from the machine's figures, since it is not this machine */
     int count;
     struct {

@@ -68,7 +68,8 @@ static void warn_of_a_missed_injection(const struct plan *plan, orch_warnings *w
     else if (plan_has_validator(plan))
         orch_warn(warnings,
                   "the injected flip was not seen: it lay outside every window, or faded under "
-                  "the tolerance. With validate.every = validate.window every step is checked");
+                  "the tolerance. With validate.every = validate.window and "
+                  "validate.tile = 0, every cell step is checked");
     else
         orch_warn(warnings, "the injected flip was not seen as a fault");
 }

@@ -41,8 +41,12 @@ status snapshot_take_if_due(struct snapshots *snapshots, struct trajectory *traj
     const struct check *check = trajectory->check;
     const bool allowed =
         !check || !check->ops->can_snapshot || check->ops->can_snapshot(check, trajectory->step);
-    return allowed && wall_seconds() >= snapshots->due ? snapshot_take(snapshots, trajectory, error)
-                                                       : STATUS_OK;
+    /* Where an escalation starts from changes the bits. So a model whose windows ignore the clock
+     * always goes back to where the run began, which also discards the drift. */
+    const bool first_only = plan_has_validator(trajectory->plan) &&
+                            !trajectory->plan->run_case.system.description.uses_devices;
+    const bool due = !first_only && wall_seconds() >= snapshots->due;
+    return allowed && due ? snapshot_take(snapshots, trajectory, error) : STATUS_OK;
 }
 
 status snapshot_restore_records(const struct snapshot *snapshot, struct trajectory *trajectory,

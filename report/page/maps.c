@@ -154,7 +154,9 @@ void section_field_map(struct text *html, const struct outcome *outcome)
     if (!picture->pixels)
         return;
     struct map map = {.beyond = "", field_colours, magnitude};
-    snprintf(map.title, sizeof map.title, "%s", outcome->outline.system->fields[0].title);
+    const orch_field *field = outcome->outline.system->fields;
+    snprintf(map.title, sizeof map.title, field->title == field->name ? "size of %s" : "%s",
+             field->title);
     *map.title = (char)toupper((unsigned char)*map.title);
     measure(&map, picture);
     map.least = 0;

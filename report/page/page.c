@@ -13,7 +13,8 @@ static const char *tone_of(const struct outcome *outcome, const struct verdict *
 {
     if (outcome_is_a_failure(outcome))
         return "bad";
-    if (outcome->status != RUN_OK || verdict->kind == VERDICT_CHAOTIC)
+    if (outcome->status != RUN_OK || verdict->kind == VERDICT_CHAOTIC ||
+        verdict->kind == VERDICT_PARTED)
         return "care";
     return verdict->kind == VERDICT_UNCHECKED ? "plain" : "good";
 }

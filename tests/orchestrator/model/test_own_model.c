@@ -47,7 +47,7 @@ static void it_runs_alone_and_writes_a_report(void **state)
                     "step,time,heat_spread,strain_spread.0,strain_spread.1,elements.0.spread,");
     assert_contains(text_of("alone/case.resolved.cfg"), "rate = 0.05");
     assert_contains(text_of("alone/report.html"), "=tin &#60;b&#62;");
-    assert_contains(text_of("alone/report.html"), "<img alt='Heat'");
+    assert_contains(text_of("alone/report.html"), "<img alt='Size of heat'");
 }
 
 static void windows_and_tiles_check_it(void **state)
