@@ -55,10 +55,11 @@ static const char *of_windows(const struct outcome *outcome, struct text *eviden
              windows->drift, outline->windows.max_drift);
     return windows->coverage < 1
                ? "A pass bounds the error made within the windows. It does not see a fault between "
-                 "them, and does not bound the error of the final answer, which --policy redundant "
-                 "measures."
-               : "A pass bounds the error made within each window. It does not bound the error of "
-                 "the final answer, which --policy redundant measures.";
+                 "them, and may miss one in measuring the results. It does not bound the error of "
+                 "the final answer, which --policy redundant measures."
+               : "A pass bounds the error made within each window. It may miss a fault in "
+                 "measuring the results. It does not bound the error of the final answer, which "
+                 "--policy redundant measures.";
 }
 
 static const char *of_equal_lanes(const struct outcome *outcome, struct text *evidence)
