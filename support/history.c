@@ -111,7 +111,7 @@ static double standard_error(double *series, int count)
         series[i] -= mean / count;
 
     const double variance = autocovariance(series, count, 0);
-    double total = -variance;
+    double total = 0 - variance; /* never -0, which fmax may prefer to 0 */
     int lag = 0;
     for (; lag + 1 < count; lag += 2) {
         const double pair =
