@@ -76,6 +76,7 @@ orch_result *orch_add_flag(orch_results *results, bool value, const char *path, 
 
 orch_result *orch_add_text(orch_results *results, const char *value, const char *path, ...)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): append takes over the copy */
     ADD(.kind = RESULT_TEXT, .number = NAN, .text = strdup(value ? value : ""));
     return added;
 }

@@ -129,7 +129,9 @@ static void name_group(const struct system *system, int group, char *phrase, siz
     int judged = 0;
     for (int index = 0; index < system->group_count; index++)
         judged += !system->groups[index].derived;
-    snprintf(phrase, capacity, judged > 1 ? " in %s" : "", system->groups[group].name);
+    *phrase = '\0';
+    if (judged > 1)
+        snprintf(phrase, capacity, " in %s", system->groups[group].name);
 }
 
 static status fail_window(struct ruling ruling, struct located_error found)

@@ -11,7 +11,6 @@
 #include "orchestrator/model/system.h"
 
 struct lane {
-    int index;
     const char *name; /* for messages: its device's id */
     struct worker *worker;
     struct job job;
@@ -19,16 +18,17 @@ struct lane {
 
     const struct system *system;
     const orch_model *model; /* the system's, or one that distributes it */
-    orch_tier tier;          /* that the next instance is made in */
     orch_instance instance;  /* exists while its `model` is set */
+    orch_tier tier;          /* that the next instance is made in */
+    int index;               /* among the plan's lanes */
 
     bool recorded, passing;      /* as in orch_instance */
+    bool perturbed;              /* an ensemble's member */
     const orch_model *recording; /* whose functions the recorder has, once it is open */
     orch_recorder recorder;
 
     struct injection *injection; /* NULL unless one is aimed at this lane */
-    bool perturbed;              /* an ensemble's member */
-    uint64_t seed;
+    uint64_t seed;               /* of the perturbations */
 
     double cell_steps, seconds; /* of all its stepping, replays included */
     double sampling_seconds;

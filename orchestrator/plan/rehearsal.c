@@ -217,7 +217,7 @@ status rehearse(struct run_case *run_case, const struct machine_device *host, bo
     struct system *system = &run_case->system;
     struct rehearsal rehearsal = {system, MIN(STEPS, run_case->schedule.steps / 2), perturbed};
     rehearsal.values = (size_t)grid_cells(&system->grid) * (size_t)system->components[VIEW_STATE];
-    rehearsal.state = malloc(rehearsal.values * sizeof(double));
+    rehearsal.state = malloc(rehearsal.values * tier_bytes(TIER_F64));
     if (!rehearsal.state)
         return OUT_OF_MEMORY(error);
     struct worker worker;

@@ -52,7 +52,7 @@ static bool probe_device(const char *id, int threads, bool thorough, long steps)
             answer.outcome = take_step(&probe, probe_step(index), &answer);
             sound = send_answer(&answer, sizeof answer) && answer.outcome == STATUS_OK;
         }
-    if (probe.stream)
+    if (probe.device && probe.stream)
         probe.device->ops->destroy_stream(probe.device, probe.stream);
     device_close(probe.device);
     return sound;

@@ -24,7 +24,6 @@ struct sampler {
     struct device *device;
     struct stream *stream;
     struct workspace room;
-    struct sample_plan plan;     /* without its points */
     struct sample_point *points; /* in the order of their rows */
     const struct kernel *kernels[SAMPLE_KERNELS];
 
@@ -38,6 +37,8 @@ struct sampler {
 
     /* Pinned. `lines` is a continuing slab's, or NULL: [row][field][enum line_figure]. */
     void *block, *lines;
+
+    struct sample_plan plan; /* without its points */
 };
 
 #define SAMPLE_LAUNCH(sampler, kernel, extent, arguments, cost, error)                             \
