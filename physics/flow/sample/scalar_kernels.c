@@ -60,7 +60,7 @@ KERNEL(fold_totals, struct totals_arguments)
 KERNEL(sketch_rows, struct sketch_arguments)
 {
     const struct view_rows *rows = &args->rows;
-    double sketch[SKETCH_SIZE];
+    double *sketch = args->sketches + (int64_t)at.x * SKETCH_SIZE;
     for (int sum = 0; sum < SKETCH_SIZE; sum++)
         sketch[sum] = 0;
     for (int x = 0; x < rows->length; x++) {
@@ -68,8 +68,6 @@ KERNEL(sketch_rows, struct sketch_arguments)
         for (int axis = 0; axis < args->dimensions; axis++)
             sketch_add(sketch, bits, axis, value_at(rows, at.x, FIELD_UX + axis, x, at));
     }
-    for (int sum = 0; sum < SKETCH_SIZE; sum++)
-        args->sketches[(int64_t)at.x * SKETCH_SIZE + sum] = sketch[sum];
 }
 
 KERNEL(pick_points, struct points_arguments)
