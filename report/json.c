@@ -162,6 +162,7 @@ void outcome_add_json(const struct outcome *outcome, const struct verdict *verdi
                         json_pack("{s:s?, s:I}", "transport", outcome->transport, "bytes",
                                   (json_int_t)outcome->link_bytes));
     json_object_set_new(object, "results", results_json(&outcome->results));
+    json_object_set_new(object, "uncertainty", uncertainty_json(&outcome->results));
     json_object_set_new(object, "instability", instability_json(outcome));
     json_object_set_new(object, "validation", validation_json(outcome));
     json_object_set_new(object, "noise", noise_json(outcome));

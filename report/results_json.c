@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,8 +22,28 @@ static json_t *value_json(const struct result *entry)
     return json_figure(entry->number);
 }
 
+/* An object in place of each number that has a value. */
+static json_t *bounds_json(const struct result *entry)
+{
+    const struct uncertainty *bounds = &entry->uncertainty;
+    if (entry->kind == RESULT_LIST)
+        return json_array();
+    if (entry->kind > RESULT_INTEGER || !isfinite(entry->number))
+        return json_null();
+    json_t *json = json_pack("{s:o, s:o, s:o, s:o}", "rounding", json_figure(bounds->rounding),
+                             "sampling", json_figure(bounds->sampling), "convergence",
+                             json_figure(bounds->convergence), "grid", json_figure(bounds->grid));
+    if (!isnan(bounds->grid)) {
+        json_object_set_new(json, "extrapolated", json_figure(bounds->extrapolated));
+        json_object_set_new(json, "order", json_figure(bounds->order));
+    }
+    return json;
+}
+
+typedef json_t *leaf_function(const struct result *entry);
+
 /* Every step of a path is an object's key at first. */
-static void place(json_t *parent, const struct result *entry)
+static void place(json_t *parent, const struct result *entry, leaf_function *leaf)
 {
     json_t *valid = json_text(entry->path);
     const char *path = valid ? json_string_value(valid) : "";
@@ -32,7 +53,7 @@ static void place(json_t *parent, const struct result *entry)
         parent = json_object_getn(parent, path, length);
     }
     if (entry->kind != RESULT_LIST || !json_object_get(parent, path))
-        json_object_set_new(parent, path, value_json(entry));
+        json_object_set_new(parent, path, leaf(entry));
     json_decref(valid);
 }
 
@@ -55,11 +76,21 @@ static void make_lists(json_t *object)
     }
 }
 
-json_t *results_json(const orch_results *results)
+static json_t *tree_json(const orch_results *results, leaf_function *leaf)
 {
     json_t *tree = json_object();
     for (int index = 0; index < results->count; index++)
-        place(tree, &results->entries[index]);
+        place(tree, &results->entries[index], leaf);
     make_lists(tree);
     return tree;
+}
+
+json_t *results_json(const orch_results *results)
+{
+    return tree_json(results, value_json);
+}
+
+json_t *uncertainty_json(const orch_results *results)
+{
+    return tree_json(results, bounds_json);
 }

@@ -45,6 +45,7 @@ static orch_result *add(orch_results *results, struct result entry, const char *
         .standard_error = NAN,
     };
     entry.real_digits = NAN;
+    entry.uncertainty = (struct uncertainty){NAN, NAN, NAN, NAN, NAN, NAN};
     if (vasprintf(&entry.path, path, arguments) < 0)
         entry.path = NULL;
     return append(results, entry);

@@ -8,6 +8,16 @@
 
 enum result_kind { RESULT_NUMBER, RESULT_INTEGER, RESULT_FLAG, RESULT_TEXT, RESULT_LIST };
 
+/* How far a result may be from the truth, by cause, in its own units. NaN is not measured. */
+struct uncertainty {
+    double rounding;    /* from what exact arithmetic would give */
+    double sampling;    /* of an average over time, from that of an endless run */
+    double convergence; /* from the steady state */
+    double grid;        /* from what ever finer grids would give */
+    /* Of a grid study: that limit, and the power of the spacing with which the error falls. */
+    double extrapolated, order;
+};
+
 struct result {
     orch_result traits;
     enum result_kind kind;
@@ -16,6 +26,7 @@ struct result {
     int64_t integer; /* or a flag */
     char *text;
     double real_digits; /* as a check has measured them; NaN if none has */
+    struct uncertainty uncertainty;
 };
 
 /* All zeros is an empty list. */
