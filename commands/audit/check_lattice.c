@@ -4,7 +4,7 @@
 #include "commands/audit/checks.h"
 #include "physics/flow/lbm/lattice.h"
 
-enum { DIRECTIONS = MAX_DIRECTIONS, CELLS = 1024 };
+enum { DIRECTIONS = D3Q19, CELLS = 1024 };
 
 /* A creeping flow, as in a rock's pores, and the fastest that a lattice should carry. */
 #define SLOW_SPEED 3e-5
@@ -14,7 +14,7 @@ enum { DIRECTIONS = MAX_DIRECTIONS, CELLS = 1024 };
 /* Less the weight, at unit density, from the projection c.u and the square u.u. */
 static double shifted_equilibrium(int direction, double projection, double square)
 {
-    return lattice_weight(3, direction) *
+    return lattice_weight(D3Q19, direction) *
            (3 * projection + 4.5 * projection * projection - 1.5 * square);
 }
 
@@ -22,7 +22,7 @@ static double shifted_equilibrium(int direction, double projection, double squar
 static double forcing(int direction, double velocity_projection, double force_projection,
                       double power)
 {
-    return lattice_weight(3, direction) *
+    return lattice_weight(D3Q19, direction) *
            (3 * (force_projection - power) + 9 * velocity_projection * force_projection);
 }
 
@@ -37,7 +37,7 @@ status check_moment(const struct audit_check *check, struct workbench *bench,
         along_x[direction] = lattice_velocity(direction, 0);
         for (int cell = 0; cell < CELLS; cell++)
             populations[direction][cell] =
-                (check->shifted ? 0 : lattice_weight(3, direction)) +
+                (check->shifted ? 0 : lattice_weight(D3Q19, direction)) +
                 shifted_equilibrium(direction, along_x[direction] * SLOW_SPEED,
                                     SLOW_SPEED * SLOW_SPEED);
     }

@@ -34,7 +34,7 @@ static status read_reference(struct reader *reader)
 
 static status read_lbm(struct reader *reader)
 {
-    static const char *const collisions[] = {"trt", "bgk", "regularized", NULL};
+    static const char *const collisions[] = {"trt", "bgk", "regularized", "cumulant", NULL};
     struct problem *problem = reader->problem;
     int collision = LBM_TRT;
     TRY(read_choice(reader, "lbm.collision", collisions, &collision));

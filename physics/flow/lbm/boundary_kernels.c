@@ -1,6 +1,7 @@
 /* What happens at boundaries, after the cells beside them have collided. */
 #define DIALECT_SCALAR
 #define DIMENSIONS 3
+#define DIRECTIONS 27
 #include "physics/flow/lbm/moments.h"
 
 INLINE void blend_link(const struct link_arguments *args, int blend, struct place at)

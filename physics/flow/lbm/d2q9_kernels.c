@@ -1,9 +1,11 @@
 /* The kernels that visit every cell, for D2Q9. */
 #define DIMENSIONS 2
+#define DIRECTIONS 9
 #define DIALECT_LOOSE
-#include "physics/flow/lbm/step_kernels.h"
+#include "physics/flow/lbm/cumulant_kernels.h"
 #include "physics/flow/lbm/view_kernels.h"
 
 KERNEL_TABLE(KERNEL_ENTRY(step_bare), KERNEL_ENTRY(step_general), KERNEL_ENTRY(step_regularized),
-             KERNEL_ENTRY(export_state), KERNEL_ENTRY(import_state), KERNEL_ENTRY(export_fields),
-             KERNEL_ENTRY(find_least_stable), KERNEL_ENTRY(summarise_rows))
+             KERNEL_ENTRY(step_cumulant), KERNEL_ENTRY(export_state), KERNEL_ENTRY(import_state),
+             KERNEL_ENTRY(export_fields), KERNEL_ENTRY(find_least_stable),
+             KERNEL_ENTRY(summarise_rows))

@@ -1,5 +1,6 @@
 /* The kernels that visit every cell, for D3Q19. */
 #define DIMENSIONS 3
+#define DIRECTIONS 19
 #define DIALECT_LOOSE
 #include "physics/flow/lbm/step_kernels.h"
 #include "physics/flow/lbm/view_kernels.h"

@@ -106,7 +106,7 @@ static struct initial_cell cell_at(const struct initialiser *work, const struct 
 static void populations_of(const struct problem *problem, const struct initial_cell *cell,
                            double *populations)
 {
-    const int dimensions = problem->grid.dimensions;
+    const int dimensions = problem->grid.dimensions, directions = lbm_directions(problem);
     const double *u = cell->velocity, *force = cell->force, tau = problem->discrete.tau;
     const double swell =
         (cell->gradient[0][0] + cell->gradient[1][1] + cell->gradient[2][2]) / dimensions;
@@ -122,14 +122,17 @@ static void populations_of(const struct problem *problem, const struct initial_c
         trace += flux[a][a];
     }
     const double isotropic = cell->density - 1.5 * trace;
-    populations[0] = lattice_weight(dimensions, 0) * isotropic;
-    for (int pair = 0; pair < lattice_directions(dimensions) / 2; pair++) {
+    populations[0] = lattice_weight(directions, 0) * isotropic;
+    for (int pair = 0; pair < directions / 2; pair++) {
         const struct lattice_pair c = lattice_pair(pair);
-        const double w = lattice_length_weight(dimensions, lattice_length(pair));
+        const double w = lattice_length_weight(directions, lattice_length(pair));
         const double even =
-            isotropic + 4.5 * (flux[c.first][c.first] + c.sign * c.sign * flux[c.second][c.second] +
-                               2 * c.sign * flux[c.first][c.second]);
-        const double odd = 3 * (momentum[c.first] + c.sign * momentum[c.second]);
+            isotropic +
+            4.5 * (flux[c.first][c.first] + c.sign * c.sign * flux[c.second][c.second] +
+                   2 * c.sign * flux[c.first][c.second] +
+                   c.third * (c.third * flux[2][2] + 2 * flux[0][2] + 2 * c.sign * flux[1][2]));
+        const double odd =
+            3 * (momentum[c.first] + c.sign * momentum[c.second] + c.third * momentum[2]);
         populations[2 * pair + 1] = w * (even + odd);
         populations[2 * pair + 2] = w * (even - odd);
     }

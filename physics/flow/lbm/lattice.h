@@ -1,7 +1,8 @@
-/* The lattices D2Q9 and D3Q19. Compiles as C and as CUDA.
+/* The lattices D2Q9, D3Q19 and D3Q27, each named by its count of directions. Compiles as C and as
+ * CUDA.
  *
  * Direction 0 is at rest. Pair p is the directions 2p + 1, which runs forward, and 2p + 2, its
- * opposite. D2Q9 is the first nine directions of D3Q19. */
+ * opposite. Each lattice is the first directions of the next. */
 #ifndef PHYSICS_FLOW_LBM_LATTICE_H
 #define PHYSICS_FLOW_LBM_LATTICE_H
 
@@ -11,32 +12,30 @@
 #define LATTICE_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
-enum { MAX_DIRECTIONS = 19, MAX_CROSSING = 5 };
+enum { D2Q9 = 9, D3Q19 = 19, D3Q27 = 27, MAX_DIRECTIONS = D3Q27 };
 
-/* The two lengths of a moving direction, each with its own weight. */
-enum link_length { AXIAL, DIAGONAL, LINK_LENGTHS };
+/* The lengths of a moving direction, each with its own weight. */
+enum link_length { AXIAL, DIAGONAL, CORNER, LINK_LENGTHS };
 
-/* The forward direction is e[first] + sign * e[second]; the sign of an axial pair is 0. */
+/* The forward direction is e[first] + sign * e[second] + third * e[2]. The sign of an axial pair is
+ * 0, and only a corner pair has a third. */
 struct lattice_pair {
-    int first, second, sign;
+    int first, second, sign, third;
 };
 
 LATTICE_INLINE struct lattice_pair lattice_pair(int pair)
 {
-    const struct lattice_pair pairs[] = {{0, 0, 0}, {1, 1, 0},  {0, 1, 1}, {0, 1, -1}, {2, 2, 0},
-                                         {0, 2, 1}, {0, 2, -1}, {1, 2, 1}, {1, 2, -1}};
+    const struct lattice_pair pairs[] = {{0, 0, 0},     {1, 1, 0},    {0, 1, 1},     {0, 1, -1},
+                                         {2, 2, 0},     {0, 2, 1},    {0, 2, -1},    {1, 2, 1},
+                                         {1, 2, -1},    {0, 1, 1, 1}, {0, 1, -1, 1}, {0, 1, 1, -1},
+                                         {0, 1, -1, -1}};
     return pairs[pair];
 }
 
-LATTICE_INLINE int lattice_directions(int dimensions)
-{
-    return dimensions == 2 ? 9 : 19;
-}
-
 /* How many directions cross a face one way. */
-LATTICE_INLINE int lattice_crossing(int dimensions)
+LATTICE_INLINE int lattice_crossing(int directions)
 {
-    return dimensions == 2 ? 3 : 5;
+    return directions == D2Q9 ? 3 : directions == D3Q19 ? 5 : 9;
 }
 
 LATTICE_INLINE int lattice_opposite(int direction)
@@ -50,37 +49,50 @@ LATTICE_INLINE int lattice_velocity(int direction, int axis)
     if (direction == 0)
         return 0;
     const struct lattice_pair pair = lattice_pair((direction - 1) / 2);
-    const int forward = axis == pair.first ? 1 : axis == pair.second ? pair.sign : 0;
+    const int forward = axis == pair.first    ? 1
+                        : axis == pair.second ? pair.sign
+                        : axis == 2           ? pair.third
+                                              : 0;
     return direction % 2 ? forward : -forward;
 }
 
 LATTICE_INLINE int lattice_length(int pair)
 {
-    return lattice_pair(pair).sign == 0 ? AXIAL : DIAGONAL;
+    return lattice_pair(pair).sign == 0 ? AXIAL : lattice_pair(pair).third == 0 ? DIAGONAL : CORNER;
 }
 
-LATTICE_INLINE double lattice_length_weight(int dimensions, int length)
+LATTICE_INLINE double lattice_length_weight(int directions, int length)
 {
-    return length == DIAGONAL ? 1.0 / 36 : dimensions == 2 ? 1.0 / 9 : 1.0 / 18;
+    if (directions == D3Q27)
+        return length == AXIAL ? 2.0 / 27 : length == DIAGONAL ? 1.0 / 54 : 1.0 / 216;
+    if (length == AXIAL)
+        return directions == D2Q9 ? 1.0 / 9 : 1.0 / 18;
+    return length == DIAGONAL ? 1.0 / 36 : 0;
 }
 
-LATTICE_INLINE double lattice_weight(int dimensions, int direction)
+LATTICE_INLINE double lattice_weight(int directions, int direction)
 {
     if (direction == 0)
-        return dimensions == 2 ? 4.0 / 9 : 1.0 / 3;
-    return lattice_length_weight(dimensions, lattice_length((direction - 1) / 2));
+        return directions == D2Q9 ? 4.0 / 9 : directions == D3Q19 ? 1.0 / 3 : 8.0 / 27;
+    return lattice_length_weight(directions, lattice_length((direction - 1) / 2));
+}
+
+/* The direction with these components, each -1, 0 or 1. */
+LATTICE_INLINE int lattice_direction(int x, int y, int z)
+{
+    const int directions[3][3][3] = {{{20, 16, 25}, {12, 10, 13}, {22, 17, 23}},
+                                     {{6, 4, 7}, {2, 0, 1}, {8, 3, 5}},
+                                     {{24, 18, 21}, {14, 9, 11}, {26, 15, 19}}};
+    return directions[z + 1][y + 1][x + 1];
 }
 
 /* The direction's image in a mirror across an axis. */
 LATTICE_INLINE int lattice_mirror(int direction, int axis)
 {
-    if (lattice_velocity(direction, axis) == 0)
-        return direction;
-    const struct lattice_pair pair = lattice_pair((direction - 1) / 2);
-    if (pair.sign == 0)
-        return lattice_opposite(direction);
-    const int second_reversed = direction + 2 * pair.sign;
-    return axis == pair.second ? second_reversed : lattice_opposite(second_reversed);
+    int c[3] = {lattice_velocity(direction, 0), lattice_velocity(direction, 1),
+                lattice_velocity(direction, 2)};
+    c[axis] = -c[axis];
+    return lattice_direction(c[0], c[1], c[2]);
 }
 
 #endif

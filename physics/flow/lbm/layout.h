@@ -10,6 +10,15 @@
 #include "numerics/tier.h"
 #include "orchestrator/boxes/grid.h"
 #include "physics/flow/lbm/lattice.h"
+#include "physics/flow/solver/problem.h"
+
+/* On D3Q19 the cumulant collision would let noise grow in a fast stream. */
+static inline int lbm_directions(const struct problem *problem)
+{
+    if (problem->grid.dimensions == 2)
+        return D2Q9;
+    return problem->lbm.collision == LBM_CUMULANT ? D3Q27 : D3Q19;
+}
 
 /* All in values, not bytes. */
 struct layout {
@@ -27,13 +36,15 @@ static inline int64_t round_up(int64_t value, int64_t multiple)
 
 /* Rows begin on a GPU's memory sectors. Arrays begin some cache lines apart within a page, or a
  * cell's populations would all compete for one set of a CPU's cache. */
-static inline struct layout layout_of(int dimensions, const orch_region *region, orch_tier tier)
+static inline struct layout layout_of(const struct problem *problem, const orch_region *region,
+                                      orch_tier tier)
 {
     enum { SECTOR_BYTES = 32, PAGE_BYTES = 4096, STAGGER_BYTES = 384 };
+    const int dimensions = problem->grid.dimensions;
     const int64_t bytes = (int64_t)tier_packed_bytes(tier);
     const int64_t row = round_up(region->size[0], WIDEST_VECTOR) + SECTOR_BYTES / bytes;
     struct layout layout = {.dimensions = dimensions,
-                            .directions = lattice_directions(dimensions),
+                            .directions = lbm_directions(problem),
                             .region = *region,
                             .stride = {1, row, row * (region->size[1] + 2)}};
     const int64_t slice = layout.stride[dimensions - 1];

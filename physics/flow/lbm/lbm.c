@@ -7,28 +7,43 @@
 #include "physics/flow/sample/load_order.h"
 #include "support/common.h"
 
-extern const struct module lbm_d2q9_module, lbm_d3q19_module, lbm_boundary_module, lbm_load_module;
+extern const struct module lbm_d2q9_module, lbm_d3q19_module, lbm_d3q27_module, lbm_boundary_module,
+    lbm_load_module;
 
 static bool is_bare(const struct problem *problem)
 {
-    return problem->lbm.collision != LBM_REGULARIZED && problem->lbm.smagorinsky == 0 &&
-           !lbm_is_forced(problem);
+    return problem->lbm.smagorinsky == 0 && !lbm_is_forced(problem);
+}
+
+/* A step's kernel, and its operations for each population if there are no eddies. */
+struct step_kernel {
+    const char *name;
+    double operations;
+};
+
+static struct step_kernel step_kernel_of(const struct problem *problem)
+{
+    if (problem->lbm.collision == LBM_CUMULANT)
+        return (struct step_kernel){"step_cumulant", 11};
+    if (problem->lbm.collision == LBM_REGULARIZED)
+        return (struct step_kernel){"step_regularized", 11};
+    return is_bare(problem) ? (struct step_kernel){"step_bare", 7}
+                            : (struct step_kernel){"step_general", 11};
 }
 
 static status find_kernels(struct lbm *lbm, orch_error *error)
 {
     const struct solver_setup *setup = &lbm->base.setup;
     const struct problem *problem = setup->problem;
-    const struct module *cells =
-        problem->grid.dimensions == 2 ? &lbm_d2q9_module : &lbm_d3q19_module;
-    const char *step = problem->lbm.collision == LBM_REGULARIZED ? "step_regularized"
-                       : is_bare(problem)                        ? "step_bare"
-                                                                 : "step_general";
+    const int directions = lbm->layout.directions;
+    const struct module *cells = directions == D2Q9    ? &lbm_d2q9_module
+                                 : directions == D3Q19 ? &lbm_d3q19_module
+                                                       : &lbm_d3q27_module;
     const struct {
         const struct module *module;
         const char *name;
     } wanted[LBM_KERNELS] = {
-        [LBM_STEP] = {cells, step},
+        [LBM_STEP] = {cells, step_kernel_of(problem).name},
         [LBM_EXPORT_STATE] = {cells, "export_state"},
         [LBM_IMPORT_STATE] = {cells, "import_state"},
         [LBM_EXPORT_FIELDS] = {cells, "export_fields"},
@@ -184,7 +199,7 @@ static status create(const struct solver_setup *setup, struct solver **solver, o
     struct state_layout state;
     lbm_describe_state(problem, &state);
     lbm->base = (struct solver){.ops = &lbm_solver, .setup = *setup, .portable_bits = true};
-    lbm->layout = layout_of(problem->grid.dimensions, &setup->box.region, setup->tier);
+    lbm->layout = layout_of(problem, &setup->box.region, setup->tier);
     lbm->collided_step = -1;
     lbm->components = state.count;
     lbm->collision = lbm_collision(problem, setup->tier);
@@ -207,8 +222,9 @@ static int reach(const struct problem *problem)
 /* The loose operations of df64 cost about half of those that calibration times. */
 static struct step_work step_work(const struct problem *problem, orch_tier tier)
 {
-    const int directions = lattice_directions(problem->grid.dimensions);
-    const double operations = (is_bare(problem) ? 7 : 11) + (problem->lbm.smagorinsky > 0 ? 4 : 0);
+    const int directions = lbm_directions(problem);
+    const double operations =
+        step_kernel_of(problem).operations + (problem->lbm.smagorinsky > 0 ? 4 : 0);
     return (struct step_work){.values_moved = 2 * directions,
                               .operations =
                                   operations * directions * (tier == TIER_DF64 ? 0.5 : 1)};

@@ -351,8 +351,7 @@ status lbm_list_links(const struct problem *problem, const orch_box *box, orch_t
     memset(lists, 0, sizeof *lists);
     struct link_builder builder = {.site.problem = problem,
                                    .tier = tier,
-                                   .site.layout =
-                                       layout_of(problem->grid.dimensions, &box->region, tier),
+                                   .site.layout = layout_of(problem, &box->region, tier),
                                    .lists = lists};
     for (int axis = 0; axis < 3; axis++)
         for (int side = 0; side < 2; side++)

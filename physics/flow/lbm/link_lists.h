@@ -5,8 +5,8 @@
 #include "physics/flow/lbm/links.h"
 #include "support/status.h"
 
-/* A direction has two axes, each with one face to cross, so it needs at most 13 rules. */
-enum { RULES_A_DIRECTION = 16, MAX_RULES = MAX_DIRECTIONS * RULES_A_DIRECTION };
+/* A direction has up to three axes, each with one face to cross, so it needs at most 22 rules. */
+enum { RULES_A_DIRECTION = 24, MAX_RULES = MAX_DIRECTIONS * RULES_A_DIRECTION };
 
 enum link_list { COPIES, BLENDS, LINK_LISTS };
 

@@ -8,6 +8,7 @@ struct upstream {
     struct source source;            /* unless it comes from a face */
     int crossed[END_STALE + 1];      /* how many ends of each kind */
     const struct boundary *faces[3]; /* the wall or inlet that it meets on each axis */
+    bool closed[3];                  /* whether it meets a wall or a slip wall there */
     int inside[3];                   /* the step back, less what would leave the domain */
     int label;                       /* of the cell at that step: 0, or 1 + its body */
 };
@@ -35,6 +36,7 @@ static void cross_end(const struct site *site, int axis, int side, struct upstre
 {
     const enum end end = site->ends[axis][side];
     up->crossed[end]++;
+    up->closed[axis] = end == END_WALL || end == END_SLIP;
     if (end == END_PERIODIC) {
         up->source.step[axis] *= 1 - site->layout.region.size[axis];
     } else if (end == END_SLIP) {
@@ -58,7 +60,7 @@ static struct upstream trace_back(const struct site *site, int direction)
         if (at < 0 || at >= site->layout.region.size[axis])
             cross_end(site, axis, step > 0, &up);
     }
-    if (up.crossed[END_STALE] || up.crossed[END_OUTLET] == 2)
+    if (up.crossed[END_STALE] || up.crossed[END_OUTLET] >= 2)
         return (struct upstream){.kind = FROM_ELSEWHERE, .source.direction = direction};
     if (up.crossed[END_WALL] || up.crossed[END_INLET])
         up.kind = FROM_FACE;
@@ -85,7 +87,7 @@ static double push_of(const struct site *site, int direction, const double veloc
     double along = 0;
     for (int axis = 0; axis < 3; axis++)
         along += lattice_velocity(direction, axis) * velocity[axis];
-    return 6 * lattice_weight(site->layout.dimensions, direction) * along /
+    return 6 * lattice_weight(site->layout.directions, direction) * along /
            site->problem->discrete.velocity_unit;
 }
 
@@ -98,14 +100,11 @@ static void cell_centre(const struct site *site, double point[3])
 }
 
 /* An inlet owns its corners, which makes its flux exact. Where a wall meets another or a slip wall,
- * the corner rests: whatever moved it would push fluid through the other. */
+ * the edge moves only along itself: anything else would push fluid through the other. */
 static struct lbm_link face_link(const struct site *site, int direction, const struct upstream *up)
 {
     struct lbm_link link = bounce_back(direction);
     const int inlets = up->crossed[END_INLET];
-    if (!inlets && up->crossed[END_WALL] + up->crossed[END_SLIP] == 2)
-        return link;
-
     double middle[3];
     cell_centre(site, middle);
     for (int axis = 0; axis < 3; axis++)
@@ -116,10 +115,10 @@ static struct lbm_link face_link(const struct site *site, int direction, const s
             continue;
         double velocity[3] = {0};
         for (int part = 0; part < 3; part++)
-            if (lattice_velocity(direction, part) != 0)
+            if (lattice_velocity(direction, part) != 0 && (inlets || !up->closed[part]))
                 problem_sample_vector(site->problem, &face->velocity, part, middle, 1,
                                       &velocity[part]);
-        link.push += push_of(site, direction, velocity) / (inlets ? inlets : 1);
+        link.push += push_of(site, direction, velocity) / (inlets ? inlets : up->crossed[END_WALL]);
         if (inlets)
             link.ramp = 2 * axis + (lattice_velocity(direction, axis) < 0);
     }

@@ -26,9 +26,12 @@ static double face_bytes(const struct problem *problem, const orch_box *box, int
         return 0;
     if (end == END_OUTLET)
         return HISTORY_VALUES * (double)tier_bytes(tier);
-    const int links = lattice_crossing(problem->grid.dimensions);
+    const int links = lattice_crossing(lbm_directions(problem));
     const bool pushes = end != END_STALE && moves(&problem->boundaries[axis][side].velocity);
-    const int blends = !pushes ? 0 : end == END_INLET ? links : 2;
+    const int blends = !pushes                            ? 0
+                       : end == END_INLET                 ? links
+                       : lbm_directions(problem) == D3Q27 ? 6
+                                                          : 2;
     return blends * blend_bytes(tier) + (links - blends) * (double)sizeof(uint64_t);
 }
 
@@ -75,13 +78,13 @@ double lbm_memory_bytes(const struct problem *problem, const orch_box *box, orch
     const int dimensions = problem->grid.dimensions;
     const int *size = box->region.size;
     const double cells = (double)size[0] * size[1] * size[2];
-    double cell_bytes = lattice_directions(dimensions) * (double)tier_packed_bytes(tier) + 1;
+    double cell_bytes = lbm_directions(problem) * (double)tier_packed_bytes(tier) + 1;
     for (int axis = 0; axis < dimensions; axis++)
         cell_bytes += problem->force.formula[axis] ? (double)tier_bytes(tier) : 0;
     if (cells > 0x1p44) /* beyond any machine, and too many to index */
         return cells * cell_bytes;
 
-    double bytes = (double)layout_of(dimensions, &box->region, tier).length * cell_bytes +
+    double bytes = (double)layout_of(problem, &box->region, tier).length * cell_bytes +
                    sizeof(struct link_rule[2][MAX_RULES]);
     for (int axis = 0; axis < dimensions; axis++)
         for (int side = 0; side < 2; side++)

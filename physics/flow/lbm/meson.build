@@ -4,6 +4,7 @@ sources += files('initial.c', 'lbm.c', 'links.c', 'loads.c', 'memory.c', 'outlet
 kernel_modules += [
   {'name': 'lbm_d2q9', 'source': files('d2q9_kernels.c'), 'halves': true},
   {'name': 'lbm_d3q19', 'source': files('d3q19_kernels.c'), 'halves': true},
+  {'name': 'lbm_d3q27', 'source': files('d3q27_kernels.c'), 'halves': true},
   {'name': 'lbm_boundary', 'source': files('boundary_kernels.c'), 'halves': true},
   {'name': 'lbm_load', 'source': files('load_kernels.c'), 'tiers': ['f64']},
 ]

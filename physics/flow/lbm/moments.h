@@ -1,11 +1,12 @@
-/* The moments of a cell's populations, in the kernel dialect, for a lattice of DIMENSIONS. */
+/* The moments of a cell's populations, in the kernel dialect, for a lattice of DIMENSIONS and
+ * DIRECTIONS. */
 #ifndef PHYSICS_FLOW_LBM_MOMENTS_H
 #define PHYSICS_FLOW_LBM_MOMENTS_H
 
 #include "numerics/dialect.h"
 #include "physics/flow/lbm/arguments.h"
 
-enum { DIRECTIONS = DIMENSIONS == 2 ? 9 : 19, PAIRS = DIRECTIONS / 2 };
+enum { PAIRS = DIRECTIONS / 2, LAST_AXIS = DIMENSIONS - 1 };
 
 struct vector {
     real along[DIMENSIONS];
@@ -30,7 +31,7 @@ INLINE int64_t cell_index(const struct cells *cells, struct place at)
 
 INLINE real weight(int length)
 {
-    return literal(lattice_length_weight(DIMENSIONS, length));
+    return literal(lattice_length_weight(DIRECTIONS, length));
 }
 
 INLINE real add_signed(real a, int sign, real b)
@@ -46,7 +47,7 @@ INLINE real dot(struct vector a, struct vector b)
     return sum;
 }
 
-/* c . v, for the forward direction c of a pair. */
+/* c . v, for the forward direction c of an axial or diagonal pair. */
 INLINE real project(int pair, struct vector v)
 {
     const struct lattice_pair c = lattice_pair(pair);
@@ -111,6 +112,8 @@ INLINE struct moments load_moments(const struct cells *cells, int64_t index, str
         const struct lattice_pair c = lattice_pair(pair);
         momentum[c.first] = c.sign == 0 ? difference : add(momentum[c.first], difference);
         momentum[c.second] = add_signed(momentum[c.second], c.sign, difference);
+        if (c.third)
+            momentum[LAST_AXIS] = add_signed(momentum[LAST_AXIS], c.third, difference);
     }
     cell.density = total_mass(mass);
     EACH (axis, DIMENSIONS)
@@ -118,12 +121,17 @@ INLINE struct moments load_moments(const struct cells *cells, int64_t index, str
     return cell;
 }
 
+INLINE real force_along(const struct collision *collision, int axis, int64_t index, struct place at)
+{
+    const void *field = collision->force_field[axis];
+    return field ? load(field, index, at) : uniform(collision->force[axis]);
+}
+
 INLINE void apply_half_force(struct moments *cell, const struct collision *collision, int64_t index,
                              struct place at)
 {
     EACH (axis, DIMENSIONS) {
-        const void *field = collision->force_field[axis];
-        const real force = field ? load(field, index, at) : uniform(collision->force[axis]);
+        const real force = force_along(collision, axis, index, at);
         cell->force.along[axis] = force;
         cell->velocity.along[axis] = mad(literal(0.5), force, cell->velocity.along[axis]);
     }
@@ -144,10 +152,11 @@ INLINE struct tensor momentum_flux(const struct moments *cell, double share)
     return flux;
 }
 
-/* The second moment less its equilibrium, without its trace: -2/3 tau times the rate of strain. */
-INLINE struct tensor viscous_stress(const struct moments *cell)
+/* The second moment less a flux of momentum, without its trace. Corner pairs add only to the trace
+ * and the shear. */
+INLINE struct tensor stress_beyond(const struct moments *cell, struct tensor flux)
 {
-    struct tensor stress = momentum_flux(cell, -0.5);
+    struct tensor stress = flux;
     EACH (a, DIMENSIONS)
         EACH (b, DIMENSIONS)
             if (a <= b)
@@ -156,14 +165,26 @@ INLINE struct tensor viscous_stress(const struct moments *cell)
         const struct lattice_pair c = lattice_pair(pair);
         real *first = &stress.entry[c.first][c.first], *second = &stress.entry[c.second][c.second];
         real *shear = &stress.entry[c.first][c.second];
-        *first = add(*first, cell->sum[pair]);
-        *second = add_signed(*second, c.sign * c.sign, cell->sum[pair]);
         *shear = add_signed(*shear, c.sign, cell->sum[pair]);
+        if (c.third) {
+            real *xz = &stress.entry[0][LAST_AXIS], *yz = &stress.entry[1][LAST_AXIS];
+            *xz = add_signed(*xz, c.third, cell->sum[pair]);
+            *yz = add_signed(*yz, c.sign * c.third, cell->sum[pair]);
+        } else {
+            *first = add(*first, cell->sum[pair]);
+            *second = add_signed(*second, c.sign * c.sign, cell->sum[pair]);
+        }
     }
     const real mean = mul(trace(&stress), literal(1.0 / DIMENSIONS));
     EACH (axis, DIMENSIONS)
         stress.entry[axis][axis] = sub(stress.entry[axis][axis], mean);
     return stress;
+}
+
+/* The second moment less its equilibrium, without its trace: -2/3 tau times the rate of strain. */
+INLINE struct tensor viscous_stress(const struct moments *cell)
+{
+    return stress_beyond(cell, momentum_flux(cell, -0.5));
 }
 
 /* The relaxation time with Smagorinsky's eddy viscosity, C^2 |S|, solved for from the stress. */

@@ -73,7 +73,7 @@ static status feed(struct lbm *lbm, const struct outlet *outlet, const orch_regi
         .impedance = constant_of(outward / problem->discrete.sound_speed),
         .memory = constant_of(1 - forgetting(problem, axis))};
     for (int length = 0; length < LINK_LENGTHS; length++)
-        arguments.gain[length] = constant_of(2 * lattice_length_weight(layout->dimensions, length));
+        arguments.gain[length] = constant_of(2 * lattice_length_weight(layout->directions, length));
     for (int direction = 0; direction < layout->directions; direction++) {
         const int64_t leaving =
             layout_cell(layout, block->lower) + layout_leaving(layout, !lbm_parity(lbm), direction);

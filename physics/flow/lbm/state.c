@@ -13,7 +13,7 @@ int lbm_history_component(const struct problem *problem, int axis)
 {
     if (!has_outlet(problem, axis))
         return NO_COMPONENT;
-    int component = lattice_directions(problem->grid.dimensions);
+    int component = lbm_directions(problem);
     for (int earlier = 0; earlier < axis; earlier++)
         component += has_outlet(problem, earlier) ? HISTORY_VALUES : 0;
     return component;
@@ -34,7 +34,7 @@ void lbm_describe_state(const struct problem *problem, struct state_layout *stat
 {
     const int dimensions = problem->grid.dimensions;
     *state = (struct state_layout){0};
-    for (int direction = 0; direction < lattice_directions(dimensions); direction++) {
+    for (int direction = 0; direction < lbm_directions(problem); direction++) {
         struct component *population = add_component(state);
         population->name[0] = 'f';
         for (int axis = 0; axis < dimensions; axis++) {

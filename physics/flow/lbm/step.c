@@ -142,7 +142,7 @@ static size_t sheet_bytes(const struct lbm *lbm)
 size_t lbm_halo_bytes(const struct solver *solver)
 {
     const struct lbm *lbm = (const struct lbm *)solver;
-    return (size_t)lattice_crossing(lbm->layout.dimensions) * sheet_bytes(lbm);
+    return (size_t)lattice_crossing(lbm->layout.directions) * sheet_bytes(lbm);
 }
 
 /* Copies what has just left a plane with that velocity across the planes, to or from a buffer. */

@@ -38,7 +38,7 @@ INLINE struct relaxation_rates eddy_rates(const struct collision *collision,
     }
     rates.odd_kept = mad(literal(-0.5), odd, half);
     EACH (length, LINK_LENGTHS)
-        rates.odd_gain[length] = mul(odd, literal(3 * lattice_length_weight(DIMENSIONS, length)));
+        rates.odd_gain[length] = mul(odd, literal(3 * lattice_length_weight(DIRECTIONS, length)));
     return rates;
 }
 
@@ -83,7 +83,7 @@ INLINE void relax(const struct moments *cell, struct relaxation_rates rates, boo
     const real isotropic = mad(literal(-1.5), dot(u, u), cell->density);
     real level[LINK_LENGTHS], curve[LINK_LENGTHS], even_push[LINK_LENGTHS], odd_push[LINK_LENGTHS];
     EACH (length, LINK_LENGTHS) {
-        const double w = lattice_length_weight(DIMENSIONS, length);
+        const double w = lattice_length_weight(DIRECTIONS, length);
         const real gain = mul(rates.even, weight(length));
         curve[length] = mul(literal(4.5), gain);
         level[length] = mul(gain, isotropic);
@@ -148,6 +148,7 @@ INLINE bool begin_step(const struct step_arguments *args, struct place at, struc
     return mask_any(flags_equal(cells->flags, out->index, FLAG_FLUID, at));
 }
 
+#if DIRECTIONS != 27
 /* BGK or TRT, with neither force nor eddies. */
 PADDED_KERNEL(step_bare, struct step_arguments)
 {
@@ -179,5 +180,6 @@ PADDED_KERNEL(step_regularized, struct step_arguments)
     apply_half_force(&cell, &args->collision, out.index, at);
     regularize(&cell, &args->collision, &out);
 }
+#endif
 
 #endif

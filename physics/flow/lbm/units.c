@@ -66,7 +66,8 @@ static double lowest_safe_tau(const struct problem *problem)
 {
     if (problem->lbm.smagorinsky > 0)
         return 0.5;
-    const double lowest[] = {[LBM_TRT] = 0.512, [LBM_BGK] = 0.52, [LBM_REGULARIZED] = 0.504};
+    const double lowest[] = {
+        [LBM_TRT] = 0.512, [LBM_BGK] = 0.52, [LBM_REGULARIZED] = 0.504, [LBM_CUMULANT] = 0.5};
     return lowest[problem->lbm.collision];
 }
 
@@ -162,18 +163,19 @@ void lbm_advise(const struct problem *problem, char *advice, size_t capacity)
 /* Momentum is conserved if kept + axial + n * diagonal = 1/2, with n diagonal pairs along an axis.
  * Rounded one by one to floats they would miss that, and act as a friction that weak forces feel.
  * So in single precision all three are multiples of one power of two. */
-static void set_odd_rate(struct collision *collision, int dimensions, orch_tier tier, double rate)
+static void set_odd_rate(struct collision *collision, int directions, orch_tier tier, double rate)
 {
-    double kept = (1 - rate) / 2, diagonal = 3 * lattice_length_weight(dimensions, DIAGONAL) * rate;
+    double kept = (1 - rate) / 2, diagonal = 3 * lattice_length_weight(directions, DIAGONAL) * rate;
     if (tier_traits(tier).storage == STORAGE_FLOAT) {
-        const double axial = 3 * lattice_length_weight(dimensions, AXIAL) * rate;
+        const double axial = 3 * lattice_length_weight(directions, AXIAL) * rate;
         const double quantum = ldexp(1, ilogb(MAX(axial, 1e-9) * 1.001) - 23);
         kept = (float)(round(kept / quantum) * quantum);
         diagonal = round((0.5 - kept) / 6 / quantum) * quantum;
     }
     collision->odd_kept = constant_of(kept);
     collision->odd_gain[DIAGONAL] = constant_of(diagonal);
-    collision->odd_gain[AXIAL] = constant_of(0.5 - kept - 2 * (dimensions - 1) * diagonal);
+    collision->odd_gain[AXIAL] =
+        constant_of(0.5 - kept - (lattice_crossing(directions) - 1) * diagonal);
 }
 
 struct collision lbm_collision(const struct problem *problem, orch_tier tier)
@@ -189,7 +191,8 @@ struct collision lbm_collision(const struct problem *problem, orch_tier tier)
     const double odd_rate = problem->lbm.collision == LBM_REGULARIZED ? 1
                             : magic == 0                              ? 1 / tau
                                          : (tau - 0.5) / (0.5 * (tau - 0.5) + magic);
-    set_odd_rate(&collision, problem->grid.dimensions, tier, odd_rate);
+    if (problem->lbm.collision != LBM_CUMULANT)
+        set_odd_rate(&collision, lbm_directions(problem), tier, odd_rate);
     for (int axis = 0; axis < problem->grid.dimensions; axis++) {
         double force = 0;
         lbm_sample_force(problem, axis, (int[]){0, 0, 0}, 1, &force);

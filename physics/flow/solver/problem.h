@@ -30,7 +30,7 @@ struct boundary {
     double pressure;       /* of an outlet; like every pressure, it includes the density */
 };
 
-enum lbm_collision { LBM_TRT, LBM_BGK, LBM_REGULARIZED };
+enum lbm_collision { LBM_TRT, LBM_BGK, LBM_REGULARIZED, LBM_CUMULANT };
 enum fvm_transform { FVM_FFT, FVM_DENSE, FVM_PORTABLE };
 
 /* What the solver makes of the problem. A figure that the solver has no use for is NaN. */

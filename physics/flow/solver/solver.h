@@ -25,7 +25,7 @@ enum solver_view {
     SOLVER_DIAGNOSTICS, /* all the fields */
 };
 
-enum { MAX_COMPONENTS = 32, NO_COMPONENT = -1, REACH_EVERYWHERE = 0 };
+enum { MAX_COMPONENTS = 40, NO_COMPONENT = -1, REACH_EVERYWHERE = 0 };
 
 struct component {
     char name[16];

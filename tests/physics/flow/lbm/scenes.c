@@ -117,11 +117,27 @@ static struct problem torus(void)
     return problem;
 }
 
+/* A ball lies across both seams, under a lid. */
+static struct problem small_box(void)
+{
+    struct problem problem = lattice_problem(11, 9, 10, 0.505);
+    set_ends(&problem, 1, BOUNDARY_SLIP, BOUNDARY_WALL);
+    problem.boundaries[1][1].velocity = (struct field){.constant = {0.05, 0, -0.02}};
+    struct body ball = round_body("seam", SHAPE_SPHERE, 1.1, 2.2, 8.6, 2.9);
+    memcpy(ball.spin, (double[]){0.002, -0.004, 0.003}, sizeof ball.spin);
+    set_bodies(&problem, &ball, 1);
+    return problem;
+}
+
 struct problem scene(int index)
 {
+    enum { CUMULANT_SCENES = 4 }; /* the last ones */
     struct problem (*const builders[SCENES])(void) = {cavity, wake, open_corners, odd_box,
-                                                      duct,   rock, torus};
+                                                      duct,   rock, torus,        open_corners,
+                                                      duct,   rock, small_box};
     struct problem problem = builders[index]();
+    if (index >= SCENES - CUMULANT_SCENES)
+        problem.lbm.collision = LBM_CUMULANT;
     problem.initial.velocity.constant[0] = 0.01;
     problem.initial.noise = 0.005;
     problem.initial.seed = 7;

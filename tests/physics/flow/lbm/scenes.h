@@ -9,7 +9,7 @@
 struct problem lattice_problem(int x, int y, int z, double tau);
 
 /* Discretised problems that between them reach every kernel and every kind of link and corner. */
-enum { SCENES = 7 };
+enum { SCENES = 11 };
 struct problem scene(int index);
 
 #endif

@@ -42,7 +42,7 @@ static double taylor_green_error(int cells, enum lbm_collision collision)
 static void taylor_green_converges_at_second_order(void **state)
 {
     (void)state;
-    for (enum lbm_collision collision = LBM_TRT; collision <= LBM_REGULARIZED; collision++)
+    for (enum lbm_collision collision = LBM_TRT; collision <= LBM_CUMULANT; collision++)
         assert_near(log2(taylor_green_error(16, collision) / taylor_green_error(64, collision)) / 2,
                     2, 0.25);
 }
@@ -84,11 +84,11 @@ static void a_tiny_force_survives_single_precision(void **state)
 {
     (void)state;
     const double taus[] = {0.51, 0.8, 1.7};
-    for (int trial = 0; trial < 3 * COUNT_OF(taus); trial++)
+    for (int trial = 0; trial < 4 * COUNT_OF(taus); trial++)
         for (int direction = 0; direction < 5; direction++) { /* two in 2-D, three in 3-D */
             const int axis = direction < 2 ? direction : direction - 2;
-            struct problem problem = lattice_problem(2, 2, direction < 2 ? 0 : 2, taus[trial / 3]);
-            problem.lbm.collision = (enum lbm_collision)(trial % 3);
+            struct problem problem = lattice_problem(2, 2, direction < 2 ? 0 : 2, taus[trial / 4]);
+            problem.lbm.collision = (enum lbm_collision)(trial % 4);
             problem.force.constant[axis] = 1e-8;
             discretise(&problem);
             struct run run = run_start(&problem, TIER_F32);
@@ -117,8 +117,10 @@ static void a_cavity_keeps_its_mass_in_single_precision(void **state)
 static void corners_neither_add_nor_take_mass(void **state)
 {
     (void)state;
-    for (int slips = 0; slips < 64; slips++) {
+    for (int trial = 0; trial < 2 * 64; trial++) {
+        const int slips = trial % 64;
         struct problem problem = lattice_problem(4, 3, 5, 0.7);
+        problem.lbm.collision = trial < 64 ? LBM_TRT : LBM_CUMULANT;
         for (int face = 0; face < 6; face++) {
             struct boundary *boundary = &problem.boundaries[face / 2][face % 2];
             problem.grid.periodic[face / 2] = false;
@@ -182,7 +184,7 @@ static void fluid_at_rest_has_finite_diagnostics_in_df64(void **state)
 static void smagorinsky_adds_its_viscosity(void **state)
 {
     (void)state;
-    for (enum lbm_collision collision = LBM_TRT; collision <= LBM_REGULARIZED; collision++) {
+    for (enum lbm_collision collision = LBM_TRT; collision <= LBM_CUMULANT; collision++) {
         struct problem problem = lattice_problem(2, 8, 2, 0.53);
         const double shear = 1e-4, constant = 9;
         problem.lbm.collision = collision;
