@@ -79,6 +79,16 @@ status geometry_classify(const struct geometry *geometry, const struct grid *gri
     return parallel_rows(region, 3, classify_row, &job, error);
 }
 
+bool geometry_holds(const struct geometry *geometry, const struct grid *grid, const double point[3])
+{
+    double image[3];
+    case_point(grid, point, image);
+    for (int body = 0; body < geometry_body_count(geometry); body++)
+        if (solid_holds(&geometry->solids[body], image))
+            return true;
+    return false;
+}
+
 static void surface_velocity(const struct solid *solid, const double point[3], double velocity[3])
 {
     double arm[3];

@@ -25,6 +25,10 @@ status geometry_classify(const struct geometry *geometry, const struct grid *gri
                          const orch_region *region, int stagger, uint8_t *bodies,
                          orch_error *error);
 
+/* Whether a point within the domain lies in any body. */
+bool geometry_holds(const struct geometry *geometry, const struct grid *grid,
+                    const double point[3]);
+
 const char *geometry_body_name(const struct geometry *geometry, int body);
 
 /* Where the way from a fluid point to a solid one, `step` cells on, first meets a surface. */

@@ -146,20 +146,6 @@ static status read_axis(struct reader *reader, int axis)
     return STATUS_OK;
 }
 
-static void warn_of_closed_inlet(struct reader *reader)
-{
-    int inlets = 0, outlets = 0;
-    for (int axis = 0; axis < 3; axis++)
-        for (int end = 0; end < 2; end++) {
-            inlets += reader->problem->boundaries[axis][end].type == BOUNDARY_INLET;
-            outlets += reader->problem->boundaries[axis][end].type == BOUNDARY_OUTLET;
-        }
-    if (inlets == 1 && outlets == 0)
-        orch_warn(reader->warnings,
-                  "The case has an inlet but no outlet, so fluid that enters cannot "
-                  "leave. Make another end an \"outlet\".");
-}
-
 status read_boundaries(struct reader *reader)
 {
     const int dimensions = reader->problem->grid.dimensions;
@@ -173,6 +159,5 @@ status read_boundaries(struct reader *reader)
     }
     for (int axis = 0; axis < dimensions; axis++)
         TRY(read_axis(reader, axis));
-    warn_of_closed_inlet(reader);
     return STATUS_OK;
 }

@@ -146,8 +146,6 @@ struct fvm_view_arguments {
     struct lattice lattice;
     void *velocity[3];
     const void *pressure;
-    const void *static_along_x; /* these three add up to the static pressure */
-    const struct constant *static_across[2];
     struct constant viscosity, inverse_limit; /* of the Courant number */
     void *view;
     int width, height, field_count;

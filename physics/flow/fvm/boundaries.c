@@ -6,6 +6,7 @@
 
 #include "orchestrator/boxes/parallel.h"
 #include "physics/flow/fvm/internal.h"
+#include "physics/flow/solver/openings.h"
 
 static orch_region layer_of(const struct scheme *scheme, int axis, int side, int component)
 {
@@ -51,6 +52,23 @@ static status sample_profile_row(void *context, int64_t row, const int first[3],
     return STATUS_OK;
 }
 
+/* Whole faces stand for an opening whose edge may run anywhere. */
+static void correct_flow(const struct problem *problem, int axis, int side, int64_t count,
+                         double *values)
+{
+    const double *spacing = problem->grid.spacing, inward = side ? -1 : 1;
+    const double unit =
+        problem->discrete.velocity_unit * spacing[0] * spacing[1] * spacing[2] / spacing[axis];
+    double carried[FLOW_WAYS] = {0}, factors[FLOW_WAYS];
+    for (int64_t i = 0; i < count; i++)
+        carried[inward * values[i] > 0 ? FLOW_IN : FLOW_OUT] += unit * fabs(values[i]);
+    for (enum flow_way way = 0; way < FLOW_WAYS; way++)
+        factors[way] =
+            inlet_correction(problem, &problem->boundaries[axis][side], way, carried[way]);
+    for (int64_t i = 0; i < count; i++)
+        values[i] *= factors[inward * values[i] > 0 ? FLOW_IN : FLOW_OUT];
+}
+
 /* Nothing flows in where a body covers an inlet. */
 static status sample_profile(const struct scheme *scheme, int axis, int side, int component,
                              double *values, uint8_t *solid, orch_error *error)
@@ -60,7 +78,10 @@ static status sample_profile(const struct scheme *scheme, int axis, int side, in
     if (component == axis)
         TRY(geometry_classify(problem->geometry, &problem->grid, &layer, axis, solid, error));
     struct boundary_sampling job = {problem, axis, side, component, layer.size[0], solid, values};
-    return parallel_rows(&layer, 4 * FORMULA_COST, sample_profile_row, &job, error);
+    TRY(parallel_rows(&layer, 4 * FORMULA_COST, sample_profile_row, &job, error));
+    if (component == axis)
+        correct_flow(problem, axis, side, region_cells(&layer), values);
+    return STATUS_OK;
 }
 
 static status prepare_imposed(struct fvm *self, int axis, int side, int component,
@@ -72,6 +93,11 @@ static status prepare_imposed(struct fvm *self, int axis, int side, int componen
     if (!problem->boundaries[axis][side].velocity.formula[component] &&
         !(component == axis && problem->geometry)) {
         imposed->amount = sample_boundary(problem, axis, side, component, layer.lower);
+        if (component == axis) {
+            double total = imposed->amount * (double)region_cells(&layer), corrected = total;
+            correct_flow(problem, axis, side, 1, &corrected);
+            imposed->amount *= total != 0 ? corrected / total : 1;
+        }
         return STATUS_OK;
     }
 

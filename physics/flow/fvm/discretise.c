@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "physics/flow/fvm/internal.h"
+#include "physics/flow/solver/openings.h"
+#include "physics/flow/solver/statics.h"
 #include "support/common.h"
 
 /* Of the viscous number 4 nu dt sum(1 / dx^2). Alone it may reach 2.51; up to the first figure the
@@ -11,71 +13,28 @@ static const double viscous_limit = 2.25, viscous_default = 2.0;
 
 static const double default_cfl = 0.5;
 
-/* What crosses the inlets at full strength, in volume for a unit of time. */
-struct inflow {
-    double net, gross;
-    double crossing; /* the most cells that a wall or an inlet passes in a unit of time */
-    bool ramps_differ;
-};
-
-static void add_inflow_at_end(const struct problem *problem, int axis, int side,
-                              struct inflow *inflow)
+/* The most cells that a wall or an inlet passes in a unit of time. */
+static double crossing_at_end(const struct problem *problem, int axis, int side)
 {
     const struct grid *grid = &problem->grid;
-    const struct boundary *boundary = &problem->boundaries[axis][side];
-    orch_region layer = grid_region(grid);
-    double area = grid->spacing[0] * grid->spacing[1] * grid->spacing[2] / grid->spacing[axis];
-    if (field_is_uniform(&boundary->velocity)) {
-        area *= (double)grid_cells(grid) / grid->cells[axis];
-        layer = (orch_region){.size = {1, 1, 1}};
-    }
+    const struct field *velocity = &problem->boundaries[axis][side].velocity;
+    orch_region layer =
+        field_is_uniform(velocity) ? (orch_region){.size = {1, 1, 1}} : grid_region(grid);
     layer.lower[axis] = side * grid->cells[axis];
     layer.size[axis] = 1;
 
+    double most = 0;
     FOR_EACH_CELL (cell, &layer) {
-        double point[3], velocity[3] = {0}, crossing = 0;
+        double point[3], crossing = 0;
         face_point(cell, axis, point);
         for (int component = 0; component < grid->dimensions; component++) {
-            problem_sample_vector(problem, &boundary->velocity, component, point, 1,
-                                  &velocity[component]);
-            crossing += fabs(velocity[component]) / grid->spacing[component];
+            double speed = 0;
+            problem_sample_vector(problem, velocity, component, point, 1, &speed);
+            crossing += fabs(speed) / grid->spacing[component];
         }
-        inflow->crossing = fmax(inflow->crossing, crossing);
-        if (boundary->type == BOUNDARY_INLET) {
-            inflow->net += (side ? -area : area) * velocity[axis];
-            inflow->gross += area * fabs(velocity[axis]);
-        }
+        most = fmax(most, crossing);
     }
-}
-
-static struct inflow inflow_at_ends(const struct problem *problem)
-{
-    struct inflow inflow = {0};
-    const struct boundary *first_inlet = NULL;
-    for (int face = 0; face < 2 * problem->grid.dimensions; face++) {
-        const struct boundary *boundary = &problem->boundaries[face / 2][face % 2];
-        if (boundary->type == BOUNDARY_INLET) {
-            first_inlet = first_inlet ? first_inlet : boundary;
-            inflow.ramps_differ |= boundary->ramp != first_inlet->ramp;
-        }
-        if (boundary->type == BOUNDARY_INLET || boundary->type == BOUNDARY_WALL)
-            add_inflow_at_end(problem, face / 2, face % 2, &inflow);
-    }
-    return inflow;
-}
-
-static status check_inflow(const struct problem *problem, const struct inflow *inflow,
-                           const char **blame, orch_error *error)
-{
-    for (int face = 0; face < 2 * problem->grid.dimensions; face++)
-        if (is_outlet(problem, face / 2, face % 2))
-            return STATUS_OK;
-    if (inflow->gross == 0 || (fabs(inflow->net) <= 1e-12 * inflow->gross && !inflow->ramps_differ))
-        return STATUS_OK;
-    *blame = "boundaries";
-    return FAIL(error, STATUS_BAD_INPUT,
-                "the fluid is incompressible, but the flows through the inlets do not add up to "
-                "zero at all times; make one boundary an outlet");
+    return most;
 }
 
 static double sum_of_inverse_squares(const struct grid *grid)
@@ -160,22 +119,24 @@ static status choose_step(const struct problem *problem, double advective, doubl
 /* A drop in pressure between outlets drives the flow as a force would. */
 static double largest_force_step(const struct problem *problem)
 {
-    const struct scheme scheme = scheme_of(problem, TIER_F64);
-    double largest = problem_largest(problem, &problem->force) * problem->discrete.dt /
-                     problem->discrete.velocity_unit;
-    for (int axis = 0; axis < scheme.dimensions; axis++)
-        largest = fmax(largest, fabs(scheme.static_slope[axis]));
-    return largest;
+    struct field rest = problem->force;
+    double drive = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        rest.constant[axis] = problem->statics.force[axis];
+        drive = fmax(drive, fabs(rest.constant[axis]));
+    }
+    const double largest = fmax(drive, problem_largest(problem, &rest));
+    return largest * problem->discrete.dt / problem->discrete.velocity_unit;
 }
 
 status fvm_discretise(struct problem *problem, const char **blame, orch_warnings *warnings,
                       orch_error *error)
 {
-    const struct inflow inflow = inflow_at_ends(problem);
-    double dt = 0;
-    TRY(check_inflow(problem, &inflow, blame, error));
-    const double advective =
-        fmin(advective_step(problem, problem->reference.speed), COURANT_LIMIT / inflow.crossing);
+    TRY(problem_measure_openings(problem, blame, error));
+    TRY(problem_split_pressure(problem, DROP_AS_FORCE, error));
+    double dt = 0, advective = advective_step(problem, problem->reference.speed);
+    for (int face = 0; face < 2 * problem->grid.dimensions; face++)
+        advective = fmin(advective, COURANT_LIMIT / crossing_at_end(problem, face / 2, face % 2));
     TRY(choose_step(problem, advective, &dt, blame, error));
     if (problem->lbm.smagorinsky > 0)
         orch_warn(warnings,

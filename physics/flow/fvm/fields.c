@@ -58,7 +58,7 @@ status fvm_prepare_force(struct fvm *self, orch_error *error)
         self->momentum.uniform_force[axis] = constant_of(scheme->uniform_force[axis]);
         if (!problem->force.formula[axis])
             continue;
-        double *values = sample(scheme, &problem->force, axis, unit, scheme->static_slope[axis]);
+        double *values = sample(scheme, &problem->force, axis, unit, -scheme->uniform_force[axis]);
         const status result = values
                                   ? fvm_keep_array(self, values, &self->momentum.force[axis], error)
                                   : OUT_OF_MEMORY(error);

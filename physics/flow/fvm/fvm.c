@@ -181,7 +181,6 @@ static status prepare(struct fvm *self, orch_error *error)
     TRY(fvm_prepare_boundaries(self, error));
     TRY(fvm_prepare_bodies(self, error));
     TRY(fvm_place_loads(self, error));
-    TRY(fvm_prepare_views(self, error));
     return prepare_elliptic(self, error);
 }
 

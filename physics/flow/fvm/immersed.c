@@ -12,6 +12,7 @@
 #include "orchestrator/boxes/parallel.h"
 #include "physics/flow/fvm/internal.h"
 #include "physics/flow/fvm/solids.h"
+#include "physics/flow/solver/statics.h"
 #include "support/common.h"
 
 static const double nearest_wall = 1e-3; /* cells */
@@ -121,6 +122,16 @@ static double motion_at(const struct body_builder *builder, int body, int compon
     return velocity[component] / problem->discrete.velocity_unit;
 }
 
+/* In the solver's units, at a point and with the weight of the fluid from there to a surface that
+ * is `gap` cells on along an axis. */
+static double static_pressure_on(const struct problem *problem, const double point[3], int axis,
+                                 double gap)
+{
+    const double weight =
+        problem->density * problem->statics.gravity[axis] * gap * problem->grid.spacing[axis];
+    return (static_pressure(problem, point) + weight) / problem->discrete.pressure_unit;
+}
+
 /* Adds a link, and returns its body's motion at the face. */
 static double add_link(const struct body_builder *builder, int number, const int cell[3],
                        struct wall_link link, int body)
@@ -143,9 +154,9 @@ static double add_link(const struct body_builder *builder, int number, const int
     point[axis] += link.sign;
     double known_flux = diffusion * (motion_at(builder, body, component, point) - motion);
     point[axis] -= 0.5 * link.sign;
-    for (int each = 0; each < 3 && axis == component; each++)
-        known_flux +=
-            link.sign * inverse_spacing * static_pressure_along(scheme, each, point[each]);
+    if (axis == component)
+        known_flux += link.sign * inverse_spacing *
+                      static_pressure_on(problem, point, axis, link.sign * (hit.fraction - 0.5));
 
     const bool on_outlet = !problem->grid.periodic[component] && axis != component &&
                            cell[component] % scheme->cells.size[component] == 0;

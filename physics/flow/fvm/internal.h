@@ -35,7 +35,6 @@ struct fvm {
     struct imposed imposed[3][2][3];       /* by axis, side and component */
     struct elliptic *elliptic[QUANTITIES]; /* NULL where a quantity needs none */
     struct load_sites loads;
-    struct fvm_view_arguments view;
     struct step_graphs graphs;
 
     struct {
@@ -103,7 +102,6 @@ status fvm_advance(struct solver *solver, int64_t steps, orch_error *error);
 
 /* views.c */
 void fvm_describe_state(const struct problem *problem, struct state_layout *layout);
-status fvm_prepare_views(struct fvm *self, orch_error *error);
 status fvm_export_view(struct solver *solver, enum solver_view view, const orch_region *region,
                        void *buffer, orch_error *error);
 status fvm_find_least_stable(struct solver *solver, const struct search *search, int groups,

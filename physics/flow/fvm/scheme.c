@@ -39,69 +39,18 @@ static void lay_out(struct scheme *scheme, orch_tier tier)
     scheme->count = vector + scheme->stride[2] * padded[2];
 }
 
-static double outlet_pressure(const struct problem *problem, int axis, int side)
-{
-    return problem->boundaries[axis][side].pressure / problem->discrete.pressure_unit;
-}
-
-/* Outlets on several axes fit no linear pressure, and keep what they have beyond their middle. */
-static void balance_unlike_outlets(struct scheme *scheme)
+static void take_statics(struct scheme *scheme)
 {
     const struct problem *problem = scheme->problem;
-    double lowest = INFINITY, highest = -INFINITY;
-    for (int face = 0; face < 2 * scheme->dimensions; face++)
-        if (is_outlet(problem, face / 2, face % 2)) {
-            lowest = MIN(lowest, outlet_pressure(problem, face / 2, face % 2));
-            highest = MAX(highest, outlet_pressure(problem, face / 2, face % 2));
-        }
-    scheme->static_level = (lowest + highest) / 2;
-    scheme->carries_pressure |= highest > lowest;
-    for (int face = 0; face < 2 * scheme->dimensions; face++)
-        if (is_outlet(problem, face / 2, face % 2))
-            scheme->outlet_pressure[face / 2][face % 2] =
-                outlet_pressure(problem, face / 2, face % 2) - scheme->static_level;
-}
-
-/* Between two outlets the slope is theirs, and drives the flow; one outlet only sets the level. */
-static void balance_outlets_of_axis(struct scheme *scheme, int axis)
-{
-    const struct problem *problem = scheme->problem;
-    const int cells = scheme->cells.size[axis], side = is_outlet(problem, axis, 1);
-    if (is_outlet(problem, axis, 0) && is_outlet(problem, axis, 1))
-        scheme->static_slope[axis] =
-            (outlet_pressure(problem, axis, 1) - outlet_pressure(problem, axis, 0)) *
-            scheme->inverse_spacing[axis] / cells;
-    else
-        scheme->static_slope[axis] = scheme->uniform_force[axis];
-    scheme->static_level =
-        outlet_pressure(problem, axis, side) - static_pressure_along(scheme, axis, side * cells);
-}
-
-static void split_static_pressure(struct scheme *scheme)
-{
-    const struct problem *problem = scheme->problem;
-    const double unit = problem->discrete.velocity_unit / problem->discrete.dt;
-    int outlet_axes = 0, outlet_axis = NO_AXIS;
+    const struct discretisation *discrete = &problem->discrete;
     for (int axis = 0; axis < scheme->dimensions; axis++) {
-        if (!problem->force.formula[axis]) {
-            problem_sample_vector(problem, &problem->force, axis, (double[3]){0.5, 0.5, 0.5}, 1,
-                                  &scheme->uniform_force[axis]);
-            scheme->uniform_force[axis] /= unit;
+        scheme->uniform_force[axis] =
+            problem->statics.force[axis] / (discrete->velocity_unit / discrete->dt);
+        for (int side = 0; side < 2; side++) {
+            const double excess = problem->boundaries[axis][side].excess;
+            scheme->outlet_pressure[axis][side] = excess / discrete->pressure_unit;
+            scheme->carries_pressure |= excess != 0;
         }
-        if (is_outlet(problem, axis, 0) || is_outlet(problem, axis, 1)) {
-            outlet_axes++;
-            outlet_axis = axis;
-        }
-    }
-
-    if (outlet_axes > 1)
-        balance_unlike_outlets(scheme);
-    else if (outlet_axes == 1)
-        balance_outlets_of_axis(scheme, outlet_axis);
-    for (int axis = 0; axis < scheme->dimensions; axis++) {
-        if (outlet_axes == 0 && !problem->grid.periodic[axis])
-            scheme->static_slope[axis] = scheme->uniform_force[axis];
-        scheme->uniform_force[axis] -= scheme->static_slope[axis];
     }
 }
 
@@ -119,7 +68,7 @@ struct scheme scheme_of(const struct problem *problem, orch_tier tier)
     for (int axis = 0; axis < scheme.dimensions; axis++)
         scheme.inverse_spacing[axis] = spacing / problem->grid.spacing[axis];
     lay_out(&scheme, tier);
-    split_static_pressure(&scheme);
+    take_statics(&scheme);
     return scheme;
 }
 
@@ -131,14 +80,6 @@ orch_region scheme_widen(const struct scheme *scheme, const orch_region *region)
         wider.size[axis] += 2;
     }
     return wider;
-}
-
-double static_pressure_along(const struct scheme *scheme, int axis, double coordinate)
-{
-    if (axis >= scheme->dimensions)
-        return 0;
-    return scheme->static_slope[axis] * (coordinate - 0.5 * scheme->cells.size[axis]) /
-           scheme->inverse_spacing[axis];
 }
 
 orch_region scheme_unknowns(const struct scheme *scheme, int quantity)

@@ -18,11 +18,8 @@ struct scheme {
     /* Whether a stage starts from the last stage's pressure, and so solves only for its change. */
     bool carries_pressure;
 
-    /* The part of the pressure that is known in closed form is kept out of the steps, where its
-     * rounding would stir a fluid at rest: level + slope * (distance from the domain's centre). */
-    double static_level, static_slope[3];
     double outlet_pressure[3][2]; /* beyond the static one */
-    double uniform_force[3];      /* likewise; where no formula gives the force */
+    double uniform_force[3];      /* likewise; on top of any formula */
 
     /* Cells, and the faces that a step computes: one more along an axis with an open end. */
     orch_region cells, faces;
@@ -63,9 +60,6 @@ static inline void face_point(const int cell[3], int across, double point[3])
     for (int axis = 0; axis < 3; axis++)
         point[axis] = cell[axis] + (axis == across ? 0 : 0.5);
 }
-
-/* Without the level, at a grid coordinate along one axis. */
-double static_pressure_along(const struct scheme *scheme, int axis, double coordinate);
 
 /* A quantity is a component of the velocity, or this. */
 enum { PRESSURE = 3, QUANTITIES };

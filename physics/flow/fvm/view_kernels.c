@@ -92,10 +92,7 @@ KERNEL(view_fields, struct fvm_view_arguments)
                              load_or_zero(args->velocity[axis], index + lattice->stride[axis], at));
         put(args, axis, mul(literal(0.5), sum), fluid, at);
     }
-    const real across =
-        add(uniform(args->static_across[0][at.y]), uniform(args->static_across[1][at.z]));
-    const real at_rest = add(load(args->static_along_x, at.x, at), across);
-    put(args, FIELD_PRESSURE, add(load(args->pressure, index, at), at_rest), fluid, at);
+    put(args, FIELD_PRESSURE, load(args->pressure, index, at), fluid, at);
     if (args->field_count > FIELD_ENERGY)
         put_diagnostics(args, index, fluid, at);
 }

@@ -4,7 +4,6 @@
  * the pressure beyond the static one. Among bodies it is zero wherever the fluid has no part in a
  * value: the pressure of a dry cell, and a solid face between two solid cells. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "physics/flow/fvm/internal.h"
 
@@ -39,56 +38,18 @@ void fvm_describe_state(const struct problem *problem, struct state_layout *layo
     add_component(layout, NO_AXIS, "p");
 }
 
-static status keep_static_pressure(struct fvm *self, double *along_x, struct constant *across,
-                                   orch_error *error)
-{
-    const struct scheme *scheme = &self->scheme;
-    const int *cells = scheme->cells.size;
-    for (int x = 0; x < cells[0]; x++)
-        along_x[x] = scheme->static_level + static_pressure_along(scheme, 0, x + 0.5);
-    for (int y = 0; y < cells[1]; y++)
-        across[y] = constant_of(static_pressure_along(scheme, 1, y + 0.5));
-    for (int z = 0; z < cells[2]; z++)
-        across[cells[1] + z] = constant_of(static_pressure_along(scheme, 2, z + 0.5));
-
-    void *kept = NULL;
-    TRY(queue_keep_values(&self->queue, along_x, (size_t)cells[0], &kept, error));
-    self->view.static_along_x = kept;
-    TRY(queue_keep_bytes(&self->queue, across, (size_t)(cells[1] + cells[2]) * sizeof *across,
-                         &kept, error));
-    self->view.static_across[0] = kept;
-    self->view.static_across[1] = self->view.static_across[0] + cells[1];
-    return STATUS_OK;
-}
-
-status fvm_prepare_views(struct fvm *self, orch_error *error)
-{
-    const int *cells = self->scheme.cells.size;
-    self->view.viscosity = constant_of(self->scheme.viscosity);
-    self->view.inverse_limit = constant_of(1 / COURANT_LIMIT);
-    double *along_x = calloc((size_t)cells[0], sizeof *along_x);
-    struct constant *across = calloc((size_t)cells[1] + (size_t)cells[2], sizeof *across);
-    const status result = along_x && across ? keep_static_pressure(self, along_x, across, error)
-                                            : OUT_OF_MEMORY(error);
-    free(along_x);
-    free(across);
-    return result;
-}
-
 static struct fvm_view_arguments view_of(const struct fvm *self, const orch_region *region)
 {
     const struct queue *queue = &self->queue;
     const int64_t first = scheme_index(&self->scheme, region->lower);
-    struct fvm_view_arguments arguments = self->view;
-    arguments.lattice = self->lattice;
+    struct fvm_view_arguments arguments = {.lattice = self->lattice,
+                                           .viscosity = constant_of(self->scheme.viscosity),
+                                           .inverse_limit = constant_of(1 / COURANT_LIMIT)};
     if (arguments.lattice.kinds)
         arguments.lattice.kinds += first;
     for (int axis = 0; axis < 3; axis++)
         arguments.velocity[axis] = queue_offset(queue, self->velocity[axis], first);
     arguments.pressure = queue_offset(queue, self->pressure, first);
-    arguments.static_along_x = queue_offset(queue, arguments.static_along_x, region->lower[0]);
-    arguments.static_across[0] += region->lower[1];
-    arguments.static_across[1] += region->lower[2];
     return arguments;
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "physics/flow/lbm/internal.h"
+#include "physics/flow/solver/openings.h"
 #include "support/common.h"
 
 static const double default_velocity = 0.1, highest_good_mach = 0.3;
@@ -111,6 +112,7 @@ status lbm_discretise(struct problem *problem, const char **blame, orch_warnings
                       orch_error *error)
 {
     TRY(check_grid(problem, blame, error));
+    TRY(problem_measure_openings(problem, blame, error));
     const double dt = choose_dt(problem, blame);
     if (!(dt > 0 && isfinite(dt)))
         return FAIL(error, STATUS_BAD_INPUT,

@@ -10,6 +10,7 @@
 
 #include "physics/flow/record/file_names.h"
 #include "physics/flow/record/pieces.h"
+#include "physics/flow/solver/statics.h"
 #include "physics/geometry/geometry.h"
 #include "support/files.h"
 #include "support/numbers.h"
@@ -128,32 +129,45 @@ static void write_scratch(struct field_file *file, struct hdf5_array array,
         }
 }
 
-/* Interleaves `count` fields, from `first` on, in the case's units. */
-static void write_fields(struct field_file *file, struct hdf5_array array, const orch_region *piece,
-                         const double *values, int first, int count, double unit)
+static void write_velocity(struct field_file *file, const orch_region *piece, const double *values)
 {
+    const double unit = file->problem->discrete.velocity_unit;
     size_t index = 0;
     for (int64_t row = 0; row < region_rows(piece); row++)
         for (int x = 0; x < piece->size[0]; x++)
-            for (int field = first; field < first + count; field++)
+            for (int axis = 0; axis < 3; axis++)
                 tier_set(file->precision, file->scratch, index++,
-                         unit * flow_value(values, piece, row, x, field));
-    write_scratch(file, array, piece, (size_t)count * tier_bytes(file->precision));
+                         unit * flow_value(values, piece, row, x, FIELD_UX + axis));
+    write_scratch(file, file->velocity, piece, 3 * tier_bytes(file->precision));
+}
+
+static void write_pressure(struct field_file *file, const orch_region *piece, const double *values,
+                           const uint8_t *solid)
+{
+    int index = 0, cell[3];
+    for (int64_t row = 0; row < region_rows(piece); row++) {
+        piece_cell(piece, index, cell);
+        for (int x = 0; x < piece->size[0]; x++, cell[0]++, index++) {
+            const double value = flow_value(values, piece, row, x, FIELD_PRESSURE);
+            tier_set(file->precision, file->scratch, (size_t)index,
+                     solid[index] ? 0 : whole_pressure(file->problem, cell, value));
+        }
+    }
+    write_scratch(file, file->pressure, piece, tier_bytes(file->precision));
 }
 
 status field_file_add(struct field_file *file, const orch_region *piece, const double *values,
                       orch_error *error)
 {
     const struct problem *problem = file->problem;
-    write_fields(file, file->velocity, piece, values, FIELD_UX, 3, problem->discrete.velocity_unit);
-    write_fields(file, file->pressure, piece, values, FIELD_PRESSURE, 1,
-                 problem->discrete.pressure_unit);
+    write_velocity(file, piece, values);
 
-    uint8_t *solid = file->scratch;
     const size_t cells = (size_t)region_cells(piece);
+    uint8_t *flags = file->scratch, *solid = flags + cells * sizeof(double); /* past the pressure */
     TRY(geometry_classify(problem->geometry, &problem->grid, piece, NO_AXIS, solid, error));
+    write_pressure(file, piece, values, solid);
     for (size_t cell = 0; cell < cells; cell++)
-        solid[cell] = solid[cell] != 0;
+        flags[cell] = solid[cell] != 0;
     write_scratch(file, file->solid, piece, 1);
     return hdf5_check(file->hdf5, error);
 }

@@ -39,6 +39,13 @@ static inline size_t piece_capacity(const struct grid *grid) /* in cells */
     return (size_t)region_cells(&first);
 }
 
+/* The cell of the grid that is number `index` of a piece, x fastest. */
+static inline void piece_cell(const orch_region *piece, int index, int cell[3])
+{
+    for (int axis = 0; axis < 3; index /= piece->size[axis++])
+        cell[axis] = piece->lower[axis] + index % piece->size[axis];
+}
+
 /* One value of a region's SOLVER_FIELDS. Rows and x count from the region's corner. */
 static inline double flow_value(const double *values, const orch_region *region, int64_t row, int x,
                                 int field)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "physics/flow/solver/statics.h"
 #include "physics/geometry/geometry.h"
 #include "support/common.h"
 
@@ -196,15 +197,17 @@ void probes_list_points(const struct probes *probes, int (*points)[3])
 
 void probes_take(struct probes *probes, const double *points)
 {
-    const struct discretisation *discrete = &probes->flow_case->problem.discrete;
+    const struct problem *problem = &probes->flow_case->problem;
     memset(probes->values, 0,
            (size_t)probes->flow_case->output.probe_count * sizeof *probes->values);
     for (int index = 0; index < probes->term_count; index++) {
         const struct probe_term *term = &probes->terms[index];
-        for (int field = 0; field < FLOW_FIELD_COUNT; field++)
-            probes->values[term->probe][field] +=
-                term->weight * points[index * FLOW_FIELD_COUNT + field] *
-                (field == FIELD_PRESSURE ? discrete->pressure_unit : discrete->velocity_unit);
+        const double *point = points + index * FLOW_FIELD_COUNT;
+        double *values = probes->values[term->probe];
+        for (int axis = 0; axis < 3; axis++)
+            values[axis] += term->weight * point[axis] * problem->discrete.velocity_unit;
+        values[FIELD_PRESSURE] +=
+            term->weight * whole_pressure(problem, term->cell, point[FIELD_PRESSURE]);
     }
 }
 

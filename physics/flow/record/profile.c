@@ -4,6 +4,7 @@
 
 #include "physics/flow/record/file_names.h"
 #include "physics/flow/record/pieces.h"
+#include "physics/flow/solver/statics.h"
 #include "physics/geometry/geometry.h"
 #include "support/files.h"
 #include "support/output/csv.h"
@@ -15,19 +16,48 @@ static int layers(const struct grid *grid, int axis)
     return axis == NO_AXIS ? 0 : grid->cells[axis];
 }
 
+static status survey_layers(struct profile *profile, uint8_t *solid, orch_error *error)
+{
+    const struct problem *problem = profile->problem;
+    const struct grid *grid = &problem->grid;
+    for (orch_region piece = first_piece(grid); is_piece(piece); piece = next_piece(grid, piece)) {
+        TRY(geometry_classify(problem->geometry, grid, &piece, NO_AXIS, solid, error));
+        for (int i = 0; i < region_cells(&piece); i++) {
+            int cell[3];
+            piece_cell(&piece, i, cell);
+            struct profile_layer *layer = &profile->layers[cell[profile->axis]];
+            layer->fluid += !solid[i];
+            layer->static_sum += solid[i] ? 0 : whole_pressure(problem, cell, 0);
+        }
+    }
+    return STATUS_OK;
+}
+
 bool profile_init(struct profile *profile, const struct problem *problem, int axis)
 {
     const int signals = MOMENTS * layers(&problem->grid, axis);
     *profile = (struct profile){.problem = problem, .axis = axis};
     profile->sums = calloc((size_t)signals + 1, sizeof *profile->sums);
-    return profile->sums && history_init(&profile->history, signals, BLOCKS);
+    if (!profile->sums || !history_init(&profile->history, signals, BLOCKS))
+        return false;
+    if (axis == NO_AXIS)
+        return true;
+    profile->layers = calloc((size_t)problem->grid.cells[axis], sizeof *profile->layers);
+    uint8_t *solid = malloc(piece_capacity(&problem->grid));
+    orch_error ignored; /* the survey has read the same cells */
+    const bool done =
+        profile->layers && solid && survey_layers(profile, solid, &ignored) == STATUS_OK;
+    free(solid);
+    return done;
 }
 
 void profile_free(struct profile *profile)
 {
     history_free(&profile->history);
     free(profile->sums);
+    free(profile->layers);
     profile->sums = NULL;
+    profile->layers = NULL;
 }
 
 double profile_memory_bytes(const struct grid *grid, int axis)
@@ -37,9 +67,13 @@ double profile_memory_bytes(const struct grid *grid, int axis)
 
 void profile_take(struct profile *profile, const struct sample_plan *plan, const double *sampled)
 {
-    for (int layer = 0; layer < plan->layers; layer++)
+    for (int layer = 0; layer < plan->layers; layer++) {
+        double *sums = profile->sums + layer * MOMENTS;
         for (int moment = 0; moment < MOMENTS; moment++)
-            profile->sums[layer * MOMENTS + moment] = sampled[profile_index(plan, layer, moment)];
+            sums[moment] = sampled[profile_index(plan, layer, moment)];
+        sums[FIELD_PRESSURE] +=
+            profile->layers[layer].static_sum / profile->problem->discrete.pressure_unit;
+    }
 }
 
 void profile_add(struct profile *profile, int64_t step)
@@ -64,20 +98,6 @@ void profile_code(struct profile *profile, struct coder *coder)
     start_along(profile, coded, coder);
     history_code(&profile->history, coder);
     start_along(profile, wanted, coder);
-}
-
-static status count_fluid(const struct profile *profile, uint8_t *solid, double *fluid,
-                          orch_error *error)
-{
-    const struct grid *grid = &profile->problem->grid;
-    const int axis = profile->axis;
-    for (orch_region piece = first_piece(grid); is_piece(piece); piece = next_piece(grid, piece)) {
-        TRY(geometry_classify(profile->problem->geometry, grid, &piece, NO_AXIS, solid, error));
-        const int strides[3] = {1, piece.size[0], piece.size[0] * piece.size[1]};
-        for (int i = 0; i < region_cells(&piece); i++)
-            fluid[piece.lower[axis] + i / strides[axis] % piece.size[axis]] += !solid[i];
-    }
-    return STATUS_OK;
 }
 
 static void add_layer(const struct profile *profile, int layer, double fluid, struct text *rows)
@@ -107,21 +127,16 @@ static status write_table(const struct profile *profile, const char *folder, orc
 {
     const struct grid *grid = &profile->problem->grid;
     char *path = path_join(folder, FILE_PROFILE);
-    uint8_t *solid = malloc(piece_capacity(grid));
-    double *fluid = calloc((size_t)grid->cells[profile->axis], sizeof *fluid);
     struct text rows = {0};
-    status result =
-        path && solid && fluid ? count_fluid(profile, solid, fluid, error) : OUT_OF_MEMORY(error);
+    status result = path ? STATUS_OK : OUT_OF_MEMORY(error);
     if (result == STATUS_OK) {
         text_add(&rows, "%c,ux,uy,uz,p,uu,vv,ww,uv,uw,vw,fluid_fraction\n", 'x' + profile->axis);
         for (int layer = 0; layer < grid->cells[profile->axis]; layer++)
-            add_layer(profile, layer, fluid[layer], &rows);
+            add_layer(profile, layer, profile->layers[layer].fluid, &rows);
         result = rows.truncated ? OUT_OF_MEMORY(error)
                                 : file_replace(path, rows.characters, rows.length, error);
     }
     text_free(&rows);
-    free(fluid);
-    free(solid);
     free(path);
     return result;
 }

@@ -5,11 +5,17 @@
 #include "physics/flow/record/flow.h"
 #include "support/history.h"
 
+struct profile_layer {
+    double fluid;      /* cells */
+    double static_sum; /* of the pressure in them, in the case's units */
+};
+
 struct profile {
     const struct problem *problem;
     int axis;               /* NO_AXIS: there is no profile, and these functions do nothing */
     struct history history; /* of `sums` */
-    double *sums;           /* [layer][moment], at one step */
+    double *sums;           /* [layer][moment], at one step, with the whole pressure */
+    struct profile_layer *layers;
 };
 
 bool profile_init(struct profile *profile, const struct problem *problem, int axis);

@@ -33,6 +33,8 @@ static double permeability(const struct problem *problem, const double mean_velo
         double drive = problem->force.constant[axis];
         if (ends[0].type == BOUNDARY_OUTLET && ends[1].type == BOUNDARY_OUTLET)
             drive += (ends[0].pressure - ends[1].pressure) / (problem->density * length);
+        else if (!problem->grid.periodic[axis])
+            continue; /* a wall bears the force */
         power += mean_velocity[axis] * drive;
         drive_squared += drive * drive;
     }

@@ -7,7 +7,7 @@ enum flow_field {
     FIELD_UX,
     FIELD_UY,
     FIELD_UZ,
-    FIELD_PRESSURE,
+    FIELD_PRESSURE, /* beyond the static one: see physics/flow/solver/statics.h */
     FLOW_FIELD_COUNT,
     FIELD_ENERGY = FLOW_FIELD_COUNT, /* u^2 / 2 */
     FIELD_DISSIPATION,               /* of that energy, by viscosity, in unit time */

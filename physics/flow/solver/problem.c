@@ -240,6 +240,10 @@ struct problem problem_reflect(const struct problem *problem, int axis)
     image.grid.mirror_axis = problem->grid.mirror_axis == axis ? NO_AXIS : axis;
     image.boundaries[axis][0] = problem->boundaries[axis][1];
     image.boundaries[axis][1] = problem->boundaries[axis][0];
+    struct statics *statics = &image.statics;
+    double *vectors[] = {statics->slope, statics->gravity, statics->force, statics->initial_slope};
+    for (int i = 0; i < COUNT_OF(vectors); i++)
+        vectors[i][axis] = 0 - vectors[i][axis]; /* no negative zero */
     return image;
 }
 

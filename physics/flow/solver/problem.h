@@ -23,11 +23,37 @@ enum boundary_type {
     BOUNDARY_OUTLET,
 };
 
+enum flow_way { FLOW_IN, FLOW_OUT, FLOW_WAYS };
+
+/* The part of an inlet or an outlet that no body covers; see physics/flow/solver/openings.h. */
+struct open_part {
+    double area;
+    double flow[FLOW_WAYS]; /* volumes in unit time, of an inlet at its full velocity */
+    bool covered;           /* in part at least */
+};
+
 struct boundary {
     enum boundary_type type;
     struct field velocity; /* of a wall, along itself, or of an inlet */
     double ramp;           /* the time over which an inlet rises from rest; 0 for none */
     double pressure;       /* of an outlet; like every pressure, it includes the density */
+
+    struct open_part opening;
+    double excess; /* an outlet's pressure beyond the static one, the same all over its face */
+};
+
+/* The static pressure is level + centre + density * slope . (way from the domain's centre); see
+ * physics/flow/solver/statics.h. Vectors are accelerations, and follow the grid's mirror. */
+struct statics {
+    double level; /* the lowest outlet's pressure, or else the fluid's mean. Forces leave it out */
+    double centre, slope[3];
+    double gravity[3]; /* the uniform force, on axes that are not periodic */
+
+    /* What acts on the state: the uniform force less the slope. On an axis where a formula gives
+     * the force, it is to be added to that. */
+    double force[3];
+
+    double initial_centre, initial_slope[3]; /* the static part of initial.pressure */
 };
 
 enum lbm_collision { LBM_TRT, LBM_BGK, LBM_REGULARIZED, LBM_CUMULANT };
@@ -74,6 +100,7 @@ struct problem {
         enum fvm_transform transform;
         bool tf32, implicit_diffusion;
     } fvm;
+    struct statics statics;
     struct discretisation discrete;
 };
 

@@ -138,7 +138,6 @@ static void doubtful_cases_get_a_warning(void **state)
     (void)state;
     assert_true(warns(channel, SET("fluid={viscosity=0.05}"), "density of 1"));
     assert_false(warns(channel, NULL, "density") || warns(cavity, NULL, ""));
-    assert_true(warns(channel, SET("boundaries.x_max=wall"), "no outlet"));
     assert_true(warns(channel, SET("time.steps=2"), "no statistics"));
 }
 

@@ -1,4 +1,5 @@
 /* Flows whose answers are known. */
+#include "physics/flow/solver/statics.h"
 #include "tests/physics/flow/fvm/cases.h"
 
 static void run_until(const struct run *run, double time)
@@ -12,14 +13,16 @@ static double largest_error(const struct run *run, enum flow_field field,
 {
     const struct problem *problem = run->solver->setup.problem;
     const struct grid *grid = &problem->grid;
-    const double unit =
-        field == FIELD_PRESSURE ? problem->discrete.pressure_unit : problem->discrete.velocity_unit;
     const struct view_copy flow = run_export_all(run, SOLVER_FIELDS);
     double largest = 0;
     for (int y = 0; y < grid->cells[1]; y++)
         for (int x = 0; x < grid->cells[0]; x++) {
-            const double error = unit * view_copy_at(&flow, field, x, y, 0) -
-                                 exact((x + 0.5) * grid->spacing[0], (y + 0.5) * grid->spacing[1]);
+            const double value = view_copy_at(&flow, field, x, y, 0);
+            const double found = field == FIELD_PRESSURE
+                                     ? whole_pressure(problem, (int[]){x, y, 0}, value)
+                                     : value * problem->discrete.velocity_unit;
+            const double error =
+                found - exact((x + 0.5) * grid->spacing[0], (y + 0.5) * grid->spacing[1]);
             assert_true(isfinite(error));
             largest = MAX(largest, fabs(error));
         }

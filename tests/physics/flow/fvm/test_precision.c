@@ -15,7 +15,7 @@ static double window_error(const struct problem *problem, orch_tier tier, int be
     run_steps(&lane, WINDOW);
     run_steps(&validator, WINDOW);
     scale = MAX(scale, largest_speed(&validator));
-    const double error = state_gap(&lane, &validator) / scale;
+    const double gap = state_gap(&lane, &validator), error = gap > 0 ? gap / scale : 0;
     run_free(&lane);
     run_free(&validator);
     return error;
@@ -116,7 +116,7 @@ static void hydrostatic_balance_raises_no_alarm(void **state)
             assert_near(window_error(&problem, TIER_DF64, 0), 0, 1e-11);
         struct run run = run_start(&problem, TIER_F64);
         run_steps(&run, 5);
-        assert_near(largest_speed(&run) / problem.discrete.force_step, 0, 1e-12);
+        assert_near(largest_speed(&run), 0, 1e-12 * problem.discrete.force_step);
         run_free(&run);
         problem_free(&problem);
     }

@@ -54,11 +54,13 @@ static void an_inlet_delivers_its_ramped_flux_exactly(void **state)
 {
     (void)state;
     struct problem problem = lattice_problem(30, 4, 5, 0.7);
-    set_ends(&problem, 0, BOUNDARY_INLET, BOUNDARY_WALL);
+    set_ends(&problem, 0, BOUNDARY_INLET, BOUNDARY_OUTLET);
     set_ends(&problem, 1, BOUNDARY_WALL, BOUNDARY_SLIP);
     problem.boundaries[0][0].velocity.constant[0] = 0.01;
     problem.boundaries[0][0].ramp = 10;
     discretise(&problem);
+    problem.boundaries[0][1].type =
+        BOUNDARY_WALL; /* which no case may have: all that enters stays */
     struct run run = run_start(&problem, TIER_F64);
     run_steps(&run, 20);
     assert_near(3 * run_mean(&run, FIELD_PRESSURE) * 30, 0.01 * 15, 1e-14);

@@ -1,0 +1,31 @@
+/* The inlets and outlets: how much of each is open, and what flow the case asks of it. */
+#ifndef PHYSICS_FLOW_SOLVER_OPENINGS_H
+#define PHYSICS_FLOW_SOLVER_OPENINGS_H
+
+#include "physics/flow/solver/problem.h"
+#include "support/status.h"
+
+/* Fills each boundary's `opening`, from the bodies' true surfaces. Without an open outlet the
+ * inlets must balance: their flows are then made to cancel to rounding, or else this is
+ * STATUS_BAD_INPUT, with the key in `blame`. A solver's `discretise` calls it first. */
+status problem_measure_openings(struct problem *problem, const char **blame, orch_error *error);
+
+static inline bool is_opening(const struct boundary *boundary)
+{
+    return boundary->type == BOUNDARY_INLET || boundary->type == BOUNDARY_OUTLET;
+}
+
+static inline bool is_open_outlet(const struct boundary *boundary)
+{
+    return boundary->type == BOUNDARY_OUTLET && boundary->opening.area > 0;
+}
+
+bool problem_has_open_outlet(const struct problem *problem);
+
+/* The factor on the normal velocities of an inlet, for those that point one way, with which a
+ * solver that would carry the flow `carried` that way carries the intended one. It is 1 where
+ * nothing is amiss but the sampling of a smooth profile. */
+double inlet_correction(const struct problem *problem, const struct boundary *inlet,
+                        enum flow_way way, double carried);
+
+#endif
