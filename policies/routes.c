@@ -30,10 +30,13 @@ static double speed(const struct workload *workload, const struct machine_device
     return machine_estimate_rate(device, tier, 1 / workload->intensity, 1);
 }
 
-/* A coarser tier is better only if it is clearly faster; a finer one, if it is no slower. */
+/* A coarser tier is better only if it is clearly faster; a finer one, if it is no slower. Leaving
+ * multiply-adds unfused only adds operations, whatever a disturbed timing says. */
 static bool is_better(const struct workload *workload, const struct machine_device *device,
                       orch_tier tier, orch_tier best)
 {
+    if (tier == TIER_F64_PRECISE && best == TIER_F64)
+        return false;
     const double gain = speed(workload, device, tier) / speed(workload, device, best);
     const bool finer = tier_traits(tier).roundoff < tier_traits(best).roundoff;
     return workload->throughput_bound &&

@@ -44,6 +44,14 @@ static void df64_is_not_chosen_where_memory_is_the_limit(void **state)
     assert_string_equal(tier_of(policy.workloads[0], card), "f64");
 }
 
+static void a_disturbed_timing_does_not_choose_unfused_arithmetic(void **state)
+{
+    struct machine_device *card = &read_cards(*state)[1];
+    card->tiers[TIER_F64_PRECISE].gflops = 2 * card->tiers[TIER_F64].gflops;
+    const struct workload workload = {.digits = 12, .throughput_bound = true, .intensity = 1e6};
+    assert_string_equal(tier_of(workload, card), "f64");
+}
+
 static void a_lost_capability_moves_only_what_needs_it(void **state)
 {
     struct machine_device *card = read_cards(*state);
@@ -65,6 +73,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(the_seven_workloads_find_their_tiers),
         scratch_test(df64_is_not_chosen_where_memory_is_the_limit),
+        scratch_test(a_disturbed_timing_does_not_choose_unfused_arithmetic),
         scratch_test(a_lost_capability_moves_only_what_needs_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
