@@ -59,7 +59,8 @@ typedef struct {
     void (*on_warning)(const char *warning, void *context);
     void *context;
 
-    bool strict; /* orch_selftest: a skipped check is a failure */
+    bool strict;     /* orch_selftest: a skipped check is a failure */
+    bool grid_study; /* also runs two coarser grids, for each result's grid error */
 } orch_options;
 
 #define ORCH_OPTIONS_INIT                                                                          \

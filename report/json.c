@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "report/phrases.h"
+#include "report/resolution.h"
 #include "support/common.h"
 #include "support/json.h"
 
@@ -79,6 +80,7 @@ static void add_outline(const struct outline *outline, json_t *object)
     json_object_set_new(object, "lanes", lanes);
     json_object_set_new(object, "one_card", json_text(outline->one_card));
     json_object_set_new(object, "advice", json_text(outline->advice));
+    json_object_set_new(object, "grid_study", grid_study_json(outline));
     if (outline->mode == MODE_SHARE)
         json_object_set_new(object, "share", share_json(outline));
 }

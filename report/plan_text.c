@@ -1,4 +1,5 @@
 #include "report/phrases.h"
+#include "report/resolution.h"
 #include "report/rows.h"
 #include "report/text.h"
 
@@ -56,5 +57,7 @@ void plan_text(const struct outline *outline, const struct forecast *forecast, s
     add_memory(forecast, text);
     text_add(text, "Time      about %s, %s\n", format_duration(forecast->seconds).text,
              forecast->estimated ? "estimated from the machine file" : "from a few timed steps");
+    phrase_grid_study(outline, text);
+    text_add(text, outline->study.asked ? "\n" : "");
     phrase_paragraph(outline->advice, 0, text);
 }

@@ -25,6 +25,8 @@ static json_t *value_json(const struct result *entry)
 /* An object in place of each number that has a value. */
 static json_t *bounds_json(const struct result *entry)
 {
+    static const char *const trends[] = {"unmeasured",   "unchanged",      "converging",
+                                         "not-monotone", "not-converging", "two-grids"};
     const struct uncertainty *bounds = &entry->uncertainty;
     if (entry->kind == RESULT_LIST)
         return json_array();
@@ -36,6 +38,7 @@ static json_t *bounds_json(const struct result *entry)
     if (!isnan(bounds->grid)) {
         json_object_set_new(json, "extrapolated", json_figure(bounds->extrapolated));
         json_object_set_new(json, "order", json_figure(bounds->order));
+        json_object_set_new(json, "trend", json_string(trends[bounds->trend]));
     }
     return json;
 }

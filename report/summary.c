@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/phrases.h"
+#include "report/resolution.h"
 #include "report/rows.h"
 #include "report/text.h"
 #include "support/common.h"
@@ -59,6 +60,18 @@ static void add_results(const orch_results *results, struct text *text)
         text_add(text, "  and %d more %s in the report\n", row.headings - MOST_HEADINGS, row.heads);
 }
 
+static void add_grid_study(const struct outcome *outcome, struct text *text)
+{
+    if (!outcome->outline.study.asked)
+        return;
+    struct text grids = {0};
+    phrase_grid_study(&outcome->outline, &grids);
+    text_add(text, "\n");
+    phrase_paragraph(grids.characters, 0, text);
+    phrase_grid_errors(&outcome->results, text);
+    text_free(&grids);
+}
+
 /* The event that ended a run is its verdict already. */
 static void add_events(const struct event_log *log, struct text *text)
 {
@@ -82,6 +95,7 @@ void summary_text(const struct outcome *outcome, const struct verdict *verdict, 
     if (!outcome_is_a_failure(outcome)) {
         text_add(text, "\n");
         add_results(&outcome->results, text);
+        add_grid_study(outcome, text);
     }
     text_add(text, "\n");
     phrase_timing(outcome, text);

@@ -8,6 +8,16 @@
 
 enum result_kind { RESULT_NUMBER, RESULT_INTEGER, RESULT_FLAG, RESULT_TEXT, RESULT_LIST };
 
+/* How a result goes with the spacing in a grid study. */
+enum trend {
+    TREND_UNMEASURED,
+    TREND_UNCHANGED, /* by more than its other errors */
+    TREND_CONVERGING,
+    TREND_OSCILLATING,
+    TREND_DIVERGING,
+    TREND_ASSUMED /* there were only two grids */
+};
+
 /* How far a result may be from the truth, by cause, in its own units. NaN is not measured. */
 struct uncertainty {
     double rounding;    /* from what exact arithmetic would give */
@@ -16,6 +26,7 @@ struct uncertainty {
     double grid;        /* from what ever finer grids would give */
     /* Of a grid study: that limit, and the power of the spacing with which the error falls. */
     double extrapolated, order;
+    enum trend trend;
 };
 
 struct result {

@@ -37,6 +37,7 @@ enum option_id {
     RESUME,
     FORCE,
     MAX_TIME,
+    GRID_STUDY,
     VARY,
     MEMBERS,
     SEED,
@@ -71,6 +72,8 @@ static const struct {
     [FORCE] = {"force", NULL, "replaces the results in DIR", RUN | PLAN},
     [MAX_TIME] = {"max-time", "H:MM:SS", "stops with a checkpoint before that much wall time",
                   RUN | PLAN},
+    [GRID_STUDY] = {"grid-study", NULL, "also runs two coarser grids, for each result's grid error",
+                    RUN | PLAN},
     [VARY] = {"vary", "mirror-x",
               "redundant mode: the second lane runs the mirror image (x, y or z)", RUN | PLAN},
     [MEMBERS] = {"members", "N", "ensemble mode: how many (default 10)", RUN | PLAN},
@@ -161,6 +164,7 @@ static void take_option(struct arguments *arguments, enum option_id id, const ch
         [RECALIBRATE] = &options->recalibrate, [JSON] = &arguments->json,
         [QUIET] = &arguments->quiet,           [HELP] = &arguments->help,
         [VERSION] = &arguments->version,       [STRICT] = &options->strict,
+        [GRID_STUDY] = &options->grid_study,
     };
     long long number = 0;
     if (flags[id])

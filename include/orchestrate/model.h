@@ -223,6 +223,15 @@ struct orch_model {
                                    orch_error *error);
     orch_status (*finish_measuring)(orch_instance *self, void *sums, size_t size,
                                     orch_error *error);
+
+    /* For --grid-study. Sets *coarse to a configuration of the same case on a coarser grid, which
+     * is released first, or refuses if there is none. duration  the time at which the run ends.
+     * Choose a time step that divides it, and whose error falls with the spacing as the grid's does
+     *   ratio     of the coarse spacing to that of `config`: the one wanted, and then the one made
+     */
+    orch_status (*coarsen)(const void *config, orch_settings *settings, double duration,
+                           double *ratio, orch_warnings *warnings, void **coarse,
+                           orch_error *error);
 };
 
 /* Makes a model known to every later call of orch_run and orch_plan in this process.

@@ -1,2 +1,2 @@
-sources += files('agreement.c', 'bisect.c', 'ensemble.c', 'growth.c', 'monitor.c', 'recovery.c',
+sources += files('agreement.c', 'bisect.c', 'ensemble.c', 'extrapolation.c', 'growth.c', 'monitor.c', 'recovery.c',
   'redundant.c', 'scales.c', 'significance.c', 'split.c', 'tally.c', 'window.c')

@@ -168,6 +168,44 @@ static status read_schedule(struct run_case *run_case, orch_warnings *warnings, 
                               error);
 }
 
+/* The same times as before, in the coarse grid's steps. */
+static status reschedule(struct run_case *run_case, orch_error *error)
+{
+    orch_settings *settings = &run_case->settings;
+    const orch_schedule fine = run_case->schedule;
+    const double share = run_case->finer.description.dt / run_case->system.description.dt;
+    config_remove(settings->given, "time.end");
+    config_remove(settings->resolved, "time.end");
+    config_remove(settings->given, "output.checkpoint");
+    TRY(config_put_integer(settings->given, "time.steps",
+                           MAX(llround((double)fine.steps * share), 1), error));
+    TRY(config_put_integer(settings->given, "output.every",
+                           MAX(llround((double)fine.every * share), 1), error));
+    return read_schedule(run_case, NULL, error);
+}
+
+static status coarsen(struct run_case *run_case, double ratio, orch_warnings *warnings,
+                      orch_error *error)
+{
+    struct system *system = &run_case->system;
+    const orch_model *model = system->model;
+    const double duration = system_time(system, run_case->schedule.steps);
+    run_case->finer = *system;
+    *system = (struct system){.model = model};
+    run_case->coarsening = ratio;
+    *error->message = '\0';
+    TRY(model_result(model,
+                     model->coarsen(run_case->finer.config, &run_case->settings, duration,
+                                    &run_case->coarsening, warnings, &system->config, error),
+                     error));
+    TRY(system_describe(system, model, system->config, error));
+    if (!(run_case->coarsening > 1) || !isfinite(run_case->coarsening))
+        return FAIL(error, STATUS_BAD_INPUT, "the model \"%s\" gave no coarser grid", model->name);
+    const double changes[] = {run_case->coarsening, system->description.dt};
+    run_case->fingerprint = XXH3_64bits_withSeed(changes, sizeof changes, run_case->fingerprint);
+    return reschedule(run_case, error);
+}
+
 static status read_parts(const struct case_source *source, struct run_case *run_case,
                          orch_warnings *warnings, orch_error *error)
 {
@@ -185,7 +223,9 @@ static status read_parts(const struct case_source *source, struct run_case *run_
                      system->model->configure(settings, warnings, &system->config, error), error));
     TRY(system_describe(system, system->model, system->config, error));
     TRY(take_fingerprint(run_case, error));
-    return read_schedule(run_case, warnings, error);
+    TRY(read_schedule(run_case, warnings, error));
+    return source->coarsening > 0 ? coarsen(run_case, source->coarsening, warnings, error)
+                                  : STATUS_OK;
 }
 
 status case_read(const struct case_source *source, struct run_case *run_case,
@@ -219,6 +259,7 @@ void case_blame(const struct run_case *run_case, const char *key, orch_error *er
 void case_free(struct run_case *run_case)
 {
     system_free(&run_case->system);
+    system_free(&run_case->finer);
     config_free(run_case->settings.given);
     config_free(run_case->settings.resolved);
     free(run_case->settings.path);

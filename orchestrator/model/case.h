@@ -19,6 +19,10 @@ struct run_case {
     /* Of all that the model's `configure` read, and of its input files. A checkpoint continues only
      * a case with the same one. */
     uint64_t fingerprint;
+
+    /* Of a case on a coarser grid: its spacing over that of the case as given, and that case's. */
+    double coarsening;
+    struct system finer;
 };
 
 struct case_source {
@@ -27,6 +31,7 @@ struct case_source {
     const char *const *overrides; /* each KEY=VALUE; those of the policy are passed over */
     int override_count;
     const orch_model *const *models; /* to choose from, the default first, ending with NULL */
+    double coarsening; /* 0, or about how many times the case's own the spacing is to be */
 };
 
 /* Whether a KEY=VALUE override is for the case; if not, it is for the policy. `validate` keys are

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "orchestrator/model/system.h"
+#include "orchestrator/outcome/grid_study.h"
 #include "policies/policy.h"
 #include "support/results.h"
 
@@ -40,6 +41,8 @@ struct outline {
     int lane_count;
     const char *one_card; /* the card's id, if there are several lanes and all are on one */
 
+    struct grid_study study;
+
     bool has_windows;
     struct window_outline windows;
 
@@ -62,6 +65,7 @@ struct forecast {
 static inline void outline_free(struct outline *outline)
 {
     results_free(&outline->facts);
+    grid_study_free(&outline->study);
     free(outline->lanes);
     free(outline->share.left_out);
 }

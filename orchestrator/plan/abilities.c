@@ -34,6 +34,12 @@ status abilities_check(const struct plan *plan, const orch_options *options, orc
     const struct system *system = &plan->run_case.system;
     const char *name = system->model->name;
     TRY(check_functions(plan, error));
+    if (options->grid_study && !system->model->coarsen)
+        return orch_refuse(
+            &plan->run_case.settings, "solver", error,
+            "the model \"%s\" lacks the function coarsen, so it has no coarser grids "
+            "to study. Leave --grid-study out",
+            name);
     if (plan->policy.mode == MODE_SHARE && system->grid.dimensions < 2)
         return FAIL(
             error, STATUS_BAD_INPUT,

@@ -7,6 +7,7 @@
 
 #include "orchestrator/boxes/parallel.h"
 #include "orchestrator/plan/abilities.h"
+#include "orchestrator/plan/coarse_grids.h"
 #include "orchestrator/plan/headroom.h"
 #include "orchestrator/plan/memory.h"
 #include "orchestrator/plan/rehearsal.h"
@@ -66,8 +67,9 @@ status plan_read(struct plan *plan, struct request *request, orch_error *error)
 {
     const orch_options *options = &request->options;
     parallel_limit_threads(options->threads);
-    const struct case_source source = {request->case_path, NULL, options->overrides,
-                                       options->override_count, request->models};
+    const struct case_source source = {request->case_path, NULL,
+                                       options->overrides, options->override_count,
+                                       request->models,    request->coarsening};
     TRY(case_read(&source, &plan->run_case, &request->warnings, error));
     TRY(read_policy(plan, request, error));
     if (!link_transport_from_name(plan->policy.transport, &plan->transport))
@@ -76,6 +78,7 @@ status plan_read(struct plan *plan, struct request *request, orch_error *error)
     TRY(read_variation(plan, options->vary, error));
     TRY(count_lanes(plan, options, error));
     TRY(abilities_check(plan, options, error));
+    coarse_grids_choose(&plan->run_case, request, &plan->study);
 
     plan->has_injection = options->inject != NULL;
     if (plan->has_injection)

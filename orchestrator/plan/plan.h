@@ -5,6 +5,7 @@
 #include "devices/link/link.h"
 #include "orchestrator/lanes/injection.h"
 #include "orchestrator/model/case.h"
+#include "orchestrator/outcome/grid_study.h"
 #include "orchestrator/plan/rates.h"
 #include "orchestrator/plan/request.h"
 #include "orchestrator/plan/sharing.h"
@@ -20,6 +21,7 @@ struct plan {
     int mirror_axis; /* of the second lane */
     bool has_injection;
     struct injection injection;
+    struct grid_study study;
 
     /* The first `moving` lanes run the whole trajectory; a validator does not. */
     int lane_count, moving;

@@ -13,6 +13,8 @@ struct request {
     orch_warnings warnings;
     int warnings_delivered;
     bool silent; /* on a rank for which the first one speaks */
+
+    double coarsening; /* as in struct case_source. Such a run is this process's alone */
 };
 
 /* Hands new warnings to the caller's callback. */

@@ -21,7 +21,8 @@ struct bid {
 
 status sharing_begin(struct plan *plan, struct request *request, orch_error *error)
 {
-    const struct launcher launcher = launcher_query();
+    const struct launcher launcher =
+        request->coarsening > 0 ? (struct launcher){.count = 1} : launcher_query();
     if (plan->policy.mode != MODE_SHARE)
         return launcher.count == 1
                    ? STATUS_OK

@@ -6,6 +6,7 @@
 
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/plan/describe.h"
+#include "orchestrator/run/coarse_runs.h"
 #include "orchestrator/run/conclusion.h"
 #include "orchestrator/run/continuation.h"
 #include "orchestrator/run/resume.h"
@@ -27,6 +28,7 @@ struct run {
     struct loop loop;
     int64_t resumed_from;
     bool has_outcome; /* the recorders and the check exist */
+    bool released;    /* the lanes, the check and the snapshots are gone */
 };
 
 static status write_resolved(const char *folder, const char *name, char *text, orch_error *error)
@@ -161,6 +163,20 @@ static char *hand_over(struct run *run, orch_error *error)
                              wall_seconds() - run->timing.started);
 }
 
+static void release_lanes(struct run *run, status result)
+{
+    if (run->released)
+        return;
+    run->released = true;
+    struct check *check = run->trajectory.check;
+    link_close(run->set.link);
+    if (check)
+        check->ops->end(check);
+    free(check);
+    lane_set_close(&run->set, result);
+    snapshots_free(&run->snapshots);
+}
+
 static status conclude(struct run *run, struct request *request, status result,
                        outcome_function *tell, void *context, orch_error *error)
 {
@@ -174,7 +190,13 @@ static status conclude(struct run *run, struct request *request, status result,
     outcome.outline.advice = run->advice.characters;
 
     orch_error untold;
-    const status told = outcome.outline.lanes ? tell(context, &outcome, &untold) : STATUS_OK;
+    status told = outcome.outline.lanes ? tell(context, &outcome, &untold) : STATUS_OK;
+    if (result == STATUS_OK && told == STATUS_OK && outcome.outline.study.asked &&
+        outcome.status != RUN_INTERRUPTED) {
+        release_lanes(run, result);
+        coarse_runs_perform(request, &outcome);
+        told = tell(context, &outcome, &untold);
+    }
     outcome_free(&outcome);
     if (result != STATUS_OK || told == STATUS_OK)
         return result;
@@ -184,13 +206,7 @@ static status conclude(struct run *run, struct request *request, status result,
 
 static void run_free(struct run *run, status result, orch_error *error)
 {
-    struct check *check = run->trajectory.check;
-    link_close(run->set.link);
-    if (check)
-        check->ops->end(check);
-    free(check);
-    lane_set_close(&run->set, result);
-    snapshots_free(&run->snapshots);
+    release_lanes(run, result);
     output_folder_close(&run->folder);
     plan_free(&run->plan, result, error);
     continuation_free(&run->continuation);

@@ -5,8 +5,8 @@
 #include "orchestrator/outcome/outcome.h"
 #include "orchestrator/plan/request.h"
 
-/* Is called at most once, while the run still holds its folder, if the run came far enough to have
- * an outcome. May turn the outcome into a failure, by returning one. */
+/* Is called while the run still holds its folder, if the run came far enough to have an outcome,
+ * and again after a grid study. May turn the outcome into a failure, by returning one. */
 typedef status outcome_function(void *context, struct outcome *outcome, orch_error *error);
 
 /* After STATUS_DEVICE_LOST, *continuation may be set: see orch_report_continuation. The caller

@@ -18,6 +18,8 @@
 #define FILE_CHECKPOINT "checkpoint.h5"
 #define FILE_SNAPSHOTS "snapshot*.h5" /* a pattern */
 
+#define FOLDER_COARSE "coarse-" /* and a number: a grid study's run, until the study is over */
+
 struct folder_request {
     const char *path; /* NULL: a new runs/CASE-001, -002, ... */
     const char *case_name;

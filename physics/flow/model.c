@@ -222,6 +222,7 @@ bool flow_model(int index, orch_model *model)
         .facts = facts,
         .cost = cost,
         .resize = resize,
+        .coarsen = flow_case_coarsen,
     };
     flow_add_stepping(model, solvers[index]->step_planes != NULL);
     flow_add_recording(model);

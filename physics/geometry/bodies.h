@@ -24,6 +24,7 @@ struct body {
     const char *file;                      /* STL and voxels; as it can be opened */
     double scale, rotate[3], translate[3]; /* STL */
     int solid, mirror;                     /* voxels: a byte; an axis or NO_AXIS */
+    int voxels[3]; /* how many fill the domain; zeros for one a cell. A cell takes its centre's */
 };
 
 #define BODY_INIT                                                                                  \

@@ -11,7 +11,8 @@
 
 struct voxels {
     struct body_file file;
-    int size[3]; /* of the file: half the grid's along the mirror */
+    int count[3]; /* in the domain */
+    int size[3];  /* of the file: half of that along the mirror */
     int mirror;
     uint8_t solid;
 };
@@ -20,7 +21,9 @@ static int index_in_file(const struct solid *solid, int axis, int cell)
 {
     const int last = solid->grid.cells[axis] - 1;
     const int index = MAX(0, MIN(grid_wrap(&solid->grid, axis, cell), last));
-    return axis == solid->voxels->mirror ? MIN(index, last - index) : index;
+    const int unfolded = axis == solid->voxels->mirror ? MIN(index, last - index) : index;
+    const int64_t voxel = (2 * (int64_t)unfolded + 1) * solid->voxels->count[axis] / (2 * last + 2);
+    return (int)MIN(voxel, solid->voxels->size[axis] - 1);
 }
 
 /* Sets the flags of those that are solid, among `count` cells along x from `first`. */
@@ -152,10 +155,11 @@ static status build_voxels(struct solid *solid, const struct body *body, const c
     if (body->solid < 0 || body->solid > UINT8_MAX)
         return FAIL(error, STATUS_BAD_INPUT, "`solid` is %d, but a byte is 0 to 255", body->solid);
     *key = "mirror";
-    if (body->mirror != NO_AXIS && grid->cells[body->mirror] % 2 != 0)
+    const int *count = body->voxels[0] ? body->voxels : grid->cells;
+    if (body->mirror != NO_AXIS && count[body->mirror] % 2 != 0)
         return FAIL(error, STATUS_BAD_INPUT,
                     "a mirror needs an even number of cells along %c, and the domain has %d",
-                    "xyz"[body->mirror], grid -> cells[body->mirror]);
+                    "xyz"[body->mirror], count[body->mirror]);
 
     struct voxels *voxels = solid->voxels = calloc(1, sizeof *voxels);
     if (!voxels)
@@ -163,7 +167,8 @@ static status build_voxels(struct solid *solid, const struct body *body, const c
     voxels->mirror = body->mirror;
     voxels->solid = (uint8_t)body->solid;
     for (int axis = 0; axis < 3; axis++) {
-        voxels->size[axis] = grid->cells[axis] / (axis == body->mirror ? 2 : 1);
+        voxels->count[axis] = count[axis];
+        voxels->size[axis] = count[axis] / (axis == body->mirror ? 2 : 1);
         solid->lower[axis] = -INFINITY;
         solid->upper[axis] = INFINITY;
         if (!body->has_center)

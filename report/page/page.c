@@ -7,6 +7,7 @@
 #include "report/page/html.h"
 #include "report/page/sections.h"
 #include "report/phrases.h"
+#include "report/resolution.h"
 #include "report/rows.h"
 
 static const char *tone_of(const struct outcome *outcome, const struct verdict *verdict)
@@ -86,6 +87,22 @@ static void add_verdict(struct text *html, const struct outcome *outcome,
     text_free(&what);
 }
 
+static void add_grid_study(struct text *html, const struct outcome *outcome)
+{
+    if (!outcome->outline.study.asked || outcome_is_a_failure(outcome))
+        return;
+    struct text grids = {0}, errors = {0};
+    phrase_grid_study(&outcome->outline, &grids);
+    phrase_grid_errors(&outcome->results, &errors);
+    text_add(html, "<section class=wide><h2>Grid study</h2>");
+    html_element(html, "p", "", text_string(&grids));
+    if (errors.length > 0)
+        html_element(html, "pre", "", text_string(&errors));
+    text_add(html, "</section>\n");
+    text_free(&grids);
+    text_free(&errors);
+}
+
 static void add_warnings(struct text *html, orch_warnings *warnings)
 {
     if (!warnings_get(warnings, 0))
@@ -130,6 +147,7 @@ void page_html(const struct outcome *outcome, const struct verdict *verdict, str
     if (!outcome->picture.compared)
         section_results(html, outcome);
     section_devices(html, outcome);
+    add_grid_study(html, outcome);
     add_warnings(html, outcome->warnings);
     add_command(html, outcome);
     text_add(html, "</main>\n</html>\n");

@@ -87,6 +87,7 @@ static status read_voxels(struct reader *reader, const char *key, struct body *b
     int64_t solid = body->solid;
     TRY(read_integer(reader, key_below(key, "solid").text, 0, UINT8_MAX, &solid));
     body->solid = (int)solid;
+    memcpy(body->voxels, reader->flow_case->voxels, sizeof body->voxels);
     return read_optional_axis(reader, key_below(key, "mirror").text, &body->mirror);
 }
 

@@ -1,6 +1,7 @@
 #include "physics/flow/case/case.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "physics/flow/case/reader.h"
 #include "physics/geometry/bodies.h"
@@ -33,18 +34,25 @@ static struct reader reader_of(struct flow_case *flow_case, orch_settings *setti
         flow_case, &flow_case->problem, settings, config_root(settings->given), warnings, error};
 }
 
-status flow_case_read(orch_settings *settings, orch_warnings *warnings, void **config,
-                      orch_error *error)
+status flow_case_read_resampled(orch_settings *settings, const int voxels[3],
+                                orch_warnings *warnings, void **config, orch_error *error)
 {
     struct flow_case *flow_case = *config = calloc(1, sizeof *flow_case);
     if (!flow_case)
         return OUT_OF_MEMORY(error);
+    memcpy(flow_case->voxels, voxels, sizeof flow_case->voxels);
     struct reader reader = reader_of(flow_case, settings, warnings, error);
     TRY(read_domain(&reader));
     TRY(read_fluid(&reader));
     TRY(read_boundaries(&reader));
     TRY(read_bodies(&reader));
     return read_scheme(&reader);
+}
+
+status flow_case_read(orch_settings *settings, orch_warnings *warnings, void **config,
+                      orch_error *error)
+{
+    return flow_case_read_resampled(settings, (int[3]){0}, warnings, config, error);
 }
 
 status flow_case_read_output(void *config, orch_settings *settings, const orch_schedule *schedule,

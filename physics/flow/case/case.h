@@ -29,6 +29,7 @@ struct flow_case {
     struct output_request output;
     bool reference_given; /* both velocity and length, so that Re and coefficients exist */
     struct survey survey; /* once the model has inspected it */
+    int voxels[3];        /* the grid that voxel files fill, if it is not this one; or zeros */
     bool borrowed;        /* a copy of another, which owns the memory */
 };
 
@@ -40,5 +41,9 @@ status flow_case_read(orch_settings *settings, orch_warnings *warnings, void **c
 status flow_case_read_output(void *config, orch_settings *settings, const orch_schedule *schedule,
                              orch_warnings *warnings, orch_error *error);
 void flow_case_free(void *config);
+
+/* As orch_model's coarsen. It changes the settings to those of the coarse grid. */
+status flow_case_coarsen(const void *config, orch_settings *settings, double duration,
+                         double *ratio, orch_warnings *warnings, void **coarse, orch_error *error);
 
 #endif

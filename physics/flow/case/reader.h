@@ -57,6 +57,10 @@ status read_boundaries(struct reader *);
 status read_bodies(struct reader *);
 status read_scheme(struct reader *); /* and discretises */
 
+/* All of those, for a case whose voxel files fill a grid of so many cells; zeros for its own. */
+status flow_case_read_resampled(orch_settings *, const int voxels[3], orch_warnings *,
+                                void **config, orch_error *);
+
 status read_output(struct reader *);
 
 /* Kept apart from read_bodies, since where the files lie is no part of the fingerprint. */

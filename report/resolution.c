@@ -1,0 +1,94 @@
+#include "report/resolution.h"
+
+#include <math.h>
+
+#include "report/json.h"
+#include "report/phrases.h"
+#include "report/rows.h"
+#include "support/json.h"
+
+enum { MOST_HEADINGS = 8, LABEL_WIDTH = 20 };
+
+json_t *grid_study_json(const struct outline *outline)
+{
+    const struct grid_study *study = &outline->study;
+    if (!study->asked)
+        return json_null();
+    json_t *grids = json_array();
+    for (const struct coarse_grid *grid = study->grids; grid < study->grids + COARSE_GRIDS; grid++)
+        if (grid->ratio > 0)
+            json_array_append_new(
+                grids,
+                json_pack("{s:o, s:f, s:I, s:o, s:o}", "grid",
+                          json_integers(grid->cells, outline->system->grid.dimensions), "ratio",
+                          grid->ratio, "steps", (json_int_t)grid->steps, "error",
+                          json_text(*grid->failure.message ? grid->failure.message : NULL),
+                          "results", grid->finished ? results_json(&grid->results) : json_null()));
+    return json_pack("{s:o, s:f, s:o}", "grids", grids, "work", study->work, "seconds",
+                     json_figure(study->over ? study->seconds : NAN));
+}
+
+void phrase_grid_study(const struct outline *outline, struct text *text)
+{
+    const struct grid_study *study = &outline->study;
+    if (!study->asked)
+        return;
+    int count = 0;
+    for (const struct coarse_grid *grid = study->grids; grid < study->grids + COARSE_GRIDS; grid++)
+        if (study->over ? grid->finished : grid->ratio > 0)
+            text_add(text, "%s %s", count++ ? " and" : "Grid study on",
+                     phrase_size(grid->cells, outline->system->grid.dimensions).text);
+    if (count == 0)
+        text_add(text, "The grid study has no coarser grid, so the grid's error is not measured.");
+    else if (study->over)
+        text_add(text, " cells, in %s%s.", format_duration(study->seconds).text,
+                 count == 1 ? ". One coarser grid cannot show the order, so its errors are rough"
+                            : "");
+    else
+        text_add(text, " cells to follow, with %s of the run's cell steps.",
+                 phrase_share(study->work).text);
+}
+
+static void add_grid_error(const struct result *result, struct text *text)
+{
+    const struct uncertainty *found = &result->uncertainty;
+    text_add(text, "%-9.2g ", found->grid);
+    if (found->trend == TREND_CONVERGING)
+        text_add(text, "order %.1f, towards %.5g\n", found->order, found->extrapolated);
+    else
+        text_add(text, "%s\n",
+                 found->trend == TREND_OSCILLATING ? "not monotone: this is the spread"
+                 : found->trend == TREND_DIVERGING ? "not converging: it may be larger"
+                                                   : "order not measured");
+}
+
+static bool has_changed(const struct result *result)
+{
+    return result->traits.compared && result->uncertainty.trend > TREND_UNCHANGED;
+}
+
+void phrase_grid_errors(const orch_results *results, struct text *text)
+{
+    struct text heading = {0};
+    const char *title = "  The grid's error in\n";
+    for (struct row row = {results, ORCH_SHOW_MAIN, MOST_HEADINGS}; row_next(&row);) {
+        if (row.kind == ROW_HEADING) {
+            text_free(&heading);
+            text_add(&heading, "  %s\n", row.words);
+        }
+        for (int index = 0; row.kind == ROW_NUMBERS && index < row.count; index++) {
+            if (!has_changed(row.values[index]))
+                continue;
+            const int indent = row.below_heading ? 2 : 0;
+            struct text label = {0};
+            text_add(&label, row.count > 1 ? "%s [%d]" : "%s", row.label, index);
+            text_add(text, "%s%s  %*s%-*s ", title, indent ? text_string(&heading) : "", indent, "",
+                     LABEL_WIDTH - indent, text_string(&label));
+            add_grid_error(row.values[index], text);
+            title = "";
+            text_free(&label);
+            text_free(&heading);
+        }
+    }
+    text_free(&heading);
+}
