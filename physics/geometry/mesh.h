@@ -30,7 +30,8 @@ status mesh_weld_within(struct mesh *mesh, const bool *chosen, double share, dou
 
 /* Drops repeated triangles, stitches cracks, winds each shell one way, and closes each hole with a
  * fan. Afterwards the surface winds a whole number of times round any point: 0 outside the solid.
- * Shells may overlap, and one that lies within another and is wound against it is a cavity. */
+ * Shells may overlap, and one that lies within another and is wound against it is a cavity. A
+ * two-sided surface becomes two shells that coincide. */
 status mesh_repair(struct mesh *mesh, struct mesh_faults *faults, orch_error *error);
 
 void mesh_free(struct mesh *mesh);

@@ -8,16 +8,24 @@
 /* Of the mesh's size. Nor is a crack wider than a tenth of the mean open edge. */
 #define WIDEST_CRACK 1e-3
 
+/* The cosine between the normals of two triangles that may be the two sides of one face. It is not
+ * -1, because the sides of a warped quadrilateral may be cut along different diagonals. */
+#define BACK_TO_BACK (-0.9)
+
+enum { NO_TRIANGLE = -1 };
+
 /* One triangle's side. Sorted, the sides of an edge are together. */
 struct triangle_side {
     int low, high, opposite; /* vertices */
     int triangle;
 };
 
-/* Triangles joined by edges that only two of them share. */
+/* Triangles that continue each other across their edges. */
 struct shell {
     int root;
     bool open;
+    bool needed;      /* not merely the back of some faces of closed shells */
+    int balance;      /* scratch: its triangles that run along one edge, less those that run back */
     double agreement; /* the area that is wound as the root is, less that which is not */
     double volume;
     struct bounding_box bounds;
@@ -30,6 +38,8 @@ struct repair {
     struct triangle_side *sides;
     struct member *faces;  /* for each triangle; an odd offset is wound against its root */
     int *shell_of;         /* for each triangle */
+    int *back_of;          /* for each triangle: one that lies back to back with it, if any */
+    bool *dropped;         /* for each triangle */
     struct shell *shells;  /* room for one a triangle */
     struct member *rims;   /* for each vertex; the vertices round a hole are a set */
     int *apex_of, *weight; /* for each vertex: of the fan that closes its hole; of an apex's sum */
@@ -76,25 +86,56 @@ static int sides_of_edge(const struct repair *repair, int first)
     return count;
 }
 
-/* Two that face each other stay: they are the wall between solids that touch. */
-static bool drop_repeats(struct repair *repair)
+/* How many more triangles run along an edge from `low` to `high` than back. */
+static int imbalance(const struct repair *repair, int first, int count)
+{
+    int sum = 0;
+    for (const struct triangle_side *side = repair->sides + first; count-- > 0; side++)
+        sum += repair->dropped[side->triangle] ? 0 : direction(repair, side);
+    return sum;
+}
+
+static bool is_balanced(const struct repair *repair)
+{
+    for (int first = 0, count = 0; first < repair->side_count; first += count) {
+        count = sides_of_edge(repair, first);
+        if (imbalance(repair, first, count) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Returns whether there were any. */
+static bool remove_dropped(struct repair *repair)
 {
     struct mesh *mesh = repair->mesh;
-    int *repeated = repair->shell_of;
-    memset(repeated, 0, (size_t)mesh->triangle_count * sizeof *repeated);
-    for (const struct triangle_side *side = repair->sides + 1;
-         side < repair->sides + repair->side_count; side++)
-        if (side->low == side[-1].low && side->high == side[-1].high &&
-            side->opposite == side[-1].opposite &&
-            direction(repair, side) == direction(repair, side - 1))
-            repeated[side->triangle] = true;
     const int before = mesh->triangle_count;
     mesh->triangle_count = 0;
     for (int triangle = 0; triangle < before; triangle++)
-        if (!repeated[triangle])
+        if (!repair->dropped[triangle])
             memmove(mesh->triangles[mesh->triangle_count++], mesh->triangles[triangle],
                     sizeof *mesh->triangles);
+    memset(repair->dropped, 0, (size_t)before * sizeof *repair->dropped);
+    if (mesh->triangle_count < before)
+        list_sides(repair);
     return mesh->triangle_count < before;
+}
+
+/* The wall between solids that touch is no repeat. Its two triangles face each other or, if one
+ * solid is inside out, are both needed to close the surface. */
+static void drop_repeats(struct repair *repair)
+{
+    const bool was_closed = is_balanced(repair);
+    for (const struct triangle_side *side = repair->sides + 1;
+         side < repair->sides + repair->side_count; side++)
+        for (const struct triangle_side *same = side - 1;
+             same >= repair->sides && !repair->dropped[side->triangle] && same->low == side->low &&
+             same->high == side->high && same->opposite == side->opposite;
+             same--)
+            repair->dropped[side->triangle] = direction(repair, side) == direction(repair, same);
+    if (was_closed && !is_balanced(repair))
+        memset(repair->dropped, 0, (size_t)repair->mesh->triangle_count * sizeof *repair->dropped);
+    remove_dropped(repair);
 }
 
 /* Patches that were meshed apart, or written with few digits, leave cracks. Closing each patch by
@@ -135,16 +176,79 @@ static void turn(struct mesh *mesh, int triangle)
     vertices[2] = kept;
 }
 
-static void find_shells(struct repair *repair)
+static double cosine_between(const struct mesh *mesh, int first, int second)
+{
+    double a[3], b[3];
+    mesh_normal(mesh, first, a);
+    mesh_normal(mesh, second, b);
+    return vector_dot(a, b) / (vector_length(a) * vector_length(b));
+}
+
+/* Where an edge has both sides of a face, each is continued by another triangle that runs the other
+ * way. So a two-sided surface becomes two shells, and so do solids that touch. */
+static void join_two_sided(struct repair *repair, const struct triangle_side *sides, int count)
+{
+    const struct triangle_side *pair[2] = {NULL}, *end = sides + count;
+    double least = BACK_TO_BACK;
+    for (const struct triangle_side *a = sides; a < end; a++)
+        for (const struct triangle_side *b = a + 1; b < end; b++) {
+            const double cosine = a->opposite == b->opposite
+                                      ? -2
+                                      : cosine_between(repair->mesh, a->triangle, b->triangle);
+            if (direction(repair, a) == direction(repair, b) || !(cosine < least))
+                continue;
+            least = cosine;
+            pair[0] = a;
+            pair[1] = b;
+        }
+    for (int i = 0; i < 2 && pair[0]; i++) {
+        repair->back_of[pair[i]->triangle] = pair[!i]->triangle;
+        for (const struct triangle_side *other = sides; other < end; other++)
+            if (other != pair[!i] && direction(repair, other) != direction(repair, pair[i])) {
+                partition_join(repair->faces, pair[i]->triangle, other->triangle, 0);
+                break;
+            }
+    }
+}
+
+static void join_triangles(struct repair *repair)
 {
     partition_start(repair->faces, 0, repair->mesh->triangle_count);
+    for (int triangle = 0; triangle < repair->mesh->triangle_count; triangle++)
+        repair->back_of[triangle] = NO_TRIANGLE;
     for (int first = 0, count = 0; first < repair->side_count; first += count) {
         const struct triangle_side *sides = repair->sides + first;
         count = sides_of_edge(repair, first);
         if (count == 2)
             partition_join(repair->faces, sides[0].triangle, sides[1].triangle,
                            direction(repair, sides) == direction(repair, sides + 1));
+        else if (count == 3 || count == 4)
+            join_two_sided(repair, sides, count);
     }
+}
+
+static struct shell *shell_at(const struct repair *repair, int triangle)
+{
+    return &repair->shells[repair->shell_of[triangle]];
+}
+
+/* A shell that only touches another along an edge is still closed. */
+static void mark_open_shells(struct repair *repair, const struct triangle_side *sides, int count)
+{
+    for (const struct triangle_side *side = sides; side < sides + count; side++)
+        shell_at(repair, side->triangle)->balance +=
+            direction(repair, side) * (repair->faces[side->triangle].offset % 2 ? -1 : 1);
+    for (const struct triangle_side *side = sides; side < sides + count; side++) {
+        struct shell *shell = shell_at(repair, side->triangle);
+        shell->open |= shell->balance != 0;
+        shell->balance = 0;
+    }
+}
+
+static void find_shells(struct repair *repair)
+{
+    join_triangles(repair);
+    repair->shell_count = 0;
     for (int triangle = 0; triangle < repair->mesh->triangle_count; triangle++) {
         const int root = partition_root(repair->faces, triangle);
         if (root == triangle)
@@ -155,9 +259,23 @@ static void find_shells(struct repair *repair)
     }
     for (int first = 0, count = 0; first < repair->side_count; first += count) {
         count = sides_of_edge(repair, first);
-        for (int i = 0; i < count && count != 2; i++)
-            repair->shells[repair->shell_of[repair->sides[first + i].triangle]].open = true;
+        if (count != 2)
+            mark_open_shells(repair, repair->sides + first, count);
     }
+}
+
+/* Where only some faces of a solid are two-sided, their backs would be taken for another solid with
+ * holes. Returns whether there were any. */
+static bool drop_loose_backs(struct repair *repair)
+{
+    for (int triangle = 0; triangle < repair->mesh->triangle_count; triangle++) {
+        struct shell *shell = shell_at(repair, triangle);
+        const int back = repair->back_of[triangle];
+        shell->needed |= !shell->open || back == NO_TRIANGLE || shell_at(repair, back)->open;
+    }
+    for (int triangle = 0; triangle < repair->mesh->triangle_count; triangle++)
+        repair->dropped[triangle] = !shell_at(repair, triangle)->needed;
+    return remove_dropped(repair);
 }
 
 /* Winds each shell as most of its area is, and measures it. */
@@ -167,11 +285,11 @@ static void wind_shells(struct repair *repair)
     for (int triangle = 0; triangle < mesh->triangle_count; triangle++) {
         double normal[3];
         mesh_normal(mesh, triangle, normal);
-        repair->shells[repair->shell_of[triangle]].agreement +=
+        shell_at(repair, triangle)->agreement +=
             vector_length(normal) * (repair->faces[triangle].offset % 2 ? -1 : 1);
     }
     for (int triangle = 0; triangle < mesh->triangle_count; triangle++) {
-        struct shell *shell = &repair->shells[repair->shell_of[triangle]];
+        struct shell *shell = shell_at(repair, triangle);
         if ((repair->faces[triangle].offset % 2 != 0) != (shell->agreement < 0)) {
             turn(mesh, triangle);
             repair->faults->turned++;
@@ -182,13 +300,18 @@ static void wind_shells(struct repair *repair)
     }
 }
 
+/* A shell with the very same bounds is the other side of the same faces. */
 static bool encloses(const struct shell *outer, const struct shell *inner)
 {
-    for (int axis = 0; axis < 3; axis++)
-        if (inner->bounds.lower[axis] < outer->bounds.lower[axis] ||
-            inner->bounds.upper[axis] > outer->bounds.upper[axis])
+    bool smaller = false;
+    for (int axis = 0; axis < 3; axis++) {
+        const double below = inner->bounds.lower[axis] - outer->bounds.lower[axis];
+        const double above = outer->bounds.upper[axis] - inner->bounds.upper[axis];
+        if (below < 0 || above < 0)
             return false;
-    return fabs(outer->volume) > fabs(inner->volume);
+        smaller |= below > 0 || above > 0;
+    }
+    return smaller && fabs(outer->volume) > fabs(inner->volume);
 }
 
 static int compare_sizes(const void *first, const void *second)
@@ -206,7 +329,7 @@ static void choose_outward(struct repair *repair, struct shell **outer)
     const struct mesh *mesh = repair->mesh;
     struct shell patches = {.bounds = EMPTY_BOUNDS};
     for (int triangle = 0; triangle < mesh->triangle_count; triangle++) {
-        if (!repair->shells[repair->shell_of[triangle]].open)
+        if (!shell_at(repair, triangle)->open)
             continue;
         patches.volume += mesh_cone_volume(mesh, triangle, mesh->vertices[0]);
         for (int corner = 0; corner < 3; corner++)
@@ -244,18 +367,9 @@ static status turn_outward(struct repair *repair, orch_error *error)
     choose_outward(repair, outer);
     free(outer);
     for (int triangle = 0; triangle < repair->mesh->triangle_count; triangle++)
-        if (repair->shells[repair->shell_of[triangle]].agreement < 0)
+        if (shell_at(repair, triangle)->agreement < 0)
             turn(repair->mesh, triangle);
     return STATUS_OK;
-}
-
-/* How many more triangles run along an edge from `low` to `high` than back. */
-static int imbalance(const struct repair *repair, int first, int count)
-{
-    int sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += direction(repair, &repair->sides[first + i]);
-    return sum;
 }
 
 /* Joins the ends of each unbalanced edge, and returns how many triangles will balance them. */
@@ -318,13 +432,14 @@ static status close_holes(struct repair *repair, orch_error *error)
 static status run_repair(struct repair *repair, orch_error *error)
 {
     if (!repair->sides || !repair->faces || !repair->shell_of || !repair->shells || !repair->rims ||
-        !repair->apex_of || !repair->weight)
+        !repair->apex_of || !repair->weight || !repair->back_of || !repair->dropped)
         return OUT_OF_MEMORY(error);
     list_sides(repair);
-    if (drop_repeats(repair))
-        list_sides(repair);
+    drop_repeats(repair);
     TRY(stitch_cracks(repair, error));
     find_shells(repair);
+    if (drop_loose_backs(repair))
+        find_shells(repair);
     wind_shells(repair);
     TRY(turn_outward(repair, error));
     return close_holes(repair, error);
@@ -341,6 +456,8 @@ status mesh_repair(struct mesh *mesh, struct mesh_faults *faults, orch_error *er
                             .sides = calloc(3 * triangles, sizeof *repair.sides),
                             .faces = calloc(triangles, sizeof *repair.faces),
                             .shell_of = calloc(triangles, sizeof *repair.shell_of),
+                            .back_of = calloc(triangles, sizeof *repair.back_of),
+                            .dropped = calloc(triangles, sizeof *repair.dropped),
                             .shells = calloc(triangles, sizeof *repair.shells),
                             .rims = calloc(vertices, sizeof *repair.rims),
                             .apex_of = calloc(vertices, sizeof *repair.apex_of),
@@ -349,6 +466,8 @@ status mesh_repair(struct mesh *mesh, struct mesh_faults *faults, orch_error *er
     free(repair.sides);
     free(repair.faces);
     free(repair.shell_of);
+    free(repair.back_of);
+    free(repair.dropped);
     free(repair.shells);
     free(repair.rims);
     free(repair.apex_of);

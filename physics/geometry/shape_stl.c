@@ -5,6 +5,7 @@
 
 #include "physics/geometry/body_file.h"
 #include "physics/geometry/surface.h"
+#include "physics/geometry/volume.h"
 
 /* In cells: about the rounding of a float on a large grid. */
 #define FLOAT_TOLERANCE 1e-4
@@ -216,7 +217,7 @@ static void place_surface(struct solid *solid, bool has_center)
     }
 
     double centroid[3];
-    solid->exact_volume = surface_volume(solid, centroid) * cell_volume;
+    solid->exact_volume = enclosed_volume(solid, centroid) * cell_volume;
     if (!has_center)
         memcpy(solid->center, centroid, sizeof centroid);
 }

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "support/common.h"
+#include "support/encoding.h"
 #include "support/numbers.h"
 
 enum { HEADER_BYTES = 84, RECORD_BYTES = 50, NORMAL_BYTES = 12, LONGEST_WORD = 127 };
@@ -92,6 +93,25 @@ static bool word_is(const struct stl_scanner *scanner, const char *keyword)
     return strcasecmp(scanner->word, keyword) == 0;
 }
 
+/* Some programs write "end solid", and some "outerloop". Makes one word of each such pair. */
+static void scan_keyword(struct stl_scanner *scanner)
+{
+    scan_word(scanner);
+    if (!word_is(scanner, "end") && !word_is(scanner, "outer"))
+        return;
+    const struct stl_scanner first = *scanner;
+    scan_word(scanner);
+    const size_t length = strlen(first.word);
+    memmove(scanner->word + length, scanner->word, LONGEST_WORD - length);
+    memcpy(scanner->word, first.word, length);
+}
+
+/* The name may follow "solid" or "endsolid" without a space. */
+static bool word_starts(const struct stl_scanner *scanner, const char *keyword)
+{
+    return strncasecmp(scanner->word, keyword, strlen(keyword)) == 0;
+}
+
 /* A name takes the rest of its line, unless the whole file is on one. */
 static void skip_name(struct stl_scanner *scanner)
 {
@@ -122,7 +142,7 @@ static status unexpected(const struct stl_scanner *scanner, const char *wanted, 
 
 static status expect(struct stl_scanner *scanner, const char *keyword, orch_error *error)
 {
-    scan_word(scanner);
+    scan_keyword(scanner);
     return word_is(scanner, keyword) ? STATUS_OK : unexpected(scanner, keyword, error);
 }
 
@@ -143,12 +163,11 @@ static status parse_vertex(struct stl_scanner *scanner, double vertex[3], orch_e
 static status parse_facet(struct stl_scanner *scanner, double (*corners)[3], orch_error *error)
 {
     enum { NORMAL_WORDS = 4 };
-    scan_word(scanner);
-    for (int i = 0; i < NORMAL_WORDS && !word_is(scanner, "outer"); i++)
-        scan_word(scanner);
-    if (!word_is(scanner, "outer"))
+    scan_keyword(scanner);
+    for (int i = 0; i < NORMAL_WORDS && !word_is(scanner, "outerloop"); i++)
+        scan_keyword(scanner);
+    if (!word_is(scanner, "outerloop"))
         return unexpected(scanner, "outer loop", error);
-    TRY(expect(scanner, "loop", error));
     for (int corner = 0; corner < 3; corner++)
         TRY(parse_vertex(scanner, corners[corner], error));
     TRY(expect(scanner, "endloop", error));
@@ -159,8 +178,8 @@ static status parse_ascii(struct stl_scanner *scanner, struct stl *stl, orch_err
 {
     int capacity = 0;
     bool in_solid = false;
-    for (scan_word(scanner); scanner->word[0] || in_solid; scan_word(scanner)) {
-        if (word_is(scanner, in_solid ? "endsolid" : "solid")) {
+    for (scan_keyword(scanner); scanner->word[0] || in_solid; scan_keyword(scanner)) {
+        if (word_starts(scanner, in_solid ? "endsolid" : "solid")) {
             in_solid = !in_solid;
             skip_name(scanner);
             continue;
@@ -183,7 +202,7 @@ static status parse_ascii(struct stl_scanner *scanner, struct stl *stl, orch_err
 static bool is_ascii(const uint8_t *bytes, size_t size, struct stl_scanner scanner)
 {
     scan_word(&scanner);
-    if (!word_is(&scanner, "solid"))
+    if (!word_starts(&scanner, "solid"))
         return false;
     if (size < HEADER_BYTES)
         return true;
@@ -191,17 +210,34 @@ static bool is_ascii(const uint8_t *bytes, size_t size, struct stl_scanner scann
            little_endian(bytes + HEADER_BYTES - 4) != (size - HEADER_BYTES) / RECORD_BYTES;
 }
 
+static status parse_bytes(const uint8_t *bytes, size_t size, struct stl *stl, orch_error *error)
+{
+    const bool has_byte_order_mark = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0;
+    struct stl_scanner scanner = {
+        .next = bytes + (has_byte_order_mark ? 3 : 0), .end = bytes + size, .line = 1};
+    if (is_ascii(bytes, size, scanner))
+        return parse_ascii(&scanner, stl, error);
+
+    /* Windows' shells redirect into UTF-16. A binary file's count makes it no text at all. */
+    char *text = NULL;
+    const bool may_be_utf16 = memmem(bytes, MIN(size, HEADER_BYTES), "o\0l\0i\0d", 7) ||
+                              memmem(bytes, MIN(size, HEADER_BYTES), "O\0L\0I\0D", 7);
+    if (!may_be_utf16 || decode_text("", (const char *)bytes, size, &text, error) != STATUS_OK)
+        return parse_binary(bytes, size, stl, error);
+    scanner.next = (const uint8_t *)text;
+    scanner.end = scanner.next + strlen(text);
+    const status result = parse_ascii(&scanner, stl, error);
+    free(text);
+    return result;
+}
+
 status stl_parse(const uint8_t *bytes, size_t size, struct stl *stl, orch_error *error)
 {
     *stl = (struct stl){0};
     if (size == 0)
         return FAIL(error, STATUS_BAD_INPUT, "is empty");
-    const bool has_byte_order_mark = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0;
-    struct stl_scanner scanner = {
-        .next = bytes + (has_byte_order_mark ? 3 : 0), .end = bytes + size, .line = 1};
     const locale_t locale = c_locale_enter();
-    status result = is_ascii(bytes, size, scanner) ? parse_ascii(&scanner, stl, error)
-                                                   : parse_binary(bytes, size, stl, error);
+    status result = parse_bytes(bytes, size, stl, error);
     c_locale_leave(locale);
     if (result == STATUS_OK && stl->count == 0)
         result = FAIL(error, STATUS_BAD_INPUT, "has no triangles");

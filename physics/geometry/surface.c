@@ -26,14 +26,7 @@ static bool cut_triangle(const struct surface *surface, int triangle, double end
     return crossed;
 }
 
-/* A triangle, or in 2-D its cut. */
-struct element {
-    int corner_count; /* 0 if there is no cut */
-    double corners[3][3];
-    double normal[3]; /* outward, and as long as the element is large */
-};
-
-static struct element element_of(const struct solid *solid, int triangle)
+struct element surface_element(const struct solid *solid, int triangle)
 {
     const struct mesh *mesh = &solid->surface->mesh;
     struct element element = {0};
@@ -50,26 +43,6 @@ static struct element element_of(const struct solid *solid, int triangle)
         element.normal[1] = element.corners[0][0] - element.corners[1][0];
     }
     return element;
-}
-
-double surface_volume(const struct solid *solid, double centroid[3])
-{
-    const double *apex = solid->surface->mesh.vertices[0];
-    const int dimensions = solid->grid.dimensions;
-    double volume = 0, moment[3] = {0};
-    for (int triangle = 0; triangle < solid->surface->mesh.triangle_count; triangle++) {
-        const struct element element = element_of(solid, triangle);
-        double offset[3];
-        vector_subtract(element.corners[0], apex, offset);
-        const double cone = vector_dot(element.normal, offset) / dimensions;
-        volume += cone;
-        for (int corner = 0; corner < element.corner_count; corner++)
-            for (int axis = 0; axis < 3; axis++)
-                moment[axis] += cone * (element.corners[corner][axis] - apex[axis]);
-    }
-    for (int axis = 0; axis < 3; axis++)
-        centroid[axis] = apex[axis] + (volume != 0 ? moment[axis] / volume / (dimensions + 1) : 0);
-    return fabs(volume);
 }
 
 struct surface_sample {
@@ -111,12 +84,12 @@ static double share_of_surface(const struct solid *solid,
     const int triangles = solid->surface->mesh.triangle_count;
     double total = 0, passed_area = 0;
     for (int triangle = 0; triangle < triangles; triangle++) {
-        const struct element element = element_of(solid, triangle);
+        const struct element element = surface_element(solid, triangle);
         total += vector_length(element.normal);
     }
     int next = 0, tested = 0, passed = 0;
     for (int triangle = 0; triangle < triangles; triangle++) {
-        const struct element element = element_of(solid, triangle);
+        const struct element element = surface_element(solid, triangle);
         passed_area += vector_length(element.normal);
         for (; next < SAMPLE_COUNT && (next + 0.5) / SAMPLE_COUNT * total < passed_area; next++) {
             const struct surface_sample sample = sample_element(&element, next);
@@ -144,6 +117,48 @@ static bool is_thin(const struct solid *solid, const struct surface_sample *samp
 double surface_thin_share(const struct solid *solid)
 {
     return share_of_surface(solid, is_thin);
+}
+
+struct turn_count {
+    double x;
+    int turns;
+};
+
+static void add_turn(void *context, double x, int sign)
+{
+    struct turn_count *count = context;
+    count->turns += x < count->x ? sign : 0;
+}
+
+static double turns_at(const struct solid *solid, const double point[3], const double normal[3],
+                       double distance)
+{
+    double at[3];
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = point[axis] + distance * normal[axis];
+    if (solid->grid.dimensions == 2)
+        at[2] = surface_cut(solid->surface);
+    struct turn_count count = {.x = at[0]};
+    tree_cross_line(&solid->surface->tree, at[1], at[2], at[0], add_turn, &count);
+    return count.turns;
+}
+
+double surface_weight(const struct solid *solid, const double point[3], const double normal[3])
+{
+    const double distance = 20 * COINCIDENT / vector_length(normal);
+    const double behind = turns_at(solid, point, normal, -distance);
+    const double before = turns_at(solid, point, normal, distance);
+    return behind == before ? 0 : ((behind != 0) - (before != 0)) / (behind - before);
+}
+
+static bool is_shared(const struct solid *solid, const struct surface_sample *sample)
+{
+    return surface_weight(solid, sample->point, sample->normal) != 1;
+}
+
+bool surface_seems_simple(const struct solid *solid)
+{
+    return share_of_surface(solid, is_shared) == 0;
 }
 
 static void note_crossing(void *crossed, double fraction, int sign)
@@ -189,7 +204,7 @@ double surface_largest_speed(const struct solid *solid)
 {
     double speed = 0;
     for (int triangle = 0; triangle < solid->surface->mesh.triangle_count; triangle++) {
-        const struct element element = element_of(solid, triangle);
+        const struct element element = surface_element(solid, triangle);
         for (int corner = 0; corner < element.corner_count; corner++) {
             double arm[3], velocity[3];
             for (int axis = 0; axis < 3; axis++)

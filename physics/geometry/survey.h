@@ -13,8 +13,8 @@ struct body_survey {
     int64_t cells; /* that it is the first to hold */
     double volume; /* of all the cells that it holds, shared ones included */
 
-    /* Of the shape or the mesh itself. NaN for voxels, and for a round body or a mesh that the
-     * domain cuts. */
+    /* Of the shape or the mesh itself, whatever other bodies overlap it. NaN for voxels, for a
+     * round body or a mesh that the domain cuts, and for a mesh that is too tangled. */
     double exact_volume;
 
     double thin_share; /* of the surface, behind which the solid is thinner than a cell */

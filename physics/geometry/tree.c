@@ -132,6 +132,17 @@ static const struct tree_node *next_leaf(const struct tree *tree, struct tree_se
     return NULL;
 }
 
+bool tree_find(const struct tree *tree, const struct bounding_box *box,
+               bool (*test)(void *context, int triangle), void *context)
+{
+    struct tree_search search = {.box = *box, .height = 1};
+    for (const struct tree_node *leaf; (leaf = next_leaf(tree, &search));)
+        for (int triangle = leaf->first; triangle < leaf->first + leaf->count; triangle++)
+            if (test(context, triangle))
+                return true;
+    return false;
+}
+
 /* On which side of the edge from a to b, both as (y, z), the origin lies once it is nudged. The
  * sign is exact: rounding never reverses the order of two products, and where it makes them equal
  * their errors decide. So the triangles that share an edge or a vertex agree. */

@@ -25,4 +25,9 @@ void tree_cross_segment(const struct tree *tree, const double start[3], const do
                         void (*on_crossing)(void *context, double fraction, int sign),
                         void *context);
 
+/* Calls back for the triangles near a box, which include all that reach into it, until one call
+ * returns true. Returns whether one did. */
+bool tree_find(const struct tree *tree, const struct bounding_box *box,
+               bool (*test)(void *context, int triangle), void *context);
+
 #endif

@@ -95,11 +95,10 @@ static void warn_of_body(const struct body_survey *body, orch_warnings *warnings
             "body \"%s\": behind %.0f%% of its surface it is thinner than a cell, and fluid may "
             "pass through; use more cells, or thicken those parts",
             body->name, 100 * body->thin_share);
-    if (fabs(volume_error) > MOST_VOLUME_ERROR)
+    if (body->exact_volume > 0 && fabs(volume_error) > MOST_VOLUME_ERROR)
         orch_warn(warnings,
-                  "body \"%s\": its cells have %.0f%% %s volume than it has; use more cells%s",
-                  body->name, 100 * fabs(volume_error), volume_error > 0 ? "more" : "less",
-                  body->shape == SHAPE_STL ? ", unless the mesh has solids that overlap" : "");
+                  "body \"%s\": its cells have %.0f%% %s volume than it has; use more cells",
+                  body->name, 100 * fabs(volume_error), volume_error > 0 ? "more" : "less");
 }
 
 status survey_judge(const struct geometry *geometry, const struct survey *survey,

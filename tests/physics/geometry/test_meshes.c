@@ -23,6 +23,26 @@ static int64_t solid_cells(struct stl *stl)
     return cells;
 }
 
+/* Also that the mesh's own volume is that of its cells, and that nothing is warned of. */
+static void assert_volume(struct stl *stl, int64_t cells)
+{
+    struct scene scene;
+    mesh_scene(&scene, unit_grid(20, 20, 20, ""), stl);
+    assert_int_equal(scene.survey.bodies[0].cells, cells);
+    assert_near(scene.survey.bodies[0].exact_volume, (double)cells, 1e-9);
+    assert_int_equal(scene.warnings.count, 0);
+    scene_free(&scene);
+}
+
+static double exact_volume(struct grid grid, struct stl *stl)
+{
+    struct scene scene;
+    mesh_scene(&scene, grid, stl);
+    const double volume = scene.survey.bodies[0].exact_volume;
+    scene_free(&scene);
+    return volume;
+}
+
 static void add_cube(struct stl *stl, double lower, double upper)
 {
     add_cuboid(stl, (double[]){lower, lower, lower}, (double[]){upper, upper, upper});
@@ -204,16 +224,110 @@ static void shells_unite_unless_one_is_a_cavity(void **state)
         add_cube(&stl, 2, 12);
         add_cube(&stl, 8, 16);
         turn_triangles(&stl, turned & 1 ? 0 : 12, turned & 2 ? 24 : 12);
-        assert_int_equal(solid_cells(&stl), 1000 + 512 - 64);
+        assert_volume(&stl, 1000 + 512 - 64);
 
         add_cube(&stl, 2, 12);
         add_cube(&stl, 5, 9);
         turn_triangles(&stl, turned & 1 ? 0 : 12, turned & 2 ? 24 : 12);
-        assert_int_equal(solid_cells(&stl), turned == 1 || turned == 2 ? 1000 - 64 : 1000);
+        assert_volume(&stl, turned == 1 || turned == 2 ? 1000 - 64 : 1000);
     }
-    add_cube(&stl, 2, 8);
-    add_cuboid(&stl, (double[]){8, 2, 2}, (double[]){12, 8, 8});
-    assert_int_equal(solid_cells(&stl), 360);
+}
+
+static void solids_that_touch_unite_whichever_is_inside_out(void **state)
+{
+    (void)state;
+    /* At a corner, an edge, a face, part of a face; and overlapping, with one edge in common. */
+    static const struct {
+        double lower[3], upper[3];
+        int cells;
+    } others[] = {{{8, 8, 8}, {14, 14, 14}, 432},
+                  {{8, 8, 2}, {14, 14, 8}, 432},
+                  {{8, 2, 2}, {14, 8, 8}, 432},
+                  {{8, 3, 3}, {12, 6, 6}, 252},
+                  {{2, 2, 2}, {14, 5, 8}, 324}};
+    for (int i = 0; i < 4 * COUNT_OF(others); i++) {
+        struct stl stl = {0};
+        add_cube(&stl, 2, 8);
+        add_cuboid(&stl, others[i / 4].lower, others[i / 4].upper);
+        turn_triangles(&stl, i & 1 ? 0 : 12, i & 2 ? 24 : 12);
+        assert_volume(&stl, others[i / 4].cells);
+    }
+}
+
+/* Each pair of triangles from `first` on is a quadrilateral a, b, c, d. Its back is d, c, b, a. */
+static void add_backs(struct stl *stl, int first, int end, bool other_diagonal)
+{
+    for (int triangle = first; triangle < end; triangle += 2) {
+        double at[6][3];
+        memcpy(at, stl->corners[3 * triangle], sizeof at);
+        add_triangle(stl, at[other_diagonal ? 5 : 0], at[2], at[1]);
+        add_triangle(stl, at[5], at[other_diagonal ? 1 : 2], at[0]);
+    }
+}
+
+static void two_sided_faces_bound_the_same_solid(void **state)
+{
+    (void)state;
+    struct stl stl = {0};
+    for (int other_diagonal = 0; other_diagonal < 2; other_diagonal++) {
+        add_cube(&stl, 2, 8);
+        add_cube(&stl, 10, 14);
+        add_backs(&stl, 0, 12, other_diagonal);
+        assert_volume(&stl, 216 + 64);
+        for (int end = 2; end < 12; end += 2) {
+            add_cube(&stl, 2, 8);
+            add_backs(&stl, 0, end, other_diagonal);
+            assert_near(exact_volume(unit_grid(20, 20, 20, ""), &stl), 216, 1e-9);
+        }
+    }
+    add_ball(&stl, middle, 8, 12);
+    const double ball = exact_volume(unit_grid(20, 20, 20, ""), &stl);
+    add_ball(&stl, middle, 8, 12);
+    add_ball(&stl, middle, 8, 12);
+    turn_triangles(&stl, 0, stl.count / 2);
+    assert_near(exact_volume(unit_grid(20, 20, 20, ""), &stl), ball, 1e-9);
+}
+
+static void overlapping_boxes_have_the_volume_of_their_union_however_turned(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    for (int trial = 0; trial < 40; trial++) {
+        struct stl stl = {0};
+        for (int box = 0; box < 4; box++) {
+            double lower[3], upper[3];
+            for (int axis = 0; axis < 3; axis++) {
+                lower[axis] = floor(random_between(&seed, 1, 5));
+                upper[axis] = lower[axis] + floor(random_between(&seed, 2, 6));
+            }
+            add_cuboid(&stl, lower, upper);
+        }
+        struct scratch_file file = {0};
+        struct body body = mesh_body(&file, &stl);
+        struct scene straight, turned;
+        scene_make(&straight, unit_grid(10, 10, 10, ""), &body, 1);
+        memcpy(body.rotate, (double[]){17, 31, 5 * trial}, sizeof body.rotate);
+        struct grid wide = unit_grid(36, 36, 36, "");
+        wide.origin[0] = wide.origin[1] = wide.origin[2] = -18;
+        scene_make(&turned, wide, &body, 1);
+        const double cells = (double)straight.survey.bodies[0].cells;
+        assert_near(straight.survey.bodies[0].exact_volume, cells, 1e-9);
+        assert_near(turned.survey.bodies[0].exact_volume, cells, 1e-2);
+        scene_free(&straight);
+        scene_free(&turned);
+    }
+}
+
+static void overlapping_balls_lose_their_lens_and_discs_too(void **state)
+{
+    (void)state;
+    for (int flat = 0; flat < 2; flat++) {
+        struct stl stl = {0};
+        add_ball(&stl, (double[]){7.1, 9.9, flat ? 0 : 10}, 5, 48);
+        add_ball(&stl, (double[]){10.1, 13.9, flat ? 0 : 10}, 5, 48);
+        const double both = flat ? 25 * (4 * M_PI / 3 + sqrt(3) / 2) : 125 * M_PI * 9 / 4;
+        assert_near(exact_volume(unit_grid(20, 20, flat ? 0 : 20, ""), &stl) / both, 1, 0.002);
+    }
 }
 
 static void leaving_one_of_two_overlapping_shells_is_no_wall(void **state)
@@ -300,6 +414,10 @@ int main(void)
         cmocka_unit_test(corners_that_nearly_meet_are_welded_and_cracks_stitched),
         cmocka_unit_test(wrong_winding_and_repeats_change_nothing),
         cmocka_unit_test(shells_unite_unless_one_is_a_cavity),
+        cmocka_unit_test(solids_that_touch_unite_whichever_is_inside_out),
+        cmocka_unit_test(two_sided_faces_bound_the_same_solid),
+        cmocka_unit_test(overlapping_boxes_have_the_volume_of_their_union_however_turned),
+        cmocka_unit_test(overlapping_balls_lose_their_lens_and_discs_too),
         cmocka_unit_test(leaving_one_of_two_overlapping_shells_is_no_wall),
         cmocka_unit_test(a_flat_case_cuts_the_mesh_at_zero_even_on_its_end),
         cmocka_unit_test(a_fin_thinner_than_a_cell_is_reported),

@@ -75,12 +75,18 @@ static void the_dialects_of_ascii_are_read(void **state)
         "\xef\xbb\xbfsolid Mond \xc3\xa4\r\n" FACET "\r\nendsolid Mond\r\n",
         "  SOLID facet one\n" FACET "\nENDSOLID facet one\n\x1a",
         "solid\nendsolid\nsolid b\n" FACET "\nendsolid b",
+        "solid a\n" FACET "\nend solid a\n",
+        "solidpart\n" FACET "\nendsolidpart\n",
+        "solid\nfacet outerloop vertex 0 0 0 vertex 1 0 0 vertex 0 1.5 0 End Loop end facet end "
+        "solid",
         ("solid\nfacet normal -1.#IND nan 0\nouter loop\nvertex 0 0 0\nvertex +1. 0 0\n"
          "vertex 0 1.5 0\nendloop\nendfacet\nendsolid\n"),
     };
     struct stl expected = {1, (double[][3]){{0, 0, 0}, {1, 0, 0}, {0, 1.5, 0}}};
     for (int i = 0; i < COUNT_OF(files); i++)
         assert_reads_as(files[i], strlen(files[i]), &expected);
+    static const uint16_t utf16[] = u"\uFEFFsolid a\r\n" FACET "\r\nendsolid a\r\n";
+    assert_reads_as(utf16, sizeof utf16 - sizeof *utf16, &expected);
 }
 
 static void faults_in_ascii_are_named_with_their_line(void **state)
