@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "orchestrator/plan/request.h"
+#include "orchestrator/store/folder.h"
 #include "support/status.h"
 #include "support/text.h"
 
@@ -13,7 +14,8 @@ struct command {
     json_t *json;     /* starts as {"format": 1}; "warnings" and "error" are added at the end */
     struct text text; /* the result for people */
     orch_error error;
-    char *continuation; /* see orch_report_continuation */
+    char *continuation;          /* see orch_report_continuation */
+    struct output_folder folder; /* held for the continuation */
 };
 
 /* Puts "warnings" into the JSON, and "error" unless `failure` is NULL. It also happens when the

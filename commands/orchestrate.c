@@ -161,6 +161,7 @@ void orch_report_free(orch_report *report)
     text_free(&report->command.text);
     warnings_free(&report->command.request.warnings);
     free(report->command.continuation);
+    output_folder_close(&report->command.folder);
     free(report->json_text);
     free(report);
 }

@@ -1,6 +1,7 @@
 /* `orchestrate CASE`: runs it, and writes report.json and report.html. */
 #include "orchestrator/run/run.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "commands/command.h"
@@ -11,13 +12,16 @@
 #include "support/files.h"
 
 /* Frees the text. */
-static status write_file(const char *folder, const char *name, struct text text, orch_error *error)
+static status write_file(const struct outcome *outcome, const char *name, struct text text,
+                         orch_error *error)
 {
-    char *path = path_join(folder, name);
-    const status result = path && text.characters && !text.truncated
-                              ? file_replace(path, text.characters, strlen(text.characters), error)
+    const status result = text.characters && !text.truncated
+                              ? file_replace(path_in(outcome->folder, name).text, text.characters,
+                                             strlen(text.characters), error)
                               : OUT_OF_MEMORY(error);
-    free(path);
+    if (result != STATUS_OK)
+        path_substitute(error->message, sizeof error->message, outcome->folder,
+                        outcome->folder_name);
     text_free(&text);
     return result;
 }
@@ -37,11 +41,11 @@ static status tell(void *context, struct outcome *outcome, orch_error *error)
     struct command *command = context;
     struct verdict verdict = fill_report(command, outcome);
     status result =
-        write_file(outcome->folder, FILE_REPORT, (struct text){command_json_text(command)}, error);
+        write_file(outcome, FILE_REPORT, (struct text){command_json_text(command)}, error);
     if (result == STATUS_OK) {
         struct text page = {0};
         page_html(outcome, &verdict, &page);
-        result = write_file(outcome->folder, FILE_PAGE, page, error);
+        result = write_file(outcome, FILE_PAGE, page, error);
     }
     verdict_free(&verdict);
     if (result != STATUS_OK && !outcome_is_a_failure(outcome)) {
@@ -49,11 +53,17 @@ static status tell(void *context, struct outcome *outcome, orch_error *error)
         outcome->error = error;
         verdict = fill_report(command, outcome);
         verdict_free(&verdict);
+        /* What is on the disk may call it a success. */
+        remove(path_in(outcome->folder, FILE_PAGE).text);
+        remove(path_in(outcome->folder, FILE_REPORT).text);
+        write_file(outcome, FILE_REPORT, (struct text){command_json_text(command)},
+                   &(orch_error){0});
     }
     return result;
 }
 
 status command_run(struct command *command)
 {
+    command->request.handed_on = &command->folder;
     return run_case(&command->request, tell, command, &command->continuation, &command->error);
 }

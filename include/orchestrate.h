@@ -61,6 +61,7 @@ typedef struct {
 
     bool strict;     /* orch_selftest: a skipped check is a failure */
     bool grid_study; /* also runs two coarser grids, for each result's grid error */
+    bool seed_given; /* so that a resumed run takes a `seed` of 0, and does not recall its own */
 } orch_options;
 
 #define ORCH_OPTIONS_INIT                                                                          \
@@ -94,7 +95,8 @@ ORCH_API double orch_report_number(const orch_report *, const char *path);
 ORCH_API const char *orch_report_string(const orch_report *, const char *path);
 
 /* NULL, unless a run ended because a GPU was lost. That may spoil every GPU for this process, but a
- * new one can finish the run: it passes the same options, with this string as `continuation`. */
+ * new one can finish the run: it passes the same options, with this string as `continuation`.
+ * The folder stays locked against other runs until the report is freed, and across an exec. */
 ORCH_API const char *orch_report_continuation(const orch_report *);
 
 ORCH_API void orch_report_free(orch_report *);

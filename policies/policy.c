@@ -248,9 +248,15 @@ static status refuse_name(const char *name, orch_error *error)
     return STATUS_BAD_INPUT;
 }
 
-static status parse_source(const char *name, struct config **config, struct policy *policy,
-                           orch_error *error)
+static status parse_source(const struct policy_source *source, struct config **config,
+                           struct policy *policy, orch_error *error)
 {
+    const char *name = source->name ? source->name : "auto";
+    if (source->text) {
+        snprintf(policy->name, sizeof policy->name, "%s", name);
+        return config_from_text("the recalled policy", source->text, strlen(source->text), config,
+                                error);
+    }
     const int shipped = find_word(name, shipped_policy_names);
     if (shipped < 0 && !strpbrk(name, "./") && access(name, F_OK) != 0)
         return refuse_name(name, error);
@@ -266,7 +272,7 @@ static status parse_source(const char *name, struct config **config, struct poli
 static status read_documents(const struct policy_source *source, struct policy_documents *documents,
                              struct policy *policy, orch_error *error)
 {
-    TRY(parse_source(source->name ? source->name : "auto", &documents->policy, policy, error));
+    TRY(parse_source(source, &documents->policy, policy, error));
     if (setting_count(config_root(documents->policy)) == 0) /* probably a mistake */
         TRY(setting_require(config_root(documents->policy), "mode", "mode = \"split\";", error));
     for (int i = 0; i < source->override_count; i++)

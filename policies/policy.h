@@ -67,6 +67,7 @@ struct policy_source {
     const char *const *overrides; /* each KEY=VALUE: only those that are not the case's */
     int override_count;
     struct config *case_config; /* NULL, or a case, whose `validate` keys take precedence */
+    const char *text;           /* NULL, or the policy of that name, as a resumed run recalls it */
 };
 
 /* STATUS_BAD_INPUT names file, line and remedy. A policy owns no memory. */

@@ -154,7 +154,7 @@ void outcome_add_json(const struct outcome *outcome, const struct verdict *verdi
     for (enum phase phase = 0; phase < PHASES; phase++)
         json_object_set_new(timing, phase_name(phase), json_figure(outcome->timing[phase]));
     json_object_set_new(object, "timing", timing);
-    json_object_set_new(object, "folder", json_text(outcome->folder));
+    json_object_set_new(object, "folder", json_text(outcome->folder_name));
     json_object_set_new(object, "command", json_text(outcome->command));
     json_object_set_new(object, "state_hash",
                         outcome->has_hash ? json_sprintf("%016" PRIx64, outcome->state_hash)

@@ -99,7 +99,8 @@ void summary_text(const struct outcome *outcome, const struct verdict *verdict, 
     }
     text_add(text, "\n");
     phrase_timing(outcome, text);
-    text_add(text, "\nThe results are in %s.\n", outcome->folder);
+    text_add(text, "\nThe results are in %s.\n", outcome->folder_name);
     if (outcome->status == RUN_INTERRUPTED)
-        text_add(text, "To go on, repeat the command with --resume --out %s\n", outcome->folder);
+        text_add(text, "To go on, repeat the command with --resume --out %s\n",
+                 outcome->folder_name);
 }

@@ -92,8 +92,10 @@ static bool flush_to_disk(const char *path)
 status file_commit(const char *written, const char *path, orch_error *error)
 {
     if (!flush_to_disk(written) || rename(written, path) != 0) {
+        const int cause = errno;
         const status result = cannot_write(path, error);
         unlink(written);
+        errno = cause;
         return result;
     }
     /* The file is in place, and a crash before this flush only brings the old one back. */
@@ -141,6 +143,8 @@ static bool make_one_folder(const char *path)
 
 status folder_make(const char *path, orch_error *error)
 {
+    if (make_one_folder(path))
+        return STATUS_OK;
     char *parent = strdup(path);
     if (!parent)
         return OUT_OF_MEMORY(error);
@@ -157,6 +161,42 @@ status folder_make(const char *path, orch_error *error)
                                      path, strerror(errno));
     free(parent);
     return result;
+}
+
+bool file_is_open_as(const struct stat *facts, int descriptor)
+{
+    struct stat opened;
+    return fstat(descriptor, &opened) == 0 && opened.st_dev == facts->st_dev &&
+           opened.st_ino == facts->st_ino;
+}
+
+bool file_exists(const char *folder, const char *name)
+{
+    return access(path_in(folder, name).text, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
+}
+
+struct file_path path_in(const char *folder, const char *name)
+{
+    struct file_path path;
+    if (snprintf(path.text, sizeof path.text, "%s/%s", folder, name) >= PATH_MAX)
+        path.text[0] = '\0';
+    return path;
+}
+
+void path_substitute(char *message, size_t capacity, const char *path, const char *name)
+{
+    const size_t old_length = strlen(path);
+    size_t length = strlen(name);
+    while (length > 1 && name[length - 1] == '/')
+        length--;
+    for (char *found = message; old_length > 0 && (found = strstr(found, path)); found += length) {
+        const size_t room = capacity - 1 - (size_t)(found - message);
+        length = MIN(length, room);
+        const size_t rest = MIN(strlen(found + old_length), room - length);
+        memmove(found + length, found + old_length, rest);
+        memcpy(found, name, length);
+        found[length + rest] = '\0';
+    }
 }
 
 char *path_join(const char *folder, const char *name)

@@ -2,7 +2,10 @@
 #ifndef SUPPORT_FILES_H
 #define SUPPORT_FILES_H
 
+#include <linux/limits.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 #include "support/status.h"
 
@@ -16,11 +19,26 @@ status file_read(const char *path, size_t limit, char **bytes, size_t *size, orc
 status file_replace(const char *path, const void *bytes, size_t size, orch_error *error);
 
 /* For a file that a library has written and closed in the same folder: flushes it to the disk,
- * renames it to `path` and flushes the folder. On failure it removes `written`. */
+ * renames it to `path` and flushes the folder. On failure it removes `written`, and sets errno. */
 status file_commit(const char *written, const char *path, orch_error *error);
 
 /* Makes the folder and its parents; succeeds if it is there already. */
 status folder_make(const char *path, orch_error *error);
+
+/* Whether the `facts` of a name are those of the file that is open as `descriptor`. */
+bool file_is_open_as(const struct stat *facts, int descriptor);
+
+/* False only if it is known to be absent, so that a failing disk does not look empty. */
+bool file_exists(const char *folder, const char *name);
+
+/* Returned by value, so that it can stand in an argument list. Empty if it is too long. */
+struct file_path {
+    char text[PATH_MAX];
+};
+struct file_path path_in(const char *folder, const char *name);
+
+/* Puts `name` wherever the message has `path`. What then exceeds the capacity is cut off. */
+void path_substitute(char *message, size_t capacity, const char *path, const char *name);
 
 /* The caller frees these; NULL if memory runs out. */
 char *path_join(const char *folder, const char *name); /* just `name` if that is absolute */

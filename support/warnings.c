@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/files.h"
+
 static void add_once(orch_warnings *warnings, const char *message)
 {
     for (int i = 0; i < warnings->count; i++)
@@ -28,6 +30,8 @@ void orch_warn(orch_warnings *warnings, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (warnings->folder_path)
+        path_substitute(message, sizeof message, warnings->folder_path, warnings->folder_name);
     pthread_mutex_lock(&warnings->lock);
     add_once(warnings, message);
     pthread_mutex_unlock(&warnings->lock);

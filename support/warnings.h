@@ -10,6 +10,7 @@ struct orch_warnings {
     pthread_mutex_t lock;
     char **messages;
     int count;
+    const char *folder_path, *folder_name; /* if set, the second is shown in place of the first */
 };
 
 #define WARNINGS_INIT                                                                              \

@@ -183,6 +183,7 @@ static void take_option(struct arguments *arguments, enum option_id id, const ch
         options->members = (int)number;
     else if (id == SEED && read_whole(arguments, id, value, 0, LLONG_MAX, &number))
         options->seed = (uint64_t)number;
+    options->seed_given |= id == SEED;
 }
 
 /* How many of the words name the action; 0 if they do not. */

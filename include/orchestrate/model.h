@@ -75,7 +75,9 @@ typedef struct {
     const void *config;
     const orch_description *description;
     const orch_schedule *schedule;
-    const char *folder; /* for its files; NULL in all lanes but the first, which write none */
+    /* For its files; NULL in all lanes but the first, which write none. The path follows the folder
+     * if that is renamed, and lasts only as long as the run, so write it into no file. */
+    const char *folder;
     orch_warnings *warnings;
 } orch_recorder;
 

@@ -65,6 +65,15 @@ static void *take_entries(void *argument)
     return NULL;
 }
 
+static status start_thread(struct spool *spool, orch_error *error)
+{
+    spool->started = pthread_create(&spool->thread, NULL, take_entries, spool) == 0;
+    if (!spool->started)
+        spool->result = STATUS_SYSTEM_FAILED;
+    return spool->started ? STATUS_OK
+                          : FAIL(error, STATUS_SYSTEM_FAILED, "cannot start a thread for output");
+}
+
 status spool_open(struct device *device, struct stream *stream, size_t ring_bytes,
                   struct spool **opened, orch_error *error)
 {
@@ -86,9 +95,18 @@ status spool_open(struct device *device, struct stream *stream, size_t ring_byte
     spool->ring = ring;
     for (int turn = 0; turn < 2; turn++)
         TRY(device->ops->create_event(device, &spool->copied[turn], error));
-    spool->started = pthread_create(&spool->thread, NULL, take_entries, spool) == 0;
-    return spool->started ? STATUS_OK
-                          : FAIL(error, STATUS_SYSTEM_FAILED, "cannot start a thread for output");
+    return start_thread(spool, error);
+}
+
+status spool_restart(struct spool *spool, orch_error *error)
+{
+    if (spool_drain(spool, error) == STATUS_OK)
+        return STATUS_OK;
+    if (spool->started)
+        pthread_join(spool->thread, NULL);
+    spool->taken = spool->arrived = spool->sent;
+    spool->result = STATUS_OK;
+    return start_thread(spool, error);
 }
 
 void spool_close(struct spool *spool)

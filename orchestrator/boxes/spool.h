@@ -38,4 +38,7 @@ status spool_flush(struct spool *spool, status so_far, orch_error *error);
 status spool_drain(struct spool *spool, orch_error *error);
 status spool_check(struct spool *spool, orch_error *error);
 
+/* While nothing is being sent: waits, and forgets any failure and the parcels behind it. */
+status spool_restart(struct spool *spool, orch_error *error);
+
 #endif

@@ -7,14 +7,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "orchestrator/store/file_names.h"
 #include "support/files.h"
 #include "support/text.h"
 
 /* The blocks are claimed at once: a full disk under a mapping would be a signal, not an error. */
 static void *map_file(const char *folder, size_t bytes)
 {
-    char *path = path_join(folder, "snapshot-XXXXXX");
-    const int file = path ? mkostemp(path, O_CLOEXEC) : -1;
+    char *path = path_join(folder, FILE_SNAPSHOT ".part");
+    const int file = path ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
     void *memory = MAP_FAILED;
     if (file >= 0) {
         unlink(path);

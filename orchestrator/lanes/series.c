@@ -168,11 +168,14 @@ static status rewind_file(const orch_recorder *recorder, orch_error *error)
     for (int index = 0; index < series->latest.count; index++)
         if (is_a_column(&series->latest.entries[index]))
             csv_heading(&header, series->latest.entries[index].path);
+    const bool first = !series->csv.file;
     const status result = header.truncated
                               ? OUT_OF_MEMORY(error)
                               : csv_open(&series->csv, recorder->folder, FILE_SERIES,
                                          header.characters, series->sampled_step, error);
     text_free(&header);
+    if (result == STATUS_OK && first)
+        csv_warn_of_gap(&series->csv, 0, series->sampled_step, recorder->warnings);
     series->written_step = series->sampled_step;
     series->file_is_current = true;
     return result;

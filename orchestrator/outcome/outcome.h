@@ -35,7 +35,8 @@ struct outcome {
     const orch_error *error; /* of a run that is unstable or has failed */
     orch_warnings *warnings;
     struct outline outline;
-    const char *folder, *command;
+    const char *folder, *folder_name; /* a path for files, and a name for people */
+    const char *command;
     int64_t resumed_from;           /* -1 for a fresh run */
     double seconds, timing[PHASES]; /* of wall time */
 

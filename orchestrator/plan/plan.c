@@ -10,23 +10,41 @@
 #include "orchestrator/plan/coarse_grids.h"
 #include "orchestrator/plan/headroom.h"
 #include "orchestrator/plan/memory.h"
+#include "orchestrator/plan/recall.h"
 #include "orchestrator/plan/rehearsal.h"
 #include "orchestrator/plan/windows.h"
 #include "support/common.h"
 #include "support/spelling.h"
 
-static status read_policy(struct plan *plan, struct request *request, orch_error *error)
+static status read_policy(struct plan *plan, const struct request *request,
+                          const struct recall *recall, orch_error *error)
 {
     const orch_options *options = &request->options;
     const char **overrides = calloc((size_t)options->override_count + 1, sizeof *overrides);
     if (!overrides)
         return OUT_OF_MEMORY(error);
     struct policy_source source = {options->policy, overrides, 0, plan->run_case.settings.given};
+    if (!source.name && *recall->name) {
+        source.name = recall->name;
+        source.text = recall->text;
+    }
     for (int index = 0; index < options->override_count; index++)
         if (!case_owns_override(options->overrides[index]))
             overrides[source.override_count++] = options->overrides[index];
     const status result = policy_read(&source, &plan->policy, error);
     free(overrides);
+    return result;
+}
+
+static status read_or_recall_policy(struct plan *plan, struct request *request, orch_error *error)
+{
+    struct recall recall;
+    status result = recall_read(&request->options, &recall, error);
+    if (result == STATUS_OK)
+        result = read_policy(plan, request, &recall, error);
+    if (result == STATUS_OK)
+        recall_options(&recall, &plan->policy, request);
+    free(recall.text);
     return result;
 }
 
@@ -71,7 +89,7 @@ status plan_read(struct plan *plan, struct request *request, orch_error *error)
                                        options->overrides, options->override_count,
                                        request->models,    request->coarsening};
     TRY(case_read(&source, &plan->run_case, &request->warnings, error));
-    TRY(read_policy(plan, request, error));
+    TRY(read_or_recall_policy(plan, request, error));
     if (!link_transport_from_name(plan->policy.transport, &plan->transport))
         return FAIL(error, STATUS_BAD_INPUT, "no link transport is called \"%s\"",
                     plan->policy.transport);

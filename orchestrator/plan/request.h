@@ -5,12 +5,19 @@
 #include "include/orchestrate/model.h"
 #include "support/warnings.h"
 
+/* What `options` may point to once --resume has recalled it. */
+struct recalled_options {
+    char tiers[32], vary[16];
+};
+
 struct request {
     orch_options options;
     const char *case_path;           /* NULL for a command that takes none */
     const orch_model *const *models; /* that a case can name, the default first, ending with NULL */
 
     orch_warnings warnings;
+    struct recalled_options recalled;
+    struct output_folder *handed_on; /* NULL, or where to keep the folder for a continuation */
     int warnings_delivered;
     bool silent; /* on a rank for which the first one speaks */
 

@@ -13,6 +13,7 @@
 struct coarse_run {
     struct coarse_grid *grid;
     char *folder;
+    const char *policy; /* the main run's, which it may have recalled */
     bool interrupted;
 };
 
@@ -48,6 +49,7 @@ static status attempt(const struct request *main, struct coarse_run *run, double
     options->grid_study = options->force = false;
     options->resume = true;
     options->out = run->folder;
+    options->policy = options->policy ? options->policy : run->policy;
     options->inject = NULL;
     options->on_warning = NULL;
     if (options->max_seconds > 0)
@@ -108,12 +110,14 @@ void coarse_runs_perform(struct request *request, struct outcome *outcome)
     struct grid_study *study = &outcome->outline.study;
     const double start = wall_seconds();
     const double deadline = start + request->options.max_seconds - outcome->seconds;
+    const struct file_path policy = path_in(outcome->folder, FILE_POLICY);
     struct coarse_run runs[COARSE_GRIDS] = {0};
     bool interrupted = false;
     for (int index = 0; index < COARSE_GRIDS && !interrupted; index++) {
         char name[32];
         snprintf(name, sizeof name, FOLDER_COARSE "%d", index + 1);
-        runs[index] = (struct coarse_run){&study->grids[index], path_join(outcome->folder, name)};
+        runs[index] = (struct coarse_run){&study->grids[index], path_join(outcome->folder, name),
+                                          policy.text};
         if (runs[index].folder && study->grids[index].ratio > 0)
             run_grid(request, &runs[index], deadline);
         interrupted = runs[index].interrupted;

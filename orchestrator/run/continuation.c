@@ -14,19 +14,18 @@ status continuation_read(struct continuation *continuation, orch_options *option
     json_t *json = json_loads(options->continuation, 0, NULL);
     const bool whole = events_from_json(json_at(json, "losses"), &continuation->losses);
     text_add(&continuation->folder, "%s", json_text_at(json, "folder"));
+    continuation->descriptor = (int)json_integer_value(json_at(json, "descriptor"));
+    continuation->lock = (int)json_integer_value(json_at(json, "lock"));
     continuation->seconds = json_number_value(json_at(json, "seconds"));
     json_decref(json);
+    if (continuation->folder.truncated)
+        return OUT_OF_MEMORY(error);
     if (!whole || continuation->losses.count == 0)
         return FAIL(error, STATUS_BAD_INPUT, "the continuation is not one that a run gave");
 
     for (int index = 0; index < continuation->losses.count; index++)
         text_add(&continuation->devices, "%s%s", index ? "," : "",
                  continuation->losses.events[index].bus_id);
-    if (continuation->folder.length > 0) {
-        options->out = options->out ? options->out : continuation->folder.characters;
-        options->resume = true;
-        options->force = false;
-    }
     if (options->max_seconds > 0)
         options->max_seconds = MAX(options->max_seconds - continuation->seconds, 1e-9);
     return STATUS_OK;
@@ -63,10 +62,12 @@ void continuation_add_loss(struct continuation *continuation, const struct machi
     event_log_add(&continuation->losses, &loss, &(orch_error){0});
 }
 
-char *continuation_text(const struct continuation *continuation, const char *folder, double seconds)
+char *continuation_text(const struct continuation *continuation, const struct output_folder *folder,
+                        double seconds)
 {
     json_t *json =
-        json_pack("{s:o, s:f, s:o}", "folder", json_text(folder), "seconds",
+        json_pack("{s:o, s:i, s:i, s:f, s:o}", "folder", json_text(folder->name), "descriptor",
+                  folder->descriptor, "lock", folder->lock, "seconds",
                   continuation->seconds + seconds, "losses", events_json(&continuation->losses));
     char *text = json_dumps(json, JSON_COMPACT);
     json_decref(json);

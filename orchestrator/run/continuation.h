@@ -4,18 +4,20 @@
 
 #include "devices/calibration/machine.h"
 #include "orchestrator/outcome/events.h"
+#include "orchestrator/store/folder.h"
 #include "support/text.h"
 
 /* All zeros in the first process. */
 struct continuation {
-    struct text folder;
+    struct text folder;   /* empty if the run had none yet */
+    int descriptor, lock; /* of that, in the process that gave it */
     double seconds;
     struct event_log losses;
     struct text devices; /* those lost so far, by bus id, comma-separated */
 };
 
-/* Reads the options' continuation, if there is one, and turns them into those of a resumed run. The
- * options then point into it. Free it in any case. */
+/* Reads the options' continuation, if there is one, and takes the time used from their limit. Free
+ * it in any case. */
 status continuation_read(struct continuation *continuation, orch_options *options,
                          orch_error *error);
 
@@ -29,7 +31,7 @@ void continuation_add_loss(struct continuation *continuation, const struct machi
                            int64_t lost_by, int64_t goes_on_from, const char *reason);
 
 /* For the next process, after `seconds` more. The caller frees it; NULL if memory runs out. */
-char *continuation_text(const struct continuation *continuation, const char *folder,
+char *continuation_text(const struct continuation *continuation, const struct output_folder *folder,
                         double seconds);
 
 void continuation_free(struct continuation *continuation);

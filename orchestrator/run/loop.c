@@ -4,6 +4,7 @@
 
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/plan/memory.h"
+#include "orchestrator/run/rescue.h"
 #include "support/common.h"
 
 #define LEG_SECONDS 0.1        /* short enough for progress, signals and deadlines */
@@ -205,7 +206,8 @@ static status step_lanes(struct loop *loop, orch_error *error)
 static status take_leg(struct loop *loop, orch_error *error)
 {
     TRY(step_lanes(loop, error));
-    loop->stopping = loop->stopping || is_told_to_stop(loop) || is_out_of_time(loop);
+    loop->stopping = loop->stopping || is_told_to_stop(loop) || is_out_of_time(loop) ||
+                     rescue_is_needed(loop->saving, loop->trajectory);
     const bool ending = loop->stopping || is_finished(loop);
     const bool checkpoint = !ending && checkpoint_is_due(loop);
 

@@ -1,10 +1,8 @@
 #include "orchestrator/run/resume.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/lanes/views.h"
+#include "orchestrator/run/own_files.h"
 #include "orchestrator/run/saving.h"
 #include "orchestrator/store/folder.h"
 #include "support/files.h"
@@ -21,19 +19,15 @@ static bool same_arrangement(const struct plan *plan, const struct checkpoint *c
 status resume_open(const struct plan *plan, const char *folder, struct checkpoint *checkpoint,
                    orch_error *error)
 {
-    char *path = path_join(folder, FILE_CHECKPOINT);
-    if (!path)
-        return OUT_OF_MEMORY(error);
-    status result = STATUS_OK;
-    if (access(path, F_OK) == 0)
-        result = checkpoint_open(path, &plan->run_case, checkpoint, error);
-    if (result == STATUS_OK && checkpoint->lane_count > 0 && plan->mirror_axis != NO_AXIS &&
-        !same_arrangement(plan, checkpoint))
-        result = FAIL(error, STATUS_BAD_INPUT,
-                      "%s holds no lane with that --vary. Resume as the run began, or start afresh",
-                      path);
-    free(path);
-    return result;
+    if (!file_exists(folder, FILE_CHECKPOINT))
+        return STATUS_OK;
+    const struct file_path path = path_in(folder, FILE_CHECKPOINT);
+    TRY(checkpoint_open(path.text, &plan->run_case, checkpoint, error));
+    if (plan->mirror_axis != NO_AXIS && !same_arrangement(plan, checkpoint))
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "%s holds no lane with that --vary. Resume as the run began, or start afresh",
+                    path.text);
+    return STATUS_OK;
 }
 
 struct reading {
@@ -106,6 +100,14 @@ status resume_load(struct trajectory *trajectory, struct checkpoint *checkpoint,
             "the checkpoint is from another mode, or has other --members or --vary, so every lane "
             "starts from its first one, and checks count from step %lld",
             (long long)checkpoint->step);
-    return trajectory_restore_totals(trajectory,
-                                     same ? json_at(checkpoint->document, "totals") : NULL, error);
+    orch_warnings *warnings = trajectory->lanes->warnings;
+    if (!trajectory->check && checkpoint->lane_count > 1)
+        orch_warn(warnings,
+                  "the run goes on from the first of %d saved lanes, and drops the others",
+                  checkpoint->lane_count);
+    json_t *totals = same && trajectory->check ? json_at(checkpoint->document, "totals") : NULL;
+    totals = json_is_null(totals) ? NULL : totals;
+    TRY(own_files_sort_noise(trajectory->lanes->recorder.folder, checkpoint->step, totals, warnings,
+                             error));
+    return trajectory_restore_totals(trajectory, totals, error);
 }

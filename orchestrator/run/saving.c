@@ -5,9 +5,9 @@
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/lanes/views.h"
 #include "orchestrator/store/checkpoint.h"
-#include "orchestrator/store/folder.h"
 #include "support/common.h"
 #include "support/files.h"
+#include "support/json.h"
 
 json_t *arrangement_json(const struct plan *plan)
 {
@@ -92,9 +92,10 @@ static status write_checkpoint(struct saving *saving, struct trajectory *traject
         TRY(saving_finish(saving, trajectory, STATUS_OK, error));
     saving->started = wall_seconds();
     TRY(lanes->recording->sync_recorder(&lanes->recorder, error));
-    char *path = path_join(saving->folder, FILE_CHECKPOINT);
+    char *path = path_join(saving->folder->path, FILE_CHECKPOINT);
     json_t *document = document_json(trajectory);
-    status result = path && document
+    const bool whole = json_object_set_new(document, "policy", json_text(saving->policy)) == 0;
+    status result = path && whole
                         ? checkpoint_begin(path, &trajectory->plan->run_case, trajectory->step,
                                            document, &saving->writer, error)
                         : OUT_OF_MEMORY(error);

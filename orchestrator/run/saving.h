@@ -4,10 +4,12 @@
 
 #include "orchestrator/lanes/hash.h"
 #include "orchestrator/run/snapshots.h"
+#include "orchestrator/store/folder.h"
 
-/* Start from zeros, with a folder and no step. */
+/* Start from zeros, with a folder, a policy and no step. */
 struct saving {
-    const char *folder;
+    struct output_folder *folder;
+    char *policy;                     /* as recall_text gives it */
     int64_t step;                     /* of the latest checkpoint; -1 for none */
     struct checkpoint_writer *writer; /* NULL once that has been waited for */
     double started;
@@ -15,6 +17,10 @@ struct saving {
     atomic_bool under_way;
     bool last; /* the run ends with it, so `hash` is that of the final state */
     struct state_hash hash;
+
+    /* See rescue.h. */
+    double next_look;
+    char lost_folder[256]; /* its name, once it has been removed */
 };
 
 /* The present state, which the check has settled. Nothing is replaced if it is unstable. The disk

@@ -43,7 +43,8 @@ struct checkpoint {
 };
 
 /* Verifies every checksum first. STATUS_BAD_INPUT, with the cause, for a file that is unreadable,
- * corrupt, of another case or of a later format. Close it after a failure too. */
+ * corrupt, of another case or of a later format. Close it after a failure too. Without a case, it
+ * reads only the document, the steps and the tiers. */
 status checkpoint_open(const char *path, const struct run_case *run_case,
                        struct checkpoint *checkpoint, orch_error *error);
 

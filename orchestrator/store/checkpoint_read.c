@@ -85,7 +85,7 @@ static status check_identity(const struct opening *opening, orch_error *error)
     uint64_t fingerprint = 0;
     hdf5_get_number(opening->file, "/", "fingerprint", HDF5_UINT64, &fingerprint);
     TRY(hdf5_check(opening->file, error));
-    if (fingerprint != opening->run_case->fingerprint)
+    if (opening->run_case && fingerprint != opening->run_case->fingerprint)
         return FAIL(error, STATUS_BAD_INPUT,
                     "%s is from another case: only its end, its output and validate may "
                     "change when a run is resumed. Undo the other changes, or choose another --out",
@@ -107,6 +107,8 @@ static status read_lane(struct opening *opening, struct checkpoint *checkpoint, 
             error, STATUS_BAD_INPUT,
             "%s holds a tier that this version lacks; resume with the version that wrote it",
             opening->path);
+    if (!opening->run_case)
+        return STATUS_OK;
     TRY(read_bytes(opening, checkpoint_lane_path(index, "/recorder").text, &lane->recorder, error));
 
     struct hdf5_array *state = &checkpoint->source->states[index];
@@ -126,7 +128,8 @@ static status read_contents(struct opening *opening, struct checkpoint *checkpoi
         return OUT_OF_MEMORY(error);
     TRY(hdf5_open(opening->path, &source->file, error));
     opening->file = source->file;
-    source->row_values = checkpoint_row_values(&opening->run_case->system);
+    if (opening->run_case)
+        source->row_values = checkpoint_row_values(&opening->run_case->system);
     TRY(check_identity(opening, error));
     TRY(read_document(opening, &checkpoint->document, error));
 

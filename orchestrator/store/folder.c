@@ -3,21 +3,23 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "orchestrator/store/clearing.h"
+#include "orchestrator/store/lock.h"
 #include "support/common.h"
 #include "support/files.h"
-#include "support/text.h"
 
 #define DEFAULT_PARENT "runs"
 
+enum { OPEN_FLAGS = O_RDONLY | O_DIRECTORY | O_CLOEXEC };
+
+/* But for a lock, which a killed run leaves behind. */
 static bool is_empty(const char *path)
 {
     DIR *folder = opendir(path);
@@ -25,58 +27,10 @@ static bool is_empty(const char *path)
         return false;
     bool empty = true;
     for (const struct dirent *entry; empty && (entry = readdir(folder));)
-        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
+                strcmp(entry->d_name, FILE_LOCK) == 0;
     closedir(folder);
     return empty;
-}
-
-static bool is_folder(const char *path)
-{
-    struct stat found;
-    return stat(path, &found) == 0 && S_ISDIR(found.st_mode);
-}
-
-static bool matches(const char *pattern, const char *name, bool unfinished_only)
-{
-    char unfinished[NAME_MAX + 8];
-    snprintf(unfinished, sizeof unfinished, "%s*.part", pattern);
-    return fnmatch(unfinished, name, 0) == 0 ||
-           (!unfinished_only && fnmatch(pattern, name, 0) == 0);
-}
-
-static status remove_matches(const char *path, const char *pattern, bool unfinished_only,
-                             orch_error *error)
-{
-    DIR *folder = opendir(path);
-    if (!folder)
-        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot list %s: %s", path, strerror(errno));
-    status result = STATUS_OK;
-    for (const struct dirent *entry; result == STATUS_OK && (entry = readdir(folder));)
-        if (matches(pattern, entry->d_name, unfinished_only) &&
-            unlinkat(dirfd(folder), entry->d_name, 0) != 0)
-            result = FAIL(error, STATUS_SYSTEM_FAILED, "cannot remove %s/%s: %s", path,
-                          entry->d_name, strerror(errno));
-    closedir(folder);
-    return result;
-}
-
-/* A pattern may begin with a folder, which goes too if that leaves it empty. */
-static status remove_files(const char *path, const char *const *patterns, bool unfinished_only,
-                           orch_error *error)
-{
-    for (; patterns && *patterns; patterns++) {
-        const char *slash = strchr(*patterns, '/');
-        char inner[PATH_MAX];
-        snprintf(inner, sizeof inner, "%s/%.*s", path, slash ? (int)(slash - *patterns) : 0,
-                 *patterns);
-        if (!slash) {
-            TRY(remove_matches(path, *patterns, unfinished_only, error));
-        } else if (!unfinished_only && is_folder(inner)) {
-            TRY(remove_matches(inner, slash + 1, false, error));
-            rmdir(inner);
-        }
-    }
-    return STATUS_OK;
 }
 
 static status check_options(const struct folder_request *request, orch_error *error)
@@ -91,122 +45,263 @@ static status check_options(const struct folder_request *request, orch_error *er
     return STATUS_OK;
 }
 
-/* The lock is on the folder itself, so it leaves no file behind and dies with its process. On a
- * file system without locks the run goes ahead. The caller closes *lock unless it is -1. */
-static status lock_and_check(const struct folder_request *request, const char *path, int *lock,
-                             orch_error *error)
+static status refuse_as_unusable(const char *name, orch_error *error)
 {
-    *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (*lock < 0)
-        return FAIL(error, STATUS_BAD_INPUT, "cannot use %s as the output folder: %s", path,
-                    strerror(errno));
-    if (flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "another run is writing to %s; wait for it, or choose another --out", path);
-    if (!request->resume && !request->force && !is_empty(path))
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "%s is not empty; add --resume to continue its run or --force to replace its "
-                    "results, or choose another --out",
-                    path);
-    return STATUS_OK;
+    return FAIL(error, STATUS_BAD_INPUT, "cannot use %s as the output folder: %s", name,
+                strerror(errno));
 }
 
-/* A child that has forked and not yet run its program shares the lock, so closing is not enough. */
-static void release(int lock)
+static status refuse_as_taken(const char *name, orch_error *error)
 {
-    if (lock >= 0) {
-        flock(lock, LOCK_UN);
-        close(lock);
-    }
+    return FAIL(error, STATUS_BAD_INPUT,
+                "another run is writing to %s; wait for it, or choose another --out", name);
+}
+
+static status check_contents(const struct folder_request *request, const char *path,
+                             orch_error *error)
+{
+    if (request->resume || request->force || is_empty(path))
+        return STATUS_OK;
+    return FAIL(error, STATUS_BAD_INPUT,
+                "%s is not empty; add --resume to continue its run or --force to replace its "
+                "results, or choose another --out",
+                path);
 }
 
 status output_folder_check(const struct folder_request *request, orch_error *error)
 {
     TRY(check_options(request, error));
-    if (!request->path || (access(request->path, F_OK) != 0 && errno == ENOENT))
+    if (!request->path)
         return STATUS_OK;
-    int lock;
-    const status result = lock_and_check(request, request->path, &lock, error);
-    release(lock);
-    return result;
+    const int descriptor = open(request->path, OPEN_FLAGS);
+    if (descriptor < 0)
+        return errno == ENOENT ? STATUS_OK : refuse_as_unusable(request->path, error);
+    const bool taken = lock_is_taken(descriptor);
+    close(descriptor);
+    return taken ? refuse_as_taken(request->path, error)
+                 : check_contents(request, request->path, error);
 }
 
-static long highest_number(const char *case_name)
+static long highest_number(const char *parent, const char *stem)
 {
-    DIR *parent = opendir(DEFAULT_PARENT);
-    if (!parent)
+    DIR *folder = opendir(parent);
+    if (!folder)
         return 0;
-    const size_t length = strlen(case_name);
+    const size_t length = strlen(stem);
     long highest = 0;
-    for (const struct dirent *entry; (entry = readdir(parent));) {
-        if (strncmp(entry->d_name, case_name, length) != 0 || entry->d_name[length] != '-')
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, stem, length) != 0 || entry->d_name[length] != '-')
             continue;
         const char *digits = entry->d_name + length + 1;
         if (strlen(digits) <= 9 && strspn(digits, "0123456789") == strlen(digits))
             highest = MAX(highest, strtol(digits, NULL, 10));
     }
-    closedir(parent);
+    closedir(folder);
     return highest;
 }
 
 /* Of runs that race for a number, mkdir lets one win. */
-static status make_numbered(const char *case_name, char **path, orch_error *error)
+static status make_numbered(const char *parent, const char *stem, char name[PATH_MAX],
+                            orch_error *error)
 {
-    TRY(folder_make(DEFAULT_PARENT, error));
-    for (long number = highest_number(case_name) + 1;; number++) {
-        struct text name = {0};
-        text_add(&name, DEFAULT_PARENT "/%s-%03ld", case_name, number);
-        free(*path);
-        *path = name.characters;
-        if (!*path)
-            return OUT_OF_MEMORY(error);
-        if (mkdir(*path, 0777) == 0)
+    for (long number = highest_number(parent, stem) + 1;; number++) {
+        snprintf(name, PATH_MAX, "%s/%s-%03ld", parent, stem, number);
+        if (mkdir(name, 0777) == 0)
             return STATUS_OK;
         if (errno != EEXIST)
-            return FAIL(error, STATUS_SYSTEM_FAILED, "cannot make the folder %s: %s", *path,
+            return FAIL(error, STATUS_SYSTEM_FAILED, "cannot make the folder %s: %s", name,
                         strerror(errno));
     }
+}
+
+static bool leads_to(const char *path, int descriptor)
+{
+    struct stat found;
+    return stat(path, &found) == 0 && file_is_open_as(&found, descriptor);
+}
+
+/* With the process's number and not "self", it also serves a program that a model starts. Without
+ * /proc there is only the name. */
+static char *path_through(int descriptor, const char *name)
+{
+    char process[16] = "", path[48];
+    const bool known = readlink("/proc/self", process, sizeof process - 1) > 0;
+    snprintf(path, sizeof path, "/proc/%s/fd/%d", process, descriptor);
+    return strdup(known && leads_to(path, descriptor) ? path : name);
+}
+
+/* Takes over both descriptors. */
+static status hold(struct output_folder *folder, const char *name, int descriptor, int lock,
+                   orch_error *error)
+{
+    *folder =
+        (struct output_folder){path_through(descriptor, name), strdup(name), descriptor, lock};
+    if (folder->path && folder->name)
+        return STATUS_OK;
+    free(folder->path);
+    free(folder->name);
+    *folder = (struct output_folder){0};
+    lock_release(descriptor, lock);
+    close(descriptor);
+    return OUT_OF_MEMORY(error);
+}
+
+static status open_and_lock(struct output_folder *folder, const char *name, bool successor,
+                            orch_warnings *warnings, orch_error *error)
+{
+    const int descriptor = open(name, OPEN_FLAGS);
+    if (descriptor < 0)
+        return refuse_as_unusable(name, error);
+    bool holds = true;
+    const int lock = lock_take(descriptor, successor, &holds), cause = errno;
+    if (lock < 0) {
+        close(descriptor);
+        return cause == EAGAIN ? refuse_as_taken(name, error)
+                               : FAIL(error, STATUS_SYSTEM_FAILED, "cannot write to %s: %s", name,
+                                      strerror(cause));
+    }
+    if (!holds)
+        orch_warn(warnings, "%s is on a file system without locks, so keep other runs out of it",
+                  name);
+    return hold(folder, name, descriptor, lock, error);
 }
 
 static status prepare(const struct folder_request *request, struct output_folder *folder,
                       orch_error *error)
 {
-    TRY(check_options(request, error));
-    if (request->path) {
-        if (!(folder->path = strdup(request->path)))
-            return OUT_OF_MEMORY(error);
-        if (access(folder->path, F_OK) != 0)
-            TRY(folder_make(folder->path, error));
-    } else {
-        TRY(make_numbered(request->case_name, &folder->path, error));
-    }
-    TRY(lock_and_check(request, folder->path, &folder->lock, error));
-    if (faccessat(folder->lock, ".", W_OK | X_OK, AT_EACCESS) != 0)
-        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot write to %s: %s", folder->path,
-                    strerror(errno));
-    static const char *const own[] = {FILE_REPORT,     FILE_PAGE,      FILE_CASE,
-                                      FILE_POLICY,     FILE_SERIES,    FILE_NOISE,
-                                      FILE_CHECKPOINT, FILE_SNAPSHOTS, NULL};
-    TRY(remove_files(folder->path, own, !request->force, error));
-    for (const orch_model *const *model = request->models; model && *model; model++)
-        TRY(remove_files(folder->path, (*model)->files, !request->force, error));
-    return STATUS_OK;
+    TRY(output_folder_check(request, error));
+    char numbered[PATH_MAX];
+    const char *name = request->path ? request->path : numbered;
+    const bool made = !request->path || access(name, F_OK) != 0;
+    if (made)
+        TRY(folder_make(request->path ? name : DEFAULT_PARENT, error));
+    if (!request->path)
+        TRY(make_numbered(DEFAULT_PARENT, request->case_name, numbered, error));
+    TRY(open_and_lock(folder, name, false, request->warnings, error));
+    folder->made = made;
+    TRY(check_contents(request, folder->path, error));
+    const bool all = request->force && folder_holds_a_run(folder->path);
+    return folder_clear(folder->path, request->models, all ? CLEAR_ALL : CLEAR_UNFINISHED, error);
 }
 
 status output_folder_open(const struct folder_request *request, struct output_folder *folder,
                           orch_error *error)
 {
-    *folder = (struct output_folder){.lock = -1};
+    *folder = (struct output_folder){0};
     const status result = prepare(request, folder, error);
-    if (result != STATUS_OK)
+    if (result != STATUS_OK) {
+        output_folder_name_in(folder, error);
         output_folder_close(folder);
+    }
     return result;
 }
 
 void output_folder_close(struct output_folder *folder)
 {
-    if (folder->path)
-        release(folder->lock);
+    if (folder->path) {
+        lock_release(folder->descriptor, folder->lock);
+        close(folder->descriptor);
+    }
     free(folder->path);
+    free(folder->name);
     *folder = (struct output_folder){0};
+}
+
+void output_folder_discard(struct output_folder *folder)
+{
+    const bool own = folder->made && leads_to(folder->name, folder->descriptor);
+    char *name = folder->name;
+    folder->name = NULL;
+    output_folder_close(folder);
+    if (own)
+        rmdir(name);
+    free(name);
+}
+
+bool output_folder_follow(struct output_folder *folder)
+{
+    if (!folder->path || leads_to(folder->name, folder->descriptor))
+        return false;
+    char *name = realpath(folder->path, NULL);
+    if (!name)
+        return false;
+    free(folder->name);
+    folder->name = name;
+    return true;
+}
+
+void output_folder_name_in(const struct output_folder *folder, orch_error *error)
+{
+    if (folder->path)
+        path_substitute(error->message, sizeof error->message, folder->path, folder->name);
+}
+
+bool output_folder_is_lost(const struct output_folder *folder)
+{
+    return folder->path && !lock_is_in_place(folder->descriptor, folder->lock);
+}
+
+static status make_substitute(const struct output_folder *lost, const char *case_name,
+                              struct output_folder *substitute, orch_error *error)
+{
+    char beside[PATH_MAX] = "", stem[NAME_MAX - 16], name[PATH_MAX];
+    if (readlink(lost->path, beside, sizeof beside - 1) <= 0 || !strchr(beside, '/'))
+        return FAIL(error, STATUS_SYSTEM_FAILED,
+                    "no other folder can take its place without /proc");
+    *strrchr(beside, '/') = '\0';
+    snprintf(stem, sizeof stem, "%.200s-rescued", case_name);
+    const char *const parents[] = {beside, ".", getenv("TMPDIR"), P_tmpdir};
+    for (int index = 0; index < COUNT_OF(parents); index++)
+        if (parents[index] && *parents[index] &&
+            make_numbered(parents[index], stem, name, error) == STATUS_OK)
+            return open_and_lock(substitute, name, false, NULL, error);
+    return STATUS_SYSTEM_FAILED;
+}
+
+status output_folder_replace(struct output_folder *folder, const char *case_name, orch_error *error)
+{
+    struct output_folder substitute = {0};
+    TRY(make_substitute(folder, case_name, &substitute, error));
+    lock_release(folder->descriptor, folder->lock);
+    dup3(substitute.descriptor, folder->descriptor, O_CLOEXEC);
+    close(substitute.descriptor);
+    free(substitute.path);
+    free(folder->name);
+    folder->name = substitute.name;
+    folder->lock = substitute.lock;
+    return STATUS_OK;
+}
+
+void output_folder_hand_on(const struct output_folder *folder)
+{
+    lock_hand_on(folder->lock);
+    fcntl(folder->descriptor, F_SETFD, 0);
+    fcntl(folder->lock, F_SETFD, 0);
+}
+
+/* The originals stay open, since they may be those of a report in this very process. */
+static int copy_inherited(int descriptor)
+{
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    return fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+status output_folder_take_over(const char *name, int descriptor, int lock,
+                               struct output_folder *folder, orch_error *error)
+{
+    struct stat named;
+    if (fstatat(descriptor, FILE_LOCK, &named, 0) != 0 || !file_is_open_as(&named, lock)) {
+        TRY(folder_make(name, error));
+        return open_and_lock(folder, name, true, NULL, error);
+    }
+    const int own = copy_inherited(descriptor), own_lock = own < 0 ? -1 : copy_inherited(lock);
+    if (own_lock < 0) {
+        const status result = refuse_as_unusable(name, error);
+        if (own >= 0)
+            close(own);
+        return result;
+    }
+    TRY(hold(folder, name, own, own_lock, error));
+    output_folder_follow(folder);
+    return STATUS_OK;
 }

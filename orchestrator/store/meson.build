@@ -1,1 +1,1 @@
-sources += files('checkpoint_read.c', 'checkpoint_write.c', 'folder.c')
+sources += files('checkpoint_read.c', 'checkpoint_write.c', 'clearing.c', 'folder.c', 'lock.c')

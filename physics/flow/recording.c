@@ -152,8 +152,9 @@ static status sync_recorder(orch_recorder *self, orch_error *error)
 
 void flow_add_recording(orch_model *model)
 {
-    static const char *const files[] = {FILE_PROBES,       FILE_BODIES,   FILE_PROFILE,
-                                        FILE_FIELD_SERIES, (FILE_FIELDS), NULL};
+    static const char *const files[] = {
+        FILE_PROBES,   FILE_BODIES, FILE_PROFILE, FILE_FIELD_SERIES, FILE_OLDER_FIELD_SERIES,
+        (FILE_FIELDS), NULL};
     model->files = files;
     model->open_recorder = open_recorder;
     model->close_recorder = close_recorder;

@@ -19,6 +19,7 @@ void csv_end_row(struct text *rows);
 struct csv {
     char *path;
     FILE *file;
+    int64_t first_kept, last_kept; /* the steps of the rows that opening kept; -1 for none */
 };
 
 /* Keeps the file's whole rows up to `last_step`, and drops the rest: all of them for -1, or if the
@@ -26,10 +27,16 @@ struct csv {
 status csv_open(struct csv *csv, const char *folder, const char *name, const char *header,
                 int64_t last_step, orch_error *error);
 
+/* Just after opening: warns unless the rows reach from `first_step` or before to `last_step`. */
+void csv_warn_of_gap(const struct csv *csv, int64_t first_step, int64_t last_step,
+                     orch_warnings *warnings);
+
 /* Appends the rows, where readers see them at once, and frees them. */
 status csv_append(struct csv *csv, struct text *rows, orch_error *error);
 
-status csv_sync(struct csv *csv, orch_error *error); /* to the disk; nothing if closed */
+/* To the disk; nothing if closed. This and opening again put a file back, whole, that was removed
+ * or replaced while it was open. */
+status csv_sync(struct csv *csv, orch_error *error);
 void csv_close(struct csv *csv);
 
 #endif

@@ -135,8 +135,14 @@ status hdf5_commit(struct hdf5_file *file, bool sealed, orch_error *error)
     finish(file, sealed);
     TRY(hdf5_check(file, error));
     const status result = file_commit(text_string(&file->unfinished), file->path, error);
+    file->disk.failure = result == STATUS_OK ? 0 : errno;
     text_free(&file->unfinished);
     return result;
+}
+
+bool hdf5_was_removed(const struct hdf5_file *file)
+{
+    return file->disk.failure == ENOENT;
 }
 
 void hdf5_close(struct hdf5_file *file)

@@ -24,6 +24,7 @@ struct hdf5_array {
 /* Writes to PATH.part, until the commit puts it in place. Fails with STATUS_SYSTEM_FAILED. */
 status hdf5_create(const char *path, struct hdf5_file **file, orch_error *error);
 status hdf5_commit(struct hdf5_file *file, bool sealed, orch_error *error);
+bool hdf5_was_removed(const struct hdf5_file *file); /* which is why its commit failed */
 
 /* Opens only a sealed file, in which a checksum covers all but the arrays' own bytes. Its failures
  * are STATUS_BAD_INPUT. */

@@ -5,7 +5,8 @@ if get_option('b_sanitize') != 'none'
 endif
 
 cli_tests = {'usage': [], 'split': ['threads'], 'noise': ['threads'], 'resume': [], 'examples': [],
-             'share': ['threads'], 'ranks': [], 'fast': [], 'docs': [], 'resolution': []}
+             'share': ['threads'], 'ranks': [], 'fast': [], 'docs': [], 'resolution': [],
+             'folder': []}
 cli_depends = [program, probe_program]
 if have_cuda
   cli_tests += {'cards': [], 'driver_use': [], 'one_card': [], 'planning': [], 'sampling': [],

@@ -48,7 +48,9 @@ def test_resuming_in_another_tier_or_mode(run, before, after, tolerance):
 
 
 @pytest.mark.parametrize("before", ["single --tiers f16s", "redundant --tiers f16s,f16s"])
-@pytest.mark.parametrize("after", ["redundant", "ensemble --members 2 --tiers f64"])
+@pytest.mark.parametrize(
+    "after", ["redundant --tiers df64,f64", "ensemble --members 2 --tiers f64"]
+)
 def test_a_late_comparison_claims_no_digits_for_the_results(run, before, after):
     run(CAVITY, f"--policy {before} --out cut", time__steps=90)
     idle = run(CAVITY, f"--policy {after} --out cut --resume", time__steps=90)

@@ -1,6 +1,8 @@
 """The present build must do what each release did. README.md says what is held, and how."""
 
 import os
+import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -40,6 +42,17 @@ def hold(old, new, promise, context):
         pytest.fail(f"{context}\n{describe(found)}", pytrace=False)
 
 
+def with_the_tiers_that_ran(released, command):
+    """Version 0.1.0 left --tiers out of the resolved policy, which then gave another run."""
+    words = command.split()
+    policy = released.get("files", {}).get("policy.resolved.cfg")
+    if policy and "--tiers" in words:
+        tiers = words[words.index("--tiers") + 1].split(",")
+        for role, tier in zip(policy["roles"], tiers, strict=False):
+            role["tiers"] = [f'"{tier}"']
+    return released
+
+
 @pytest.mark.parametrize(("version", "scenario", "released"), COMMANDS)
 def test_command(program, inputs_of, tmp_path, version, scenario, released):
     if not program.can_run(scenario):
@@ -53,7 +66,18 @@ def test_command(program, inputs_of, tmp_path, version, scenario, released):
     context = f"cd {tmp_path} && orchestrate {scenario.command}"
     if seen["exit"] != released["exit"]:
         context += f"\n{seen['stderr']}"
-    hold(released, seen, promise, context)
+    hold(with_the_tiers_that_ran(released, scenario.command), seen, promise, context)
+
+
+@pytest.mark.parametrize("name", ["lbm-single-f32", "fvm-mirror", "fvm-redundant", "lbm-ensemble"])
+def test_a_released_folder_is_resumed_as_it_began(program, inputs_of, tmp_path, name):
+    commands = {scenario.name: (scenario, seen) for scenario, seen in RELEASED["0.1.0"].scenarios()}
+    scenario, released = commands[f"resume/{name}"]
+    bare = re.sub(r"--(policy|tiers|members|vary) \S+", "", scenario.command)
+    seen = observe(program, replace(scenario, command=bare), inputs_of("0.1.0"), tmp_path)
+    for key in ("mode", "resumed_from", "state_hash"):
+        assert seen["report"][key] == released["report"][key]
+    assert seen["files"].get("noise.csv") == released["files"].get("noise.csv")
 
 
 @pytest.mark.parametrize("version", RELEASED)

@@ -2,8 +2,8 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,9 +12,13 @@
 #include "physics/flow/record/pieces.h"
 #include "physics/flow/solver/statics.h"
 #include "physics/geometry/geometry.h"
+#include "support/common.h"
 #include "support/files.h"
 #include "support/numbers.h"
 #include "support/output/hdf5_file.h"
+
+#define NAME_OF_STEP FOLDER_FIELDS "/step-%09" PRId64 ".vtkhdf"
+#define INDEX_END "\n]}\n"
 
 struct field_file {
     const struct problem *problem;
@@ -24,22 +28,10 @@ struct field_file {
     void *scratch;       /* a piece's velocity */
 };
 
-struct path {
-    char text[PATH_MAX];
-};
-
-static struct path path_in(const char *folder, const char *name)
-{
-    struct path path;
-    if (snprintf(path.text, sizeof path.text, "%s/%s", folder, name) >= PATH_MAX)
-        path.text[0] = '\0';
-    return path;
-}
-
-static struct path path_of_step(const char *folder, int64_t step)
+static struct file_path path_of_step(const char *folder, int64_t step)
 {
     char name[64];
-    snprintf(name, sizeof name, FOLDER_FIELDS "/step-%09" PRId64 ".vtkhdf", step);
+    snprintf(name, sizeof name, NAME_OF_STEP, step);
     return path_in(folder, name);
 }
 
@@ -174,7 +166,9 @@ status field_file_add(struct field_file *file, const orch_region *piece, const d
 
 status field_file_commit(struct field_file *file, orch_error *error)
 {
-    return hdf5_commit(file->hdf5, false, error);
+    /* Whoever clears out the fields while the run goes on does not mean to end it. */
+    const status result = hdf5_commit(file->hdf5, false, error);
+    return hdf5_was_removed(file->hdf5) ? STATUS_OK : result;
 }
 
 void field_file_free(struct field_file *file)
@@ -202,7 +196,7 @@ static int64_t step_in_name(const char *name, const char *ending)
 
 status field_files_remove_after(const char *folder, int64_t step, orch_error *error)
 {
-    const struct path path = path_in(folder, FOLDER_FIELDS);
+    const struct file_path path = path_in(folder, FOLDER_FIELDS);
     DIR *fields = opendir(path.text);
     if (!fields)
         return STATUS_OK;
@@ -231,29 +225,65 @@ static int by_step(const struct dirent **left, const struct dirent **right)
     return (first > second) - (first < second);
 }
 
+static const char *const index_names[] = {FILE_FIELD_SERIES, FILE_OLDER_FIELD_SERIES};
+
+static void add_entry(struct text *index, bool first, int64_t step, double dt)
+{
+    text_add(index, "%s\n  {\"name\": \"" NAME_OF_STEP "\", \"time\": %s}", first ? "" : ",", step,
+             format_exact(dt * (double)step).text);
+}
+
 status field_files_index(const char *folder, double dt, orch_error *error)
 {
     struct dirent **entries = NULL;
     const int count = scandir(path_in(folder, FOLDER_FIELDS).text, &entries, is_finished, by_step);
-    struct text index = {0};
+    struct text index = {.truncated = count < 0 && errno == ENOMEM};
     text_add(&index, "{\"file-series-version\": \"1.0\", \"files\": [");
     for (int i = 0; i < count; i++) {
-        const double time = dt * (double)step_in_name(entries[i]->d_name, ".vtkhdf");
-        text_add(&index, "%s\n  {\"name\": \"" FOLDER_FIELDS "/%s\", \"time\": %s}", i ? "," : "",
-                 entries[i]->d_name, format_exact(time).text);
+        add_entry(&index, i == 0, step_in_name(entries[i]->d_name, ".vtkhdf"), dt);
         free(entries[i]);
     }
     free(entries);
-    text_add(&index, "\n]}\n");
+    text_add(&index, INDEX_END);
 
-    const struct path path = path_in(folder, FILE_FIELD_SERIES);
-    status result = STATUS_OK;
-    if (index.truncated)
-        result = OUT_OF_MEMORY(error);
-    else if (count > 0)
-        result = file_replace(path.text, index.characters, index.length, error);
-    else
-        unlink(path.text);
+    status result = index.truncated ? OUT_OF_MEMORY(error) : STATUS_OK;
+    for (int i = 0; i < COUNT_OF(index_names) && result == STATUS_OK; i++) {
+        const struct file_path path = path_in(folder, index_names[i]);
+        if (count > 0)
+            result = file_replace(path.text, index.characters, index.length, error);
+        else
+            unlink(path.text);
+    }
     text_free(&index);
     return result;
+}
+
+/* Writes over the index's end, and restores that if the disk is full. */
+static bool append(const char *path, const struct text *ending)
+{
+    const ssize_t length = sizeof INDEX_END - 1;
+    char found[sizeof INDEX_END] = "";
+    const int file = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    if (file < 0)
+        return false;
+    const off_t at = lseek(file, -length, SEEK_END);
+    bool done = pread(file, found, (size_t)length, at) == length && strcmp(found, INDEX_END) == 0;
+    if (done && pwrite(file, ending->characters, ending->length, at) != (ssize_t)ending->length) {
+        done = false;
+        if (ftruncate(file, at + length) != 0 || pwrite(file, found, (size_t)length, at) != length)
+            unlink(path);
+    }
+    return close(file) == 0 && done;
+}
+
+status field_files_extend_index(const char *folder, int64_t step, double dt, orch_error *error)
+{
+    struct text ending = {0};
+    add_entry(&ending, false, step, dt);
+    text_add(&ending, INDEX_END);
+    bool done = !ending.truncated && field_file_exists(folder, step);
+    for (int i = 0; done && i < COUNT_OF(index_names); i++)
+        done = append(path_in(folder, index_names[i]).text, &ending);
+    text_free(&ending);
+    return done ? STATUS_OK : field_files_index(folder, dt, error);
 }

@@ -29,4 +29,7 @@ status field_files_remove_after(const char *folder, int64_t step, orch_error *er
 /* Lists the files that are there, with their times, for ParaView; with none, removes the list. */
 status field_files_index(const char *folder, double dt, orch_error *error);
 
+/* Adds the latest file, in a time that does not grow with the list, and without flushing it. */
+status field_files_extend_index(const char *folder, int64_t step, double dt, orch_error *error);
+
 #endif

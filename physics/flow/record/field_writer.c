@@ -13,6 +13,7 @@ struct field_writer {
     /* The spool's thread has these while it has any piece. */
     struct field_file *file;
     double *values;
+    bool index_was_extended;
 };
 
 struct field_piece {
@@ -54,7 +55,9 @@ static status write_piece(const struct field_piece *piece, const void *data, orc
     if (!piece->last)
         return STATUS_OK;
     TRY(field_file_commit(writer->file, error));
-    return field_files_index(writer->folder, writer->problem->discrete.dt, error);
+    writer->index_was_extended = true;
+    return field_files_extend_index(writer->folder, piece->step, writer->problem->discrete.dt,
+                                    error);
 }
 
 static status take_piece(const void *note, void *data, orch_error *error)
@@ -113,7 +116,10 @@ status field_writer_wait(struct field_writer *writer, orch_error *error)
 {
     const status result = spool_drain(writer->spool, error);
     drop_file(writer);
-    return result;
+    if (result != STATUS_OK || !writer->index_was_extended)
+        return result;
+    writer->index_was_extended = false;
+    return field_files_index(writer->folder, writer->problem->discrete.dt, error);
 }
 
 void field_writer_destroy(struct field_writer *writer)

@@ -15,7 +15,8 @@ double field_writer_memory_bytes(const struct grid *grid);
 status field_writer_add(struct field_writer *writer, int64_t step, const struct flow *flow,
                         orch_error *error);
 
-/* Until all files that were added are written. Removes one that a failing flow left unfinished. */
+/* Until all files that were added are on the disk, and their index too. Removes one that a failing
+ * flow left unfinished. */
 status field_writer_wait(struct field_writer *writer, orch_error *error);
 
 void field_writer_destroy(struct field_writer *writer); /* waits; takes NULL */

@@ -7,7 +7,8 @@
 #define FILE_BODIES "bodies.csv"
 #define FILE_PROFILE "profile.csv"
 #define FILE_FIELD_SERIES "fields.vtkhdf.series"
+#define FILE_OLDER_FIELD_SERIES "fields.hdf.series" /* the same, for ParaView before 5.12 */
 #define FOLDER_FIELDS "fields"
-#define FILE_FIELDS FOLDER_FIELDS "/step-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]*[0-9].vtkhdf"
+#define FILE_FIELDS FOLDER_FIELDS "/step-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]+([0-9]).vtkhdf"
 
 #endif

@@ -1,5 +1,4 @@
 /* The recorder's files in the output folder. */
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "physics/flow/record/field_file.h"
@@ -14,10 +13,19 @@ static status rewind_series(struct recorder *recorder, orch_error *error)
 {
     const char *folder = recorder->folder;
     const int64_t step = recorder->sampled_step;
+    const bool resumes = !recorder->series.file && step >= 0,
+               has_bodies = recorder->loads.bodies > 0;
     TRY(csv_open(&recorder->series, folder, FILE_FLOW_SERIES, SERIES_HEADER, step, error));
     TRY(csv_open(&recorder->probe_series, folder, FILE_PROBES, PROBES_HEADER, step, error));
-    if (recorder->loads.bodies > 0)
+    if (has_bodies)
         TRY(csv_open(&recorder->load_series, folder, FILE_BODIES, LOADS_HEADER, step, error));
+    if (!resumes)
+        return STATUS_OK;
+    csv_warn_of_gap(&recorder->series, 0, step, recorder->warnings);
+    if (recorder->flow_case->output.probe_count > 0)
+        csv_warn_of_gap(&recorder->probe_series, 0, step, recorder->warnings);
+    if (has_bodies && step > 0)
+        csv_warn_of_gap(&recorder->load_series, step, step, recorder->warnings);
     return STATUS_OK;
 }
 
@@ -29,11 +37,8 @@ status files_rewind(struct recorder *recorder, orch_error *error)
         TRY(field_writer_wait(recorder->field_writer, error));
     TRY(field_files_remove_after(recorder->folder, recorder->observed_step, error));
     TRY(field_files_index(recorder->folder, recorder->flow_case->problem.discrete.dt, error));
-    char *profile = path_join(recorder->folder, FILE_PROFILE);
-    if (!profile)
-        return OUT_OF_MEMORY(error);
-    unlink(profile);
-    free(profile);
+    if (recorder->observed_step >= 0) /* before that, no profile can be this run's */
+        unlink(path_in(recorder->folder, FILE_PROFILE).text);
     return rewind_series(recorder, error);
 }
 

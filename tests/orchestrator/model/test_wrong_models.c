@@ -75,7 +75,7 @@ static void describe_wrongly(const void *config, orch_description *description)
 
 static orch_status observe_wrongly(orch_instance *self, orch_results *results, orch_error *error)
 {
-    orch_add_number(results, 1, flaw == 5 && self->step > 0 ? "other" : "energy");
+    orch_add_number(results, 1, flaw == 5 && self->step > 2 ? "other" : "energy");
     if (flaw == 6)
         orch_add_number(results, 2, "energy.kinetic");
     return flaw == 7 && self->step > 10 ? orch_fail(error, ORCH_UNSTABLE, "it melted") : ORCH_OK;
@@ -99,6 +99,18 @@ static void what_it_says_is_checked(void **state)
     assert_near(orch_report_number(report, "instability.step"), 12, 0);
 }
 
+/* Its results change at step 4. */
+static void a_refusal_in_mid_run_leaves_nothing_but_a_checkpoint(void **state)
+{
+    (void)state;
+    flaw = 5;
+    assert_refused("step 4", .out = "new", SET("solver=wrong"));
+    assert_false(file_exists(".", "new"));
+    assert_refused("step 4", .out = "new", SET("solver=wrong", "output.checkpoint=2"));
+    assert_true(file_exists("new", "checkpoint.h5"));
+    assert_contains(text_of("new/report.json"), "\"status\": \"failed\"");
+}
+
 int main(void)
 {
     if (orch_register_model(&alloy_model, NULL) != ORCH_OK)
@@ -108,6 +120,7 @@ int main(void)
         cmocka_unit_test(a_policy_names_the_function_that_it_needs),
         cmocka_unit_test(its_keys_are_checked),
         cmocka_unit_test(what_it_says_is_checked),
+        cmocka_unit_test(a_refusal_in_mid_run_leaves_nothing_but_a_checkpoint),
     };
     return cmocka_run_group_tests(tests, enter_scratch, scratch_tear_down);
 }

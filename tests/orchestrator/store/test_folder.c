@@ -80,10 +80,15 @@ static void earlier_results_are_protected(void **state)
 
 static void force_removes_only_what_the_program_writes(void **state)
 {
-    static const char *const ours[] = {"series.csv", "checkpoint.h5", "snapshot-1.h5",
-                                       "report.json.1-2.part", "fields/step-000000010.vtkhdf"};
-    static const char *const theirs[] = {"case.cfg", "notes.csv", "report.json.bak",
-                                         "fields/mine.vtkhdf", "fields/step-000000010.vtkhdf.png"};
+    static const char *const ours[] = {"series.csv",           "checkpoint.h5",
+                                       "noise-until-40.csv",   "fields.hdf.series",
+                                       "report.json.1-2.part", "fields/step-000000010.vtkhdf",
+                                       "checkpoint.h5.part",   "fields/step-000000020.vtkhdf.part"};
+    static const char *const theirs[] = {
+        "snapshot-of-mine.h5",   "notes.csv",
+        "report.json.bak",       "report.json.bak.part",
+        "noise-until-lunch.csv", "fields/step-000000010-copy2.vtkhdf",
+        "fields/mine.vtkhdf",    "fields/step-000000010.vtkhdf.png"};
     struct output_folder folder;
     orch_error error;
     assert_ok(folder_make("fields", &error));
@@ -104,6 +109,43 @@ static void force_removes_only_what_the_program_writes(void **state)
     for (int i = 0; i < COUNT_OF(ours); i++) {
         assert_false(scripted_has(*state, ours[i]));
         assert_true(scripted_has(*state, theirs[i]));
+    }
+}
+
+static void force_removes_nothing_where_no_run_has_been(void **state)
+{
+    struct output_folder folder;
+    orch_error error;
+    touch("bodies.csv");
+    assert_ok(output_folder_open(
+        &(struct folder_request){".", .force = true, .models = known_models().models}, &folder,
+        &error));
+    output_folder_close(&folder);
+    assert_true(scripted_has(*state, "bodies.csv"));
+}
+
+static void a_folder_that_is_handed_on_admits_only_its_successor(void **state)
+{
+    const struct folder_request request = {.path = "out", .force = true};
+    for (int inherits = 0; inherits < 2; inherits++) {
+        struct output_folder first, second = {0};
+        orch_error error;
+        assert_ok(output_folder_open(&request, &first, &error));
+        assert_int_equal(output_folder_take_over("out", -1, -1, &second, &error), STATUS_BAD_INPUT);
+        output_folder_hand_on(&first);
+        assert_false(fcntl(first.lock, F_GETFD) & FD_CLOEXEC);
+        assert_refused(request, "another run");
+        assert_ok(output_folder_take_over(inherits ? "its old name" : "out",
+                                          inherits ? first.descriptor : -1, first.lock, &second,
+                                          &error));
+        assert_contains(second.name, "out");
+        if (!inherits)
+            output_folder_close(&first);
+        assert_refused(request, "another run");
+        assert_false(output_folder_is_lost(&second));
+        output_folder_close(&second);
+        output_folder_close(&first);
+        assert_false(scripted_has(*state, "out/.orchestrate.lock"));
     }
 }
 
@@ -129,6 +171,10 @@ int main(void)
                                         leave_scratch),
         cmocka_unit_test_setup_teardown(force_removes_only_what_the_program_writes, enter_scratch,
                                         leave_scratch),
+        cmocka_unit_test_setup_teardown(force_removes_nothing_where_no_run_has_been, enter_scratch,
+                                        leave_scratch),
+        cmocka_unit_test_setup_teardown(a_folder_that_is_handed_on_admits_only_its_successor,
+                                        enter_scratch, leave_scratch),
         cmocka_unit_test_setup_teardown(one_run_at_a_time, enter_scratch, leave_scratch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,79 @@
+#include "orchestrator/store/clearing.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "orchestrator/store/file_names.h"
+#include "support/files.h"
+
+#define NUMBER "+([0-9])"
+
+static bool matches(const char *pattern, const char *name, enum clearing what)
+{
+    char unfinished[2 * NAME_MAX];
+    snprintf(unfinished, sizeof unfinished, "%s?(." NUMBER "-" NUMBER ").part", pattern);
+    return fnmatch(unfinished, name, FNM_EXTMATCH) == 0 ||
+           (what == CLEAR_ALL && fnmatch(pattern, name, FNM_EXTMATCH) == 0);
+}
+
+static status remove_matches(const char *path, const char *pattern, enum clearing what,
+                             orch_error *error)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return errno == ENOENT || errno == ENOTDIR
+                   ? STATUS_OK
+                   : FAIL(error, STATUS_SYSTEM_FAILED, "cannot list %s: %s", path, strerror(errno));
+    status result = STATUS_OK;
+    for (const struct dirent *entry; result == STATUS_OK && (entry = readdir(folder));)
+        if (matches(pattern, entry->d_name, what) &&
+            unlinkat(dirfd(folder), entry->d_name, 0) != 0 && errno != ENOENT)
+            result = FAIL(error, STATUS_SYSTEM_FAILED, "cannot remove %s/%s: %s", path,
+                          entry->d_name, strerror(errno));
+    closedir(folder);
+    return result;
+}
+
+/* A pattern may begin with a folder, which goes too if that leaves it empty. */
+static status remove_files(const char *path, const char *const *patterns, enum clearing what,
+                           orch_error *error)
+{
+    for (; patterns && *patterns; patterns++) {
+        const char *slash = strchr(*patterns, '/');
+        if (!slash) {
+            TRY(remove_matches(path, *patterns, what, error));
+        } else if (what == CLEAR_ALL) {
+            char inner[PATH_MAX];
+            snprintf(inner, sizeof inner, "%s/%.*s", path, (int)(slash - *patterns), *patterns);
+            TRY(remove_matches(inner, slash + 1, what, error));
+            rmdir(inner);
+        }
+    }
+    return STATUS_OK;
+}
+
+/* In this order, a kill leaves no report or checkpoint without its files, and no files without the
+ * settings that say whose they are. */
+status folder_clear(const char *path, const orch_model *const *models, enum clearing what,
+                    orch_error *error)
+{
+    static const char *const first[] = {FILE_REPORT, FILE_PAGE,  FILE_CHECKPOINT,
+                                        FILE_SERIES, FILE_NOISE, (FILE_EARLIER_NOISE(NUMBER)),
+                                        NULL};
+    static const char *const last[] = {FILE_SNAPSHOT, FILE_POLICY, FILE_CASE, NULL};
+    TRY(remove_files(path, first, what, error));
+    for (; models && *models; models++)
+        TRY(remove_files(path, (*models)->files, what, error));
+    return remove_files(path, last, what, error);
+}
+
+bool folder_holds_a_run(const char *path)
+{
+    return file_exists(path, FILE_CASE) || file_exists(path, FILE_REPORT) ||
+           file_exists(path, FILE_CHECKPOINT);
+}
