@@ -46,6 +46,11 @@ struct wall_hit geometry_hit(const struct geometry *geometry, const struct grid 
 void geometry_motion(const struct geometry *geometry, const struct grid *grid, int body,
                      const double point[3], double velocity[3], double arm[3]);
 
+/* The area, or in 2-D the width, of the shadow that the part of a body within the domain casts
+ * along a unit vector of the case as it was written. To about 0.1%. */
+status geometry_frontal_area(const struct geometry *geometry, int body, const double direction[3],
+                             double *area, orch_error *error);
+
 /* The fastest that any surface within the domain moves; 0 for NULL. */
 double geometry_largest_speed(const struct geometry *geometry, const struct grid *grid);
 

@@ -14,7 +14,7 @@ const char *const flow_case_keys[] = {
     "domain.size", "domain.cells", "domain.origin",
     "fluid.viscosity", "fluid.density", "fluid.force",
     "initial.velocity", "initial.pressure", "initial.noise", "initial.seed",
-    "reference.velocity", "reference.length", "reference.area",
+    "reference.velocity", "reference.length", "reference.area", "reference.drag", "reference.lift",
     "time.dt", "time.steady",
     "lbm.collision", "lbm.magic", "lbm.velocity", "lbm.tau", "lbm.smagorinsky",
     "fvm.cfl", "fvm.transform", "fvm.matmul", "fvm.diffusion",

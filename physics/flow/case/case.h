@@ -22,12 +22,21 @@ struct output_request {
     int64_t fields;      /* steps between files; 0 for none; BY_DEFAULT: at the end */
 };
 
+/* Along what, and over which area, a force becomes a coefficient. */
+struct coefficients {
+    bool turned; /* whether these unit vectors count, or else x, y and z */
+    double drag[3], lift[3], side[3];
+    bool frontal; /* whether each body has its own area */
+    double areas[MAX_BODIES];
+};
+
 struct flow_case {
     struct problem problem;
     int64_t steps; /* at which the run ends */
     double steady; /* 0: run to the end */
     struct output_request output;
     bool reference_given; /* both velocity and length, so that Re and coefficients exist */
+    struct coefficients coefficients;
     struct survey survey; /* once the model has inspected it */
     int voxels[3];        /* the grid that voxel files fill, if it is not this one; or zeros */
     bool borrowed;        /* a copy of another, which owns the memory */

@@ -1,2 +1,2 @@
 sources += files('bodies.c', 'boundaries.c', 'case.c', 'coarsen.c', 'domain.c', 'output.c', 'reader.c',
-  'scheme.c')
+  'reference.c', 'scheme.c')

@@ -55,7 +55,8 @@ status read_domain(struct reader *);
 status read_fluid(struct reader *);
 status read_boundaries(struct reader *);
 status read_bodies(struct reader *);
-status read_scheme(struct reader *); /* and discretises */
+status read_reference(struct reader *); /* for read_scheme */
+status read_scheme(struct reader *);    /* and discretises */
 
 /* All of those, for a case whose voxel files fill a grid of so many cells; zeros for its own. */
 status flow_case_read_resampled(orch_settings *, const int voxels[3], orch_warnings *,

@@ -18,20 +18,6 @@ static status read_solver(struct reader *reader)
     return STATUS_OK;
 }
 
-static status read_reference(struct reader *reader)
-{
-    struct problem *problem = reader->problem;
-    TRY(read_optional_number(reader, "reference.velocity", POSITIVE, &problem->reference.velocity));
-    TRY(read_optional_number(reader, "reference.length", POSITIVE, &problem->reference.length));
-    const double length = problem->reference.length;
-    problem->reference.area = problem->grid.dimensions == 2 ? length : length * length;
-    TRY(read_optional_number(reader, "reference.area", POSITIVE, &problem->reference.area));
-    if (problem->reference.velocity > 0)
-        problem->reference.speed = problem->reference.velocity;
-    reader->flow_case->reference_given = problem->reference.velocity > 0 && length > 0;
-    return STATUS_OK;
-}
-
 static status read_lbm(struct reader *reader)
 {
     static const char *const collisions[] = {"trt", "bgk", "regularized", "cumulant", NULL};

@@ -104,10 +104,24 @@ struct end_arguments {
     struct end_layers axes[3];
 };
 
+/* For the line that starts at x * spread[0] + y * spread[1]: to[x + y * spread[1]] = factor * the
+ * sum of its values, in fluid cells alone if there are `kinds`. */
+struct line_sum_arguments {
+    void *to;
+    const void *from;
+    const uint8_t *kinds;
+    int64_t spread[2], stride;
+    int count;
+    struct constant factor;
+};
+
+enum { MEAN_COPIES = 16 }; /* so that a vector can load it */
+
 /* From a face in the fluid to a solid one of the same component, one cell away. */
 struct wall_link {
     int64_t index;
     int16_t component, axis, sign;
+    bool imposed; /* the first face lies on a wall or an inlet */
 };
 
 /* The momentum that each link gives its body in a step, for a unit of volume. Extent: the links. */
@@ -115,7 +129,8 @@ struct fvm_load_arguments {
     struct lattice lattice;
     struct momentum momentum;
     const struct wall_link *links;
-    const void *drags; /* each link's part of its face's drag */
+    const void *mean_pressure; /* to leave out, or NULL */
+    const void *drags;         /* each link's part of its face's drag */
     void *fluxes;
 };
 
@@ -146,7 +161,9 @@ struct fvm_view_arguments {
     struct lattice lattice;
     void *velocity[3];
     const void *pressure;
+    const void *mean_pressure;                /* to leave out: MEAN_COPIES of it, or NULL */
     struct constant viscosity, inverse_limit; /* of the Courant number */
+    int end_axis, end_side;                   /* for `export_end`; otherwise the axis is -1 */
     void *view;
     int width, height, field_count;
 };

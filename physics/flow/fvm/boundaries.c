@@ -174,14 +174,6 @@ status fvm_set_ghosts(const struct fvm *self, void *const velocity[3], double ti
     return STATUS_OK;
 }
 
-status fvm_set_state_ghosts(struct fvm *self, orch_error *error)
-{
-    if (!self->ghosts_are_set)
-        TRY(fvm_set_ghosts(self, self->velocity, (double)self->base.step, error));
-    self->ghosts_are_set = true;
-    return STATUS_OK;
-}
-
 status fvm_set_potential_ghosts(const struct fvm *self, orch_error *error)
 {
     const struct scheme *scheme = &self->scheme;

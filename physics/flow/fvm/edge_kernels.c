@@ -40,6 +40,16 @@ KERNEL(set_ends, struct end_arguments)
     }
 }
 
+KERNEL(sum_lines, struct line_sum_arguments)
+{
+    const int64_t first = at.x * args->spread[0] + at.y * args->spread[1];
+    real sum = literal(0);
+    for (int64_t i = 0, index = first; i < args->count; i++, index += args->stride)
+        if (!args->kinds || args->kinds[index] == CELL_FLUID)
+            sum = add(sum, load(args->from, index, at));
+    store(args->to, at.x + at.y * args->spread[1], mul(uniform(args->factor), sum), at);
+}
+
 /* The slip that the walls' drag would act on in a step from here. The present slip would not do:
  * the projection has disturbed it a little, and the drag of a wall that is very near is huge. */
 INLINE real coming_slip(const struct fvm_load_arguments *args, int component, int64_t index,
@@ -68,14 +78,19 @@ KERNEL(measure_links, struct fvm_load_arguments)
                       advective_flux(lattice, momentum, link.component, link.axis, upper, at));
     if (link.axis == link.component)
         upward = mad(uniform(lattice->inverse_spacing[link.axis]),
-                     load(momentum->pressure, upper - step, at), upward);
+                     sub(load(momentum->pressure, upper - step, at),
+                         load_or_zero(args->mean_pressure, 0, at)),
+                     upward);
 
     const void *velocity = momentum->velocity[link.component];
     const real shear = mul(uniform(momentum->diffusion[link.axis]),
                            sub(load(velocity, link.index, at), load(velocity, solid, at)));
-    const real friction =
-        mad(load(args->drags, at.x, at), coming_slip(args, link.component, link.index, at), shear);
+    const real friction = link.imposed
+                              ? shear
+                              : mad(load(args->drags, at.x, at),
+                                    coming_slip(args, link.component, link.index, at), shear);
     store(args->fluxes, at.x, add(friction, link.sign > 0 ? upward : negate(upward)), at);
 }
 
-KERNEL_TABLE(KERNEL_ENTRY(set_layers), KERNEL_ENTRY(set_ends), KERNEL_ENTRY(measure_links))
+KERNEL_TABLE(KERNEL_ENTRY(set_layers), KERNEL_ENTRY(set_ends), KERNEL_ENTRY(sum_lines),
+             KERNEL_ENTRY(measure_links))

@@ -12,6 +12,7 @@
 #include "orchestrator/boxes/parallel.h"
 #include "physics/flow/fvm/internal.h"
 #include "physics/flow/fvm/solids.h"
+#include "physics/flow/solver/openings.h"
 #include "physics/flow/solver/statics.h"
 #include "support/common.h"
 
@@ -39,6 +40,17 @@ static bool spins(const struct problem *problem)
     return geometry_largest_speed(problem->geometry, &problem->grid) > 0;
 }
 
+/* Whether the next face of a component, which way `sign` says, is an open one on a wall or an
+ * inlet. The fluid in such a gap presses on a body too, though no face in it is an unknown. */
+static bool borders_a_gap(const struct solids *solids, int component, const int cell[3], int sign)
+{
+    const struct problem *problem = solids->scheme->problem;
+    const int end = sign > 0 ? problem->grid.cells[component] : 0;
+    return cell[component] + sign == end && !problem->grid.periodic[component] &&
+           !is_outlet(problem, component, sign > 0) &&
+           solids_neighbour(solids, component, cell, component, sign) == NO_BODY;
+}
+
 static int64_t count_row_links(const struct solids *solids, int component, const int first[3],
                                int width)
 {
@@ -46,8 +58,11 @@ static int64_t count_row_links(const struct solids *solids, int component, const
     if (solids_row_is_clear(solids, component, first, width))
         return 0;
     for (int cell[3] = {first[0], first[1], first[2]}; cell[0] < first[0] + width; cell[0]++) {
-        if (solids_body(solids, component, cell) != NO_BODY)
+        if (solids_body(solids, component, cell) != NO_BODY) {
+            for (int sign = -1; sign <= 1; sign += 2)
+                count += borders_a_gap(solids, component, cell, sign);
             continue;
+        }
         for (int way = 0; way < 2 * solids->scheme->dimensions; way++)
             count += solids_neighbour(solids, component, cell, way / 2, way % 2 * 2 - 1) != NO_BODY;
     }
@@ -147,7 +162,8 @@ static double add_link(const struct body_builder *builder, int number, const int
     step[axis] = link.sign;
     const struct wall_hit hit = geometry_hit(problem->geometry, &problem->grid, body, point, step);
     builder->links[number] = link;
-    builder->link_drags[number] = diffusion * (1 / fmax(hit.fraction, nearest_wall) - 1);
+    builder->link_drags[number] =
+        link.imposed ? 0 : diffusion * (1 / fmax(hit.fraction, nearest_wall) - 1);
 
     /* A rigid motion has no stress, though its gradient gives the stencil a flux. */
     const double motion = motion_at(builder, body, component, point);
@@ -194,6 +210,21 @@ static void lay_fluid_face(const struct body_builder *builder, const int cell[3]
         loads->sites[link].known_flux += builder->link_drags[link] * *motion;
 }
 
+static void link_gaps(const struct body_builder *builder, const int cell[3], int body,
+                      int *next_link)
+{
+    const int16_t component = (int16_t)builder->component;
+    for (int sign = -1; sign <= 1; sign += 2) {
+        if (!borders_a_gap(&builder->solids, component, cell, sign))
+            continue;
+        int end[3] = {cell[0], cell[1], cell[2]};
+        end[component] += sign;
+        const struct wall_link link = {scheme_index(&builder->fvm->scheme, end), component,
+                                       component, (int16_t)-sign, .imposed = true};
+        add_link(builder, (*next_link)++, end, link, body);
+    }
+}
+
 static status lay_faces(void *context, int64_t row, const int first[3], orch_error *error)
 {
     (void)error;
@@ -210,6 +241,7 @@ static status lay_faces(void *context, int64_t row, const int first[3], orch_err
         if (body == NO_BODY) {
             lay_fluid_face(builder, cell, &next_link, &builder->drag[index], &motion);
         } else {
+            link_gaps(builder, cell, body, &next_link);
             face_point(cell, component, point);
             motion = motion_at(builder, body, component, point);
             builder->drag[index] =
@@ -259,7 +291,13 @@ static status lay_cells(struct body_builder *builder, orch_error *error)
     void *kept = NULL;
     TRY(queue_keep_bytes(&self->queue, builder->kinds, (size_t)scheme->count, &kept, error));
     self->lattice.kinds = (const uint8_t *)kept + scheme->origin;
-    return STATUS_OK;
+    if (problem_has_open_outlet(scheme->problem))
+        return STATUS_OK;
+    FOR_EACH_CELL (cell, &scheme->cells)
+        self->fluid_cells +=
+            builder->kinds[scheme->origin + scheme_index(scheme, cell)] == CELL_FLUID;
+    return queue_allocate(&self->queue, MEAN_COPIES * tier_bytes(self->queue.tier),
+                          &self->mean_pressure, error);
 }
 
 static status keep_links(struct body_builder *builder, orch_error *error)

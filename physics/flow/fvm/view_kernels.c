@@ -1,4 +1,6 @@
 /* The kernels behind the views of physics/flow/solver/solver.h. */
+#include <assert.h>
+
 #include "numerics/dialect.h"
 #include "physics/flow/fvm/momentum.h"
 #include "physics/flow/sample/search_kernels.h"
@@ -82,6 +84,16 @@ INLINE void put_diagnostics(const struct fvm_view_arguments *args, int64_t index
     put(args, FIELD_INSTABILITY, instability(args, at), fluid, at);
 }
 
+static_assert((int)LANES <= MEAN_COPIES, "every lane has a copy of the mean");
+
+INLINE void put_end_face(const struct fvm_view_arguments *args, int axis, int64_t index,
+                         struct place at)
+{
+    const int64_t face = index + args->end_side * args->lattice.stride[axis];
+    const mask solid = less(load_or_zero(args->lattice.drag[axis], face, at), literal(0));
+    put(args, axis, load(args->velocity[axis], face, at), mask_not(solid), at);
+}
+
 KERNEL(view_fields, struct fvm_view_arguments)
 {
     const struct lattice *lattice = &args->lattice;
@@ -90,9 +102,13 @@ KERNEL(view_fields, struct fvm_view_arguments)
     EACH (axis, 3) {
         const real sum = add(load_or_zero(args->velocity[axis], index, at),
                              load_or_zero(args->velocity[axis], index + lattice->stride[axis], at));
-        put(args, axis, mul(literal(0.5), sum), fluid, at);
+        if (axis == args->end_axis)
+            put_end_face(args, axis, index, at);
+        else
+            put(args, axis, mul(literal(0.5), sum), fluid, at);
     }
-    put(args, FIELD_PRESSURE, load(args->pressure, index, at), fluid, at);
+    put(args, FIELD_PRESSURE,
+        sub(load(args->pressure, index, at), load_or_zero(args->mean_pressure, 0, at)), fluid, at);
     if (args->field_count > FIELD_ENERGY)
         put_diagnostics(args, index, fluid, at);
 }

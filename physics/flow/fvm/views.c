@@ -38,17 +38,56 @@ void fvm_describe_state(const struct problem *problem, struct state_layout *layo
     add_component(layout, NO_AXIS, "p");
 }
 
+/* Axis by axis, in the potential's array, which is free between steps. */
+static status find_mean_pressure(const struct fvm *self, orch_error *error)
+{
+    const int *cells = self->scheme.cells.size;
+    const int64_t *stride = self->scheme.stride;
+    const struct constant one = constant_of(1), share = constant_of(1 / (double)self->fluid_cells);
+    const struct line_sum_arguments sums[3] = {
+        {self->potential,
+         self->pressure,
+         self->lattice.kinds,
+         {1, stride[2]},
+         stride[1],
+         cells[1],
+         one},
+        {self->potential, self->potential, NULL, {1}, stride[2], cells[2], one},
+        {self->mean_pressure, self->potential, NULL, {0}, 1, cells[0], share},
+    };
+    const struct extent lines[3] = {{cells[0], cells[2], 1}, {cells[0], 1, 1}, {MEAN_COPIES, 1, 1}};
+    for (int pass = 0; pass<3; pass += cells[2]> 1 ? 1 : 2)
+        TRY(QUEUE_LAUNCH(&self->queue, self->kernels.sum_lines, lines[pass], &sums[pass],
+                         sums[pass].count, error));
+    return STATUS_OK;
+}
+
+status fvm_ready_state(struct fvm *self, orch_error *error)
+{
+    if (self->ghosts_are_set)
+        return STATUS_OK;
+    TRY(fvm_set_ghosts(self, self->velocity, (double)self->base.step, error));
+    if (self->mean_pressure)
+        TRY(find_mean_pressure(self, error));
+    self->ghosts_are_set = true;
+    return STATUS_OK;
+}
+
 static struct fvm_view_arguments view_of(const struct fvm *self, const orch_region *region)
 {
     const struct queue *queue = &self->queue;
     const int64_t first = scheme_index(&self->scheme, region->lower);
     struct fvm_view_arguments arguments = {.lattice = self->lattice,
+                                           .mean_pressure = self->mean_pressure,
+                                           .end_axis = NO_AXIS,
                                            .viscosity = constant_of(self->scheme.viscosity),
                                            .inverse_limit = constant_of(1 / COURANT_LIMIT)};
     if (arguments.lattice.kinds)
         arguments.lattice.kinds += first;
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < 3; axis++) {
         arguments.velocity[axis] = queue_offset(queue, self->velocity[axis], first);
+        arguments.lattice.drag[axis] = queue_offset(queue, self->lattice.drag[axis], first);
+    }
     arguments.pressure = queue_offset(queue, self->pressure, first);
     return arguments;
 }
@@ -59,21 +98,20 @@ status fvm_find_least_stable(struct solver *solver, const struct search *search,
     struct fvm *self = fvm_of(solver);
     const struct fvm_search_arguments arguments = {view_of(self, &solver->setup.box.region),
                                                    *search};
-    TRY(fvm_set_state_ghosts(self, error));
+    TRY(fvm_ready_state(self, error));
     return QUEUE_LAUNCH(&self->queue, self->loads.find_least_stable,
                         ((struct extent){SEARCH_LANES, groups, 1}), &arguments, 0, error);
 }
 
-static status export_fields(struct fvm *self, int field_count, const orch_region *region,
-                            void *buffer, orch_error *error)
+static status export_fields(struct fvm *self, struct fvm_view_arguments arguments, int field_count,
+                            const orch_region *region, void *buffer, orch_error *error)
 {
     const struct queue *queue = &self->queue;
-    struct fvm_view_arguments arguments = view_of(self, region);
     arguments.view = buffer;
     arguments.width = region->size[0];
     arguments.height = region->size[1];
     arguments.field_count = field_count;
-    TRY(fvm_set_state_ghosts(self, error));
+    TRY(fvm_ready_state(self, error));
     return QUEUE_LAUNCH(queue, self->kernels.view_fields, extent_of(region->size), &arguments,
                         4 * field_count, error);
 }
@@ -158,8 +196,18 @@ status fvm_export_view(struct solver *solver, enum solver_view view, const orch_
     struct fvm *self = fvm_of(solver);
     if (view == SOLVER_STATE)
         return move_state(self, (struct transfer){true, region, buffer}, error);
-    return export_fields(self, view == SOLVER_FIELDS ? FLOW_FIELD_COUNT : FIELD_COUNT, region,
-                         buffer, error);
+    return export_fields(self, view_of(self, region),
+                         view == SOLVER_FIELDS ? FLOW_FIELD_COUNT : FIELD_COUNT, region, buffer,
+                         error);
+}
+
+status fvm_export_end(struct solver *solver, int axis, int side, const orch_region *region,
+                      void *buffer, orch_error *error)
+{
+    struct fvm_view_arguments arguments = view_of(fvm_of(solver), region);
+    arguments.end_axis = axis;
+    arguments.end_side = side;
+    return export_fields(fvm_of(solver), arguments, FLOW_FIELD_COUNT, region, buffer, error);
 }
 
 status fvm_import_state(struct solver *solver, const orch_region *region, const void *buffer,

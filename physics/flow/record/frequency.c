@@ -2,10 +2,14 @@
 
 #include <complex.h>
 #include <math.h>
+#include <stdbool.h>
 
 enum { FEWEST_SAMPLES = 12, REFINEMENTS = 40 };
 
 static const double fewest_cycles = 2.5;
+
+/* Of the whole signal. Below it the peak is one of noise, or of a trend that is not straight. */
+static const double faintest_tone = 0.25;
 
 static void remove_trend(double *signal, int count)
 {
@@ -26,6 +30,20 @@ static double root_mean_square(const double *signal, int count)
     for (int i = 0; i < count; i++)
         sum += signal[i] * signal[i];
     return sqrt(sum / count);
+}
+
+/* By half, or steadily by a fifth, as when sound rings on or a stable wake comes to rest. */
+static bool is_dying(const double *signal, int count)
+{
+    enum { PARTS = 4 };
+    const int half = count / 2, part = count / PARTS;
+    bool steadily =
+        root_mean_square(signal + (PARTS - 1) * part, part) < 0.8 * root_mean_square(signal, part);
+    for (int later = 1; later < PARTS; later++)
+        steadily &= root_mean_square(signal + later * part, part) <
+                    root_mean_square(signal + (later - 1) * part, part);
+    return steadily ||
+           root_mean_square(signal + half, count - half) <= 0.5 * root_mean_square(signal, half);
 }
 
 static int zero_crossings(const double *signal, int count)
@@ -73,10 +91,9 @@ struct oscillation find_oscillation(double *signal, int count, double floor)
         return (struct oscillation){NAN, 0};
     remove_trend(signal, count);
     const int half = count / 2;
-    const double early = root_mean_square(signal, half);
     const double late = root_mean_square(signal + half, count - half);
     struct oscillation found = {NAN, root_mean_square(signal, count)};
-    if (!(late > floor && late > 0.5 * early))
+    if (!(late > floor) || is_dying(signal, count))
         return found;
 
     /* The strongest tone crosses zero twice a cycle, which bounds the search with room to spare. */
@@ -84,7 +101,8 @@ struct oscillation find_oscillation(double *signal, int count, double floor)
     for (int i = 0; i < count; i++)
         signal[i] *= 1 - cos(2 * M_PI * (i + 0.5) / count); /* Hann's window */
     const double cycles = cycles_at_peak(signal, count, most_cycles);
-    if (cycles >= fewest_cycles)
+    const double tone = M_SQRT2 * spectrum(signal, count, cycles) / count; /* as an RMS */
+    if (cycles >= fewest_cycles && tone > faintest_tone * found.amplitude)
         found.frequency = cycles / count;
     return found;
 }

@@ -8,7 +8,8 @@ struct oscillation {
 };
 
 /* The highest peak of the spectrum. The frequency is NaN unless the signal holds at least two and a
- * half cycles of it, exceeds the RMS `floor` and is not dying away. Overwrites the signal. */
+ * half cycles of it, is not mostly noise, exceeds the RMS `floor` and is not dying away. Overwrites
+ * the signal. */
 struct oscillation find_oscillation(double *signal, int count, double floor);
 
 #endif

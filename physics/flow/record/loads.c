@@ -12,13 +12,46 @@
 
 enum {
     SIGNALS = sizeof(struct body_load) / sizeof(double),
+    COEFFICIENTS = 2,
     SIDES = 2,
     RECENT_POINTS = 4096,
     POINTS_PER_PASSAGE = 20, /* in the time that the reference velocity takes over its length */
 };
 
-/* A side force that varies by less than this share of the whole force is steady. */
-static const double faintest_oscillation = 1e-4;
+enum { DRAG, LIFT, SIDE };
+
+/* A side force is steady if it varies by less than this share of the whole force, and of the force
+ * whose coefficient is 1: the whole may be mostly buoyancy. */
+static const double faintest_oscillation = 1e-3;
+
+/* The history holds each body's load, and then its drag and lift unless those are part of it. */
+static int signal_count(const struct flow_case *flow_case)
+{
+    return (SIGNALS + COEFFICIENTS * flow_case->coefficients.turned) *
+           geometry_body_count(flow_case->problem.geometry);
+}
+
+static int coefficient_signal(const struct loads *loads, int body, int direction)
+{
+    return direction + (loads->flow_case->coefficients.turned
+                            ? SIGNALS * loads->bodies + COEFFICIENTS * body
+                            : SIGNALS * body);
+}
+
+/* The directions that a case gives are mirrored with it. */
+static double latest_along(const struct loads *loads, int body, int direction)
+{
+    const struct coefficients *given = &loads->flow_case->coefficients;
+    const double *force = loads->latest[body].force;
+    if (!given->turned)
+        return force[direction];
+    const double *units[] = {given->drag, given->lift, given->side};
+    double sum = 0;
+    for (int axis = 0; axis < 3; axis++)
+        sum += (axis == loads->flow_case->problem.grid.mirror_axis ? -1 : 1) * force[axis] *
+               units[direction][axis];
+    return sum;
+}
 
 static size_t recent_values(const struct flow_case *flow_case, int64_t points)
 {
@@ -33,7 +66,7 @@ bool loads_init(struct loads *loads, const struct flow_case *flow_case, int64_t 
     *loads =
         (struct loads){.flow_case = flow_case, .bodies = bodies, .interval = interval, .group = 1};
     loads->latest = calloc((size_t)bodies + 1, sizeof *loads->latest);
-    if (!loads->latest || !history_init(&loads->history, SIGNALS * bodies, MAX_BLOCKS))
+    if (!loads->latest || !history_init(&loads->history, signal_count(flow_case), MAX_BLOCKS))
         return false;
     for (int body = 0; body < bodies; body++)
         loads->latest[body] = (struct body_load){{NAN, NAN, NAN}, {NAN, NAN, NAN}};
@@ -55,8 +88,7 @@ void loads_free(struct loads *loads)
 
 double loads_memory_bytes(const struct flow_case *flow_case)
 {
-    const int bodies = geometry_body_count(flow_case->problem.geometry);
-    return history_memory_bytes(SIGNALS * bodies, MAX_BLOCKS) +
+    return history_memory_bytes(signal_count(flow_case), MAX_BLOCKS) +
            (double)(recent_values(flow_case, RECENT_POINTS) * sizeof(double));
 }
 
@@ -77,35 +109,52 @@ void loads_add_latest(struct loads *loads)
     for (int body = 0; loads->recent && body < loads->bodies; body++)
         for (int side = 0; side < SIDES; side++) {
             double *sum = recent_at(loads, sample / loads->group, body, side);
-            *sum = (sample % loads->group ? *sum : 0) + loads->latest[body].force[1 + side];
+            *sum = (sample % loads->group ? *sum : 0) + latest_along(loads, body, LIFT + side);
         }
-    history_add(&loads->history, loads->step, (const double *)loads->latest);
+    double signals[(SIGNALS + COEFFICIENTS) * MAX_BODIES];
+    memcpy(signals, loads->latest, (size_t)loads->bodies * sizeof *loads->latest);
+    for (int body = 0; body < loads->bodies; body++)
+        for (int direction = DRAG; direction <= LIFT; direction++)
+            signals[coefficient_signal(loads, body, direction)] =
+                latest_along(loads, body, direction);
+    history_add(&loads->history, loads->step, signals);
     loads->last_added = loads->step;
 }
 
-/* What turns a force into its coefficient; NaN without a reference. */
-static double coefficient_scale(const struct flow_case *flow_case)
+/* NaN if the case gives none. */
+static double reference_area(const struct flow_case *flow_case, int body)
+{
+    const struct problem *problem = &flow_case->problem;
+    const double area = flow_case->coefficients.frontal ? flow_case->coefficients.areas[body]
+                        : problem->reference.area > 0
+                            ? problem->reference.area
+                            : pow(problem->reference.length, problem->grid.dimensions - 1);
+    return area > 0 ? area : NAN;
+}
+
+/* What turns a force into its coefficient; NaN without a velocity and an area. */
+static double coefficient_scale(const struct flow_case *flow_case, int body)
 {
     const struct problem *problem = &flow_case->problem;
     const double velocity = problem->reference.velocity;
-    const double area = problem->reference.area > 0
-                            ? problem->reference.area
-                            : pow(problem->reference.length, problem->grid.dimensions - 1);
-    return flow_case->reference_given ? 2 / (problem->density * velocity * velocity * area) : NAN;
+    return velocity > 0
+               ? 2 / (problem->density * velocity * velocity * reference_area(flow_case, body))
+               : NAN;
 }
 
 void loads_add_rows(const struct loads *loads, struct text *rows)
 {
     const struct problem *problem = &loads->flow_case->problem;
-    const double scale = coefficient_scale(loads->flow_case);
     for (int body = 0; body < loads->bodies && loads->step > 0; body++) {
+        const double scale = coefficient_scale(loads->flow_case, body);
         const struct body_load *load = &loads->latest[body];
         csv_integer(rows, loads->step);
         csv_reals(rows, &(double){(double)loads->step * problem->discrete.dt}, 1);
         csv_name(rows, geometry_body_name(problem->geometry, body));
         csv_reals(rows, load->force, 3);
         csv_reals(rows, load->torque, 3);
-        csv_reals(rows, (double[]){scale * load->force[0], scale * load->force[1]}, 2);
+        for (int direction = DRAG; direction <= LIFT; direction++)
+            csv_reals(rows, &(double){scale * latest_along(loads, body, direction)}, 1);
         csv_end_row(rows);
     }
 }
@@ -130,13 +179,14 @@ static double strouhal(const struct loads *loads, int body, int64_t from_step, d
     const int64_t within = MAX(loads->last_added - from_step, 0) / point_steps;
     const int count = (int)MIN(MIN(within, end), RECENT_POINTS - 1);
 
+    const double floor =
+        faintest_oscillation * fmin(force, 1 / coefficient_scale(loads->flow_case, body));
     struct oscillation strongest = {NAN, 0};
     for (int side = 0; side < SIDES; side++) {
         double signal[RECENT_POINTS];
         for (int i = 0; i < count; i++)
             signal[i] = *recent_at(loads, end - count + i, body, side) / (double)loads->group;
-        const struct oscillation found =
-            find_oscillation(signal, count, faintest_oscillation * force);
+        const struct oscillation found = find_oscillation(signal, count, floor);
         if (found.amplitude > strongest.amplitude)
             strongest = found;
     }
@@ -160,8 +210,8 @@ void loads_add_results(const struct loads *loads, int body, int64_t cells, int64
     const struct problem *problem = &loads->flow_case->problem;
     const struct body_load *load = &loads->latest[body];
     const struct span span = history_span(&loads->history, from_step);
-    const double scale = coefficient_scale(loads->flow_case);
-    struct statistics signals[SIGNALS];
+    const double scale = coefficient_scale(loads->flow_case, body);
+    struct statistics signals[SIGNALS], along[COEFFICIENTS];
     for (int signal = 0; signal < SIGNALS; signal++)
         signals[signal] = history_statistics(&loads->history, span, SIGNALS * body + signal);
     char owner[24];
@@ -171,10 +221,15 @@ void loads_add_results(const struct loads *loads, int body, int64_t cells, int64
     result_only_store(orch_add_integer(results, cells, "%scells", owner));
     add_vector(results, owner, "force", load->force, problem->grid.dimensions, false, signals);
     add_vector(results, owner, "torque", load->torque, problem->grid.dimensions, true, signals + 3);
-    for (int axis = 0; axis < 2; axis++)
-        add_averaged(results, owner, coefficients[axis], scale * load->force[axis],
-                     scaled(signals[axis], scale))
-            ->odd_axes = 1U << axis;
+    result_only_store(orch_add_number(results, reference_area(loads->flow_case, body),
+                                      "%sreference_area", owner));
+    for (int direction = DRAG; direction <= LIFT; direction++) {
+        const int signal = coefficient_signal(loads, body, direction);
+        along[direction] = scaled(history_statistics(&loads->history, span, signal), scale);
+        add_averaged(results, owner, coefficients[direction],
+                     scale * latest_along(loads, body, direction), along[direction])
+            ->odd_axes = loads->flow_case->coefficients.turned ? 0 : 1U << direction;
+    }
     const double mean_force = hypot(signals[0].mean, hypot(signals[1].mean, signals[2].mean));
     orch_result *frequency =
         orch_add_number(results, strouhal(loads, body, from_step, mean_force), "%sstrouhal", owner);
@@ -182,8 +237,8 @@ void loads_add_results(const struct loads *loads, int body, int64_t cells, int64
     frequency->digits = 4;
 
     add_span(results, owner, span, problem->discrete.dt);
-    for (int axis = 0; axis < 2; axis++)
-        add_statistics(results, owner, coefficients[axis], scaled(signals[axis], scale));
+    for (int direction = DRAG; direction <= LIFT; direction++)
+        add_statistics(results, owner, coefficients[direction], along[direction]);
     for (int signal = 0; signal < SIGNALS; signal++)
         add_statistics(results, owner, names[signal], signals[signal]);
 }

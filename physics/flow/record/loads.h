@@ -19,7 +19,7 @@ struct loads {
 
     /* The side forces of the latest stretch of the run, for their frequency. Each point is the sum
      * of `group` samples. NULL without a reference. */
-    double *recent; /* [point % RECENT_POINTS][body][y, z] */
+    double *recent; /* [point % RECENT_POINTS][body][lift, side] */
     int64_t group, last_added;
 };
 

@@ -56,6 +56,7 @@ static status set_up(struct recorder *recorder, const char *folder, orch_error *
                       folder ? flow_case->output.profile_axis : NO_AXIS))
         return OUT_OF_MEMORY(error);
     TRY(probes_init(&recorder->probes, flow_case, recorder->warnings, error));
+    TRY(openings_init(&recorder->openings, problem, error));
     return plan_samples(recorder, error);
 }
 
@@ -191,6 +192,8 @@ static unsigned parts_wanted(const struct recorder *recorder, int64_t step, stru
         parts |= SAMPLE_LOADS;
     if ((due.sample || last) && step != recorder->probes_step)
         parts |= SAMPLE_POINTS;
+    if (asked && step != recorder->openings.step && openings_exist(&recorder->openings))
+        parts |= SAMPLE_OPENINGS;
     if (((due.sample && step >= recorder->average_from) || last) &&
         recorder->profile.axis != NO_AXIS)
         parts |= SAMPLE_PROFILE;
@@ -247,6 +250,8 @@ static status take_sample(struct recorder *recorder, const struct pending_step *
         probes_take(&recorder->probes, sample.points);
         recorder->probes_step = pending->step;
     }
+    if (pending->parts & SAMPLE_OPENINGS)
+        openings_take(&recorder->openings, pending->step, sample.ends);
     if (pending->parts & SAMPLE_PROFILE)
         profile_take(&recorder->profile, recorder->plan, sample.profile);
     if (pending->parts & SAMPLE_SKETCH)
@@ -418,7 +423,7 @@ status recorder_restore(struct recorder *recorder, const struct bytes *state, or
         return FAIL(error, STATUS_BAD_INPUT,
                     "the saved statistics are of another case, or of another version");
     recorder->written_step = recorder->sampled_step;
-    recorder->unstable_step = recorder->probes_step = -1;
+    recorder->unstable_step = recorder->probes_step = recorder->openings.step = -1;
     recorder->pending_count = 0;
     return files_rewind(recorder, error);
 }

@@ -19,16 +19,29 @@ struct box_means recorder_means(const struct recorder *recorder)
     return means;
 }
 
+/* Whether something resists the flow, and neither an inlet nor a moving surface drives it. */
+static bool is_a_still_medium(const struct problem *problem)
+{
+    bool resists = problem->geometry != NULL;
+    for (int face = 0; face < 6; face++) {
+        const struct boundary *boundary = &problem->boundaries[face / 2][face % 2];
+        const double *speed = boundary->velocity.constant;
+        if (boundary->type == BOUNDARY_INLET || !field_is_uniform(&boundary->velocity) ||
+            speed[0] != 0 || speed[1] != 0 || speed[2] != 0)
+            return false;
+        resists |= boundary->type == BOUNDARY_WALL;
+    }
+    return resists && geometry_largest_speed(problem->geometry, &problem->grid) == 0;
+}
+
 /* Darcy's law along the drive: a uniform force, and the pressure drop between opposite outlets. */
 static double permeability(const struct problem *problem, const double mean_velocity[3])
 {
-    if (!field_is_uniform(&problem->force))
+    if (!field_is_uniform(&problem->force) || !is_a_still_medium(problem))
         return NAN;
     double power = 0, drive_squared = 0;
     for (int axis = 0; axis < problem->grid.dimensions; axis++) {
         const struct boundary *ends = problem->boundaries[axis];
-        if (ends[0].type == BOUNDARY_INLET || ends[1].type == BOUNDARY_INLET)
-            return NAN;
         const double length = problem->grid.cells[axis] * problem->grid.spacing[axis];
         double drive = problem->force.constant[axis];
         if (ends[0].type == BOUNDARY_OUTLET && ends[1].type == BOUNDARY_OUTLET)
@@ -134,6 +147,7 @@ void recorder_results(const struct recorder *recorder, const struct survey *surv
         loads_add_results(&recorder->loads, body, survey->bodies[body].cells,
                           recorder->average_from, results);
     add_probes(recorder, results);
+    openings_add_results(&recorder->openings, recorder->totals_step, results);
     if (recorder->flow_case->steady > 0)
         orch_add_flag(results, steady_reached(&recorder->steady), "converged")->label =
             "steady state";

@@ -6,6 +6,7 @@
 
 #include "physics/flow/record/field_writer.h"
 #include "physics/flow/record/loads.h"
+#include "physics/flow/record/openings.h"
 #include "physics/flow/record/probes.h"
 #include "physics/flow/record/profile.h"
 #include "physics/flow/record/recorder.h"
@@ -49,6 +50,7 @@ struct recorder {
     int64_t written_step; /* of the files' last sample, be it due or the run's last */
     int64_t probes_step;
     struct probes probes;
+    struct openings openings;
     struct sample_plan *plan;
     void *block;
     struct pending_step pending[MOST_SLOTS];

@@ -1,5 +1,6 @@
 /* One pass over a box, chunk by chunk, from which all the parts of a sample are taken. */
 #include "physics/flow/sample/internal.h"
+#include "physics/flow/solver/openings.h"
 #include "support/common.h"
 
 _Static_assert(SKETCH_SIZE <= FIELD_COUNT * REDUCER_SCRATCH &&
@@ -132,6 +133,48 @@ static status add_sketch(struct sampler *sampler, struct view_rows rows, int dim
                 error);
 }
 
+/* Adds the moments of the part of one layer at an end that lies in the solver's box. */
+static status add_end_layer(struct sampler *sampler, struct solver *solver, int face, int depth,
+                            double *sums, orch_error *error)
+{
+    const orch_region *box = &solver->setup.box.region;
+    orch_region layer = end_layer(&solver->setup.problem->grid, face, depth);
+    for (int axis = 0; axis < 3; axis++) {
+        const int end =
+            MIN(layer.lower[axis] + layer.size[axis], box->lower[axis] + box->size[axis]);
+        layer.lower[axis] = MAX(layer.lower[axis], box->lower[axis]);
+        if ((layer.size[axis] = end - layer.lower[axis]) <= 0)
+            return STATUS_OK;
+    }
+    struct reducer *reducer = sampler->room.reducer;
+    void *view = sampler->room.view;
+    for (struct chunk chunk = chunk_first(&layer, MOMENTS, sampler->room.limit); chunk.rows;
+         chunk_next(&chunk)) {
+        TRY(depth == 0 && solver->ops->export_end
+                ? solver->ops->export_end(solver, face / 2, face % 2, &chunk.region, view, error)
+                : solver->ops->export_view(solver, SOLVER_FIELDS, &chunk.region, view, error));
+        const struct view_rows rows = {view, (int)tier_traits(solver->setup.tier).storage,
+                                       FLOW_FIELD_COUNT, layer.size[0], chunk.rows};
+        TRY(sum_moments(sampler, rows, REDUCTION_LANES, reducer->lanes, error));
+        TRY(reducer_queue_sums(reducer, rows.count * MOMENTS, error));
+        TRY(fold(sampler,
+                 &(struct fold_arguments){reducer->lines, sums, MOMENTS, rows.count, MOMENTS}, 1,
+                 error));
+    }
+    return STATUS_OK;
+}
+
+static status add_openings(struct sampler *sampler, struct solver *solver, double *ends,
+                           orch_error *error)
+{
+    for (int face = 0; face < 6; face++) {
+        const bool open = is_opening(&solver->setup.problem->boundaries[face / 2][face % 2]);
+        for (int depth = 0; open && depth < END_LAYERS; depth++)
+            TRY(add_end_layer(sampler, solver, face, depth, ends + end_index(face, depth), error));
+    }
+    return STATUS_OK;
+}
+
 static int points_before(const struct sampler *sampler, int64_t row)
 {
     int low = 0, high = sampler->plan.point_count;
@@ -187,7 +230,9 @@ status sample_measure(struct sampler *sampler, struct solver *solver, const orch
         TRY(add_loads(sampler, solver, sample->loads, error));
     if (parts & SAMPLE_SEARCH)
         TRY(search_queue(sampler, solver, sample->loads, error));
-    parts &= SAMPLE_TOTALS | SAMPLE_DETAILS;
+    if (parts & SAMPLE_OPENINGS)
+        TRY(add_openings(sampler, solver, sample->ends, error));
+    parts &= SAMPLE_TOTALS | (SAMPLE_DETAILS & ~(unsigned)SAMPLE_OPENINGS);
     if (can_skip_the_view(solver, region, parts)) {
         TRY(add_totals_directly(sampler, solver, region, sample->totals, error));
         if (sample->totals->largest[FIELD_INSTABILITY] <= 1)

@@ -29,8 +29,8 @@ size_t sample_plan_bytes(const struct sample_plan *plan)
 
 size_t samples_bytes(const struct sample_plan *plan, int slots)
 {
-    const size_t details =
-        (size_t)plan->point_count * FLOW_FIELD_COUNT + SKETCH_SIZE + (size_t)plan->layers * MOMENTS;
+    const size_t details = (size_t)plan->point_count * FLOW_FIELD_COUNT + END_VALUES + SKETCH_SIZE +
+                           (size_t)plan->layers * MOMENTS;
     const size_t slot =
         sizeof(struct flow_totals) + (size_t)plan->bodies * sizeof(struct body_load);
     return details * sizeof(double) + (size_t)slots * slot;
@@ -39,11 +39,21 @@ size_t samples_bytes(const struct sample_plan *plan, int slots)
 struct sample sample_in(const struct sample_plan *plan, void *block, int slot)
 {
     struct sample sample = {.points = block};
-    sample.sketch = sample.points + (size_t)plan->point_count * FLOW_FIELD_COUNT;
+    sample.ends = sample.points + (size_t)plan->point_count * FLOW_FIELD_COUNT;
+    sample.sketch = sample.ends + END_VALUES;
     sample.profile = sample.sketch + SKETCH_SIZE;
     sample.totals = (struct flow_totals *)((char *)block + samples_bytes(plan, slot));
     sample.loads = (struct body_load *)(sample.totals + 1);
     return sample;
+}
+
+orch_region end_layer(const struct grid *grid, int face, int depth)
+{
+    const int axis = face / 2, cells = grid->cells[axis];
+    orch_region layer = grid_region(grid);
+    layer.lower[axis] = face % 2 ? cells - 1 - depth : depth;
+    layer.size[axis] = depth < cells;
+    return layer;
 }
 
 /* As the kernel set_gate decides it. */

@@ -19,7 +19,8 @@ enum sample_part {
     SAMPLE_POINTS = 8,
     SAMPLE_SKETCH = 16,
     SAMPLE_PROFILE = 32,
-    SAMPLE_DETAILS = SAMPLE_POINTS | SAMPLE_SKETCH | SAMPLE_PROFILE,
+    SAMPLE_OPENINGS = 64,
+    SAMPLE_DETAILS = SAMPLE_POINTS | SAMPLE_SKETCH | SAMPLE_PROFILE | SAMPLE_OPENINGS,
 };
 
 struct sample_plan {
@@ -45,6 +46,7 @@ struct sample {
     double *points; /* [point][FLOW_FIELD_COUNT] */
     double *sketch;
     double *profile; /* see profile_index */
+    double *ends;    /* see end_index */
 };
 
 struct sample sample_in(const struct sample_plan *plan, void *block, int slot);
@@ -53,6 +55,17 @@ static inline int profile_index(const struct sample_plan *plan, int layer, int m
 {
     return plan->profile_axis == 0 ? moment * plan->layers + layer : layer * MOMENTS + moment;
 }
+
+/* At an opening, the moments of so many layers of cells are summed. A face is 2 * axis + side. */
+enum { END_LAYERS = 2, END_VALUES = 6 * END_LAYERS * MOMENTS };
+
+static inline int end_index(int face, int depth)
+{
+    return (face * END_LAYERS + depth) * MOMENTS;
+}
+
+/* Empty if the domain is not that deep. */
+orch_region end_layer(const struct grid *grid, int face, int depth);
 
 bool loads_are_finite(const struct body_load *loads, int bodies);
 

@@ -144,6 +144,11 @@ struct solver_ops {
      * of SOLVER_DIAGNOSTICS, in one pass. */
     status (*summarise_rows)(struct solver *, const orch_region *, double *lines, orch_error *);
 
+    /* Optional, for a staggered solver: SOLVER_FIELDS of cells at one end of the domain, but with
+     * the velocity across it as it is on the domain's face. */
+    status (*export_end)(struct solver *, int axis, int side, const orch_region *, void *buffer,
+                         orch_error *);
+
     /* With bodies only. */
     status (*find_least_stable)(struct solver *, const struct search *, int groups, orch_error *);
 

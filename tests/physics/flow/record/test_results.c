@@ -2,6 +2,7 @@
 
 #include "support/history.h"
 #include "support/json.h"
+#include "support/common.h"
 #include "tests/physics/flow/record/scripted.h"
 
 #define assert_result(path, expected, tolerance)                                                   \
@@ -56,6 +57,14 @@ static void incompressible_flow_between_outlets(void **state)
     assert_result("max_divergence", 1e-9 * 3 / 5, 1e-24);
     problem->boundaries[0][0] = (struct boundary){.type = BOUNDARY_OUTLET, .pressure = 21};
     problem->boundaries[0][1] = (struct boundary){.type = BOUNDARY_OUTLET, .pressure = 1};
+    scripted_run(run);
+    assert_null_result("permeability"); /* nothing resists */
+    problem->boundaries[1][0] = (struct boundary){BOUNDARY_WALL, .velocity.constant = {1}};
+    scripted_run(run);
+    assert_null_result("permeability");
+    problem->boundaries[1][0].velocity.constant[0] = 0;
+    problem->force.constant[1] = -9.81;
+    problem->grid.periodic[1] = false;
     scripted_run(run);
     assert_result("permeability", 0.25 * 2 * 3 / (20 / 2.0), 1e-15);
     scripted_free(run);
@@ -129,8 +138,8 @@ static void no_strouhal_number_without_lasting_oscillation(void **state)
 {
     (void)state;
     static const double scripts[][2] = {
-        {0, 0}, {0.4, 0.1}, {0.02, 0}}; /* steady, dying, too slow */
-    for (int i = 0; i < 3; i++) {
+        {0, 0}, {0.4, 0.1}, {0.02, 0}, {0.4, 0.01}}; /* steady, dying, too slow, dying slowly */
+    for (int i = 0; i < COUNT_OF(scripts); i++) {
         struct scripted *run = shedding_case(10000);
         memcpy(run->parameters, scripts[i], sizeof scripts[i]);
         scripted_run(run);

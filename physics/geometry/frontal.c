@@ -1,0 +1,96 @@
+/* The area of a body's shadow, by rays through its bounds. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "orchestrator/boxes/parallel.h"
+#include "physics/geometry/solid.h"
+#include "physics/geometry/vector.h"
+#include "support/common.h"
+
+enum { RAYS_3D = 160, RAYS_2D = 4096, FEWEST_STEPS = 33, MOST_STEPS = 257 };
+
+/* A box around the body, in the case's units from the domain's corner: the rays run along its first
+ * edge, and each is tried at count[0] points. */
+struct shadow {
+    const struct solid *solid;
+    double lower[3], upper[3]; /* of what the domain holds of the body, in grid coordinates */
+    double edge[3][3], from[3], to[3];
+    int count[3];
+    int *hits; /* in each sheet of rays */
+};
+
+static bool holds_at(const struct shadow *shadow, const int index[3])
+{
+    double point[3] = {0};
+    for (int edge = 0; edge < 3; edge++) {
+        const double share = (index[edge] + 0.5) / shadow->count[edge];
+        const double distance =
+            shadow->from[edge] + share * (shadow->to[edge] - shadow->from[edge]);
+        for (int axis = 0; axis < 3; axis++)
+            point[axis] += distance * shadow->edge[edge][axis] / shadow->solid->grid.spacing[axis];
+    }
+    for (int axis = 0; axis < 3; axis++)
+        if (point[axis] < shadow->lower[axis] || point[axis] > shadow->upper[axis])
+            return false;
+    return solid_holds(shadow->solid, point);
+}
+
+static status cast_sheets(void *context, int64_t first, int64_t end, orch_error *error)
+{
+    (void)error;
+    const struct shadow *shadow = context;
+    for (int sheet = (int)first; sheet < end; sheet++)
+        for (int ray = 0; ray < shadow->count[2]; ray++) {
+            bool hit = false;
+            for (int step = 0; step < shadow->count[0] && !hit; step++)
+                hit = holds_at(shadow, (int[]){step, sheet, ray});
+            shadow->hits[sheet] += hit;
+        }
+    return STATUS_OK;
+}
+
+static void bound(struct shadow *shadow)
+{
+    const struct solid *solid = shadow->solid;
+    for (int axis = 0; axis < 3; axis++) {
+        const double first = solid->window[axis], last = first + solid->grid.cells[axis];
+        const bool whole = solid->invert || axis >= solid->grid.dimensions;
+        shadow->lower[axis] = whole ? first : fmax(first, solid->lower[axis]);
+        shadow->upper[axis] = whole ? last : fmin(last, solid->upper[axis]);
+        for (int edge = 0; edge < 3; edge++) {
+            const double scale = shadow->edge[edge][axis] * solid->grid.spacing[axis];
+            shadow->from[edge] += fmin(scale * shadow->lower[axis], scale * shadow->upper[axis]);
+            shadow->to[edge] += fmax(scale * shadow->lower[axis], scale * shadow->upper[axis]);
+        }
+    }
+}
+
+status geometry_frontal_area(const struct geometry *geometry, int body, const double direction[3],
+                             double *area, orch_error *error)
+{
+    struct shadow shadow = {&geometry->solids[body],
+                            .edge = {{direction[0], direction[1], direction[2]}}};
+    const struct grid *grid = &shadow.solid->grid;
+    const double level = hypot(direction[0], direction[1]);
+    shadow.edge[1][0] = level > 0 ? -direction[1] / level : 1;
+    shadow.edge[1][1] = level > 0 ? direction[0] / level : 0;
+    vector_cross(shadow.edge[0], shadow.edge[1], shadow.edge[2]);
+    bound(&shadow);
+
+    const bool flat = grid->dimensions == 2;
+    const double half_cells = 2 * (shadow.to[0] - shadow.from[0]) / grid->spacing[0];
+    shadow.count[0] = (int)fmin(fmax(half_cells, FEWEST_STEPS), MOST_STEPS) | 1;
+    shadow.count[1] = flat ? RAYS_2D : RAYS_3D;
+    shadow.count[2] = flat ? 1 : RAYS_3D;
+    if (!(shadow.hits = calloc((size_t)shadow.count[1], sizeof *shadow.hits)))
+        return OUT_OF_MEMORY(error);
+    const status result = parallel_for(shadow.count[1], 30.0 * shadow.count[0] * shadow.count[2],
+                                       cast_sheets, &shadow, error);
+    *area = 0;
+    for (int sheet = 0; sheet < shadow.count[1]; sheet++)
+        *area += shadow.hits[sheet];
+    for (int edge = 1; edge < grid->dimensions; edge++)
+        *area *= (shadow.to[edge] - shadow.from[edge]) / shadow.count[edge];
+    free(shadow.hits);
+    return result;
+}
