@@ -38,8 +38,10 @@ static status open_slot(const struct link *link, struct slot *slot, orch_error *
     if (link->route->ops->needs_relay)
         TRY(owner->ops->allocate_pinned(owner, link->chunk_bytes, &slot->relay, error));
     TRY(from->ops->create_event(from, &slot->filled, error));
+    TRY(from->ops->create_event(from, &slot->summed, error));
     TRY(from->ops->create_event(from, &slot->handed, error));
     TRY(from->ops->create_event(from, &slot->sent, error));
+    TRY(to->ops->create_event(to, &slot->landed, error));
     TRY(to->ops->create_event(to, &slot->arrived, error));
     TRY(checksum_open(&slot->departure, from, error));
     return checksum_open(&slot->arrival, to, error);
@@ -51,8 +53,10 @@ static void close_slot(const struct link *link, struct slot *slot)
     checksum_close(&slot->arrival);
     checksum_close(&slot->departure);
     to->ops->destroy_event(to, slot->arrived);
+    to->ops->destroy_event(to, slot->landed);
     from->ops->destroy_event(from, slot->sent);
     from->ops->destroy_event(from, slot->handed);
+    from->ops->destroy_event(from, slot->summed);
     from->ops->destroy_event(from, slot->filled);
     owner->ops->release_pinned(owner, slot->relay);
     from->ops->release(from, slot->staging);
@@ -80,7 +84,23 @@ status channel_open(struct link_route *route, int sender, size_t chunk_bytes, st
     return result;
 }
 
-/* Until the chunk is filled, a delay is the sender's own; after that it is the link's. */
+/* Of a chunk that is late: waits for what is a card's own work, so that a card that hangs in it is
+ * lost, and not the link blamed. Each card's copy to or from a relay is its own too. */
+static status blame_delay(const struct link *link, const struct slot *slot, orch_error *error)
+{
+    struct device *from = link->from.device, *to = link->to.device;
+    bool landed = link->route->ops->needs_relay;
+    TRY(from->ops->wait_event(from, landed ? slot->sent : slot->summed, error));
+    if (!landed)
+        TRY(to->ops->event_has_passed(to, slot->landed, &landed, error));
+    if (landed)
+        TRY(to->ops->wait_event(to, slot->arrived, error));
+    return FAIL(error, STATUS_SYSTEM_FAILED, "a chunk of %s did not arrive within %s",
+                format_bytes((double)slot->bytes).text,
+                format_duration(link->route->deadline).text);
+}
+
+/* Until the chunk is filled, a delay is the sender's own. */
 static status await_arrival(const struct link *link, const struct slot *slot, orch_error *error)
 {
     struct link_route *route = link->route;
@@ -96,8 +116,7 @@ static status await_arrival(const struct link *link, const struct slot *slot, or
         if (route->ops->check)
             TRY(route->ops->check(route, error));
     } while (deadline_pause(&deadline));
-    return FAIL(error, STATUS_SYSTEM_FAILED, "a chunk of %s did not arrive within %s",
-                format_bytes((double)slot->bytes).text, format_duration(route->deadline).text);
+    return blame_delay(link, slot, error);
 }
 
 void channel_close(struct link *link)
@@ -105,10 +124,12 @@ void channel_close(struct link *link)
     if (!link)
         return;
     orch_error ignored;
-    for (int slot = 0; slot < CHANNEL_SLOTS; slot++)
-        if (!link->route->cut && link->slots[slot].on_its_way &&
-            await_arrival(link, &link->slots[slot], &ignored) != STATUS_OK)
+    for (int age = 0; age < CHANNEL_SLOTS; age++) {
+        const struct slot *slot = &link->slots[(link->next + age) % CHANNEL_SLOTS];
+        if (!link->route->cut && slot->on_its_way &&
+            await_arrival(link, slot, &ignored) != STATUS_OK)
             route_cut(link->route);
+    }
     for (int slot = 0; slot < CHANNEL_SLOTS; slot++)
         close_slot(link, &link->slots[slot]);
     free(link);
@@ -140,8 +161,10 @@ static status dispatch(const struct link *link, struct slot *slot, struct stream
     TRY(from.device->ops->record(from.device, stream, slot->filled, error));
     TRY(from.device->ops->order_after(from.device, from.stream, slot->filled, error));
     TRY(checksum_queue(&slot->departure, from.stream, parcel.source, slot->bytes, error));
+    TRY(from.device->ops->record(from.device, from.stream, slot->summed, error));
     TRY(link->route->ops->send(link->route, &parcel, error));
     TRY(from.device->ops->record(from.device, from.stream, slot->sent, error));
+    TRY(to.device->ops->record(to.device, to.stream, slot->landed, error));
     if (is_card(to))
         TRY(checksum_queue(&slot->arrival, to.stream, slot->destination, slot->bytes, error));
     TRY(to.device->ops->record(to.device, to.stream, slot->arrived, error));

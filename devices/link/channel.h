@@ -10,8 +10,8 @@ enum { CHANNEL_SLOTS = 2 };
 struct slot {
     void *staging; /* on a sending card */
     void *relay;
-    struct event *filled, *handed, *sent; /* the sender's */
-    struct event *arrived;                /* the receiver's */
+    struct event *filled, *summed, *handed, *sent; /* the sender's */
+    struct event *landed, *arrived;                /* the receiver's, before and after its sum */
     struct checksum departure, arrival;
 
     void *destination;

@@ -208,11 +208,17 @@ status slab_advance(struct slab *slab, int64_t until, orch_error *error)
     status result = STATUS_OK;
     while (result == STATUS_OK && slab->lane->instance.step < until)
         result = step(slab, error);
+    struct device *device = slab->worker.device;
     if (result == STATUS_OK)
-        return slab->worker.device->ops->wait_stream(slab->worker.device, slab->worker.stream,
-                                                     error);
+        return device->ops->wait_stream(device, slab->worker.stream, error);
     if (result != STATUS_CHECK_FAILED)
         ranks_raise_alarm(slab->ranks, result, error);
     atomic_store(slab->abandoned, true);
-    return result;
+
+    /* The cause may be that this card hangs, in work that nothing has waited for yet. */
+    orch_error loss;
+    if (device->ops->wait_stream(device, slab->worker.stream, &loss) != STATUS_DEVICE_LOST)
+        return result;
+    *error = loss;
+    return STATUS_DEVICE_LOST;
 }

@@ -101,9 +101,13 @@ def test_a_spare_card_audits(run):
     assert outcome["lanes.1.role"] == "validator" and outcome["validation.windows"] == 1
 
 
-def test_a_shared_run_outlives_a_card(run):
+@pytest.mark.parametrize(
+    "fault", ["error:kernel=lbm*step:after=100", "hang:kernel=lbm*step:after=98"]
+)
+def test_a_shared_run_outlives_a_card(run, fault):
     clean = run(WAKE, "--policy single")
-    run.simulate(faults="1:error:kernel=lbm*step:after=100")
+    run.simulate(faults=f"1:{fault}")
+    run.environment["ORCHESTRATE_DEADLINE"] = "1"
     outcome = run(WAKE, PAIR)
     assert (outcome["status"], outcome["state_hash"]) == ("recovered", clean["state_hash"])
 

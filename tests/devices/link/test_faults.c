@@ -135,6 +135,12 @@ int main(void)
                "CUDA error", 0),
       SCENARIO(test_a_card_dies_under_a_link, "1:error:kernel=checksum:after=20", LINK_HOST,
                "CUDA error", 1),
+      SCENARIO(test_a_card_dies_under_a_link, "1:hang:kernel=checksum:after=20", LINK_HOST,
+               "no progress", 1),
+      SCENARIO(test_a_card_dies_under_a_link, "1:hang:kernel=checksum:after=20", LINK_PEER,
+               "no progress", 1),
+      SCENARIO(test_a_card_dies_under_a_link, "0:hang:kernel=checksum:after=20", LINK_PEER,
+               "no progress", 0),
 #if HAVE_NCCL
       SCENARIO(test_a_named_transport_fails_to_open, "all:nccl-init-hang", LINK_NCCL,
                "still starting"),
