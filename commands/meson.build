@@ -1,4 +1,4 @@
-sources += files('command.c', 'models.c', 'orchestrate.c', 'plan.c', 'run.c')
+sources += files('caller.c', 'command.c', 'models.c', 'orchestrate.c', 'plan.c', 'run.c')
 subdir('hardware')
 subdir('selftest')
 subdir('bench')

@@ -5,12 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "commands/caller.h"
 #include "commands/command.h"
 #include "commands/models.h"
+#include "devices/address_space.h"
 #include "devices/ranks/ranks.h"
 #include "support/common.h"
 #include "support/json.h"
-#include "support/numbers.h"
 
 struct orch_report {
     struct command command;
@@ -46,16 +47,20 @@ static orch_status perform(status (*function)(struct command *), const orch_opti
         .request = {.case_path = case_path, .models = known.models, .warnings = WARNINGS_INIT},
         .json = json_pack("{s:i}", "format", 1)};
 
-    const locale_t locale = c_locale_enter();
+    struct caller caller;
+    caller_enter(&caller);
     status result = take_options(command, options);
+    caller_wrap_callbacks(&caller, &command->request.options);
+    if (result == STATUS_OK)
+        result = address_space_check(&command->error);
     if (result == STATUS_OK)
         result = function(command);
     command_seal(command, result == STATUS_OK ? NULL : &command->error);
     (*report)->json_text = command->request.silent ? strdup("") : command_json_text(command);
     if (command->request.silent || result == STATUS_OK)
         command->error.message[0] = '\0';
-    c_locale_leave(locale);
     request_deliver_warnings(&command->request);
+    caller_leave(&caller);
     return result == STATUS_DEVICE_LOST ? ORCH_SYSTEM_FAILED : (orch_status)result;
 }
 
@@ -168,7 +173,7 @@ void orch_report_free(orch_report *report)
 
 int orch_rank(void)
 {
-    return launcher_query().rank;
+    return launcher_own_rank();
 }
 
 const char *orch_version(void)

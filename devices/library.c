@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "support/common.h"
+#include "support/float_mode.h"
 
 #define BY_PIP "/lib*/python3*/*-packages/nvidia/*/lib"
 
@@ -116,7 +117,9 @@ static bool try_open(const char *path, void **handle, orch_error *reason)
     *handle = NULL;
     if (is_damaged(path, reason))
         return false;
+    const femode_t mode = float_mode_reset();
     *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    float_mode_restore(mode);
     if (!*handle)
         error_set(reason, "%s", dlerror());
     return *handle != NULL;

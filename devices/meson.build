@@ -1,4 +1,5 @@
-sources += files('companion.c', 'deadline.c', 'device.c', 'kept_cores.c', 'library.c', 'topology.c')
+sources += files('address_space.c', 'companion.c', 'deadline.c', 'device.c', 'kept_cores.c',
+  'library.c', 'topology.c')
 dependencies += dependency('hwloc', version: '>=2.1')
 
 # Each includes only from the files above and from the folders before it.

@@ -17,8 +17,8 @@
 #include "support/common.h"
 
 /* Binding a thread narrows the mask that it and its children see, so the mask is read only once,
- * before anything is bound. */
-static cpu_set_t starting_mask;
+ * before anything is bound. Ranks on one host each keep a part of it for a run. */
+static cpu_set_t starting_mask, kept_part;
 
 static void read_starting_mask(void)
 {
@@ -42,7 +42,7 @@ void topology_process_cpus(cpu_set_t *mask)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_starting_mask);
-    *mask = starting_mask;
+    *mask = CPU_COUNT(&kept_part) > 0 ? kept_part : starting_mask;
 }
 
 static void keep_starting_mask(hwloc_topology_t topology)
@@ -116,12 +116,17 @@ status topology_keep_part(int member, int members, orch_error *error)
     if (part) {
         topology_member_cpus(topology, hwloc_topology_get_topology_cpuset(topology), member,
                              members, part);
-        hwloc_cpuset_to_glibc_sched_affinity(topology, part, &starting_mask, sizeof starting_mask);
-        hwloc_set_cpubind(topology, part, HWLOC_CPUBIND_PROCESS);
+        hwloc_cpuset_to_glibc_sched_affinity(topology, part, &kept_part, sizeof kept_part);
+        hwloc_set_cpubind(topology, part, HWLOC_CPUBIND_THREAD);
     }
     hwloc_bitmap_free(part);
     hwloc_topology_destroy(topology);
     return part ? STATUS_OK : OUT_OF_MEMORY(error);
+}
+
+void topology_keep_all(void)
+{
+    CPU_ZERO(&kept_part);
 }
 
 int topology_cpu_part(hwloc_topology_t topology, enum cpu_part part, hwloc_cpuset_t cpus)

@@ -28,8 +28,10 @@ int topology_cpu_part(hwloc_topology_t topology, enum cpu_part part, hwloc_cpuse
 void topology_member_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, int member,
                           int members, hwloc_cpuset_t share);
 
-/* Confines the process, for good, to one member's part of its cores. Before any thread is bound. */
+/* Confines the calling thread, and every device opened until topology_keep_all, to one member's
+ * part of the process's cores. Call both while no device is open. */
 status topology_keep_part(int member, int members, orch_error *error);
+void topology_keep_all(void);
 
 /* The size of all the last-level caches that serve `cpus`, or 0 if that is not known. */
 size_t topology_cache_bytes(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);

@@ -1,7 +1,9 @@
 /* liborchestrate: runs a flow on one device while another checks it.
  *
  * Each command of the `orchestrate` program is one function here. It takes options, returns the
- * program's exit status, and leaves a report. The library neither prints nor exits. */
+ * program's exit status, and leaves a report. The library neither prints nor exits,
+ * installs no signal handler, and puts back the floating-point mode and the affinity of the thread,
+ * and the settings of FFTW and OpenBLAS. */
 #ifndef ORCHESTRATE_H
 #define ORCHESTRATE_H
 
@@ -103,7 +105,9 @@ ORCH_API void orch_report_free(orch_report *);
 
 /* This process's rank under an MPI launcher, or 0. Every rank calls orch_run or orch_plan alike and
  * gets the same status. The first gets the report; the others' is empty, unless they fail before
- * the ranks have met. MPI is started unless the caller has, with MPI_THREAD_SERIALIZED or more. */
+ * the ranks have met. MPI is started unless the caller has, with MPI_THREAD_SERIALIZED or more;
+ * it may end the process if it cannot start. Under srun, a policy that does not share makes an
+ * independent run, and from then on this is 0. */
 ORCH_API int orch_rank(void);
 
 ORCH_API const char *orch_version(void);

@@ -1,11 +1,13 @@
 #include "commands/bench/solver_rounds.h"
 
 #include <math.h>
+#include <pthread.h>
 
 #include "devices/calibration/bandwidth.h"
 #include "devices/fft/yardstick.h"
 #include "devices/registry/discovery.h"
 #include "support/common.h"
+#include "support/numbers.h"
 
 static const double run_seconds = 0.2;
 
@@ -120,8 +122,8 @@ static status measure(struct session *session, struct tier_rounds rounds[TIER_CO
     return STATUS_OK;
 }
 
-status solver_rounds(const struct rounds_request *request, struct tier_rounds rounds[TIER_COUNT],
-                     orch_error *error)
+static status open_and_measure(const struct rounds_request *request,
+                               struct tier_rounds rounds[TIER_COUNT], orch_error *error)
 {
     struct session session = {.request = request};
     TRY(device_open(request->device, &(struct device_options){.threads = request->threads},
@@ -139,4 +141,32 @@ status solver_rounds(const struct rounds_request *request, struct tier_rounds ro
     device->ops->destroy_stream(device, session.stream);
     device_close(device);
     return result;
+}
+
+struct rounds_job {
+    const struct rounds_request *request;
+    struct tier_rounds *rounds;
+    orch_error *error;
+    status result;
+};
+
+static void *run_rounds_job(void *argument)
+{
+    struct rounds_job *job = argument;
+    const locale_t previous = c_locale_enter();
+    job->result = open_and_measure(job->request, job->rounds, job->error);
+    c_locale_leave(previous);
+    return NULL;
+}
+
+/* On a thread of its own, because the device binds it and its OpenMP helpers to cores. */
+status solver_rounds(const struct rounds_request *request, struct tier_rounds rounds[TIER_COUNT],
+                     orch_error *error)
+{
+    struct rounds_job job = {request, rounds, error};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run_rounds_job, &job) != 0)
+        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot start a thread for %s", request->device);
+    pthread_join(thread, NULL);
+    return job.result;
 }

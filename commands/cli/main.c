@@ -7,36 +7,23 @@
 #include <unistd.h>
 
 #include "arguments.h"
+#include "foreign_exit.h"
+#include "process.h"
 #include "terminal.h"
 
 #define CONTINUATION_VARIABLE "ORCHESTRATE_CONTINUATION"
 
-static volatile sig_atomic_t caught_signal;
-
-static void note_signal(int number)
-{
-    caught_signal = number;
-}
-
-/* The first signal asks for a checkpoint. A second Ctrl-C does not wait for it; a second SIGTERM
- * does, since schedulers and wrappers send it to a process more than once. */
-static void catch_signals(void)
-{
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGTERM, &action, NULL);
-    action.sa_flags |= isatty(STDERR_FILENO) ? SA_RESETHAND : 0;
-    sigaction(SIGINT, &action, NULL);
-}
-
 static bool on_progress(const orch_progress *progress, void *context)
 {
-    terminal_progress(context, progress);
-    return !caught_signal;
+    if (orch_rank() == 0)
+        terminal_progress(context, progress);
+    return !process_caught_signal();
 }
 
 static void on_warning(const char *warning, void *context)
 {
-    terminal_warn(context, warning);
+    if (orch_rank() == 0)
+        terminal_warn(context, warning);
 }
 
 /* As a shell would take it. The caller frees it. */
@@ -91,49 +78,61 @@ static void continue_in_a_new_process(const orch_report *report, char **argv)
             "orchestrate: %s\norchestrate: going on without that device, in a new process\n",
             orch_report_error(report));
     if (setenv(CONTINUATION_VARIABLE, orch_report_continuation(report), 1) == 0)
-        execvp(argv[0], argv);
+        process_restart(argv);
     fprintf(stderr, "orchestrate: cannot start a new process (%s); use --resume\n",
             strerror(errno));
+}
+
+/* A reader that has gone is no failure. Nor is a closed stream, or a closed terminal, to a run,
+ * whose results are in its folder. Any other failure stays marked on the stream. */
+static void print_result(const char *text, bool is_run)
+{
+    if (fputs(text, stdout) != EOF && fflush(stdout) == 0)
+        return;
+    if (errno == EPIPE || (is_run && (errno == EBADF || errno == EIO)))
+        clearerr(stdout);
 }
 
 static int perform(struct arguments *arguments, char **argv)
 {
     const struct action *action = arguments->action;
     const bool is_run = action->on_case == orch_run;
-    struct terminal terminal = terminal_open(arguments->quiet || orch_rank() > 0);
+    struct terminal terminal = terminal_open(arguments->quiet);
     orch_options *options = &arguments->options;
     options->on_progress = on_progress;
     options->on_warning = on_warning;
     options->context = &terminal;
     options->continuation = getenv(CONTINUATION_VARIABLE);
     if (is_run)
-        catch_signals();
+        process_catch_signals();
 
     orch_report *report;
+    foreign_exit_watch(arguments->json);
     const orch_status result = action->on_case
                                    ? action->on_case(options, arguments->case_path, &report)
                                    : action->on_machine(options, &report);
+    foreign_exit_unwatch();
     terminal_clear(&terminal);
-    if (orch_report_continuation(report) && !caught_signal)
+    if (orch_report_continuation(report) && !process_caught_signal())
         continue_in_a_new_process(report, argv);
 
     const bool has_error = *orch_report_error(report);
     if (has_error)
         let_the_first_rank_speak();
     if (arguments->json)
-        fputs(orch_report_json(report), stdout);
+        print_result(orch_report_json(report), is_run);
     else if (!is_run || !arguments->quiet)
-        fputs(orch_report_text(report), stdout);
-    fflush(stdout);
+        print_result(orch_report_text(report), is_run);
     if (has_error)
         fprintf(stderr, "orchestrate: %s\n", orch_report_error(report));
     orch_report_free(report);
-    return result == ORCH_OK && caught_signal ? 128 + caught_signal : (int)result;
+    const int caught = process_caught_signal();
+    return result == ORCH_OK && caught ? 128 + caught : (int)result;
 }
 
 int main(int argc, char **argv)
 {
-    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write, like a full disk */
+    process_prepare();
     char *command_line = quoted_command(argc, argv); /* before getopt reorders it */
     const char **overrides = calloc((size_t)argc + 1, sizeof *overrides);
     struct arguments arguments;
@@ -153,7 +152,8 @@ int main(int argc, char **argv)
     free(overrides);
     free(command_line);
 
-    if ((fflush(stdout) != 0 || ferror(stdout)) && exit_status == ORCH_OK) {
+    print_result("", false);
+    if (ferror(stdout) && exit_status == ORCH_OK) {
         fputs("orchestrate: cannot write to standard output\n", stderr);
         exit_status = ORCH_SYSTEM_FAILED;
     }

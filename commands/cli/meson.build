@@ -1,1 +1,1 @@
-cli_sources = files('arguments.c', 'main.c', 'terminal.c')
+cli_sources = files('arguments.c', 'foreign_exit.c', 'main.c', 'process.c', 'terminal.c')

@@ -127,6 +127,8 @@ static status check_products(struct library_test *bench)
         result = checklist_settle(tested->checklist, device->id, products[precision].name, result,
                                   &detail);
     }
+    if (result == STATUS_OK && device->capabilities.is_host)
+        result = selftest_concurrent_products(tested);
     device->ops->gemm->close(gemm);
     return result;
 }

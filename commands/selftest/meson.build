@@ -1,1 +1,1 @@
-sources += files('checklist.c', 'command.c', 'kernels.c', 'libraries.c', 'links.c', 'rates.c')
+sources += files('checklist.c', 'command.c', 'concurrency.c', 'kernels.c', 'libraries.c', 'links.c', 'rates.c')

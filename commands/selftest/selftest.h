@@ -32,6 +32,7 @@ status checklist_settle(struct checklist *checklist, const char *device, const c
 
 status selftest_kernels(const struct tested_device *tested);
 status selftest_libraries(const struct tested_device *tested);
+status selftest_concurrent_products(const struct tested_device *tested); /* of a host device */
 status selftest_rates(const struct tested_device *tested);
 status selftest_links(struct checklist *checklist, struct device *from, struct device *to);
 

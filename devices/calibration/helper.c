@@ -42,8 +42,9 @@ status helper_prepare(struct helper *helper, const char *program, double deadlin
     return STATUS_OK;
 }
 
-/* In a process group of its own, so that Ctrl-C is not taken for a device's crash, and with no
- * standard output, which belongs to the result. Returns an errno value. */
+/* In a process group of its own, and deaf to what a batch system sends to all of a job, so that
+ * a request to stop is not taken for a device's crash. It has no standard output, which belongs to
+ * the result. Returns an errno value. */
 static int spawn(struct helper *helper, char *const arguments[], int answers)
 {
     posix_spawn_file_actions_t actions;
@@ -52,7 +53,13 @@ static int spawn(struct helper *helper, char *const arguments[], int answers)
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    static const int requests[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (int index = 0; index < COUNT_OF(requests); index++)
+        sigaddset(&blocked, requests[index]);
+    posix_spawnattr_setsigmask(&attributes, &blocked);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
     const int failure =
         posix_spawn(&helper->process, helper->program, &actions, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);

@@ -6,9 +6,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "devices/address_space.h"
 #include "devices/cpu/host_limits.h"
 #include "devices/cpu/target.h"
 #include "devices/cpu/team.h"
+#include "devices/cpu/team_size.h"
 #include "devices/failures.h"
 #include "devices/fft/fft.h"
 #include "devices/gemm/gemm.h"
@@ -16,7 +18,7 @@
 #include "devices/library.h"
 #include "support/common.h"
 
-enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, MOST_THREADS = 1024, BLOCK_BYTES = 4096 };
+enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, BLOCK_BYTES = 4096 };
 
 struct cpu_device {
     struct device base;
@@ -69,14 +71,19 @@ static status cpu_adopt_thread(struct device *device, orch_error *error)
     return STATUS_OK;
 }
 
+static size_t free_bytes(void)
+{
+    return (size_t)fmin((double)host_limits_read("").memory_free_bytes, address_space_left());
+}
+
 /* Linux grants more than it has and kills the process later, so large requests are checked. */
 static status cpu_allocate(struct device *device, size_t bytes, void **memory, orch_error *error)
 {
     const bool large = bytes >= (size_t)2 * HUGE_PAGE;
     *memory = NULL;
-    if ((large && bytes > host_limits_read("").memory_free_bytes) ||
+    if ((double)bytes > (large ? (double)free_bytes() : address_space_left()) ||
         posix_memalign(memory, large ? HUGE_PAGE : ALIGNMENT, MAX(bytes, 1)) != 0)
-        return device_lacks_memory(device, bytes, host_limits_read("").memory_free_bytes, error);
+        return device_lacks_memory(device, bytes, free_bytes(), error);
     if (large)
         madvise(*memory, bytes, MADV_HUGEPAGE);
     return STATUS_OK;
@@ -285,10 +292,11 @@ static status inspect_host(struct cpu_device *cpu, enum cpu_part part,
     const int cores = topology_cpu_part(cpu->team.topology, part, cpu->team.cpus);
     const int parts = part == CPU_WHOLE ? 1 : 2;
     const struct host_limits limits = host_limits_read("");
+    const double room = address_space_left();
     *description = (struct device_description){
         .capabilities = cpu_backend.typical,
-        .memory_bytes = limits.memory_bytes / (size_t)parts,
-        .memory_free_bytes = limits.memory_free_bytes / (size_t)parts,
+        .memory_bytes = (size_t)fmin((double)limits.memory_bytes, room) / (size_t)parts,
+        .memory_free_bytes = (size_t)fmin((double)limits.memory_free_bytes, room) / (size_t)parts,
         .threads = HAVE_TEAMS ? (int)fmax(fmin(cores, round(limits.cores / parts)), 1) : 1,
         .target = cpu->target,
         .site.numa_node = -1,
@@ -342,9 +350,9 @@ static status cpu_list(enum discovery_depth depth, double deadline, struct inven
 static status cpu_open(int number, const struct device_options *options, struct device **device,
                        orch_error *error)
 {
-    if (options->threads < 0 || options->threads > MOST_THREADS)
+    if (options->threads < 0 || options->threads > MOST_TEAM_MEMBERS)
         return FAIL(error, STATUS_BAD_INPUT, "a CPU lane takes from 1 to %d threads, not %d",
-                    MOST_THREADS, options->threads);
+                    MOST_TEAM_MEMBERS, options->threads);
     struct device_description description;
     struct cpu_device *cpu = NULL;
     TRY(create(part_of(number), &description, &cpu, error));
@@ -353,7 +361,8 @@ static status cpu_open(int number, const struct device_options *options, struct 
         cpu->target = CPU_SCALAR;
     cpu->part = part_of(number);
     cpu->default_threads = description.threads;
-    cpu->threads = HAVE_TEAMS && options->threads ? options->threads : description.threads;
+    cpu->threads =
+        team_size_allowed(HAVE_TEAMS && options->threads ? options->threads : description.threads);
     cpu->all_cores = options->all_cores;
     size_team(cpu, false);
     cpu->base.ops = &cpu_ops;

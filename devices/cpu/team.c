@@ -6,6 +6,7 @@
 #endif
 
 #include "support/common.h"
+#include "support/float_mode.h"
 
 static void run_alone(const struct cpu_kernel *kernel, const void *arguments, struct extent extent)
 {
@@ -88,9 +89,11 @@ static void run_together(struct team *team, const struct cpu_kernel *kernel, con
     double worked = 0;
 #pragma omp parallel num_threads(team->members) reduction(+ : worked)
     {
+        const femode_t mode = float_mode_reset(); /* the helpers may be the host program's */
         const double own_start = wall_seconds();
         run_share(kernel, arguments, extent, omp_get_thread_num(), omp_get_num_threads());
         worked += wall_seconds() - own_start;
+        float_mode_restore(mode);
     }
 
     const double end = wall_seconds();
@@ -142,12 +145,13 @@ void team_run(struct team *team, const struct cpu_kernel *kernel, const void *ar
 #endif
 
 /* The caller keeps all of `cpus`, because the threads and processes that it starts inherit its
- * binding. Binding is only an aid to speed, so a system that refuses it is no failure. */
+ * binding. It is bound last: under OMP_PROC_BIND or OMP_PLACES, a thread's first parallel region
+ * moves it to the first place. Binding is only an aid to speed, so a refusal is no failure. */
 void team_bind(struct team *team)
 {
-    hwloc_set_cpubind(team->topology, team->cpus, HWLOC_CPUBIND_THREAD);
 #ifdef _OPENMP
     bind_helpers(team);
 #endif
+    hwloc_set_cpubind(team->topology, team->cpus, HWLOC_CPUBIND_THREAD);
     atomic_store(&team->bound, true);
 }

@@ -136,12 +136,7 @@ static void cpu_fft_close(struct fft *fft)
     if (!self)
         return;
     for (int axis = 0; axis < 3; axis++) {
-        planner_lock();
-        if (self->shape.doubles)
-            fftw_destroy_plan(self->axes[axis].plan);
-        else
-            fftwf_destroy_plan(self->axes[axis].plan);
-        planner_unlock();
+        planner_destroy_plan(self->shape.doubles, self->axes[axis].plan);
         free(self->axes[axis].before[0]);
     }
     free(self->tiles);
@@ -153,14 +148,15 @@ static void *plan_tile(const struct cpu_fft *self, int length)
     const int pairs = tile_lines(self) / 2;
     const unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
     void *input = self->tiles, *output = self->tiles + self->tile_bytes, *plan;
-    planner_lock();
+    if (!planner_borrow(self->shape.doubles, 1))
+        return NULL;
     if (self->shape.doubles)
         plan = fftw_plan_many_dft(1, &length, pairs, input, NULL, pairs, 1, output, NULL, pairs, 1,
                                   FFTW_FORWARD, flags);
     else
         plan = fftwf_plan_many_dft(1, &length, pairs, input, NULL, pairs, 1, output, NULL, pairs, 1,
                                    FFTW_FORWARD, flags);
-    planner_unlock();
+    planner_give_back();
     return plan;
 }
 

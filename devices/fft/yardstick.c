@@ -21,19 +21,11 @@ static void make_plans(struct fft_yardstick *self)
     const int slowest_first[3] = {self->cells[2], self->cells[1], self->cells[0]};
     const int *sizes = slowest_first + 3 - rank;
 
-    planner_lock();
-#ifdef _OPENMP
-    if (self->threads > 1 && fftw_init_threads())
-        fftw_plan_with_nthreads(self->threads);
-#endif
+    if (!planner_borrow(true, self->threads))
+        return;
     self->to_waves = fftw_plan_dft_r2c(rank, sizes, self->values, self->spectrum, FFTW_MEASURE);
     self->to_points = fftw_plan_dft_c2r(rank, sizes, self->spectrum, self->values, FFTW_MEASURE);
-#ifdef _OPENMP
-    if (self->threads > 1)
-        fftw_plan_with_nthreads(1);
-#endif
-    fftw_forget_wisdom();
-    planner_unlock();
+    planner_give_back();
 }
 
 static bool prepare(struct fft_yardstick *self)
@@ -76,10 +68,8 @@ void fft_yardstick_destroy(struct fft_yardstick *yardstick)
 {
     if (!yardstick)
         return;
-    planner_lock();
-    fftw_destroy_plan(yardstick->to_waves);
-    fftw_destroy_plan(yardstick->to_points);
-    planner_unlock();
+    planner_destroy_plan(true, yardstick->to_waves);
+    planner_destroy_plan(true, yardstick->to_points);
     for (int axis = 0; axis < 3; axis++)
         free(yardstick->eigenvalues[axis]);
     fftw_free(yardstick->values);

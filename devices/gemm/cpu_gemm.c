@@ -3,12 +3,10 @@
  * OpenBLAS has one pool of threads for the whole process, which two lanes could not share out. So
  * it runs on one thread, and the lane's own team takes the tiles of the result. The tiles do not
  * depend on the team, so neither do the bits. */
-#include <cblas.h>
-#include <dlfcn.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdlib.h>
 
+#include "devices/gemm/openblas.h"
 #include "devices/gemm/preparation.h"
 #include "support/common.h"
 
@@ -17,8 +15,7 @@ enum { TILE = 256 };
 
 struct cpu_gemm {
     struct gemm base;
-    __typeof__(cblas_sgemm) *sgemm;
-    __typeof__(cblas_dgemm) *dgemm;
+    struct openblas library;
 };
 
 struct tiled_product {
@@ -27,49 +24,17 @@ struct tiled_product {
     int tiles_across;
 };
 
-/* As it loads, OpenBLAS starts a thread for each CPU that the caller may use. Confined to one, the
- * caller gets none. Loading it only now keeps its start-up off the runs that do not use it.
- *
- * openblas_set_num_threads comes too late: on two cores, the one idle thread was measured to spin
- * for 0.11 s and map 136 MiB. OPENBLAS_NUM_THREADS would serve, but the environment cannot safely
- * be changed while other threads run. */
-static void *load_without_threads(void)
-{
-    cpu_set_t allowed, one;
-    const int current = sched_getcpu();
-    const bool confine = current >= 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    if (confine) {
-        CPU_ZERO(&one);
-        CPU_SET(current, &one);
-        sched_setaffinity(0, sizeof one, &one);
-    }
-    void *library = dlopen(OPENBLAS_FILE, RTLD_NOW | RTLD_LOCAL);
-    if (confine)
-        sched_setaffinity(0, sizeof allowed, &allowed);
-    return library;
-}
-
 static status cpu_gemm_open(struct device *device, struct stream *stream, struct gemm **gemm,
                             orch_error *error)
 {
     *gemm = NULL;
-    void *library = load_without_threads();
-    if (!library)
-        return FAIL(error, STATUS_SYSTEM_FAILED,
-                    "OpenBLAS cannot be loaded (%s); install it, as libopenblas0 on Debian",
-                    dlerror());
-    const struct cpu_gemm loaded = {.base = {device, stream},
-                                    .sgemm = dlsym(library, "cblas_sgemm"),
-                                    .dgemm = dlsym(library, "cblas_dgemm")};
-    void (*set_threads)(int) = dlsym(library, "openblas_set_num_threads");
-    if (!loaded.sgemm || !loaded.dgemm || !set_threads)
-        return FAIL(error, STATUS_SYSTEM_FAILED,
-                    "this OpenBLAS lacks the CBLAS interface; install one that has it");
-    set_threads(1);
-
+    struct cpu_gemm loaded = {.base = {device, stream}};
+    TRY(openblas_acquire(&loaded.library, error));
     struct cpu_gemm *made = malloc(sizeof *made);
-    if (!made)
+    if (!made) {
+        openblas_release();
         return OUT_OF_MEMORY(error);
+    }
     *made = loaded;
     *gemm = &made->base;
     return STATUS_OK;
@@ -77,8 +42,10 @@ static status cpu_gemm_open(struct device *device, struct stream *stream, struct
 
 static void cpu_gemm_close(struct gemm *gemm)
 {
-    if (gemm)
-        gemm_release_copies(gemm);
+    if (!gemm)
+        return;
+    gemm_release_copies(gemm);
+    openblas_release();
     free(gemm);
 }
 
@@ -111,19 +78,21 @@ static void multiply_tile(const struct tiled_product *product, int member, int t
     void *c = entry(call, &call->c, member, row, column);
     const int a_stride = (int)call->a.row_stride, b_stride = (int)call->b.row_stride;
     if (call->precision == GEMM_FP64)
-        product->gemm->dgemm(CblasRowMajor, turn_a, turn_b, rows, columns, call->depth, 1, a,
-                             a_stride, b, b_stride, 0, c, (int)call->c.row_stride);
+        product->gemm->library.dgemm(CblasRowMajor, turn_a, turn_b, rows, columns, call->depth, 1,
+                                     a, a_stride, b, b_stride, 0, c, (int)call->c.row_stride);
     else
-        product->gemm->sgemm(CblasRowMajor, turn_a, turn_b, rows, columns, call->depth, 1, a,
-                             a_stride, b, b_stride, 0, c, (int)call->c.row_stride);
+        product->gemm->library.sgemm(CblasRowMajor, turn_a, turn_b, rows, columns, call->depth, 1,
+                                     a, a_stride, b, b_stride, 0, c, (int)call->c.row_stride);
 }
 
 /* Extent {1, tiles, batch}. */
 static void multiply_tiles(const void *product, const struct launch_window *window)
 {
+    openblas_enter();
     for (int member = window->begin.z; member < window->end.z; member++)
         for (int tile = window->begin.y; tile < window->end.y; tile++)
             multiply_tile(product, member, tile);
+    openblas_leave();
 }
 
 static status cpu_gemm_multiply(struct gemm *gemm, const struct gemm_call *call, orch_error *error)

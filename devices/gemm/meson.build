@@ -1,4 +1,4 @@
-sources += files('cpu_gemm.c', 'preparation.c')
+sources += files('cpu_gemm.c', 'openblas.c', 'preparation.c')
 kernel_modules += {'name': 'gemm_shorten', 'source': files('shorten_kernels.c'), 'tiers': ['f32']}
 
 # Only its header: the library is loaded when a product is first asked for.

@@ -13,7 +13,8 @@ struct affinity {
 };
 
 /* All ranks call it, before they open any device. Ranks to which the launcher gave the same cores
- * divide them, and each process is confined to its part. Works for a process on its own too. */
+ * divide them, and each is confined to its part until it leaves. Works for a process on its own
+ * too. */
 status affinity_choose(struct ranks *ranks, struct affinity *affinity, orch_error *error);
 
 /* Whether a device, by its id, is this rank's to use. */

@@ -8,29 +8,14 @@
 #include "devices/deadline.h"
 #include "devices/ranks/built_plugin.h"
 #include "devices/registry/discovery.h"
+#include "devices/topology.h"
 #include "support/common.h"
+#include "support/float_mode.h"
 
 enum { ALARM_TAG = 0, ALARM_SECONDS = 2, REPORTING_SECONDS = 3 };
 
 /* A rank also waits while the first one surveys a geometry or fills a slow disk. */
 enum { DEVICE_DEADLINES = 20 };
-
-struct launcher launcher_query(void)
-{
-    /* Open MPI; MPICH and its kin; srun. A batch script's own shell has none of these. */
-    static const char *const names[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                           {"PMI_RANK", "PMI_SIZE"},
-                                           {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
-    for (int index = 0; index < COUNT_OF(names); index++) {
-        const char *rank = getenv(names[index][0]), *count = getenv(names[index][1]);
-        if (!rank || !count)
-            continue;
-        const long own = strtol(rank, NULL, 10), all = strtol(count, NULL, 10);
-        if (own >= 0 && own < all && all <= INT_MAX)
-            return (struct launcher){(int)own, (int)all};
-    }
-    return (struct launcher){0, 1};
-}
 
 /* Never unloaded: it shuts MPI down at exit. */
 static status load_plugin(struct ranks *ranks, orch_error *error)
@@ -53,12 +38,17 @@ status ranks_join(struct ranks *ranks, orch_error *error)
     TRY(device_default_deadline(&ranks->deadline, error));
     ranks->deadline *= DEVICE_DEADLINES;
     TRY(load_plugin(ranks, error));
+    if (!ranks->mpi->can_start())
+        return FAIL(error, STATUS_SYSTEM_FAILED,
+                    "MPI cannot start, because the launcher offers it no way to find the other "
+                    "ranks. With srun, add --mpi=pmix; to run alone, unset SLURM_STEP_NUM_TASKS");
     ranks->world = ranks->mpi->join(&ranks->rank, &ranks->count);
+    float_mode_reset(); /* MPI has loaded many libraries */
     if (!ranks->world)
         return FAIL(error, STATUS_SYSTEM_FAILED, "MPI cannot start with support for threads");
     if (ranks->count != launcher_query().count)
         return FAIL(
-            error, STATUS_BAD_INPUT,
+            error, STATUS_SYSTEM_FAILED,
             "the launcher started %d ranks, but MPI sees %d. Use the launcher of the MPI that "
             "this was built with; with srun, add --mpi=pmix",
             launcher_query().count, ranks->count);
@@ -74,6 +64,7 @@ void ranks_leave(struct ranks *ranks)
     ranks_abandon(ranks, &ranks->listening);
     ranks->mpi->leave(ranks->world, broken);
     ranks->world = NULL;
+    topology_keep_all();
     if (broken && ranks->rank > 0)
         sleep(REPORTING_SECONDS); /* the launcher ends all ranks when the first of them exits */
 }

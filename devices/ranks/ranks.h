@@ -8,15 +8,9 @@
 #include <pthread.h>
 #include <stddef.h>
 
+#include "devices/ranks/launcher.h"
 #include "devices/ranks/mpi/plugin.h"
 #include "support/status.h"
-
-/* What the launcher's environment says; rank 0 of 1 without one. Needs no MPI. */
-struct launcher {
-    int rank, count;
-};
-
-struct launcher launcher_query(void);
 
 struct alarm {
     status status;
@@ -35,7 +29,8 @@ struct ranks {
     struct alarm incoming, alarm;
 };
 
-/* All ranks call it. STATUS_BAD_INPUT if this build has no MPI, or not the launcher's. */
+/* All ranks call it. STATUS_BAD_INPUT if this build has no MPI; STATUS_SYSTEM_FAILED if it cannot
+ * start with this launcher. */
 status ranks_join(struct ranks *ranks, orch_error *error);
 
 /* After an alarm, the first rank is given a moment to report before the others return. */
@@ -47,7 +42,8 @@ void ranks_raise_alarm(struct ranks *ranks, status failure, const orch_error *er
 /* Tags from FIRST_FREE_TAG on are the caller's. */
 enum { FIRST_FREE_TAG = 1 };
 
-/* The bytes must stay in place until the message has been waited for or abandoned. */
+/* The bytes to receive into must stay in place until the message has been waited for or abandoned.
+ * MPI itself never sees the caller's bytes. */
 status ranks_post_send(struct ranks *ranks, const void *bytes, size_t size, int to, int tag,
                        struct message **message, orch_error *error);
 status ranks_post_receive(struct ranks *ranks, void *bytes, size_t size, int from, int tag,

@@ -2,6 +2,7 @@
 
 #include "devices/registry/discovery.h"
 #include "support/common.h"
+#include "support/float_mode.h"
 #include "support/numbers.h"
 
 /* A CPU's chunk should stay in its cores' own caches between an export and its use. A GPU's should
@@ -51,6 +52,7 @@ static void *serve(void *context)
             continue;
         }
         pthread_mutex_unlock(&worker->lock);
+        float_mode_reset(); /* an earlier job may have loaded a library */
         const status result = job->function(job->lane, job->context, &job->error);
         pthread_mutex_lock(&worker->lock);
         worker->queue = job->next;

@@ -23,8 +23,9 @@ status sharing_begin(struct plan *plan, struct request *request, orch_error *err
 {
     const struct launcher launcher =
         request->coarsening > 0 ? (struct launcher){.count = 1} : launcher_query();
+    launcher_note_independence(plan->policy.mode != MODE_SHARE && !launcher.is_for_mpi);
     if (plan->policy.mode != MODE_SHARE)
-        return launcher.count == 1
+        return launcher.count == 1 || !launcher.is_for_mpi
                    ? STATUS_OK
                    : FAIL(error, STATUS_BAD_INPUT,
                           "a launcher started %d ranks, but the policy %s does not span ranks. Use "

@@ -1,3 +1,6 @@
 subdir('hardware')
 subdir('selftest')
 subdir('audit')
+
+test('host program', executable('test_host', 'test_host.c', dependencies: scratch_dependency),
+  env: lean_environment, depends: probe_program, timeout: 120)

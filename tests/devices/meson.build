@@ -29,6 +29,11 @@ if have_cuda
     args: [meson.project_source_root(), nvcc.full_path()], suite: 'devices', timeout: 120)
 endif
 
+if mpi.found() and mpi_compiles
+  test('messages', executable('test_messages', 'test_messages.c', '../../devices/ranks/mpi/plugin.c',
+    dependencies: [test_dependency, mpi.as_system()]), suite: 'devices')
+endif
+
 subdir('link')
 subdir('calibration')
 test('deadline', executable('test_deadline', 'test_deadline.c', dependencies: scratch_dependency),

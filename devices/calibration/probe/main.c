@@ -1,5 +1,6 @@
 /* orchestrate-probe: the process in which devices are listed and probed, so that a driver that
  * crashes or hangs takes nothing else with it. See devices/calibration/protocol.h. */
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "devices/calibration/probe/probes.h"
+#include "support/float_mode.h"
 
 static bool send_answer(const void *answer, size_t bytes)
 {
@@ -74,6 +76,8 @@ int main(int count, char **arguments)
     /* A hung probe must not outlive its parent, and a crash here is a finding, not a core file. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    float_mode_reset();
+    mallopt(M_ARENA_MAX, 1); /* under `ulimit -v`, a thread's own would count against the case */
 
     const bool done = count == 3 ? list_devices()
                                  : probe_device(arguments[2], (int)number(arguments[3]),

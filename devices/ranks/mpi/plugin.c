@@ -3,20 +3,27 @@
 #include <mpi.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct world {
     MPI_Comm communicator;
+    int count;
 };
 
 struct message {
     MPI_Request request;
     bool cancellable;
+    void *destination; /* the caller's, for the first `incoming` of the bytes */
+    size_t incoming;
+    struct message *next; /* among the abandoned */
+    char bytes[];
 };
 
 /* MPI is one for the whole process, and so is this. Taking turns asks the least of it. */
 static struct {
     pthread_mutex_t turn;
     bool broken;
+    struct message *abandoned; /* kept for good: MPI or a peer may yet read or write them */
 } process = {.turn = PTHREAD_MUTEX_INITIALIZER};
 
 /* At exit, and not when a run ends: MPI cannot start twice, and a rank that waits here cannot make
@@ -25,6 +32,18 @@ static void shut_down(void)
 {
     if (!process.broken)
         MPI_Finalize();
+}
+
+/* Open MPI learns of the others from a server, of its own launcher, of PMIx or of PMI-2. */
+static bool can_start(void)
+{
+#ifdef OPEN_MPI
+    int started = 0;
+    MPI_Initialized(&started);
+    return started || getenv("OMPI_COMM_WORLD_RANK") || getenv("PMIX_RANK") || getenv("PMI_RANK");
+#else
+    return true;
+#endif
 }
 
 static struct world *join(int *rank, int *count)
@@ -44,6 +63,7 @@ static struct world *join(int *rank, int *count)
     MPI_Comm_set_errhandler(world->communicator, MPI_ERRORS_RETURN);
     MPI_Comm_rank(world->communicator, rank);
     MPI_Comm_size(world->communicator, count);
+    world->count = *count;
     return world;
 }
 
@@ -55,13 +75,16 @@ static void leave(struct world *world, bool broken)
     free(world);
 }
 
-static struct message *begin(bool cancellable)
+static struct message *begin(void *destination, size_t incoming, const void *source,
+                             size_t outgoing)
 {
-    struct message *message = malloc(sizeof *message);
-    if (message) {
-        message->cancellable = cancellable;
-        pthread_mutex_lock(&process.turn);
-    }
+    struct message *message = malloc(sizeof *message + incoming + outgoing);
+    if (!message)
+        return NULL;
+    *message = (struct message){.destination = destination, .incoming = incoming};
+    if (outgoing > 0)
+        memcpy(message->bytes + incoming, source, outgoing);
+    pthread_mutex_lock(&process.turn);
     return message;
 }
 
@@ -78,30 +101,51 @@ static struct message *begun(struct message *message, int code)
 
 static struct message *send_bytes(struct world *world, const void *bytes, int size, int to, int tag)
 {
-    struct message *message = begin(false);
-    return message ? begun(message, MPI_Isend(bytes, size, MPI_BYTE, to, tag, world->communicator,
-                                              &message->request))
+    struct message *message = begin(NULL, 0, bytes, (size_t)size);
+    return message ? begun(message, MPI_Isend(message->bytes, size, MPI_BYTE, to, tag,
+                                              world->communicator, &message->request))
                    : NULL;
 }
 
 static struct message *receive_bytes(struct world *world, void *bytes, int size, int from, int tag)
 {
-    const int source = from == ANY_RANK ? MPI_ANY_SOURCE : from;
-    struct message *message = begin(true);
-    return message ? begun(message, MPI_Irecv(bytes, size, MPI_BYTE, source, tag,
-                                              world->communicator, &message->request))
-                   : NULL;
+    struct message *message = begin(bytes, (size_t)size, NULL, 0);
+    if (!message)
+        return NULL;
+    message->cancellable = true;
+    return begun(message,
+                 MPI_Irecv(message->bytes, size, MPI_BYTE, from == ANY_RANK ? MPI_ANY_SOURCE : from,
+                           tag, world->communicator, &message->request));
 }
 
 static struct message *gather(struct world *world, const void *own, void *all, int size)
 {
-    struct message *message = begin(false);
-    return message ? begun(message, MPI_Iallgather(own, size, MPI_BYTE, all, size, MPI_BYTE,
+    struct message *message = begin(all, (size_t)size * (size_t)world->count, own, (size_t)size);
+    return message ? begun(message, MPI_Iallgather(message->bytes + message->incoming, size,
+                                                   MPI_BYTE, message->bytes, size, MPI_BYTE,
                                                    world->communicator, &message->request))
                    : NULL;
 }
 
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+/* Even a receive cannot be cancelled once it has met its send. */
+static void abandon(struct message *message)
+{
+    int done = message->request == MPI_REQUEST_NULL;
+    pthread_mutex_lock(&process.turn);
+    if (!done && message->cancellable)
+        MPI_Cancel(&message->request);
+    if (!done)
+        MPI_Test(&message->request, &done, MPI_STATUS_IGNORE);
+    if (done) {
+        free(message);
+    } else {
+        message->next = process.abandoned;
+        process.abandoned = message;
+    }
+    pthread_mutex_unlock(&process.turn);
+}
 
 static enum message_state test(struct message *message)
 {
@@ -109,22 +153,17 @@ static enum message_state test(struct message *message)
     pthread_mutex_lock(&process.turn);
     const int code = MPI_Test(&message->request, &done, MPI_STATUS_IGNORE);
     pthread_mutex_unlock(&process.turn);
-    if (code == MPI_SUCCESS && !done)
-        return MESSAGE_PENDING;
-    free(message);
-    return code == MPI_SUCCESS ? MESSAGE_DONE : MESSAGE_FAILED;
-}
-
-static void abandon(struct message *message)
-{
-    pthread_mutex_lock(&process.turn);
-    if (message->cancellable) {
-        MPI_Cancel(&message->request);
-        MPI_Request_free(&message->request);
+    if (code != MPI_SUCCESS) {
+        abandon(message);
+        return MESSAGE_FAILED;
     }
-    pthread_mutex_unlock(&process.turn);
+    if (!done)
+        return MESSAGE_PENDING;
+    if (message->incoming > 0)
+        memcpy(message->destination, message->bytes, message->incoming);
     free(message);
+    return MESSAGE_DONE;
 }
 
-__attribute__((visibility("default"))) const struct mpi_plugin orch_mpi_plugin_1 = {
-    join, leave, send_bytes, receive_bytes, gather, test, abandon};
+__attribute__((visibility("default"))) const struct mpi_plugin orch_mpi_plugin_2 = {
+    can_start, join, leave, send_bytes, receive_bytes, gather, test, abandon};

@@ -1,0 +1,23 @@
+/* The process's OpenBLAS, made safe for the threads of all lanes to call. */
+#ifndef DEVICES_GEMM_OPENBLAS_H
+#define DEVICES_GEMM_OPENBLAS_H
+
+#include <cblas.h>
+
+#include "support/status.h"
+
+struct openblas {
+    __typeof__(cblas_sgemm) *sgemm;
+    __typeof__(cblas_dgemm) *dgemm;
+};
+
+/* Loads it if need be, and sets it to one thread. After the last user has released it, it is as the
+ * host program had it. STATUS_SYSTEM_FAILED if it is missing, or has no room. */
+status openblas_acquire(struct openblas *openblas, orch_error *error);
+void openblas_release(void);
+
+/* Around each product. The first waits while as many threads are inside as are safe. */
+void openblas_enter(void);
+void openblas_leave(void);
+
+#endif
