@@ -40,8 +40,11 @@ static status tell(void *context, struct outcome *outcome, orch_error *error)
 {
     struct command *command = context;
     struct verdict verdict = fill_report(command, outcome);
+    const bool whole = !verdict.headline.truncated && !verdict.evidence.truncated &&
+                       !verdict.caveat.truncated && !outcome->outline.facts.truncated;
     status result =
-        write_file(outcome, FILE_REPORT, (struct text){command_json_text(command)}, error);
+        whole ? write_file(outcome, FILE_REPORT, (struct text){command_json_text(command)}, error)
+              : OUT_OF_MEMORY(error);
     if (result == STATUS_OK) {
         struct text page = {0};
         page_html(outcome, &verdict, &page);

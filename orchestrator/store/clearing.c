@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "orchestrator/store/file_names.h"
+#include "orchestrator/store/lock.h"
+#include "support/common.h"
 #include "support/files.h"
 
 #define NUMBER "+([0-9])"
@@ -59,8 +61,8 @@ static status remove_files(const char *path, const char *const *patterns, enum c
 
 /* In this order, a kill leaves no report or checkpoint without its files, and no files without the
  * settings that say whose they are. */
-status folder_clear(const char *path, const orch_model *const *models, enum clearing what,
-                    orch_error *error)
+static status clear_one(const char *path, const orch_model *const *models, enum clearing what,
+                        orch_error *error)
 {
     static const char *const first[] = {FILE_REPORT, FILE_PAGE,  FILE_CHECKPOINT,
                                         FILE_SERIES, FILE_NOISE, (FILE_EARLIER_NOISE(NUMBER)),
@@ -70,6 +72,29 @@ status folder_clear(const char *path, const orch_model *const *models, enum clea
     for (; models && *models; models++)
         TRY(remove_files(path, (*models)->files, what, error));
     return remove_files(path, last, what, error);
+}
+
+static status clear_coarse_runs(const char *path, const orch_model *const *models,
+                                orch_error *error)
+{
+    static const char *const names[] = {FOLDER_COARSE "1", FOLDER_COARSE "2"};
+    for (int index = 0; index < COUNT_OF(names); index++) {
+        const struct file_path inner = path_in(path, names[index]);
+        if (!folder_holds_a_run(inner.text))
+            continue;
+        TRY(clear_one(inner.text, models, CLEAR_ALL, error));
+        unlink(path_in(inner.text, FILE_LOCK).text);
+        rmdir(inner.text);
+    }
+    return STATUS_OK;
+}
+
+status folder_clear(const char *path, const orch_model *const *models, enum clearing what,
+                    orch_error *error)
+{
+    if (what == CLEAR_ALL)
+        TRY(clear_coarse_runs(path, models, error));
+    return clear_one(path, models, what, error);
 }
 
 bool folder_holds_a_run(const char *path)

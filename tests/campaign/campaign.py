@@ -22,13 +22,14 @@ def passes(trial: Trial, number: int, tally: Counter[str]) -> bool:
     try:
         trial.begin()
         for event in (EVENTS[number % len(EVENTS)], *later):
-            tally[event.__name__.replace("_", " ")] += 1
+            tally["events: " + event.__name__.replace("_", " ")] += 1
             trial.log.append(event.__name__)
             event(trial)
         trial.finish()
     except (AssertionError, OSError, LookupError, TypeError, ValueError):
         print(f"Trial {number}, in {trial.place}:", *trial.log, traceback.format_exc(-1), sep="\n")
         return False
+    tally.update(trial.tally)
     shutil.rmtree(trial.place)
     return True
 
@@ -49,7 +50,7 @@ def main() -> int:
         for number in range(options.first, options.first + options.trials)
         if not passes(Trial(program, root, f"trial-{options.seed}-{number}"), number, tally)
     ]
-    print(*(f"{count:6}  {event}" for event, count in tally.items()), sep="\n")
+    print(*(f"{count:6}  {event}" for event, count in sorted(tally.items())), sep="\n")
     print(f"{options.trials - len(failed)} of {options.trials} trials passed.")
     if failed:
         print(f"Repeat one with --seed {options.seed} --first {failed[0]} --trials 1.")

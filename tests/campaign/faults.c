@@ -34,8 +34,8 @@ static const char *setting(const char *name)
 static int find_own_code(struct dl_phdr_info *program, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    for (const ElfW(Phdr) *part = program->dlpi_phdr; part < program->dlpi_phdr + program->dlpi_phnum;
-         part++)
+    for (const ElfW(Phdr) *part = program->dlpi_phdr;
+         part < program->dlpi_phdr + program->dlpi_phnum; part++)
         if (part->p_type == PT_LOAD && (part->p_flags & PF_X)) {
             own_start = program->dlpi_addr + part->p_vaddr;
             own_end = own_start + part->p_memsz;

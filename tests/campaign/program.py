@@ -34,6 +34,7 @@ class Program:
             "CUDA_VISIBLE_DEVICES": "",
             "LD_PRELOAD": str(self.build / "tests/campaign/faults.so"),
             "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+            "OPENBLAS_NUM_THREADS": "1",
             "OMP_WAIT_POLICY": "passive",
             "HWLOC_PLUGINS_PATH": "",
             "HWLOC_COMPONENTS": "-linux:pci,-linux:io",

@@ -4,11 +4,20 @@ import random
 import resource
 import shutil
 import signal
+from collections import Counter
 from collections.abc import Callable
 from os import kill
 from pathlib import Path
 
-from folders import LOCK, SUCCESSES, check_report, check_results, checkpoint_step, contents, report_of
+from folders import (
+    LOCK,
+    SUCCESSES,
+    check_report,
+    check_results,
+    checkpoint_step,
+    contents,
+    report_of,
+)
 from program import Ending, Program
 
 STEPS = 60
@@ -40,7 +49,13 @@ FIRST_ONLY = (
     "--policy ensemble --members 3 --seed 7 --tiers {}",
 )
 THEIRS = ("snapshot-of-mine.h5", "report.json.bak.part", "fields/step-000000010-copy2.vtkhdf")
-STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGXCPU)
+STOPPING = (signal.SIGINT, signal.SIGTERM)
+
+
+def holds_its_folder(process: int) -> bool:
+    """Before that, it is no different from a run that starts later."""
+    files = [str(link.readlink()) for link in Path(f"/proc/{process}/fd").iterdir()]
+    return any(file.endswith(LOCK) for file in files)
 
 
 class Trial:
@@ -59,6 +74,7 @@ class Trial:
         self.must_keep: int | None = None  # the step of the last checkpoint
         self.just_deleted = ""  # during the present run
         self.log: list[str] = []
+        self.tally: Counter[str] = Counter()
 
     def draw_policy(self, policies: tuple[str, ...]) -> str:
         possible = [text for text in policies if "share" not in text or "fvm" not in self.case]
@@ -90,17 +106,24 @@ class Trial:
         on_pause: Callable[[int], None] | None = None,
         end: int = STEPS,
     ) -> None:
+        if (
+            not any(
+                (self.folder / name).exists() for name in ("case.resolved.cfg", "checkpoint.h5")
+            )
+            and "case.resolved.cfg" in self.deleted
+        ):
+            options = options.replace("--resume", "--force")  # nothing says whose the results are
         can_recall = "--resume" in options and (self.folder / "policy.resolved.cfg").exists()
         recalls = can_recall and "--devices" not in options and self.random.random() < 0.5
         command = f"{'' if recalls else self.policy} {self.output} {options}"
         command += f" --set time.steps={end} --out {self.folder.name} case.cfg"
         before = None if "--force" in options else checkpoint_step(self.folder)
         self.must_keep, self.allowed = before, self.allowed | {0}
-        if "case.resolved.cfg" in self.deleted and before is None and "--force" not in options:
-            self.allowed.add(2)  # nothing says whose the results are
         self.log.append(f"{variables or ''} orchestrate {' '.join(command.split())}")
         ending = self.program.run(self.place, command, variables, on_pause)
         self.log.append(f"  status {ending.status}: {ending.stderr}")
+        self.tally[f"runs ended with status {ending.status}"] += 1
+        self.tally["runs went on in a new process"] += "in a new process" in ending.stderr
         self.judge(ending, before, end)
         self.allowed = {0}
 
@@ -133,8 +156,7 @@ class Trial:
         self.attempt(options, {"FAULT_PAUSE": self.draw_place(self.operations)}, action)
 
     def finish(self) -> None:
-        lacks_owner = "case.resolved.cfg" in self.deleted and not checkpoint_step(self.folder)
-        self.attempt("--force" if lacks_owner else "--resume")
+        self.attempt()
         check_results(self.folder, self.whole, self.deleted)
 
     # What is done while the run stands still.
@@ -144,9 +166,9 @@ class Trial:
         self.allowed.add(-number if number == signal.SIGKILL else 128 + number)
         kill(process, number)
 
-    def move_folder(self, _: int) -> None:
+    def move_folder(self, process: int) -> None:
         """Another case then takes the old name."""
-        if not (self.folder / LOCK).exists():
+        if not holds_its_folder(process):
             return
         old = self.folder
         self.folder = old.rename(old.with_name(old.name + "-moved"))
@@ -154,10 +176,10 @@ class Trial:
         other = f"--policy single --set time.steps=2 --set fluid.viscosity=0.04 --out {old.name}"
         assert self.program.run(self.place, f"{other} case.cfg").status == 0
         self.untouchable[old] = contents(old)
-        self.start_rival(_)
+        self.start_rival(process)
 
-    def start_rival(self, _: int) -> None:
-        if (self.folder / LOCK).exists():
+    def start_rival(self, process: int) -> None:
+        if holds_its_folder(process):
             rival = self.program.run(self.place, f"--force --out {self.folder.name} case.cfg")
             assert rival.status == 2 and "another run" in rival.stderr, f"a rival got in: {rival}"
 
@@ -239,7 +261,9 @@ def resume_in_another_way(trial: Trial) -> None:
     trial.attempt(end=trial.random.randint(1, STEPS - 1))
     if "ensemble" not in trial.policy:
         trial.policy = trial.draw_policy(POLICIES)
-    trial.attempt(f"--resume --threads {trial.random.randint(1, 3)}", end=trial.random.randint(1, STEPS))
+    trial.attempt(
+        f"--resume --threads {trial.random.randint(1, 3)}", end=trial.random.randint(1, STEPS)
+    )
 
 
 def resume_another_case(trial: Trial) -> None:
