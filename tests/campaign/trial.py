@@ -49,7 +49,7 @@ FIRST_ONLY = (
     "--policy ensemble --members 3 --seed 7 --tiers {}",
 )
 THEIRS = ("snapshot-of-mine.h5", "report.json.bak.part", "fields/step-000000010-copy2.vtkhdf")
-STOPPING = (signal.SIGINT, signal.SIGTERM)
+STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGXCPU)
 
 
 def holds_its_folder(process: int) -> bool:
