@@ -2,6 +2,8 @@
 #ifndef DEVICES_FAILURES_H
 #define DEVICES_FAILURES_H
 
+#include <stdio.h>
+
 #include "devices/device.h"
 #include "support/text.h"
 
@@ -24,10 +26,13 @@ static inline status device_lacks_kernel(const struct device *device, const stru
 static inline status device_is_wrong(const struct device *device, const char *what,
                                      orch_error *error)
 {
-    return FAIL(error, STATUS_SYSTEM_FAILED,
-                "%s (%s) got %s wrong, so its results and checks cannot be trusted. Run "
-                "`orchestrate selftest`, and choose other --devices",
-                device->id, device->name, what);
+    error_set(error,
+              "%s (%s) got %s wrong, so its results and checks cannot be trusted. Run "
+              "`orchestrate selftest`, and choose other --devices",
+              device->id, device->name, what);
+    snprintf(error->device, sizeof error->device, "%s", device->id);
+    snprintf(error->wrong_answer, sizeof error->wrong_answer, "%s", what);
+    return STATUS_SYSTEM_FAILED;
 }
 
 #endif

@@ -17,10 +17,11 @@ typedef orch_status status;
 /* Plain data, which may be copied between processes. Code never reads the message: what it needs to
  * know has a member, which is empty unless it applies. */
 struct orch_error {
-    char message[1024]; /* for the user: what went wrong, where, and what to do about it */
-    char key[64];       /* the setting to change */
-    char device[16];    /* the id of the device at fault */
-    int cause;          /* where the message goes on after naming that device; else 0 */
+    char message[1024];    /* for the user: what went wrong, where, and what to do about it */
+    char key[64];          /* the setting to change */
+    char device[16];       /* the id of the device at fault */
+    int cause;             /* where the message goes on after naming that device; else 0 */
+    char wrong_answer[48]; /* what that device got wrong, where the right answer was known */
 };
 
 /* Clears the other members. */

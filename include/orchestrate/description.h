@@ -83,11 +83,12 @@ ORCH_API orch_total *orch_add_total(orch_description *description, const char *n
 
 /* A region's state in a few numbers, in the state's units. It starts as zeros. */
 typedef struct {
-    bool unstable;                   /* past the point from which a run can go on */
-    double largest[ORCH_MAX_GROUPS]; /* of each group, a magnitude that its scale must reach */
-    double rms[ORCH_MAX_GROUPS];     /* likewise, as a root mean square over the domain */
-    double totals[ORCH_MAX_GROUPS];  /* in the order of orch_add_total */
-    double damping;                  /* the share of a small error that decays in a step */
+    bool unstable;                    /* past the point from which a run can go on */
+    double largest[ORCH_MAX_GROUPS];  /* of each group, a magnitude that its scale must reach */
+    double rms[ORCH_MAX_GROUPS];      /* likewise, as a root mean square over the domain */
+    double totals[ORCH_MAX_GROUPS];   /* in the order of orch_add_total */
+    double damping;                   /* the share of a small error that decays in a step */
+    double balances[ORCH_MAX_GROUPS]; /* whatever else the model's `invariants` need */
 } orch_summary;
 
 /* What a plan needs to know of one instance. */

@@ -125,7 +125,8 @@ struct orch_model {
                                 orch_error *error);
     /* Adds the results of the whole domain, the same ones each time, without changing the state.
      * The library writes them to series.csv and averages them over time. A state that is not finite
-     * ends the run as unstable, and so does ORCH_UNSTABLE. Not needed with a recorder. */
+     * ends the run as unstable, and so does ORCH_UNSTABLE. With a recorder it is optional,
+     * and serves only to compare a card's measurements with the host's. */
     orch_status (*observe)(orch_instance *self, orch_results *results, orch_error *error);
 
     /* For ensembles. Called after every step: changes the last bit or so of each value of the
@@ -234,6 +235,13 @@ struct orch_model {
     orch_status (*coarsen)(const void *config, orch_settings *settings, double duration,
                            double *ratio, orch_warnings *warnings, void **coarse,
                            orch_error *error);
+
+    /* For checked runs. Whether `steps` steps in `tier` can lead from one summary of the domain to
+     * the next, as mass, momentum or energy must balance. Returns the largest imbalance over what
+     * the scheme and its rounding can explain, and may point *worst at its name, such as "the
+     * mass". Over 1, the steps are replayed, and a fault is reported only if they end otherwise. */
+    double (*invariants)(const void *config, const orch_summary *before, const orch_summary *after,
+                         int64_t steps, orch_tier tier, const char **worst);
 };
 
 /* Makes a model known to every later call of orch_run and orch_plan in this process.

@@ -1,9 +1,11 @@
 /* What split mode decides on a verdict. A failure is tried again from a snapshot: one that does not
- * repeat was a transient fault, and one that does needs a finer tier. */
+ * repeat was a transient fault, and one that does needs a finer tier, unless a third opinion finds
+ * a card at fault. */
 #include <math.h>
 #include <stdio.h>
 
 #include "orchestrator/checks/split.h"
+#include "orchestrator/checks/third_opinion.h"
 
 enum { MOST_RETRIES_IN_A_ROW = 8 };
 
@@ -69,6 +71,7 @@ static status escalate(struct ruling ruling, const struct retry *failure, const 
     orch_tier tier;
     if (!may_recover(split))
         return give_up(ruling, failure, cell, "");
+    TRY(third_opinion(&split->check, ruling.error));
     if (!next_tier(split, &tier))
         return give_up(ruling, failure, cell, ", and no tier is left to escalate to");
 
@@ -91,6 +94,7 @@ static status note_transient(struct split *split, const char *device, orch_error
     const struct system *system = check_system(&split->check);
     const struct retry *retry = &split->retry;
     const bool in_a_window = retry->kind == RETRY_WINDOW;
+    TRY(third_opinion(&split->check, error)); /* a lasting fault can look like one */
     const struct run_event event = event_make(
         EVENT_TRANSIENT, retry->window.end, retry->cell, device, retry->error,
         "A transient fault on %s: %s %s %s by step %lld, at cell %s, and did not when the steps "

@@ -96,8 +96,8 @@ status states_save(struct state_store *store, struct lane *lanes, int count,
 {
     for (int index = 0; index < count; index++) {
         const struct lane *lane = &lanes[index];
-        const size_t values =
-            (size_t)grid_cells(&lane->system->grid) * (size_t)lane->system->components[VIEW_STATE];
+        const size_t values = (size_t)region_cells(&lane->instance.box.region) *
+                              (size_t)lane->system->components[VIEW_STATE];
         TRY(make_room(store, &states[index], values * tier_bytes(lane->tier), error));
     }
     for (int index = 0; index < count; index++)

@@ -14,7 +14,7 @@ struct state_store {
 struct saved_state {
     int64_t step;
     orch_tier tier;
-    void *values; /* VIEW_STATE of the whole domain */
+    void *values; /* VIEW_STATE of the lane's box. Only the whole domain's can be restored */
     size_t bytes;
     bool on_disk;
 };

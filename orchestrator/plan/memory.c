@@ -91,12 +91,8 @@ double snapshot_bytes(const struct plan *plan)
     return bytes;
 }
 
-double snapshot_budget(const struct plan *plan)
+double host_bytes_left(const struct plan *plan)
 {
-    if (plan->policy.validate.snapshot_memory != POLICY_AUTO)
-        return plan->policy.validate.snapshot_memory;
-    if (plan->sharing.ranks.count > 1) /* no rank holds the whole domain */
-        return 0;
     struct machine_device host = {0};
     orch_error no_host;
     machine_find(&plan->machine, "cpu", &host, &no_host);
@@ -113,5 +109,14 @@ double snapshot_budget(const struct plan *plan)
                     ? sharing_slab_bytes(plan, &slab->device, slab->planes)
                     : 0;
     }
-    return MAX(left / 2, 0);
+    return MAX(left, 0);
+}
+
+double snapshot_budget(const struct plan *plan)
+{
+    if (plan->policy.validate.snapshot_memory != POLICY_AUTO)
+        return plan->policy.validate.snapshot_memory;
+    if (plan->sharing.ranks.count > 1) /* no rank holds the whole domain */
+        return 0;
+    return host_bytes_left(plan) / 2;
 }

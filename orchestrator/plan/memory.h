@@ -32,7 +32,10 @@ size_t output_ring_bytes(const struct plan *plan, const struct machine_device *d
 /* Of one snapshot, in the lanes' first tiers. A run keeps two. */
 double snapshot_bytes(const struct plan *plan);
 
-/* The policy's, or else half of the host's memory that the lanes leave. */
+/* Of the host's memory, what the lanes leave. */
+double host_bytes_left(const struct plan *plan);
+
+/* The policy's, or else half of that. */
 double snapshot_budget(const struct plan *plan);
 
 #endif

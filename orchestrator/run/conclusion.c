@@ -6,6 +6,7 @@
 #include "orchestrator/lanes/views.h"
 #include "orchestrator/plan/describe.h"
 #include "orchestrator/run/picture.h"
+#include "orchestrator/run/removal.h"
 
 static status outline_run(const struct trajectory *trajectory, struct outline *outline,
                           orch_error *error)
@@ -104,7 +105,7 @@ status conclude_run(const struct loop *loop, struct lane_set *set, status result
                                                       &outcome->results, &outcome->findings, error);
         read = read != STATUS_OK ? read : concluded;
     }
-    result = read != STATUS_OK ? read : result;
+    result = removal_ask_cards(check, loop->saving, read != STATUS_OK ? read : result, error);
 
     timing_enter(loop->timing, trajectory, PHASE_OUTPUT);
     memcpy(outcome->timing, loop->timing->seconds, sizeof outcome->timing);

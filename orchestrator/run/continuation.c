@@ -17,6 +17,7 @@ status continuation_read(struct continuation *continuation, orch_options *option
     continuation->descriptor = (int)json_integer_value(json_at(json, "descriptor"));
     continuation->lock = (int)json_integer_value(json_at(json, "lock"));
     continuation->seconds = json_number_value(json_at(json, "seconds"));
+    continuation->rescued_step = json_integer_value(json_at(json, "rescued_step"));
     json_decref(json);
     if (continuation->folder.truncated)
         return OUT_OF_MEMORY(error);
@@ -48,18 +49,36 @@ status continuation_add_events(const struct continuation *continuation, struct e
     return STATUS_OK;
 }
 
-void continuation_add_loss(struct continuation *continuation, const struct machine_device *device,
-                           int64_t lost_by, int64_t goes_on_from, const char *reason)
+static void add_once(struct continuation *continuation, const struct machine_device *device,
+                     struct run_event loss)
 {
     for (int index = 0; index < continuation->losses.count; index++)
         if (strcmp(continuation->losses.events[index].bus_id, device->bus_id) == 0)
             return;
-    struct run_event loss =
-        event_make(EVENT_DEVICE_LOST, lost_by, NULL, device->id, 0,
-                   "%s (%s) was lost by step %lld: %s. The run went on without it from step %lld.",
-                   device->id, device->name, (long long)lost_by, reason, (long long)goes_on_from);
     snprintf(loss.bus_id, sizeof loss.bus_id, "%s", device->bus_id);
     event_log_add(&continuation->losses, &loss, &(orch_error){0});
+}
+
+void continuation_add_loss(struct continuation *continuation, const struct machine_device *device,
+                           int64_t lost_by, int64_t goes_on_from, const char *reason)
+{
+    add_once(
+        continuation, device,
+        event_make(EVENT_DEVICE_LOST, lost_by, NULL, device->id, 0,
+                   "%s (%s) was lost by step %lld: %s. The run went on without it from step %lld.",
+                   device->id, device->name, (long long)lost_by, reason, (long long)goes_on_from));
+}
+
+void continuation_add_removal(struct continuation *continuation,
+                              const struct machine_device *device, int64_t found_by,
+                              int64_t goes_on_from, const char *what)
+{
+    add_once(continuation, device,
+             event_make(EVENT_DEVICE_LOST, found_by, NULL, device->id, 0,
+                        "%s (%s) is faulty: by step %lld it got %s wrong. The run went on without "
+                        "it from step %lld.",
+                        device->id, device->name, (long long)found_by, what,
+                        (long long)goes_on_from));
 }
 
 char *continuation_text(const struct continuation *continuation, const struct output_folder *folder,
@@ -69,6 +88,7 @@ char *continuation_text(const struct continuation *continuation, const struct ou
         json_pack("{s:o, s:i, s:i, s:f, s:o}", "folder", json_text(folder->name), "descriptor",
                   folder->descriptor, "lock", folder->lock, "seconds",
                   continuation->seconds + seconds, "losses", events_json(&continuation->losses));
+    json_object_set_new(json, "rescued_step", json_integer(continuation->rescued_step));
     char *text = json_dumps(json, JSON_COMPACT);
     json_decref(json);
     return text;

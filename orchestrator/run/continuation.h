@@ -1,4 +1,5 @@
-/* What one process hands the next when a GPU is lost: the folder, the time used and the losses. */
+/* What one process hands the next when a GPU is lost or removed: the folder, the time used and the
+ * losses. */
 #ifndef ORCHESTRATOR_RUN_CONTINUATION_H
 #define ORCHESTRATOR_RUN_CONTINUATION_H
 
@@ -13,7 +14,8 @@ struct continuation {
     int descriptor, lock; /* of that, in the process that gave it */
     double seconds;
     struct event_log losses;
-    struct text devices; /* those lost so far, by bus id, comma-separated */
+    int64_t rescued_step; /* of a checkpoint that was saved after a loss, with no third opinion */
+    struct text devices;  /* those lost so far, by bus id, comma-separated */
 };
 
 /* Reads the options' continuation, if there is one, and takes the time used from their limit. Free
@@ -29,6 +31,11 @@ status continuation_add_events(const struct continuation *continuation, struct e
  * another. Nothing, if that is known: two lanes may share a card. */
 void continuation_add_loss(struct continuation *continuation, const struct machine_device *device,
                            int64_t lost_by, int64_t goes_on_from, const char *reason);
+
+/* Likewise for one that got `what` wrong. */
+void continuation_add_removal(struct continuation *continuation,
+                              const struct machine_device *device, int64_t found_by,
+                              int64_t goes_on_from, const char *what);
 
 /* For the next process, after `seconds` more. The caller frees it; NULL if memory runs out. */
 char *continuation_text(const struct continuation *continuation, const struct output_folder *folder,

@@ -142,6 +142,8 @@ static status check_leg(struct loop *loop, bool settle, struct decision *decisio
     struct check *check = loop->trajectory->check;
     const struct moment now = moment_of(loop, settle);
     if (check)
+        TRY(invariants_check(&loop->invariants, check, &now, decision, error));
+    if (check && decision->action == DECIDE_GO_ON)
         TRY(check->ops->after_leg(check, &now, decision, error));
     return act(loop, *decision, error);
 }

@@ -3,6 +3,7 @@
 #ifndef ORCHESTRATOR_RUN_LOOP_H
 #define ORCHESTRATOR_RUN_LOOP_H
 
+#include "orchestrator/checks/invariants.h"
 #include "orchestrator/run/saving.h"
 #include "orchestrator/run/timing.h"
 
@@ -17,6 +18,7 @@ struct loop {
     double step_seconds;    /* lately; 0 until known */
     double longest_pause;   /* between two legs, checkpoints aside */
     double checkpoint_time; /* wall time of the last */
+    struct invariant_watch invariants;
     bool stopping, over;
     bool interrupted; /* it stopped on request, before the end */
 };

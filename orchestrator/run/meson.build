@@ -1,2 +1,3 @@
 sources += files('coarse_runs.c', 'conclusion.c', 'continuation.c', 'lane_set.c', 'loop.c',
-  'own_files.c', 'picture.c', 'rescue.c', 'resume.c', 'run.c', 'saving.c', 'snapshots.c', 'timing.c')
+  'own_files.c', 'picture.c', 'removal.c', 'rescue.c', 'resume.c', 'run.c', 'saving.c',
+  'snapshots.c', 'timing.c')

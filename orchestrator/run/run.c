@@ -11,6 +11,7 @@
 #include "orchestrator/run/conclusion.h"
 #include "orchestrator/run/continuation.h"
 #include "orchestrator/run/own_files.h"
+#include "orchestrator/run/removal.h"
 #include "orchestrator/run/rescue.h"
 #include "orchestrator/run/resume.h"
 #include "orchestrator/store/clearing.h"
@@ -177,6 +178,13 @@ static void note_loss(struct run *run, const struct device *opened,
                               trusted ? trusted->step : MAX(run->saving.step, 0), reason);
 }
 
+static char *continue_elsewhere(struct run *run)
+{
+    output_folder_follow(&run->folder);
+    return continuation_text(&run->continuation, &run->folder,
+                             wall_seconds() - run->timing.started);
+}
+
 /* Saves the trusted snapshot as the checkpoint. Gives no continuation if it cannot tell which
  * device was lost, or cannot save. */
 static char *hand_over(struct run *run, orch_error *error)
@@ -201,11 +209,8 @@ static char *hand_over(struct run *run, orch_error *error)
         error_prefix(error, "%s. Then the last snapshot could not be saved: ", loss.message);
         return NULL;
     }
-    if (run->continuation.losses.count == earlier)
-        return NULL;
-    output_folder_follow(&run->folder);
-    return continuation_text(&run->continuation, &run->folder,
-                             wall_seconds() - run->timing.started);
+    run->continuation.rescued_step = run->saving.step;
+    return run->continuation.losses.count == earlier ? NULL : continue_elsewhere(run);
 }
 
 static void release_lanes(struct run *run, status result)
@@ -315,6 +320,9 @@ status run_case(struct request *request, outcome_function *tell, void *context, 
         *continuation = hand_over(run, error);
     if (run->has_outcome && !leaves_nothing(run, result))
         result = conclude(run, request, result, tell, context, error);
+    if (removal_prepare(&run->continuation, &run->trajectory, run->folder.path, run->saving.step,
+                        result, error))
+        *continuation = continue_elsewhere(run);
     output_folder_name_in(&run->folder, error);
     run_free(run, request, result, *continuation, error);
     return result;

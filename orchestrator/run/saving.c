@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "orchestrator/checks/third_opinion.h"
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/lanes/views.h"
 #include "orchestrator/store/checkpoint.h"
@@ -132,6 +133,9 @@ status saving_begin(struct saving *saving, struct trajectory *trajectory, orch_e
 {
     TRY(lanes_record(trajectory->lanes, trajectory->plan->moving, ORCH_RECORD_CHECKED, error));
     TRY(write_checkpoint(saving, trajectory, NULL, error));
+    /* Last, so that it covers the reading of the state as well. */
+    if (trajectory->check)
+        TRY(third_opinion_of_moving_lanes(trajectory->check, error));
     saving->under_way = true;
     TRY(lane_call(trajectory->lanes, send_commit, saving, error));
     saving->step = trajectory->step;

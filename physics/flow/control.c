@@ -1,5 +1,6 @@
 #include "physics/flow/control.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +8,6 @@
 #include "devices/failures.h"
 #include "devices/registry/discovery.h"
 #include "physics/flow/case/case.h"
-#include "physics/flow/sample/sampler.h"
 #include "support/case_settings.h"
 #include "support/common.h"
 
@@ -168,4 +168,35 @@ status control_check(struct control *control, orch_error *error)
                ? STATUS_OK
                : device_is_wrong(control->card.setup.device, "the measurements of a known flow",
                                  error);
+}
+
+static void add_figures(orch_results *results, const char *kind, const double *figures, int count)
+{
+    double largest = 0;
+    for (int index = 0; index < count; index++)
+        largest = fmax(largest, fabs(figures[index]));
+    for (int index = 0; index < count; index++)
+        orch_add_number(results, figures[index], "%s.%d", kind, index)->scale = largest;
+}
+
+status control_measure_all(struct sampler *sampler, struct solver *solver,
+                           const struct sample_plan *plan, orch_results *results, orch_error *error)
+{
+    const unsigned parts = SAMPLE_TOTALS | SAMPLE_POINTS | SAMPLE_SKETCH |
+                           (plan->bodies > 0 ? SAMPLE_LOADS : 0) |
+                           (plan->layers > 0 ? SAMPLE_PROFILE : 0);
+    TRY(sampler_queue(sampler, solver, 0, parts, error));
+    void *block = calloc(1, samples_bytes(plan, 1));
+    if (!block)
+        return OUT_OF_MEMORY(error);
+    const status result = sampler_collect(sampler, solver, block, error);
+    const struct sample sample = sample_in(plan, block, 0);
+    add_figures(results, "sums", sample.totals->sum, FIELD_COUNT);
+    add_figures(results, "extremes", sample.totals->largest, FIELD_COUNT);
+    add_figures(results, "loads", (const double *)sample.loads, plan->bodies * LOAD_VALUES);
+    add_figures(results, "points", sample.points, plan->point_count * FLOW_FIELD_COUNT);
+    add_figures(results, "sketch", sample.sketch, SKETCH_SIZE);
+    add_figures(results, "profile", sample.profile, plan->layers * MOMENTS);
+    free(block);
+    return result;
 }

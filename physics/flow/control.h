@@ -4,7 +4,8 @@
 #ifndef PHYSICS_FLOW_CONTROL_H
 #define PHYSICS_FLOW_CONTROL_H
 
-#include "physics/flow/solver/solver.h"
+#include "include/orchestrate/results.h"
+#include "physics/flow/sample/sampler.h"
 
 struct control;
 
@@ -17,5 +18,11 @@ orch_tier control_tier(const struct control *control);
 
 /* Waits, and allocates nothing. Other bits are STATUS_SYSTEM_FAILED. */
 status control_check(struct control *control, orch_error *error);
+
+/* For a third opinion, which covers the case's own size: adds every figure that the sampler can
+ * measure, each on the scale of the largest of its kind. Drops what was queued, and waits. */
+status control_measure_all(struct sampler *sampler, struct solver *solver,
+                           const struct sample_plan *plan, orch_results *results,
+                           orch_error *error);
 
 #endif

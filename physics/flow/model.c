@@ -7,22 +7,12 @@
 #include <string.h>
 
 #include "physics/flow/case/case.h"
+#include "physics/flow/record/balances.h"
 #include "physics/flow/record/recorder.h"
 #include "physics/flow/sample/sampler.h"
 #include "physics/flow/solver/jitter.h"
 #include "physics/flow/solver/reflect.h"
 #include "physics/geometry/geometry.h"
-
-static bool conserves_momentum(const struct problem *problem, int axis)
-{
-    bool conserves = problem->grid.periodic[axis] && !problem->geometry;
-    for (int across = 0; across < 3; across++)
-        for (int side = 0; side < 2; side++) {
-            const enum boundary_type type = problem->boundaries[across][side].type;
-            conserves = conserves && type != BOUNDARY_WALL && type != BOUNDARY_INLET;
-        }
-    return conserves;
-}
 
 /* The state is judged as one, on the scale of a velocity. */
 static void describe_state(const struct problem *problem, orch_description *description)
@@ -203,6 +193,13 @@ static status resize(const void *config, const int cells[3], void **sample, orch
     return STATUS_OK;
 }
 
+static double invariants(const void *config, const orch_summary *before, const orch_summary *after,
+                         int64_t steps, orch_tier tier, const char **worst)
+{
+    return balances_check(&((const struct flow_case *)config)->problem, before, after, steps, tier,
+                          worst);
+}
+
 bool flow_model(int index, orch_model *model)
 {
     if (!solvers[index])
@@ -223,6 +220,7 @@ bool flow_model(int index, orch_model *model)
         .cost = cost,
         .resize = resize,
         .coarsen = flow_case_coarsen,
+        .invariants = invariants,
     };
     flow_add_stepping(model, solvers[index]->step_planes != NULL);
     flow_add_recording(model);

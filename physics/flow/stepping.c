@@ -10,8 +10,9 @@
 
 struct flow_instance {
     struct solver *solver;
-    struct sampler *sampler; /* if it is recorded */
-    struct jitter jitter;    /* once it has been perturbed */
+    struct sampler *sampler;  /* if it is recorded */
+    struct sample_plan *plan; /* likewise */
+    struct jitter jitter;     /* once it has been perturbed */
 };
 
 static struct flow_instance *flow_of(const orch_instance *self)
@@ -30,7 +31,7 @@ static status open_sampler(orch_instance *self, const struct probes *probes, orc
 {
     const struct flow_case *flow_case = self->config;
     const struct grid *grid = &flow_case->problem.grid;
-    struct sample_plan *plan = sample_plan_create(
+    struct sample_plan *plan = flow_of(self)->plan = sample_plan_create(
         &flow_case->problem, self->lane == 0 ? flow_case->output.profile_axis : NO_AXIS,
         probes->term_count);
     if (!plan)
@@ -40,9 +41,7 @@ static status open_sampler(orch_instance *self, const struct probes *probes, orc
     const struct sampler_setup setup = {
         *(struct workspace *)self->workspace, plan, grid, .slots = self->passing ? MOST_SLOTS : 1,
         .continuing_rows = first ? 0 : region_rows(&self->box.region)};
-    const status result = sampler_open(&setup, &flow_of(self)->sampler, error);
-    free(plan);
-    return result;
+    return sampler_open(&setup, &flow_of(self)->sampler, error);
 }
 
 /* What outlives an instance, so that a new tile allocates nothing for it. */
@@ -128,6 +127,7 @@ static void destroy(orch_instance *self)
     struct flow_instance *flow = flow_of(self);
     jitter_close(&flow->jitter);
     sampler_close(flow->sampler);
+    free(flow->plan);
     if (flow->solver)
         flow->solver->ops->destroy(flow->solver);
     free(flow);
@@ -180,6 +180,12 @@ static status summarise(orch_instance *self, const orch_region *region, orch_sum
     TRY(sampler_totals(tools_of(self)->sampler, solver_of(self), region, &totals, error));
     *summary = totals_summary(&totals, &((const struct flow_case *)self->config)->problem);
     return check_measuring(self, error);
+}
+
+static status observe(orch_instance *self, orch_results *results, orch_error *error)
+{
+    return control_measure_all(flow_of(self)->sampler, solver_of(self), flow_of(self)->plan,
+                               results, error);
 }
 
 static status start_measuring(orch_instance *self, const void *request, size_t size,
@@ -240,6 +246,7 @@ void flow_add_stepping(orch_model *model, bool in_parts)
     model->import_state = import_state;
     model->perturb = perturb;
     model->summarise = summarise;
+    model->observe = observe;
     model->start_measuring = start_measuring;
     model->finish_measuring = finish_measuring;
     if (!in_parts)

@@ -96,6 +96,9 @@ class Program:
         finally:
             process.kill()
         assert expect is None or process.returncode == expect, stderr
+        return self.outcome(process, stdout, stderr)
+
+    def outcome(self, process, stdout, stderr):
         report = json.loads(stdout) if "--json" in process.args else {}
         if "folder" in report:
             report["folder"] = str(self.scratch / report["folder"])

@@ -10,7 +10,7 @@ cli_tests = {'usage': [], 'split': ['threads'], 'noise': ['threads'], 'resume': 
 cli_depends = [program, probe_program]
 if have_cuda
   cli_tests += {'cards': [], 'driver_use': [], 'one_card': [], 'planning': [], 'sampling': [],
-                'faulty_cards': []}
+                'faulty_cards': [], 'lasting_faults': []}
   cli_depends += gpusim
 endif
 

@@ -1,2 +1,2 @@
-sources += files('field_file.c', 'field_writer.c', 'files.c', 'frequency.c', 'loads.c', 'probes.c',
-  'openings.c', 'profile.c', 'recorder.c', 'results.c', 'steady.c')
+sources += files('balances.c', 'field_file.c', 'field_writer.c', 'files.c', 'frequency.c',
+  'loads.c', 'openings.c', 'probes.c', 'profile.c', 'recorder.c', 'results.c', 'steady.c')

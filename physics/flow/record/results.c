@@ -1,4 +1,5 @@
 /* The `results` of report.json. */
+#include "physics/flow/record/balances.h"
 #include "physics/flow/record/state.h"
 #include "physics/flow/record/traits.h"
 #include "physics/geometry/survey.h"
@@ -161,11 +162,13 @@ orch_summary totals_summary(const struct flow_totals *totals, const struct probl
     const double *sum = totals->sum, squares = 2 * sum[FIELD_ENERGY];
     const double dissipated = sum[FIELD_DISSIPATION] * discrete->dissipation_unit * discrete->dt /
                               (discrete->velocity_unit * discrete->velocity_unit);
-    return (orch_summary){
+    orch_summary summary = {
         .unstable = !(totals->largest[FIELD_INSTABILITY] <= 1),
         .largest = {totals_largest_speed(totals)},
         .rms = {sqrt(squares / (double)grid_cells(&problem->grid))},
         .totals = {sum[FIELD_UX], sum[FIELD_UY], sum[FIELD_UZ], sum[FIELD_ENERGY]},
         .damping = squares > 0 ? MIN(dissipated / squares, 1) : 0,
     };
+    balances_from_totals(totals, problem, &summary);
+    return summary;
 }
