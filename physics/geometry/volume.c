@@ -4,8 +4,10 @@
 
 #include "physics/geometry/surface.h"
 
-/* A piece takes some microseconds. A larger mesh is taken whole, if samples show no overlap. */
-enum { MOST_TRIANGLES = 50000, MOST_PIECES = 400000, DEEPEST_CUT = 256 };
+/* Work is counted in tests of a piece against a triangle, of which some millions take a second. A
+ * mesh in which samples show no overlap gets little, and is taken whole if that runs out. */
+enum { WORK_IF_SIMPLE = 3000000, WORK_IF_TANGLED = 60000000, WORK_OF_A_PIECE = 100 };
+enum { DEEPEST_CUT = 256 };
 
 /* Of the area. A boundary has no hole, so a larger gap shows that a piece was misjudged. */
 #define LARGEST_GAP 1e-6
@@ -71,11 +73,13 @@ struct cut_search {
     const struct solid *solid;
     const struct element *piece;
     struct meeting cut;
+    int tests;
 };
 
 static bool cuts_piece(void *context, int triangle)
 {
     struct cut_search *search = context;
+    search->tests++;
     const struct element other = surface_element(search->solid, triangle);
     double line[3];
     vector_cross(search->piece->normal, other.normal, line);
@@ -88,7 +92,7 @@ static bool cuts_piece(void *context, int triangle)
 }
 
 /* Cuts the piece in two, if any triangle passes through it. The second half goes after it. */
-static bool cut_in_two(const struct solid *solid, struct element piece[2])
+static bool cut_in_two(const struct solid *solid, struct element piece[2], int *work_left)
 {
     struct bounding_box box = EMPTY_BOUNDS;
     for (int corner = 0; corner < piece->corner_count; corner++)
@@ -98,7 +102,9 @@ static bool cut_in_two(const struct solid *solid, struct element piece[2])
         box.upper[axis] += COINCIDENT;
     }
     struct cut_search search = {solid, piece};
-    if (!tree_find(&solid->surface->tree, &box, cuts_piece, &search))
+    const bool found = tree_find(&solid->surface->tree, &box, cuts_piece, &search);
+    *work_left -= WORK_OF_A_PIECE + search.tests;
+    if (!found)
         return false;
     const struct meeting cut = search.cut;
     piece[1] = piece[0];
@@ -121,17 +127,16 @@ static double weight_of(const struct solid *solid, const struct element *piece)
 }
 
 /* Returns false if it gives up. */
-static bool sum_boundary(const struct solid *solid, struct cone_sum *sum)
+static bool sum_boundary(const struct solid *solid, int work_left, struct cone_sum *sum)
 {
     struct element stack[DEEPEST_CUT];
-    int pieces = 0;
     for (int triangle = 0; triangle < solid->surface->mesh.triangle_count; triangle++) {
         stack[0] = surface_element(solid, triangle);
         for (int height = !vector_is_zero(stack->normal); height > 0;) {
             struct element *piece = &stack[height - 1];
-            if (height == DEEPEST_CUT || pieces++ == MOST_PIECES)
+            if (height == DEEPEST_CUT || work_left < 0)
                 return false;
-            const bool was_cut = cut_in_two(solid, piece);
+            const bool was_cut = cut_in_two(solid, piece, &work_left);
             if (!was_cut)
                 add_cone(sum, solid, piece, weight_of(solid, piece));
             height += was_cut ? 1 : -1;
@@ -148,8 +153,8 @@ double enclosed_volume(const struct solid *solid, double centroid[3])
         const struct element element = surface_element(solid, triangle);
         add_cone(&whole, solid, &element, 1);
     }
-    const bool trusted = mesh->triangle_count > MOST_TRIANGLES && surface_seems_simple(solid);
-    const bool measured = !trusted && sum_boundary(solid, &boundary);
+    const bool simple = surface_seems_simple(solid);
+    const bool measured = sum_boundary(solid, simple ? WORK_IF_SIMPLE : WORK_IF_TANGLED, &boundary);
 
     /* Where nothing overlaps, the plain sum has the least rounding. */
     const bool differs = measured && fabs(boundary.volume - whole.volume) > 1e-9 * boundary.volume;
@@ -158,5 +163,5 @@ double enclosed_volume(const struct solid *solid, double centroid[3])
         centroid[axis] =
             mesh->vertices[0][axis] +
             (sum->volume != 0 ? sum->moment[axis] / sum->volume / (solid->grid.dimensions + 1) : 0);
-    return trusted || measured ? fabs(sum->volume) : NAN;
+    return simple || measured ? fabs(sum->volume) : NAN;
 }

@@ -50,7 +50,9 @@ def test_nohup_is_respected_and_a_cpu_limit_gives_notice(run):
 
 def test_closed_streams_neither_fail_a_run_nor_reach_its_files(run):
     def files(name):
-        return [(run.scratch / name / file).read_text() for file in ("series.csv", "case.resolved.cfg")]
+        return [
+            (run.scratch / name / file).read_text() for file in ("series.csv", "case.resolved.cfg")
+        ]
 
     run.text(CAVITY, f"{SINGLE} --out open")
     reader, writer = os.pipe()

@@ -330,6 +330,16 @@ static void overlapping_balls_lose_their_lens_and_discs_too(void **state)
     }
 }
 
+static void a_mesh_of_many_slivers_has_its_volume(void **state)
+{
+    (void)state;
+    struct grid grid = unit_grid(16, 16, 16, "");
+    grid.origin[0] = grid.origin[1] = -8;
+    struct stl stl = {0};
+    add_tube(&stl, 6, 2, 12, 1000);
+    assert_near(exact_volume(grid, &stl), 360 * M_PI, 0.01);
+}
+
 static void leaving_one_of_two_overlapping_shells_is_no_wall(void **state)
 {
     (void)state;
@@ -418,6 +428,7 @@ int main(void)
         cmocka_unit_test(two_sided_faces_bound_the_same_solid),
         cmocka_unit_test(overlapping_boxes_have_the_volume_of_their_union_however_turned),
         cmocka_unit_test(overlapping_balls_lose_their_lens_and_discs_too),
+        cmocka_unit_test(a_mesh_of_many_slivers_has_its_volume),
         cmocka_unit_test(leaving_one_of_two_overlapping_shells_is_no_wall),
         cmocka_unit_test(a_flat_case_cuts_the_mesh_at_zero_even_on_its_end),
         cmocka_unit_test(a_fin_thinner_than_a_cell_is_reported),
