@@ -1,13 +1,11 @@
 /* The area of a body's shadow, by rays through its bounds. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "orchestrator/boxes/parallel.h"
 #include "physics/geometry/solid.h"
 #include "physics/geometry/vector.h"
-#include "support/common.h"
-
-enum { RAYS_3D = 160, RAYS_2D = 4096, FEWEST_STEPS = 33, MOST_STEPS = 257 };
 
 /* A box around the body, in the case's units from the domain's corner: the rays run along its first
  * edge, and each is tried at count[0] points. */
@@ -77,11 +75,8 @@ status geometry_frontal_area(const struct geometry *geometry, int body, const do
     vector_cross(shadow.edge[0], shadow.edge[1], shadow.edge[2]);
     bound(&shadow);
 
-    const bool flat = grid->dimensions == 2;
-    const double half_cells = 2 * (shadow.to[0] - shadow.from[0]) / grid->spacing[0];
-    shadow.count[0] = (int)fmin(fmax(half_cells, FEWEST_STEPS), MOST_STEPS) | 1;
-    shadow.count[1] = flat ? RAYS_2D : RAYS_3D;
-    shadow.count[2] = flat ? 1 : RAYS_3D;
+    static const int counts[2][3] = {{1025, 2048, 1}, {257, 160, 160}}; /* in 2-D and 3-D */
+    memcpy(shadow.count, counts[grid->dimensions - 2], sizeof shadow.count);
     if (!(shadow.hits = calloc((size_t)shadow.count[1], sizeof *shadow.hits)))
         return OUT_OF_MEMORY(error);
     const status result = parallel_for(shadow.count[1], 30.0 * shadow.count[0] * shadow.count[2],

@@ -47,7 +47,7 @@ void geometry_motion(const struct geometry *geometry, const struct grid *grid, i
                      const double point[3], double velocity[3], double arm[3]);
 
 /* The area, or in 2-D the width, of the shadow that the part of a body within the domain casts
- * along a unit vector of the case as it was written. To about 0.1%. */
+ * along a unit vector of the case as it was written. To within about 0.5%. */
 status geometry_frontal_area(const struct geometry *geometry, int body, const double direction[3],
                              double *area, orch_error *error);
 

@@ -37,8 +37,17 @@ def inputs_of(tmp_path_factory):
     return unpack
 
 
+def is_relevelled(released, difference):
+    """Among bodies and with no outlet, 0.1.0's FVM gave the pressure an arbitrary level."""
+    report = released.get("report", {})
+    closed = '"outlet"' not in str(released.get("files", {}).get("case.resolved.cfg"))
+    is_pressure = re.match(r"[^:]*/(p|pressure|pressure/digest):", difference)
+    return report.get("solver") == "fvm" and report.get("geometry") and closed and is_pressure
+
+
 def hold(old, new, promise, context):
-    if found := list(differences(old, new, Rules(promise))):
+    found = [line for line in differences(old, new, Rules(promise)) if not is_relevelled(old, line)]
+    if found:
         pytest.fail(f"{context}\n{describe(found)}", pytrace=False)
 
 

@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "physics/flow/case/reader.h"
+#include "physics/flow/solver/openings.h"
 #include "support/common.h"
 #include "support/formula.h"
 
@@ -160,4 +161,24 @@ status read_boundaries(struct reader *reader)
     for (int axis = 0; axis < dimensions; axis++)
         TRY(read_axis(reader, axis));
     return STATUS_OK;
+}
+
+void warn_of_unlike_outlets(struct reader *reader)
+{
+    const struct problem *problem = reader->problem;
+    for (int pair = 0; pair < 6 * 6; pair++) {
+        const int axes[2] = {pair / 12, pair % 6 / 2}, ends[2] = {pair / 6 % 2, pair % 2};
+        const struct boundary *one = &problem->boundaries[axes[0]][ends[0]];
+        const struct boundary *other = &problem->boundaries[axes[1]][ends[1]];
+        const double jump = fabs(one->excess - other->excess), speed = problem->reference.speed;
+        if (axes[0] >= axes[1] || !is_open_outlet(one) || !is_open_outlet(other) ||
+            jump <= 1e-3 * problem->density * speed * speed)
+            continue;
+        orch_warn(reader->warnings,
+                  "the pressure jumps by %.3g where the outlets %s and %s meet, so the flow there "
+                  "depends on the grid. Give them pressures that match; each holds at the middle "
+                  "of its face, and is hydrostatic along it",
+                  jump, end_key(axes[0], ends[0]).text, end_key(axes[1], ends[1]).text);
+        return;
+    }
 }

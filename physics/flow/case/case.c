@@ -46,7 +46,9 @@ status flow_case_read_resampled(orch_settings *settings, const int voxels[3],
     TRY(read_fluid(&reader));
     TRY(read_boundaries(&reader));
     TRY(read_bodies(&reader));
-    return read_scheme(&reader);
+    TRY(read_scheme(&reader));
+    warn_of_unlike_outlets(&reader);
+    return STATUS_OK;
 }
 
 status flow_case_read(orch_settings *settings, orch_warnings *warnings, void **config,

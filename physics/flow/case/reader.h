@@ -62,6 +62,8 @@ status read_scheme(struct reader *);    /* and discretises */
 status flow_case_read_resampled(orch_settings *, const int voxels[3], orch_warnings *,
                                 void **config, orch_error *);
 
+void warn_of_unlike_outlets(struct reader *); /* once it is discretised */
+
 status read_output(struct reader *);
 
 /* Kept apart from read_bodies, since where the files lie is no part of the fingerprint. */

@@ -104,6 +104,20 @@ struct end_arguments {
     struct end_layers axes[3];
 };
 
+/* Resets the ghosts of a component along the two ends of an axis, where fluid enters. Extent {its
+ * faces along its own axis, the cells along the third, 2}. */
+struct intake_arguments {
+    void *along;
+    const void *across;
+    int64_t stride[2];
+    int first_cell, last_cell; /* along the component's axis, at which `across` may be read */
+    struct {
+        int64_t ghost, inner, face;
+        int inward; /* 0 unless it is an outlet */
+    } ends[2];
+    struct constant viscous_speed; /* 4 viscosity / spacing */
+};
+
 /* For the line that starts at x * spread[0] + y * spread[1]: to[x + y * spread[1]] = factor * the
  * sum of its values, in fluid cells alone if there are `kinds`. */
 struct line_sum_arguments {

@@ -156,6 +156,31 @@ static void add_velocity_ghosts(const struct fvm *self, struct layers *layers, i
     }
 }
 
+static status straighten_inflow(const struct fvm *self, void *const velocity[3], int axis,
+                                int component, orch_error *error)
+{
+    const struct scheme *scheme = &self->scheme;
+    const int *cells = scheme->cells.size, third = 3 - axis - component;
+    const bool wraps = scheme->problem->grid.periodic[component];
+    struct intake_arguments arguments = {
+        .along = velocity[component],
+        .across = velocity[axis],
+        .stride = {scheme->stride[component], scheme->stride[third]},
+        .first_cell = -wraps,
+        .last_cell = cells[component] - !wraps,
+        .viscous_speed = constant_of(4 * scheme->viscosity * scheme->inverse_spacing[axis]),
+    };
+    for (int side = 0; side < 2; side++) {
+        arguments.ends[side].ghost = (side ? cells[axis] : -1) * scheme->stride[axis];
+        arguments.ends[side].inner = side * (cells[axis] - 1) * scheme->stride[axis];
+        arguments.ends[side].face = side * cells[axis] * scheme->stride[axis];
+        arguments.ends[side].inward = is_outlet(scheme->problem, axis, side) * (1 - 2 * side);
+    }
+    const struct extent points = {cells[component] + 1, cells[third], 2};
+    return QUEUE_LAUNCH(&self->queue, self->kernels.straighten_inflow, points, &arguments, 8,
+                        error);
+}
+
 status fvm_set_ghosts(const struct fvm *self, void *const velocity[3], double time,
                       orch_error *error)
 {
@@ -171,6 +196,10 @@ status fvm_set_ghosts(const struct fvm *self, void *const velocity[3], double ti
                 constant_of(2 * scheme->outlet_pressure[axis][side]);
         TRY(layers_set(&layers, &self->queue, &self->kernels.layers, error));
     }
+    for (int component = 0; component < scheme->dimensions; component++)
+        for (int axis = 0; axis < scheme->dimensions && scheme->straightens[component]; axis++)
+            if (axis != component && has_open_end(scheme->problem, axis))
+                TRY(straighten_inflow(self, velocity, axis, component, error));
     return STATUS_OK;
 }
 

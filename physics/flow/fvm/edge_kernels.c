@@ -40,6 +40,27 @@ KERNEL(set_ends, struct end_arguments)
     }
 }
 
+/* Advection and diffusion then cancel on the face. */
+KERNEL(straighten_inflow, struct intake_arguments)
+{
+    EACH (side, 2) {
+        if (side != at.z || args->ends[side].inward == 0)
+            continue;
+        const int64_t line = at.y * args->stride[1], point = line + at.x * args->stride[0];
+        const int64_t faces = args->ends[side].face + line;
+        const int before = at.x - (at.x > args->first_cell),
+                  after = at.x - (at.x > args->last_cell);
+        const real sum = add(load(args->across, faces + before * args->stride[0], at),
+                             load(args->across, faces + after * args->stride[0], at));
+        const real inflow = args->ends[side].inward > 0 ? sum : negate(sum);
+        const real viscous = uniform(args->viscous_speed);
+        const real inner = load(args->along, args->ends[side].inner + point, at);
+        const real ghost = mul(inner, divide(sub(viscous, inflow), add(viscous, inflow)));
+        store(args->along, args->ends[side].ghost + point,
+              choose(less(literal(0), inflow), ghost, inner), at);
+    }
+}
+
 KERNEL(sum_lines, struct line_sum_arguments)
 {
     const int64_t first = at.x * args->spread[0] + at.y * args->spread[1];
@@ -92,5 +113,5 @@ KERNEL(measure_links, struct fvm_load_arguments)
     store(args->fluxes, at.x, add(friction, link.sign > 0 ? upward : negate(upward)), at);
 }
 
-KERNEL_TABLE(KERNEL_ENTRY(set_layers), KERNEL_ENTRY(set_ends), KERNEL_ENTRY(sum_lines),
-             KERNEL_ENTRY(measure_links))
+KERNEL_TABLE(KERNEL_ENTRY(set_layers), KERNEL_ENTRY(set_ends), KERNEL_ENTRY(straighten_inflow),
+             KERNEL_ENTRY(sum_lines), KERNEL_ENTRY(measure_links))

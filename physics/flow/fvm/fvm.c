@@ -126,6 +126,7 @@ static status find_kernels(struct fvm *self, orch_error *error)
         {&fvm_step_module, "correct", &self->kernels.correct},
         {&fvm_step_module, "update_pressure", &self->kernels.update_pressure},
         {&fvm_edge_module, "measure_links", &self->kernels.measure_links},
+        {&fvm_edge_module, "straighten_inflow", &self->kernels.straighten_inflow},
         {&fvm_edge_module, "sum_lines", &self->kernels.sum_lines},
         {&fvm_view_module, "copy_component", &self->kernels.copy_component},
         {&fvm_view_module, "view_fields", &self->kernels.view_fields},

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "orchestrator/boxes/parallel.h"
 #include "physics/flow/fvm/internal.h"
@@ -300,6 +301,24 @@ static status lay_cells(struct body_builder *builder, orch_error *error)
                           &self->mean_pressure, error);
 }
 
+/* A uniform pressure loads no body that every line of faces leaves as often as it enters. */
+static bool level_matters(const struct body_builder *builder)
+{
+    const struct fvm *self = builder->fvm;
+    const int64_t *stride = self->scheme.stride;
+    uint64_t balance = 0;
+    for (int number = 0; number < self->loads.count; number++) {
+        const struct wall_link *link = &builder->links[number];
+        const int axis = link->axis;
+        const int64_t beyond = axis < 2 ? link->index / stride[axis + 1] : 0;
+        const int64_t line[] = {self->loads.sites[number].body, axis, link->index % stride[axis],
+                                beyond};
+        if (axis == link->component)
+            balance += (uint64_t)link->sign * XXH3_64bits(line, sizeof line);
+    }
+    return balance != 0;
+}
+
 static status keep_links(struct body_builder *builder, orch_error *error)
 {
     struct queue *queue = &builder->fvm->queue;
@@ -310,6 +329,7 @@ static status keep_links(struct body_builder *builder, orch_error *error)
     arguments->links = kept;
     TRY(queue_keep_values(queue, builder->link_drags, count, &kept, error));
     arguments->drags = kept;
+    arguments->mean_pressure = level_matters(builder) ? builder->fvm->mean_pressure : NULL;
     return queue_allocate(queue, count * tier_bytes(queue->tier), &arguments->fluxes, error);
 }
 

@@ -30,10 +30,11 @@ struct fvm {
 
     /* Addressed from cell (0, 0, 0). The components of `velocity` follow one another in memory. */
     void *velocity[3], *predicted[3], *history[3], *pressure, *potential;
-    bool ghosts_are_set; /* those of `velocity` and `pressure`, and `mean_pressure` is found */
+    bool ghosts_are_set; /* those of `velocity` and `pressure` */
 
     /* Among bodies and with no outlet, the state's pressure has an arbitrary level. Else NULL. */
     void *mean_pressure;
+    bool mean_is_found; /* since the ghosts were set */
     int64_t fluid_cells;
 
     struct imposed imposed[3][2][3];       /* by axis, side and component */
@@ -43,7 +44,8 @@ struct fvm {
 
     struct {
         const struct kernel *predict, *accumulate, *form_source, *correct, *update_pressure;
-        const struct kernel *measure_links, *sum_lines, *copy_component, *view_fields;
+        const struct kernel *measure_links, *sum_lines, *straighten_inflow, *copy_component,
+            *view_fields;
         struct layer_kernels layers;
     } kernels;
 };
@@ -107,7 +109,7 @@ status fvm_advance(struct solver *solver, int64_t steps, orch_error *error);
 void fvm_describe_state(const struct problem *problem, struct state_layout *layout);
 status fvm_export_view(struct solver *solver, enum solver_view view, const orch_region *region,
                        void *buffer, orch_error *error);
-status fvm_ready_state(struct fvm *self, orch_error *error); /* for a view or the loads */
+status fvm_ready_state(struct fvm *self, bool with_mean, orch_error *error); /* to be measured */
 status fvm_export_end(struct solver *solver, int axis, int side, const orch_region *region,
                       void *buffer, orch_error *error);
 status fvm_find_least_stable(struct solver *solver, const struct search *search, int groups,

@@ -36,10 +36,9 @@ status fvm_place_loads(struct fvm *self, orch_error *error)
 static status measure_links(struct fvm *self, orch_error *error)
 {
     struct fvm_load_arguments arguments = self->loads.arguments;
-    arguments.mean_pressure = self->mean_pressure;
     arguments.lattice = self->lattice;
     arguments.momentum = fvm_momentum(self, self->velocity);
-    TRY(fvm_ready_state(self, error));
+    TRY(fvm_ready_state(self, arguments.mean_pressure != NULL, error));
     return QUEUE_LAUNCH(&self->queue, self->kernels.measure_links,
                         ((struct extent){self->loads.count, 1, 1}), &arguments, 40, error);
 }

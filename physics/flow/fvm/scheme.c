@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "physics/flow/solver/openings.h"
 #include "support/common.h"
 
 double smallest_spacing(const struct grid *grid)
@@ -46,6 +47,7 @@ static void take_statics(struct scheme *scheme)
     for (int axis = 0; axis < scheme->dimensions; axis++) {
         scheme->uniform_force[axis] =
             problem->statics.force[axis] / (discrete->velocity_unit / discrete->dt);
+        scheme->straightens[axis] = inflow_is_straightened(problem, axis);
         for (int side = 0; side < 2; side++) {
             const double excess = problem->boundaries[axis][side].excess;
             scheme->outlet_pressure[axis][side] = excess / discrete->pressure_unit;

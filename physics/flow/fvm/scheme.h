@@ -20,6 +20,7 @@ struct scheme {
 
     double outlet_pressure[3][2]; /* beyond the static one */
     double uniform_force[3];      /* likewise; on top of any formula */
+    bool straightens[3];          /* see inflow_is_straightened */
 
     /* Cells, and the faces that a step computes: one more along an axis with an open end. */
     orch_region cells, faces;

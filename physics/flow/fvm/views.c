@@ -62,14 +62,17 @@ static status find_mean_pressure(const struct fvm *self, orch_error *error)
     return STATUS_OK;
 }
 
-status fvm_ready_state(struct fvm *self, orch_error *error)
+status fvm_ready_state(struct fvm *self, bool with_mean, orch_error *error)
 {
-    if (self->ghosts_are_set)
-        return STATUS_OK;
-    TRY(fvm_set_ghosts(self, self->velocity, (double)self->base.step, error));
-    if (self->mean_pressure)
+    if (!self->ghosts_are_set) {
+        self->mean_is_found = false;
+        TRY(fvm_set_ghosts(self, self->velocity, (double)self->base.step, error));
+        self->ghosts_are_set = true;
+    }
+    if (with_mean && !self->mean_is_found) {
         TRY(find_mean_pressure(self, error));
-    self->ghosts_are_set = true;
+        self->mean_is_found = true;
+    }
     return STATUS_OK;
 }
 
@@ -98,7 +101,7 @@ status fvm_find_least_stable(struct solver *solver, const struct search *search,
     struct fvm *self = fvm_of(solver);
     const struct fvm_search_arguments arguments = {view_of(self, &solver->setup.box.region),
                                                    *search};
-    TRY(fvm_ready_state(self, error));
+    TRY(fvm_ready_state(self, false, error));
     return QUEUE_LAUNCH(&self->queue, self->loads.find_least_stable,
                         ((struct extent){SEARCH_LANES, groups, 1}), &arguments, 0, error);
 }
@@ -111,7 +114,7 @@ static status export_fields(struct fvm *self, struct fvm_view_arguments argument
     arguments.width = region->size[0];
     arguments.height = region->size[1];
     arguments.field_count = field_count;
-    TRY(fvm_ready_state(self, error));
+    TRY(fvm_ready_state(self, self->mean_pressure != NULL, error));
     return QUEUE_LAUNCH(queue, self->kernels.view_fields, extent_of(region->size), &arguments,
                         4 * field_count, error);
 }

@@ -207,7 +207,8 @@ void probes_take(struct probes *probes, const double *points)
         for (int axis = 0; axis < 3; axis++)
             values[axis] += term->weight * point[axis] * problem->discrete.velocity_unit;
         values[FIELD_PRESSURE] +=
-            term->weight * whole_pressure(problem, term->cell, point[FIELD_PRESSURE]);
+            term->weight * point[FIELD_PRESSURE] * problem->discrete.pressure_unit +
+            term->weight * whole_pressure(problem, term->cell, 0);
     }
 }
 

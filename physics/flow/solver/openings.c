@@ -251,6 +251,28 @@ status problem_measure_openings(struct problem *problem, const char **blame, orc
     return STATUS_OK;
 }
 
+static bool is_forced_along(const struct problem *problem, int axis)
+{
+    return problem->statics.force[axis] != 0 || problem->force.formula[axis];
+}
+
+bool inflow_is_straightened(const struct problem *problem, int axis)
+{
+    int outlets = 0, along = 0;
+    for (int face = 0; face < 6; face++) {
+        const struct boundary *boundary = &problem->boundaries[face / 2][face % 2];
+        if (boundary->type == BOUNDARY_INLET || boundary->velocity.formula[axis] ||
+            boundary->velocity.constant[axis] != 0)
+            return false;
+        outlets += is_open_outlet(boundary);
+        along = is_open_outlet(boundary) ? face / 2 : along;
+    }
+    const struct boundary *ends = problem->boundaries[along];
+    return outlets == 2 && is_open_outlet(&ends[0]) && is_open_outlet(&ends[1]) &&
+           (ends[0].excess != ends[1].excess || is_forced_along(problem, along)) && axis != along &&
+           !is_forced_along(problem, axis);
+}
+
 double inlet_correction(const struct problem *problem, const struct boundary *inlet,
                         enum flow_way way, double carried)
 {

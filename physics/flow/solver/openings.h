@@ -22,6 +22,12 @@ static inline bool is_open_outlet(const struct boundary *boundary)
 
 bool problem_has_open_outlet(const struct problem *problem);
 
+/* Whether fluid that enters by an outlet brings no momentum along an axis of that outlet's face:
+ * w u = viscosity dw/dn there, for an inward speed u and normal n. Otherwise w is copied from
+ * within, on which a flow can feed. It holds for a flow that is driven between two opposite
+ * outlets, if nothing drives it along this axis. After problem_split_pressure. */
+bool inflow_is_straightened(const struct problem *problem, int axis);
+
 /* The factor on the normal velocities of an inlet, for those that point one way, with which a
  * solver that would carry the flow `carried` that way carries the intended one. It is 1 where
  * nothing is amiss but the sampling of a smooth profile. */
