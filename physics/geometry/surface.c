@@ -151,9 +151,10 @@ double surface_weight(const struct solid *solid, const double point[3], const do
     return behind == before ? 0 : ((behind != 0) - (before != 0)) / (behind - before);
 }
 
+/* The first sample lies on an edge, where there is no one side. */
 static bool is_shared(const struct solid *solid, const struct surface_sample *sample)
 {
-    return surface_weight(solid, sample->point, sample->normal) != 1;
+    return sample->index > 0 && surface_weight(solid, sample->point, sample->normal) != 1;
 }
 
 bool surface_seems_simple(const struct solid *solid)
