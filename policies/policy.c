@@ -21,7 +21,7 @@ static const char *const transport_words[] = {"auto", "nccl", "peer", "host", NU
 
 #define VALIDATE_KEYS(prefix)                                                                      \
     prefix "tolerance", prefix "max_drift", prefix "window", prefix "every", prefix "tile",        \
-        prefix "snapshot_memory", prefix "on_failure"
+        prefix "digits", prefix "shadow", prefix "snapshot_memory", prefix "on_failure"
 
 // clang-format off
 static const char *const validate_keys[] = {VALIDATE_KEYS(""), NULL};
@@ -185,6 +185,22 @@ static status read_count_or_auto(const struct setting *group, const char *key, i
     return STATUS_OK;
 }
 
+static status read_amount_or_auto(const struct setting *group, const char *key, double most,
+                                  double *amount, orch_error *error)
+{
+    bool automatic = false;
+    TRY(read_auto(group, key, &automatic, error));
+    if (automatic) {
+        *amount = POLICY_AUTO;
+        return STATUS_OK;
+    }
+    TRY(setting_number(group, key, NOT_NEGATIVE, amount, error));
+    if (*amount > most)
+        return REFUSE(group, key, error, "validate.%s must be from 0 to %g, or \"auto\"", key,
+                      most);
+    return STATUS_OK;
+}
+
 static status read_validation(const struct setting *group, struct policy_validation *validate,
                               orch_error *error)
 {
@@ -198,14 +214,9 @@ static status read_validation(const struct setting *group, struct policy_validat
     TRY(setting_integer(group, "window", 1, 1000000, &validate->window, error));
     TRY(read_count_or_auto(group, "every", 1, most_steps, &validate->every, error));
     TRY(read_count_or_auto(group, "tile", 0, 1000000, &validate->tile, error));
-
-    bool automatic = false;
-    TRY(read_auto(group, "snapshot_memory", &automatic, error));
-    if (automatic)
-        validate->snapshot_memory = POLICY_AUTO;
-    else
-        TRY(setting_number(group, "snapshot_memory", NOT_NEGATIVE, &validate->snapshot_memory,
-                           error));
+    TRY(read_amount_or_auto(group, "digits", 15, &validate->digits, error));
+    TRY(read_amount_or_auto(group, "shadow", 1, &validate->shadow, error));
+    TRY(read_amount_or_auto(group, "snapshot_memory", INFINITY, &validate->snapshot_memory, error));
     int on_failure = (int)validate->on_failure;
     TRY(setting_choice(group, "on_failure", on_failure_words, &on_failure, error));
     validate->on_failure = (enum on_failure)on_failure;
@@ -215,8 +226,12 @@ static status read_validation(const struct setting *group, struct policy_validat
 static status read_validations(const struct setting *root, const struct config *case_config,
                                struct policy_validation *validate, orch_error *error)
 {
-    *validate = (struct policy_validation){
-        .window = 20, .every = POLICY_AUTO, .tile = POLICY_AUTO, .snapshot_memory = POLICY_AUTO};
+    *validate = (struct policy_validation){.window = 20,
+                                           .every = POLICY_AUTO,
+                                           .tile = POLICY_AUTO,
+                                           .digits = POLICY_AUTO,
+                                           .shadow = POLICY_AUTO,
+                                           .snapshot_memory = POLICY_AUTO};
     const struct setting *own = setting_find(root, "validate");
     const struct setting *cases = setting_find(config_root(case_config), "validate");
     validate->given = own || cases;

@@ -35,6 +35,9 @@ struct policy_validation {
     /* 0 where the tiers' default applies. struct assignment holds the limits to use. */
     double tolerance, max_drift;
 
+    double digits; /* that the main results must keep, or POLICY_AUTO */
+    double shadow; /* the share of the run that is shadowed, or POLICY_AUTO */
+
     int64_t window;         /* steps; at least 1 */
     int64_t every;          /* at least `window`, or POLICY_AUTO */
     int64_t tile;           /* cells; 0 for the whole domain, or POLICY_AUTO */

@@ -36,6 +36,8 @@ static void add_validation(struct text *text, const struct policy_validation *va
     text_add(text, "validate = {\n");
     add_limit(text, "tolerance", validate->tolerance);
     add_limit(text, "max_drift", validate->max_drift);
+    add_number_or_auto(text, "digits", validate->digits);
+    add_number_or_auto(text, "shadow", validate->shadow);
     add_number_or_auto(text, "window", (double)validate->window);
     add_number_or_auto(text, "every", (double)validate->every);
     add_number_or_auto(text, "tile", (double)validate->tile);

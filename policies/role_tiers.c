@@ -99,7 +99,8 @@ static bool can_be_faster(orch_tier other, orch_tier tier)
 
 static const char *source_of_rates(const struct role_placement *placement)
 {
-    return placement->request->rates_are_estimates ? " by the probes' figures" : "";
+    const struct assignment_request *request = placement->request;
+    return request->estimate || request->rates_are_estimates ? " by the probes' figures" : "";
 }
 
 static void drop_slower_coarser_tiers(const struct role_placement *placement,
@@ -127,8 +128,11 @@ static status order_by_speed(const struct role_placement *placement, struct tier
     if (tiers->count == 1)
         return STATUS_OK;
     double rates[TIER_COUNT] = {0};
-    for (int i = 0; i < tiers->count; i++)
-        TRY(placement_rate(placement, tiers->tiers[i], &rates[tiers->tiers[i]], error));
+    const struct assignment_request *request = placement->request;
+    for (const orch_tier *tier = tiers->tiers; tier < tiers->tiers + tiers->count; tier++)
+        TRY(request->estimate ? request->estimate(request->context, &placement->candidate->device,
+                                                  *tier, &rates[*tier], error)
+                              : placement_rate(placement, *tier, &rates[*tier], error));
     drop_slower_coarser_tiers(placement, rates, tiers, reason);
     for (int i = 1; i < tiers->count; i++)
         for (int j = i; j > 0 && rates[tiers->tiers[j]] > rates[tiers->tiers[j - 1]]; j--) {

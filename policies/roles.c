@@ -52,6 +52,18 @@ static double default_tolerance(const struct assignment_draft *draft)
     return tolerance;
 }
 
+static double digits_of_tier(orch_tier tier)
+{
+    return tier == TIER_F16S ? 2 : tier == TIER_F32 ? 3 : 9;
+}
+
+/* --tiers can lower what is asked, but not raise it. */
+static double default_digits(const struct assignment_draft *draft)
+{
+    return fmin(digits_of_tier(draft->policy->roles[0].tiers.tiers[0]),
+                digits_of_tier(draft->roles[0].tiers.tiers[0]));
+}
+
 static void set_limits(struct assignment_draft *draft, struct assignment *assignment)
 {
     const struct policy_validation *validate = &draft->policy->validate;
@@ -59,6 +71,7 @@ static void set_limits(struct assignment_draft *draft, struct assignment *assign
     assignment->tolerance = draft->tolerance;
     assignment->max_drift =
         validate->max_drift > 0 ? validate->max_drift : fmin(100 * draft->tolerance, 1e-2);
+    assignment->digits = validate->digits == POLICY_AUTO ? default_digits(draft) : validate->digits;
 }
 
 /* The memory that other lanes need on this lane's device: that of the largest tier for a lane whose

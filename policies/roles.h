@@ -21,6 +21,10 @@ struct assignment_request {
      * With NULL, the probes' arithmetic rates stand in. */
     status (*rate)(void *context, const struct machine_device *, orch_tier, double *rate,
                    orch_error *);
+    /* The same from the machine's stored figures, or NULL for `rate`. It chooses between tiers,
+     * since that changes a run's bits, and must not vary from one run to the next. */
+    status (*estimate)(void *context, const struct machine_device *, orch_tier, double *rate,
+                       orch_error *);
     void *context;
     bool rates_are_estimates; /* the reasons say so */
     const char *size_key;     /* the setting that a lack of memory is blamed on */
@@ -38,7 +42,7 @@ struct assigned_lane {
 struct assignment {
     int count;
     struct assigned_lane lanes[MAX_LANES];
-    double tolerance, max_drift; /* the policy's, or else the defaults for the tiers */
+    double tolerance, max_drift, digits; /* the policy's, or else the defaults for the tiers */
 };
 
 /* The role's tiers, with --tiers applied, and the limits for them: all of an assignment that does

@@ -50,11 +50,11 @@ static json_t *window_settings_json(const struct outline *outline)
 {
     const struct window_outline *windows = &outline->windows;
     return json_pack(
-        "{s:I, s:o, s:o, s:I, s:f, s:f}", "window", (json_int_t)windows->steps, "every",
+        "{s:I, s:o, s:o, s:I, s:f, s:f, s:f}", "window", (json_int_t)windows->steps, "every",
         windows->every == POLICY_AUTO ? json_string("auto") : json_integer(windows->every), "tile",
         json_integers(windows->tile, outline->system->grid.dimensions), "tiles",
         (json_int_t)windows->tiles, "tolerance", windows->tolerance, "max_drift",
-        windows->max_drift);
+        windows->max_drift, "digits", windows->digits);
 }
 
 static void add_outline(const struct outline *outline, json_t *object)
@@ -103,6 +103,17 @@ void plan_add_json(const struct outline *outline, const struct forecast *forecas
                                   (json_int_t)MIN(forecast->snapshot_budget_bytes, 0x1p62)));
 }
 
+static json_t *shadow_json(const struct shadow_findings *shadow)
+{
+    if (shadow->steps == 0)
+        return json_null();
+    return json_pack("{s:I, s:I, s:s, s:s, s:b, s:o, s:o}", "from", (json_int_t)shadow->from, "to",
+                     (json_int_t)shadow->to, "tier", tier_name(shadow->tier), "device",
+                     shadow->device, "chaotic", shadow->chaotic, "digits",
+                     json_figure(shadow->digits), "weakest",
+                     json_text(*shadow->weakest ? shadow->weakest : NULL));
+}
+
 static json_t *validation_json(const struct outcome *outcome)
 {
     const struct window_findings *windows = &outcome->findings.windows;
@@ -116,6 +127,7 @@ static json_t *validation_json(const struct outcome *outcome)
                              json_figure(checked ? windows->drift : NAN), "stall_fraction",
                              outcome->stall_fraction, "rollbacks", (json_int_t)log->rollbacks,
                              "events", events_json(log));
+    json_object_set_new(json, "shadow", shadow_json(&outcome->findings.shadow));
     if (checked) {
         json_object_update_new(json, window_settings_json(&outcome->outline));
         json_object_set_new(json, "trace", trace_points_json(&windows->trace));
@@ -149,6 +161,8 @@ void outcome_add_json(const struct outcome *outcome, const struct verdict *verdi
     json_object_set_new(object, "resumed_from",
                         outcome->resumed_from < 0 ? json_null()
                                                   : json_integer(outcome->resumed_from));
+    json_object_set_new(object, "history",
+                        stretches_json(outcome->stretches, outcome->outline.steps));
     json_object_set_new(object, "seconds", json_figure(outcome->seconds));
     json_t *timing = json_object();
     for (enum phase phase = 0; phase < PHASES; phase++)

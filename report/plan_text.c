@@ -17,17 +17,19 @@ static void add_facts(const orch_results *facts, struct text *text)
 static void add_windows(const struct outline *outline, struct text *text)
 {
     const struct window_outline *windows = &outline->windows;
-    text_add(text, "Windows   %lld steps, ", (long long)windows->steps);
-    if (windows->every == POLICY_AUTO)
-        text_add(text, "as often as the validator keeps up, ");
-    else
-        text_add(text, "every %lld, ", (long long)windows->every);
+    text_add(text, "Windows   %lld steps, every %lld, ", (long long)windows->steps,
+             (long long)windows->gap);
     if (windows->tiles > 1)
         text_add(text, "each on one of %lld tiles of %s cells", (long long)windows->tiles,
                  phrase_size(windows->tile, outline->system->grid.dimensions).text);
     else
         text_add(text, "on the whole domain");
     text_add(text, "; tolerance %g\n", windows->tolerance);
+    if (windows->shadowed_steps > 0)
+        text_add(text, "Shadow    the last %lld steps; the main results must keep %g digits\n",
+                 (long long)windows->shadowed_steps, windows->digits);
+    else
+        text_add(text, "Shadow    none, so rounding will not be measured\n");
 }
 
 static void add_memory(const struct forecast *forecast, struct text *text)

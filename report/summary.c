@@ -23,19 +23,21 @@ static struct short_text format_significant(double value, int digits)
 }
 
 /* To the digits that are real, where the run measured them. */
-static void add_number(const struct result *result, struct text *text)
+static void add_number(const struct result *result, bool settled, struct text *text)
 {
+    const double bound = result_bound(result, settled);
+    const int digits = shown_digits(result, bound);
     if (result->kind == RESULT_INTEGER)
         text_add(text, "%lld", (long long)result->integer);
-    else if (isnan(result->real_digits) || result->number == 0)
+    else if (isnan(bound) || (result->number == 0 && bound == 0))
         text_add(text, "%.*g", result->traits.digits, result->number);
-    else if (shown_digits(result) < 1)
-        text_add(text, "noise (%.0e)", result->number);
+    else if (digits == 0)
+        text_add(text, "%s", without_digits(result->number, bound).text);
     else
-        text_add(text, "%s", format_significant(result->number, shown_digits(result)).text);
+        text_add(text, "%s", format_significant(result->number, digits).text);
 }
 
-static void add_row(const struct row *row, struct text *text)
+static void add_row(const struct row *row, bool settled, struct text *text)
 {
     const int indent = row->below_heading ? 2 : 0;
     if (row->kind == ROW_HEADING) {
@@ -46,16 +48,18 @@ static void add_row(const struct row *row, struct text *text)
              row->kind == ROW_WORDS ? row->words : "");
     for (int index = 0; row->kind == ROW_NUMBERS && index < row->count; index++) {
         text_add(text, index ? ", " : "");
-        add_number(row->values[index], text);
+        add_number(row->values[index], settled, text);
     }
-    text_add(text, row->cut_short ? ", ...\n" : "\n");
+    const struct short_text remark = row_remark(row, settled);
+    text_add(text, "%s", row->cut_short ? ", ..." : "");
+    text_add(text, *remark.text ? "  (%s)\n" : "\n", remark.text);
 }
 
-static void add_results(const orch_results *results, struct text *text)
+static void add_results(const struct outcome *outcome, struct text *text)
 {
-    struct row row = {results, ORCH_SHOW_MAIN, MOST_HEADINGS};
+    struct row row = {&outcome->results, ORCH_SHOW_MAIN, MOST_HEADINGS};
     while (row_next(&row))
-        add_row(&row, text);
+        add_row(&row, outcome->settled, text);
     if (row.headings > MOST_HEADINGS)
         text_add(text, "  and %d more %s in the report\n", row.headings - MOST_HEADINGS, row.heads);
 }
@@ -94,7 +98,7 @@ void summary_text(const struct outcome *outcome, const struct verdict *verdict, 
     phrase_paragraph(outcome->outline.advice, 2, text);
     if (!outcome_is_a_failure(outcome)) {
         text_add(text, "\n");
-        add_results(&outcome->results, text);
+        add_results(outcome, text);
         add_grid_study(outcome, text);
     }
     text_add(text, "\n");

@@ -1,6 +1,7 @@
 #include "report/verdict.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "report/phrases.h"
@@ -26,7 +27,11 @@ static enum verdict_kind kind_of(const struct outcome *outcome)
     case NOISE_UNMEASURED:
         break;
     }
-    return outcome->findings.windows.passed > 0 ? VERDICT_VALIDATED : VERDICT_UNCHECKED;
+    const struct shadow_findings *shadow = &outcome->findings.shadow;
+    if (outcome->findings.windows.passed == 0)
+        return VERDICT_UNCHECKED;
+    const bool too_few = shadow->steps > 0 && shadow->digits < outcome->outline.windows.digits;
+    return too_few && outcome->status != RUN_INTERRUPTED ? VERDICT_IMPRECISE : VERDICT_VALIDATED;
 }
 
 /* Each of these adds the evidence, and returns the caveat. */
@@ -41,6 +46,47 @@ static const char *of_no_check(const struct outcome *outcome, struct text *evide
                : "";
 }
 
+static const char *of_shadow(const struct outcome *outcome, struct text *evidence)
+{
+    const struct shadow_findings *shadow = &outcome->findings.shadow;
+    if (shadow->steps == 0)
+        return "The results' rounding error was not measured: that needs a shadow, which is a "
+               "second "
+               "tier with room for the whole domain, over enough of the last steps. See "
+               "validate.shadow.";
+    const bool whole = shadow->from == 0 && shadow->to == shadow->steps;
+    text_add(evidence, " %s ran ", shadow->device);
+    if (whole)
+        text_add(evidence, "the whole case");
+    else
+        text_add(evidence, "steps %lld to %lld", (long long)shadow->from, (long long)shadow->to);
+    text_add(evidence, " in %s as well", tier_name(shadow->tier));
+    if (shadow->blown_up) {
+        text_add(evidence, ", and there it blew up.");
+        return "Trust none of the results.";
+    }
+    if (shadow->chaotic) {
+        text_add(evidence, ", and the two part exponentially.");
+        return "No precision holds such a trajectory for long, so rely on the averages over time, "
+               "within their sampling error.";
+    }
+    if (isfinite(shadow->digits))
+        text_add(evidence,
+                 ": against rounding the main results keep %.1f digits or more (limit %g), the "
+                 "fewest in %s",
+                 floor(10 * shadow->digits) / 10, outcome->outline.windows.digits, shadow->weakest);
+    text_add(evidence, ".");
+    if (shadow->unsteady)
+        return "The results go to and fro, and rounding in the earlier steps may have set their "
+               "phase. So "
+               "rely on the averages over time, or measure the rest with validate.shadow = 1.";
+    return whole
+               ? "The digits below are free of rounding. They say nothing of the model's own error."
+               : "The digits below are free of rounding, if errors grew before those steps as they "
+                 "did within "
+                 "them; validate.shadow = 1 makes sure. They say nothing of the model's own error.";
+}
+
 static const char *of_windows(const struct outcome *outcome, struct text *evidence)
 {
     const struct outline *outline = &outcome->outline;
@@ -53,13 +99,7 @@ static const char *of_windows(const struct outcome *outcome, struct text *eviden
              tier_name(outline->lanes[0].tier), tier_name(validator->tier),
              phrase_share(windows->coverage).text, windows->max_error, outline->windows.tolerance,
              windows->drift, outline->windows.max_drift);
-    return windows->coverage < 1
-               ? "A pass bounds the error made within the windows. It does not see a fault between "
-                 "them, and may miss one in measuring the results. It does not bound the error of "
-                 "the final answer, which --policy redundant measures."
-               : "A pass bounds the error made within each window. It may miss a fault in "
-                 "measuring the results. It does not bound the error of the final answer, which "
-                 "--policy redundant measures.";
+    return of_shadow(outcome, evidence);
 }
 
 static const char *of_equal_lanes(const struct outcome *outcome, struct text *evidence)
@@ -161,6 +201,7 @@ struct verdict verdict_of(const struct outcome *outcome)
     } kinds[] = {
         [VERDICT_UNCHECKED] = {"Unchecked", of_no_check},
         [VERDICT_VALIDATED] = {"Validated", of_windows},
+        [VERDICT_IMPRECISE] = {"Too few digits", of_windows},
         [VERDICT_IDENTICAL] = {"Identical", of_equal_lanes},
         [VERDICT_ROUNDING] = {"Rounding", of_rounding},
         [VERDICT_CHAOTIC] = {"Chaotic", of_chaos},
@@ -170,7 +211,12 @@ struct verdict verdict_of(const struct outcome *outcome)
         [VERDICT_FAILED] = {"Failed", of_failure},
     };
     struct verdict verdict = {.kind = kind_of(outcome)};
-    text_add(&verdict.headline, "%s%s", kinds[verdict.kind].headline,
+    const int64_t checked_from = stretches_checked_from(outcome->stretches, outcome->outline.steps);
+    verdict.partial =
+        checked_from > 0 && verdict.kind != VERDICT_UNCHECKED && !outcome_is_a_failure(outcome);
+    text_add(&verdict.headline, "%s%s",
+             verdict.partial && verdict.kind == VERDICT_VALIDATED ? "Partly validated"
+                                                                  : kinds[verdict.kind].headline,
              outcome->status == RUN_RECOVERED     ? ", after a recovery"
              : outcome->status == RUN_INTERRUPTED ? ", and interrupted"
                                                   : "");
@@ -178,6 +224,10 @@ struct verdict verdict_of(const struct outcome *outcome)
     if (!outcome_is_a_failure(outcome) && outcome->findings.noise.verdict != NOISE_UNMEASURED)
         caveat = of_noise(outcome, caveat, &verdict.evidence);
     text_add(&verdict.caveat, "%s", caveat);
+    if (verdict.partial)
+        text_add(&verdict.caveat,
+                 " Some steps before step %lld were not checked, and this does not cover them.",
+                 (long long)checked_from);
     if (outcome->outline.one_card)
         text_add(&verdict.caveat,
                  "%sEvery lane ran on %s, so this cannot show a faulty card's arithmetic: a check "

@@ -8,6 +8,7 @@
 enum verdict_kind {
     VERDICT_UNCHECKED,
     VERDICT_VALIDATED,
+    VERDICT_IMPRECISE, /* the windows passed, but too few digits are left */
     VERDICT_IDENTICAL,
     VERDICT_ROUNDING,
     VERDICT_CHAOTIC,
@@ -19,6 +20,7 @@ enum verdict_kind {
 
 struct verdict {
     enum verdict_kind kind;
+    bool partial;         /* it leaves out steps that nothing checked */
     struct text headline; /* a few words */
     struct text evidence;
     struct text caveat; /* what it does not prove */

@@ -1,11 +1,13 @@
 #include "support/history.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "support/common.h"
 
-enum { FEWEST_BLOCKS_FOR_ERROR = 8 };
+enum { FEWEST_BLOCKS_FOR_ERROR = 8, PERIODS = 8 };
+static const double slowest_decay = 0.95, loudest_stirring = 1e-4;
 
 bool history_init(struct history *history, int signals, int capacity)
 {
@@ -125,10 +127,57 @@ static double standard_error(double *series, int count)
     return sqrt(fmax(total / kept_share, variance) / count);
 }
 
+/* Of the blocks from the last of the period before, to the end of a period that lies so many ago.
+ */
+static struct block_sums period_sums(const struct history *history, int signal, int ago)
+{
+    const int length = history->blocks / PERIODS, end = history->blocks - ago * length;
+    struct block_sums sums = {0, INFINITY, -INFINITY};
+    for (int block = end - length - 1; block < end; block++)
+        sums = merged(sums, *sums_of(history, block, signal));
+    return sums;
+}
+
+/* A signal settles if its range shrinks from each period to the next, and the rest is then a
+ * geometric series. Or it has settled, and only rounding stirs it. */
+static double remaining_change(const struct history *history, int signal)
+{
+    if (history->blocks < PERIODS)
+        return NAN;
+    struct block_sums periods[3];
+    double ranges[3];
+    for (int ago = 0; ago < 3; ago++) {
+        periods[ago] = period_sums(history, signal, ago);
+        ranges[ago] = periods[ago].most - periods[ago].least;
+    }
+    const double ratio = fmax(ranges[0] / ranges[1], ranges[1] / ranges[2]);
+    if (ratio < slowest_decay)
+        return 1.5 * ranges[0] * ratio / (1 - ratio);
+    const double range =
+        fmax(periods[0].most, periods[2].most) - fmin(periods[0].least, periods[2].least);
+    const bool stirred =
+        range <= 1.5 * ranges[0] && range <= loudest_stirring * fabs(periods[0].most);
+    return stirred ? range : NAN;
+}
+
+/* The lesser of its largest fall and its largest rise, which is 0 if it goes only one way. */
+static double swing_of(const struct history *history, int signal)
+{
+    double peak = -INFINITY, trough = INFINITY, fall = 0, rise = 0;
+    for (int block = history->blocks / 2; block < history->blocks; block++) {
+        const struct block_sums *sums = sums_of(history, block, signal);
+        fall = fmax(fall, peak - sums->least);
+        rise = fmax(rise, sums->most - trough);
+        peak = fmax(peak, sums->most);
+        trough = fmin(trough, sums->least);
+    }
+    return fmin(fall, rise);
+}
+
 struct statistics history_statistics(const struct history *history, struct span span, int signal)
 {
     if (span.samples == 0)
-        return (struct statistics){NAN, NAN, NAN, NAN};
+        return (struct statistics){NAN, NAN, NAN, NAN, NAN, NAN};
     struct block_sums total = {0, INFINITY, -INFINITY};
     double means[MAX_BLOCKS] = {0};
     for (int block = span.first_block; block < history->blocks; block++) {
@@ -138,7 +187,10 @@ struct statistics history_statistics(const struct history *history, struct span 
     }
     const int full_blocks = (int)(span.samples / history->block_length);
     const double mean = fmin(fmax(total.sum / (double)span.samples, total.least), total.most);
-    return (struct statistics){mean, total.least, total.most, standard_error(means, full_blocks)};
+    const double remaining = remaining_change(history, signal), swing = swing_of(history, signal);
+    return (struct statistics){mean,       total.least,
+                               total.most, standard_error(means, full_blocks),
+                               remaining,  remaining < swing ? 0 : swing};
 }
 
 int64_t first_step_from(double time, double dt)
@@ -163,7 +215,26 @@ void add_statistics(orch_results *results, const char *owner, const char *key,
                    {"min", statistics.least},
                    {"max", statistics.most},
                    {"standard_error", statistics.standard_error}};
-    for (int index = 0; index < COUNT_OF(figures); index++)
+    char *path = NULL;
+    if (asprintf(&path, "%s%s", owner, key) < 0) {
+        results->truncated = true;
+        return;
+    }
+    struct result *found = results_find(results, path, 0);
+    const int base = found ? (int)(found - results->entries) : -1;
+    free(path);
+    if (found) {
+        found->uncertainty.convergence = statistics.remaining;
+        found->swing = fmax(statistics.swing, 0);
+    }
+
+    for (int index = 0; index < COUNT_OF(figures); index++) {
         result_only_store(orch_add_number(results, figures[index].value, "%sstatistics.%s.%s",
                                           owner, key, figures[index].name));
+        if (results->truncated)
+            return;
+        struct result *added = &results->entries[results->count - 1];
+        added->base_offset = base < 0 ? 0 : results->count - 1 - base;
+        added->uncertainty.sampling = index == 0 ? 2 * statistics.standard_error : NAN;
+    }
 }

@@ -38,6 +38,8 @@ struct span history_span(const struct history *history, int64_t from_step);
 /* NaN for an empty span; the standard error also for one too short to judge it. */
 struct statistics {
     double mean, least, most, standard_error;
+    double remaining; /* how far the signal may yet move, if it is seen to settle; or NaN */
+    double swing;     /* how far it has gone to and fro in the second half, unless it settles */
 };
 
 struct statistics history_statistics(const struct history *history, struct span span, int signal);
@@ -46,7 +48,8 @@ struct statistics history_statistics(const struct history *history, struct span 
 int64_t first_step_from(double time, double dt);
 
 /* These add to the "statistics" of an `owner`, which is "" or a path that ends with a dot: the
- * span's `from` and `samples`, and a result's `mean`, `min`, `max` and `standard_error`. */
+ * span's `from` and `samples`, and a result's `mean`, `min`, `max` and `standard_error`. The
+ * second also gives the mean its sampling error, and the result itself its convergence. */
 void add_span(orch_results *results, const char *owner, struct span span, double dt);
 void add_statistics(orch_results *results, const char *owner, const char *key,
                     struct statistics statistics);

@@ -79,6 +79,7 @@ typedef struct {
      * if that is renamed, and lasts only as long as the run, so write it into no file. */
     const char *folder;
     orch_warnings *warnings;
+    bool may_finish; /* set by `open_recorder` if `finished` may come true */
 } orch_recorder;
 
 /* Parameters of one name mean the same throughout:

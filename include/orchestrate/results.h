@@ -32,6 +32,9 @@ typedef struct {
     double scale;      /* its digits count from this size if it is smaller, as near 0 (0) */
     unsigned odd_axes; /* 1 << axis for each mirror that changes its sign (none) */
     double mean, standard_error; /* over time; the library's own recorder sets them (NaN) */
+    /* The size of the quantities that it is one of. If it is zero but for rounding, as by symmetry,
+     * its digits count from that (the other components, if it is one of a vector) */
+    double group_scale;
 } orch_result;
 
 /* Each appends a result, and returns it to be amended before the next call; never NULL. */

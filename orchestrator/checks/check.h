@@ -11,6 +11,7 @@
 #include "orchestrator/lanes/saved_state.h"
 #include "orchestrator/outcome/events.h"
 #include "orchestrator/outcome/findings.h"
+#include "orchestrator/outcome/stretches.h"
 #include "orchestrator/plan/plan.h"
 
 /* Each check's own struct begins with this. All that it points to outlives the check. */
@@ -22,6 +23,7 @@ struct check {
     struct state_store *store;
     const char *folder;
     struct event_log *log;
+    const struct stretches *stretches;
     orch_warnings *warnings;
 
     /* For the loop to read. */
@@ -37,6 +39,14 @@ struct moment {
     /* The snapshot that the run can go back to: a state for each moving lane, or NULL. */
     struct saved_state *trusted;
     int64_t trusted_step;
+    int64_t escalation_step; /* from which a finer tier would take over */
+};
+
+/* How the run is about to end. */
+struct ending {
+    int64_t step;     /* of its results. The lanes are beyond it, if they have run on */
+    bool interrupted; /* or else it is at its last step, or its recorder is finished */
+    bool has_run_on;
 };
 
 /* All zeros is to go on. The reason for a failure is in the error. */
@@ -44,11 +54,13 @@ struct decision {
     enum {
         DECIDE_GO_ON,
         DECIDE_GO_BACK,  /* to the snapshot */
-        DECIDE_ESCALATE, /* the same, with the first lane in `tier` */
+        DECIDE_ESCALATE, /* to the escalation step, with the first lane in `tier` */
         DECIDE_FAIL,
         DECIDE_FAIL_AT_SNAPSHOT, /* and leave that as the checkpoint */
+        DECIDE_RUN_ON,           /* to `step` before the end. A finished run then comes back */
     } action;
     orch_tier tier;
+    int64_t step;
 };
 
 /* A status other than STATUS_OK means that the check itself could not be done, or, if it is
@@ -66,6 +78,9 @@ struct check_ops {
     status (*after_leg)(struct check *, const struct moment *, struct decision *, orch_error *);
     /* Optional. A lane has gone unstable. To go on is to let that stand, and ends the run. */
     status (*on_unstable)(struct check *, const struct moment *, struct decision *, orch_error *);
+    /* Optional. Once the last leg has been settled; and again if it has the run go on. */
+    status (*before_end)(struct check *, const struct moment *, const struct ending *,
+                         struct decision *, orch_error *);
     /* Optional. Whether the present state is one to go back to: nothing is open, or in doubt. */
     bool (*can_snapshot)(const struct check *, int64_t step);
 

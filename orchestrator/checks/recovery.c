@@ -78,7 +78,7 @@ static status escalate(struct ruling ruling, const struct retry *failure, const 
     struct run_event event =
         event_make(EVENT_ESCALATION, failure->window.end, cell, runner->name, failure->error,
                    "Escalated from %s to %s, from step %lld on: %s.", tier_name(runner->tier),
-                   tier_name(tier), (long long)ruling.now->trusted_step, ruling.error->message);
+                   tier_name(tier), (long long)ruling.now->escalation_step, ruling.error->message);
     event.from = runner->tier;
     event.to = tier;
     split->retry.kind = RETRY_NONE;
@@ -220,6 +220,35 @@ status split_judge(struct split *split, const struct moment *now, struct decisio
     split->check.latest_error = found.error;
     return found.error <= split->check.plan->assignment.tolerance ? pass_window(ruling, found)
                                                                   : fail_window(ruling, found);
+}
+
+bool split_lacks_digits(const struct split *split, orch_error *error)
+{
+    const struct shadow_findings *found = &split->shadow.findings;
+    const char *tier = tier_name(split->replay.runner->tier);
+    const double wanted = split->check.plan->assignment.digits;
+    if (found->steps == 0 || found->digits >= wanted)
+        return false;
+    if (found->blown_up)
+        error_set(error, "the same steps blew up in %s, though not in %s", tier_name(found->tier),
+                  tier);
+    else
+        error_set(error,
+                  "in %s, %s%s keeps %.1f digits against rounding, and validate.digits is %g", tier,
+                  found->chaotic ? "the average of " : "", found->weakest,
+                  floor(10 * found->digits) / 10, wanted);
+    return true;
+}
+
+status split_judge_digits(struct split *split, const struct moment *now, struct decision *decision,
+                          orch_error *error)
+{
+    const struct shadow_findings *found = &split->shadow.findings;
+    const struct retry failure = {.window.end = found->steps, .error = pow(10, -found->digits)};
+    if (may_recover(split) && next_tier(split, &(orch_tier){0}) && split_lacks_digits(split, error))
+        return escalate((struct ruling){split, now, decision, error}, &failure, NULL);
+    split->judged_digits = true;
+    return STATUS_OK;
 }
 
 status split_doubt_instability(struct split *split, const struct moment *now,

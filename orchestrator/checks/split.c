@@ -9,7 +9,10 @@
 #include "orchestrator/store/folder.h"
 #include "support/json.h"
 
-enum { NEVER = -1, LEAST_GAP = 500, GAPS_IN_THE_PAST = 8, FEWEST_GAPS = 16 };
+enum { NEVER = -1 };
+
+/* Of a last window that was not planned. Odd and even steps may run different kernels. */
+enum { CLOSING_STEPS = 2 };
 
 static status begin(struct check *check, orch_error *error)
 {
@@ -18,70 +21,30 @@ static status begin(struct check *check, orch_error *error)
     replay->validator = &check->lanes[1];
     replay->link = check->link;
     replay->tiling = &check->plan->tiling;
+    TRY(shadow_begin(&((struct split *)check)->shadow, check, error));
     return replay_equip(replay, error);
 }
 
 static void end(struct check *check)
 {
     struct split *split = (struct split *)check;
+    shadow_end(&split->shadow);
     replay_free(&split->replay);
     csv_close(&split->csv);
 }
 
-/* A model on the host alone can take many steps in the time of one window, so the clock might give
- * it only the first, and another outcome each time. */
-static bool ignores_the_clock(const struct split *split)
-{
-    return !check_system(&split->check)->description.uses_devices;
-}
-
-/* Where the window that ends with the run starts, if that is ahead. */
-static int64_t last_window(const struct split *split, int64_t step)
-{
-    const struct plan *plan = split->check.plan;
-    const int64_t steps = plan->run_case.schedule.steps;
-    return step < steps ? MAX(steps - plan->policy.validate.window, step) : NEVER;
-}
-
-/* In half storage only the drift can show a stall, so there too the windows that it rests on cannot
- * be left to the clock. */
-static int64_t next_drift_sample(const struct split *split, int64_t step)
-{
-    if (split->replay.runner->tier != TIER_F16S && !ignores_the_clock(split))
-        return NEVER;
-    const int64_t steps = split->check.plan->run_case.schedule.steps;
-    const int64_t gap = ignores_the_clock(split) ? MIN(steps / FEWEST_GAPS, LEAST_GAP) : LEAST_GAP;
-    const int64_t after =
-        split->replay.phase == WINDOW_NONE ? split->tally.drift_end : split->replay.window.end;
-    return MIN(MAX(after + MAX(gap, after / GAPS_IN_THE_PAST), step), last_window(split, step));
-}
-
-/* The first step, from this one on, at which a window has to be open; or NEVER. An explicit
- * schedule holds wherever the run starts or stops, so a window that was cut short is taken up. */
+/* The first step, from this one on, at which a window has to be open; or NEVER. The schedule holds
+ * wherever the run starts or stops, so a window that was cut short is taken up. */
 static int64_t next_required_window(const struct split *split, int64_t step)
 {
-    const struct policy_validation *validate = &split->check.plan->policy.validate;
+    const struct plan *plan = split->check.plan;
+    const int64_t length = plan->policy.validate.window, phase = step % plan->window_gap;
+    if (step >= split->last_step)
+        return NEVER;
+    const int64_t scheduled = phase < length ? step : step - phase + plan->window_gap;
+    const int64_t next = MIN(scheduled, MAX(split->last_step - length, step));
     const bool retry_ahead = split->retry.kind == RETRY_WINDOW && split->retry.window.start >= step;
-    const int64_t retry = retry_ahead ? split->retry.window.start : NEVER;
-    if (validate->every == POLICY_AUTO)
-        return retry_ahead ? retry : next_drift_sample(split, step);
-    const int64_t phase = step % validate->every;
-    int64_t scheduled = phase < validate->window ? step : step - phase + validate->every;
-    if (ignores_the_clock(split) && last_window(split, step) != NEVER)
-        scheduled = MIN(scheduled, last_window(split, step));
-    return retry == NEVER ? scheduled : MIN(scheduled, retry);
-}
-
-static bool wants_a_window(const struct split *split, const struct moment *now)
-{
-    if (next_required_window(split, now->step) == now->step)
-        return true;
-    const bool affordable =
-        !ignores_the_clock(split) &&
-        (split->window_cost == 0 ||
-         split->sending_seconds + split->window_cost <= WINDOW_TIME_SHARE * now->seconds);
-    return split->check.plan->policy.validate.every == POLICY_AUTO &&
-           split->retry.kind != RETRY_WINDOW && (split->tally.drift_checked == 0 || affordable);
+    return retry_ahead ? MIN(next, split->retry.window.start) : next;
 }
 
 static struct window next_window(const struct split *split, int64_t step)
@@ -91,10 +54,10 @@ static struct window next_window(const struct split *split, int64_t step)
     const struct retry *retry = &split->retry;
     if (retry->kind == RETRY_WINDOW && retry->window.start == step)
         return retry->window;
-    const int64_t phase = validate->every == POLICY_AUTO ? 0 : step % validate->every;
+    const int64_t phase = step % plan->window_gap;
     const int64_t passed = phase < validate->window ? phase : 0;
-    int64_t length = MIN(validate->window - passed, plan->run_case.schedule.steps - step);
-    if (retry->kind == RETRY_WINDOW)
+    int64_t length = MIN(validate->window - passed, split->last_step - step);
+    if (retry->kind == RETRY_WINDOW && retry->window.start > step)
         length = MIN(length, retry->window.start - step);
     return (struct window){step, step + length, tally_next_tile(&split->tally, &plan->tiling)};
 }
@@ -104,28 +67,21 @@ static status before_leg(struct check *check, const struct moment *now, int64_t 
 {
     struct split *split = (struct split *)check;
     struct replay *replay = &split->replay;
-    if (replay->phase == WINDOW_NONE && wants_a_window(split, now)) {
+    if (replay->phase == WINDOW_NONE && next_required_window(split, now->step) == now->step) {
         TRY(replay_equip(replay, error));
-        const double start = wall_seconds();
         TRY(replay_open(replay, next_window(split, now->step), error));
-        split->window_cost = wall_seconds() - start;
-        split->sending_seconds += split->window_cost;
     }
     const int64_t stop =
         replay->phase == WINDOW_OPEN ? replay->window.end : next_required_window(split, now->step);
     if (stop != NEVER)
         *until = MIN(*until, stop);
-    return STATUS_OK;
+    return shadow_before_leg(&split->shadow, now->step, until, error);
 }
 
 static status close_window(struct split *split, orch_error *error)
 {
     struct lane *runner = split->replay.runner;
-    const double start = wall_seconds();
     TRY(replay_close(&split->replay, error));
-    const double seconds = wall_seconds() - start;
-    split->window_cost += seconds;
-    split->sending_seconds += seconds;
 
     /* A tile may lie where nothing has happened yet, and the run's scale must not come from
      * there. */
@@ -145,7 +101,7 @@ static status judge_if_due(struct split *split, const struct moment *now, bool s
     if (replay->phase == WINDOW_OPEN && (settle || now->step == replay->window.end))
         TRY(close_window(split, error));
     if (replay->phase != WINDOW_CLOSED ||
-        !(settle || ignores_the_clock(split) ||
+        !(settle || !check_system(&split->check)->description.uses_devices ||
           next_required_window(split, now->step) == now->step || replay_is_ready(replay)))
         return STATUS_OK;
 
@@ -161,7 +117,37 @@ static status after_leg(struct check *check, const struct moment *now, struct de
 {
     struct split *split = (struct split *)check;
     TRY(judge_if_due(split, now, now->settle, decision, error));
-    return decision->action == DECIDE_GO_ON ? split_note_progress(split, error) : STATUS_OK;
+    if (decision->action != DECIDE_GO_ON)
+        return STATUS_OK;
+    TRY(shadow_after_leg(&split->shadow, now->step, error));
+    return split_note_progress(split, error);
+}
+
+/* A fault that lasts must not outlive the checks, so a run that ends early gets a last window too,
+ * unless a shadow sees its last steps. */
+static int64_t step_to_close(struct split *split, const struct ending *ending)
+{
+    const int64_t steps = split->check.plan->run_case.schedule.steps;
+    if (ending->has_run_on || ending->step >= steps)
+        return ending->step;
+    if (!ending->interrupted && shadow_is_possible(&split->shadow))
+        return shadow_plan_early_end(&split->shadow, ending->step);
+    const bool closed = split->tally.drift_end == ending->step;
+    return closed ? ending->step : MIN(ending->step + CLOSING_STEPS, steps);
+}
+
+static status before_end(struct check *check, const struct moment *now, const struct ending *ending,
+                         struct decision *decision, orch_error *error)
+{
+    struct split *split = (struct split *)check;
+    const int64_t closing = step_to_close(split, ending);
+    if (closing > now->step) {
+        split->last_step = closing;
+        *decision = (struct decision){DECIDE_RUN_ON, .step = closing};
+        return STATUS_OK;
+    }
+    TRY(shadow_measure(&split->shadow, ending->step, error));
+    return ending->interrupted ? STATUS_OK : split_judge_digits(split, now, decision, error);
 }
 
 static status on_unstable(struct check *check, const struct moment *now, struct decision *decision,
@@ -185,7 +171,9 @@ static bool can_snapshot(const struct check *check, int64_t step)
 
 static json_t *save(const struct check *check)
 {
-    json_t *saved = tally_save(&((const struct split *)check)->tally, check_system(check));
+    const struct split *split = (const struct split *)check;
+    json_t *saved = tally_save(&split->tally, check_system(check));
+    json_object_set_new(saved, "shadow", shadow_save(&split->shadow));
     json_object_set_new(saved, "tier", json_string(tier_name(check->lanes[0].tier)));
     return saved;
 }
@@ -205,8 +193,11 @@ static status restore(struct check *check, int64_t step, const json_t *saved, or
         memset(tally, 0, sizeof *tally);
         tally_restart_drift(tally, step);
     }
-    if (strcmp(json_text_at(saved, "tier"), tier_name(check->lanes[0].tier)) != 0)
+    const bool same_tier = strcmp(json_text_at(saved, "tier"), tier_name(check->lanes->tier)) == 0;
+    if (!same_tier)
         tally_restart_drift(tally, step);
+    split->last_step = check->plan->run_case.schedule.steps;
+    TRY(shadow_restore(&split->shadow, step, same_tier ? json_at(saved, "shadow") : NULL, error));
     return csv_open(&split->csv, check->folder, FILE_NOISE,
                     "step,time,error,drift,tier,window_start,tile,i,j,k", saved ? step : -1, error);
 }
@@ -214,7 +205,6 @@ static status restore(struct check *check, int64_t step, const json_t *saved, or
 static status conclude(struct check *check, int64_t step, bool complete, orch_results *results,
                        struct findings *findings, orch_error *error)
 {
-    (void)complete, (void)results, (void)error;
     const struct split *split = (const struct split *)check;
     const struct tally *tally = &split->tally;
     const double cell_steps = (double)grid_cells(&check_system(check)->grid) * (double)step;
@@ -226,7 +216,12 @@ static status conclude(struct check *check, int64_t step, bool complete, orch_re
         .drift = MAX(tally_drift(tally, check_system(check)), split->fatal_drift),
         .trace = tally->trace,
     };
-    return STATUS_OK;
+    if (complete)
+        shadow_conclude(&split->shadow, step, results, &findings->shadow);
+    const bool demanded = check->plan->policy.validate.digits != POLICY_AUTO;
+    return complete && demanded && split->judged_digits && split_lacks_digits(split, error)
+               ? STATUS_CHECK_FAILED
+               : STATUS_OK;
 }
 
 const struct check_ops split_check = {
@@ -236,6 +231,7 @@ const struct check_ops split_check = {
     .before_leg = before_leg,
     .after_leg = after_leg,
     .on_unstable = on_unstable,
+    .before_end = before_end,
     .can_snapshot = can_snapshot,
     .save = save,
     .restore = restore,

@@ -3,6 +3,7 @@
 #define ORCHESTRATOR_CHECKS_SPLIT_H
 
 #include "orchestrator/checks/check.h"
+#include "orchestrator/checks/shadow.h"
 #include "orchestrator/checks/tally.h"
 #include "orchestrator/checks/window.h"
 #include "support/output/csv.h"
@@ -20,6 +21,8 @@ struct split {
     struct check check;
     struct replay replay;
     struct tally tally;
+    struct shadow shadow;
+    int64_t last_step; /* with which the last window ends */
     struct csv csv;
     /* The run's when the window closed, however late it is judged. */
     double window_scales[ORCH_MAX_GROUPS];
@@ -27,14 +30,20 @@ struct split {
     struct retry retry;
     int retries_in_a_row; /* with no retry passing in between */
     double fatal_error;   /* of the window that ended the run, or 0 */
+    bool judged_digits;   /* and let the run end */
     double fatal_drift;   /* likewise */
-
-    double sending_seconds, window_cost; /* of all windows in this process, and of the latest */
 };
 
 /* Judges the window whose findings have just been collected, and counts it if it passes. */
 status split_judge(struct split *split, const struct moment *now, struct decision *decision,
                    orch_error *error);
+
+/* Escalates if the shadow has found too few digits, and a tier is left. */
+status split_judge_digits(struct split *split, const struct moment *now, struct decision *decision,
+                          orch_error *error);
+
+/* Puts into `error` what the shadow has found, if that is too few digits. */
+bool split_lacks_digits(const struct split *split, orch_error *error);
 
 /* As check_ops.on_unstable, once no window has explained the instability, which is in `error`. */
 status split_doubt_instability(struct split *split, const struct moment *now,

@@ -8,6 +8,8 @@ status lane_open_recorder(struct lane *lane, const orch_schedule *schedule, cons
                           orch_error *error)
 {
     const struct system *system = lane->system;
+    if (lane->recording)
+        lane->recording->close_recorder(&lane->recorder);
     lane->recording = system->model->record ? system->model : &series_recording;
     lane->recorder = (orch_recorder){
         .stable_step = -1,

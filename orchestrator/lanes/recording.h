@@ -10,7 +10,8 @@
 /* The library's own. Only its recorder's functions are set. */
 extern const orch_model series_recording;
 
-/* `folder` is NULL for one that writes no files. The lane closes it. */
+/* `folder` is NULL for one that writes no files. It takes the place of any earlier one. The
+ * lane closes it. */
 status lane_open_recorder(struct lane *lane, const orch_schedule *schedule, const char *folder,
                           orch_error *error);
 

@@ -15,6 +15,20 @@ struct window_findings {
     struct trace trace;
 };
 
+/* Of the shadow, which ran the steps between `from` and `to` again in another tier. */
+struct shadow_findings {
+    int64_t steps; /* after which the results were bounded; 0 if they were not */
+    int64_t from, to;
+    orch_tier tier;
+    const char *device;
+    bool blown_up, chaotic;
+    /* The results go to and fro, and it began too late to see whether rounding has set the phase.
+     */
+    bool unsteady;
+    double digits;    /* that the weakest main result keeps; of a chaotic run, its average */
+    char weakest[64]; /* its path */
+};
+
 /* How one field differs between two lanes, in the case's units. */
 struct field_comparison {
     double largest, rms;
@@ -109,6 +123,7 @@ static inline bool averages_agree(const struct noise_findings *noise)
 /* All zeros is a run that nothing has checked. */
 struct findings {
     struct window_findings windows;
+    struct shadow_findings shadow;
     struct noise_findings noise;
 };
 

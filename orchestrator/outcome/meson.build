@@ -1,1 +1,1 @@
-sources += files('events.c', 'findings.c', 'trace.c')
+sources += files('events.c', 'findings.c', 'stretches.c', 'trace.c')

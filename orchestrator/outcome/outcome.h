@@ -5,6 +5,7 @@
 #include "orchestrator/outcome/events.h"
 #include "orchestrator/outcome/findings.h"
 #include "orchestrator/outcome/outline.h"
+#include "orchestrator/outcome/stretches.h"
 #include "support/warnings.h"
 
 /* The model's first field, on the middle plane across z. All zeros is no picture. Each pixel is one
@@ -50,6 +51,7 @@ struct outcome {
 
     struct findings findings;
     const struct event_log *log;
+    const struct stretches *stretches;
     double stall_fraction; /* of the time, in which the moving lanes stood still for a check */
     const char *transport; /* NULL without a link */
     int64_t link_bytes;

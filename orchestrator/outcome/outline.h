@@ -25,7 +25,8 @@ struct window_outline {
     int64_t steps, every; /* the latter may be POLICY_AUTO */
     int tile[3];
     int64_t tiles;
-    double tolerance, max_drift;
+    double tolerance, max_drift, digits;
+    int64_t gap, shadowed_steps; /* as planned */
 };
 
 /* All zeros is an empty one. */

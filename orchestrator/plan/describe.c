@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "orchestrator/plan/memory.h"
+#include "orchestrator/plan/shadowing.h"
 #include "support/common.h"
 
 static struct lane_outline outline_lane(const struct plan *plan, int lane,
@@ -59,6 +60,11 @@ static struct window_outline outline_windows(const struct plan *plan)
         .tiles = tiling_count(&plan->tiling),
         .tolerance = plan->assignment.tolerance,
         .max_drift = plan->assignment.max_drift,
+        .digits = plan->assignment.digits,
+        .gap = plan->window_gap,
+        .shadowed_steps = shadowing_tier(plan, plan_lane(plan, 0)->tiers.tiers[0], &(orch_tier){0})
+                              ? shadowing_steps(plan, plan->run_case.schedule.steps)
+                              : 0,
     };
 }
 

@@ -68,11 +68,30 @@ static struct role_memory assigned_memory(const struct plan *plan,
 
 struct role_memory lane_memory(const struct plan *plan, int lane)
 {
-    const struct role_memory memory = assigned_memory(plan, plan_lane(plan, lane));
+    struct role_memory memory = assigned_memory(plan, plan_lane(plan, lane));
+    const double shadow = plan->shadow.lane == lane ? plan->shadow.bytes : 0;
+    memory.instance += shadow;
+    memory.total += shadow;
     for (int earlier = 0; earlier < lane; earlier++)
         if (plan->assigned_to[earlier] == plan->assigned_to[lane])
             return (struct role_memory){.instance = memory.instance, .total = memory.instance};
     return memory;
+}
+
+bool lane_has_room(const struct plan *plan, int lane, const struct tiling *tiling)
+{
+    const struct machine_device *device = &plan_lane(plan, lane)->device;
+    const struct tier_list *tiers = &plan_lane(plan, 0)->tiers;
+    const orch_tier last = tiers->tiers[tiers->count - 1];
+    double needed = 0;
+    for (int role = 0; role < 2; role++) {
+        const struct assigned_lane *assigned = plan_lane(plan, role);
+        const orch_tier tier = role == 0 ? last : assigned->tiers.tiers[0];
+        if (role == lane || machine_same_memory(&assigned->device, device))
+            needed += role_memory(plan, role, &assigned->device, tier, tiling, last).total +
+                      (plan->shadow.lane == role ? plan->shadow.bytes : 0);
+    }
+    return needed <= 0.9 * device->memory_bytes;
 }
 
 double members_memory(const struct plan *plan, const struct assigned_lane *assigned, int members)

@@ -18,8 +18,12 @@ struct role_memory role_memory(const struct plan *plan, int role,
                                const struct tiling *tiling, orch_tier sent);
 
 /* Of a lane of a plan that has been placed, in its first tier. A device's buffers count with the
- * first lane on it. */
+ * first lane on it, and the shadow with the lane whose device it shares. */
 struct role_memory lane_memory(const struct plan *plan, int lane);
+
+/* Whether the first lane or the validator has room for all that is on its device, with such tiles
+ * and in whichever tiers the run may come to. A tenth is left to the driver and the snapshots. */
+bool lane_has_room(const struct plan *plan, int lane, const struct tiling *tiling);
 
 /* Of so many of an ensemble's members on one device. */
 double members_memory(const struct plan *plan, const struct assigned_lane *assigned, int members);

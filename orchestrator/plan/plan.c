@@ -12,6 +12,7 @@
 #include "orchestrator/plan/memory.h"
 #include "orchestrator/plan/recall.h"
 #include "orchestrator/plan/rehearsal.h"
+#include "orchestrator/plan/shadowing.h"
 #include "orchestrator/plan/windows.h"
 #include "support/common.h"
 #include "support/spelling.h"
@@ -188,6 +189,7 @@ static status assign_roles(struct plan *plan, struct request *request, const cha
         .size_key = plan_size_key(plan),
         .memory_bytes = least_memory,
         .rate = small ? estimated_rate : kernel_rate,
+        .estimate = estimated_rate,
         .context = plan,
         .rates_are_estimates = small || plan->rates.estimate,
     };
@@ -292,8 +294,10 @@ status plan_place(struct plan *plan, struct request *request, const char *lost_d
     plan->assigned_to[1] = 1;
     if (plan->policy.mode == MODE_ENSEMBLE)
         TRY(spread_members(plan, error));
-    if (plan_has_validator(plan))
-        TRY(windows_choose_tiling(plan, error));
+    if (plan_has_validator(plan)) {
+        shadowing_place(plan);
+        windows_plan(plan);
+    }
     plan->snapshot_budget = snapshot_budget(plan);
 
     if (!rehearsed)

@@ -31,7 +31,12 @@ struct plan {
     struct assignment assignment; /* an entry for each device */
     int assigned_to[MAX_MEMBERS]; /* for each lane, its entry there */
     struct tiling tiling;         /* of split mode's windows */
-    double snapshot_budget;       /* bytes of host memory */
+    int64_t window_gap;           /* the steps from the start of one to that of the next */
+    struct {
+        int lane;     /* whose device it shares */
+        double bytes; /* 0 if there is none */
+    } shadow;
+    double snapshot_budget; /* bytes of host memory */
     struct sharing sharing;
 };
 

@@ -6,10 +6,13 @@
 enum {
     SMALLEST_EDGE = 8,
     SMALL_DOMAIN_CELLS = 1 << 20, /* replayed whole: a window costs milliseconds */
-    FEWEST_WINDOWS = 8,           /* that a run should have time for */
+    WINDOWS_WANTED = 16,          /* in a run, if the validator can keep up */
+    LONGEST_GAP = 200,            /* in lengths of a window */
+    STEPS_FOR_A_TILE_STEP = 400,  /* in cell steps; sending then takes about 1% of a card's time */
+    /* How many times as long as the first lane's a step of the validator is taken to last. */
+    SLOWNESS = 4,
+    SLOWNESS_BESIDE_A_CARD = 128,
 };
-#define LONGEST_GAP_SECONDS 60.0
-#define PCIE_BYTES_PER_SECOND 10e9 /* links are not open yet when tiles are sized */
 
 static struct tiling tiling_of(const struct plan *plan, int64_t edge)
 {
@@ -22,74 +25,58 @@ struct tiling windows_smallest_tiling(const struct plan *plan)
     return tiling_of(plan, edge == POLICY_AUTO ? SMALLEST_EDGE : edge);
 }
 
-/* In whichever tiers the run may come to, and leaving a tenth to the driver and the snapshots. */
-static bool fits(const struct plan *plan, const struct tiling *tiling)
+bool windows_validator_is_slow(const struct plan *plan)
 {
-    const struct assigned_lane *runner = plan_lane(plan, 0), *validator = plan_lane(plan, 1);
-    const orch_tier last = runner->tiers.tiers[runner->tiers.count - 1];
-    double needed =
-        role_memory(plan, 1, &validator->device, validator->tiers.tiers[0], tiling, last).total;
-    if (machine_same_memory(&runner->device, &validator->device))
-        needed += role_memory(plan, 0, &runner->device, last, tiling, last).total;
-    return needed <= 0.9 * validator->device.memory_bytes;
+    return plan_lane(plan, 1)->device.capabilities.is_host &&
+           (plan->sharing.ranks.count > 1 || !plan_lane(plan, 0)->device.capabilities.is_host);
 }
 
-struct pace {
-    double gap;            /* the seconds from one window to the next to aim for */
-    double validator_rate; /* cell steps a second */
-};
-
-static bool keeps_pace(const struct plan *plan, const struct tiling *tiling, struct pace pace)
+/* In steps of the whole domain. */
+static double replayed_steps(const struct plan *plan, const struct tiling *tiling)
 {
-    const struct assigned_lane *runner = plan_lane(plan, 0), *validator = plan_lane(plan, 1);
-    const double bytes = role_memory(plan, 1, &validator->device, validator->tiers.tiers[0], tiling,
-                                     runner->tiers.tiers[0])
-                             .windows;
-    const bool on_host =
-        runner->device.capabilities.is_host && validator->device.capabilities.is_host;
-    const double stall = 3 * bytes / (1e9 * runner->device.bandwidth_gbs) +
-                         (on_host ? 0 : bytes / PCIE_BYTES_PER_SECOND);
-
     const struct tile tile = tiling_largest(tiling);
-    const double replay = (double)region_cells(&tile.box.region) *
-                          (double)plan->policy.validate.window / pace.validator_rate;
-    return stall <= WINDOW_TIME_SHARE * pace.gap && replay <= pace.gap;
+    return (double)plan->policy.validate.window * (double)region_cells(&tile.box.region) /
+           (double)grid_cells(&tiling->grid);
 }
 
-static status find_pace(struct plan *plan, struct pace *pace, orch_error *error)
+static int64_t wanted_gap(const struct plan *plan)
 {
-    double rate;
-    TRY(plan_rate(plan, 0, &rate, error));
-    const double seconds = (double)grid_cells(&plan->run_case.system.grid) *
-                           (double)plan->run_case.schedule.steps / rate;
-    pace->gap = MIN(seconds / FEWEST_WINDOWS, LONGEST_GAP_SECONDS);
-    return plan_rate(plan, 1, &pace->validator_rate, error);
+    const int64_t window = plan->policy.validate.window;
+    return MAX(MIN(plan->run_case.schedule.steps / WINDOWS_WANTED, LONGEST_GAP * window), window);
 }
 
 /* The largest tile that will do, since its margin is the smallest share of the work. For the sake
- * of pace alone a core is never made narrower than its margins. */
-status windows_choose_tiling(struct plan *plan, orch_error *error)
+ * of time alone a core is never made narrower than its margins. */
+static struct tiling choose_tiling(const struct plan *plan)
 {
     const struct policy_validation *validate = &plan->policy.validate;
     const struct grid *grid = &plan->run_case.system.grid;
-    plan->tiling = windows_smallest_tiling(plan);
-    if (validate->tile != POLICY_AUTO || tiling_count(&plan->tiling) == 1)
-        return STATUS_OK;
+    const struct tiling smallest = windows_smallest_tiling(plan);
+    if (validate->tile != POLICY_AUTO || tiling_count(&smallest) == 1)
+        return smallest;
 
-    const bool paced = validate->every == POLICY_AUTO && grid_cells(grid) > SMALL_DOMAIN_CELLS;
-    struct pace pace = {0};
-    if (paced)
-        TRY(find_pace(plan, &pace, error));
+    const bool large = grid_cells(grid) > SMALL_DOMAIN_CELLS;
     const int longest = MAX(grid->cells[0], MAX(grid->cells[1], grid->cells[2]));
     for (int edge = longest; edge > SMALLEST_EDGE; edge -= 1 + edge / 16) {
         const struct tiling tiling = tiling_of(plan, edge);
-        const bool whole_on_a_rank = plan->sharing.ranks.count > 1 && tiling_count(&tiling) == 1 &&
-                                     grid_cells(grid) > SMALL_DOMAIN_CELLS;
-        if (fits(plan, &tiling) && !whole_on_a_rank &&
-            (!paced || edge <= 2 * tiling.margin || keeps_pace(plan, &tiling, pace))) {
-            plan->tiling = tiling;
-            break;
-        }
+        const bool whole_on_a_rank =
+            large && plan->sharing.ranks.count > 1 && tiling_count(&tiling) == 1;
+        const bool quick =
+            !large || validate->every != POLICY_AUTO || edge <= 2 * tiling.margin ||
+            STEPS_FOR_A_TILE_STEP * replayed_steps(plan, &tiling) <= (double)wanted_gap(plan);
+        if (quick && !whole_on_a_rank && lane_has_room(plan, 1, &tiling))
+            return tiling;
     }
-    return STATUS_OK;
+    return smallest;
+}
+
+void windows_plan(struct plan *plan)
+{
+    plan->tiling = choose_tiling(plan);
+    const double slowness = windows_validator_is_slow(plan) ? SLOWNESS_BESIDE_A_CARD : SLOWNESS;
+    const int64_t every = plan->policy.validate.every;
+    plan->window_gap =
+        every != POLICY_AUTO
+            ? every
+            : MAX(wanted_gap(plan), (int64_t)(slowness * replayed_steps(plan, &plan->tiling)));
 }

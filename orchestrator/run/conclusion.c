@@ -28,6 +28,7 @@ static void add_records(const struct trajectory *trajectory, struct outcome *out
     outcome->settled = first->recorder.finished;
     outcome->portable_bits = first->instance.model && !first->instance.bits_vary;
     outcome->log = &ledger->log;
+    outcome->stretches = &ledger->stretches;
     outcome->stall_fraction = ledger->seconds > 0 ? ledger->checking_seconds / ledger->seconds : 0;
     outcome->unstable_step = -1;
     for (int lane = 0; lane < trajectory->plan->moving && outcome->unstable_step < 0; lane++) {

@@ -1,6 +1,7 @@
 #include "orchestrator/run/loop.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/plan/memory.h"
@@ -23,6 +24,25 @@ static bool is_finished(const struct loop *loop)
            loop->trajectory->lanes->recorder.finished;
 }
 
+static bool is_ending(const struct loop *loop)
+{
+    if (loop->run_on_to == 0)
+        return loop->stopping || is_finished(loop);
+    return loop->trajectory->step >= loop->run_on_to ||
+           (loop->finished_at ? loop->stopping : is_finished(loop));
+}
+
+/* A finer tier takes over from step 0, where it sheds all the error so far and gives the same bits
+ * however the run was timed. But steps that another policy took, or another tier, are not redone.
+ */
+static bool can_start_again(const struct loop *loop)
+{
+    const struct stretches *stretches = &loop->trajectory->ledger.stretches;
+    return stretches->count <= 1 &&
+           (stretches->count == 0 ||
+            strcmp(stretches->entries->policy, loop->trajectory->plan->policy.name) == 0);
+}
+
 static double leg_seconds(const struct loop *loop)
 {
     const double limit = loop->request->options.max_seconds;
@@ -41,6 +61,8 @@ static int64_t leg_end(const struct loop *loop)
         const int64_t due = lane_next_stop(&trajectory->lanes[lane], step);
         until = MIN(until, due);
     }
+    if (loop->run_on_to)
+        return MIN(until, loop->run_on_to);
     return every > 0 ? MIN(until, step - step % every + every) : until;
 }
 
@@ -99,9 +121,17 @@ static struct moment moment_of(const struct loop *loop, bool settle)
 {
     const struct ledger *ledger = &loop->trajectory->ledger;
     struct snapshot *trusted = loop->snapshots->trusted;
-    return (struct moment){loop->trajectory->step, settle,
-                           ledger->seconds - ledger->earlier_seconds,
-                           trusted ? trusted->states : NULL, trusted ? trusted->step : 0};
+    const int64_t trusted_step = trusted ? trusted->step : 0;
+    return (struct moment){
+        loop->trajectory->step,           settle,       ledger->seconds - ledger->earlier_seconds,
+        trusted ? trusted->states : NULL, trusted_step, can_start_again(loop) ? 0 : trusted_step};
+}
+
+static status put_at_start(struct trajectory *trajectory, orch_error *error)
+{
+    TRY(lanes_call(trajectory->lanes, trajectory->plan->moving, lane_initialise, NULL, error));
+    TRY(trajectory_restore_totals(trajectory, NULL, error));
+    return lanes_record(trajectory->lanes, trajectory->plan->moving, ORCH_RECORD_DUE, error);
 }
 
 static status fail_at_snapshot(struct loop *loop, orch_error *error)
@@ -116,6 +146,27 @@ static status fail_at_snapshot(struct loop *loop, orch_error *error)
                 failure.message, (long long)trajectory->step);
 }
 
+/* The checkpoint goes first, since the files are about to end before it. */
+static status start_again(struct loop *loop, orch_error *error)
+{
+    struct trajectory *trajectory = loop->trajectory;
+    TRY(saving_discard(loop->saving, trajectory, error));
+    for (struct lane *lane = trajectory->lanes; lane < trajectory->lanes + trajectory->plan->moving;
+         lane++)
+        TRY(lane_open_recorder(lane, lane->recorder.schedule, lane->recorder.folder, error));
+    trajectory->step = 0;
+    TRY(put_at_start(trajectory, error));
+    return snapshot_take(loop->snapshots, trajectory, error);
+}
+
+static status run_on(struct loop *loop, int64_t until, orch_error *error)
+{
+    loop->run_on_to = until;
+    loop->finished_at = is_finished(loop) ? loop->trajectory->step : 0;
+    return loop->finished_at ? snapshot_take_anyway(loop->snapshots, loop->trajectory, error)
+                             : STATUS_OK;
+}
+
 static status act(struct loop *loop, struct decision decision, orch_error *error)
 {
     struct trajectory *trajectory = loop->trajectory;
@@ -126,6 +177,8 @@ static status act(struct loop *loop, struct decision decision, orch_error *error
         return STATUS_CHECK_FAILED;
     case DECIDE_FAIL_AT_SNAPSHOT:
         return fail_at_snapshot(loop, error);
+    case DECIDE_RUN_ON:
+        return run_on(loop, decision.step, error);
     case DECIDE_ESCALATE:
         trajectory->lanes->tier = decision.tier;
         break;
@@ -133,6 +186,10 @@ static status act(struct loop *loop, struct decision decision, orch_error *error
         break;
     }
     trajectory->ledger.log.rollbacks++;
+    loop->run_on_to = loop->finished_at = 0;
+    if (decision.action == DECIDE_ESCALATE && can_start_again(loop) &&
+        loop->snapshots->trusted->step > 0)
+        return start_again(loop, error);
     return snapshot_restore(loop->snapshots->trusted, trajectory, error);
 }
 
@@ -205,21 +262,35 @@ static status step_lanes(struct loop *loop, orch_error *error)
     return stepped;
 }
 
+static status note_stretch(struct trajectory *trajectory, orch_error *error)
+{
+    struct stretch stretch = {trajectory->step, trajectory->lanes->tier,
+                              .checked = trajectory->check};
+    memcpy(stretch.policy, trajectory->plan->policy.name, sizeof stretch.policy);
+    return stretches_go_on(&trajectory->ledger.stretches, &stretch, error);
+}
+
 static status take_leg(struct loop *loop, orch_error *error)
 {
+    TRY(note_stretch(loop->trajectory, error));
     TRY(step_lanes(loop, error));
     loop->stopping = loop->stopping || is_told_to_stop(loop) || is_out_of_time(loop) ||
                      rescue_is_needed(loop->saving, loop->trajectory);
-    const bool ending = loop->stopping || is_finished(loop);
-    const bool checkpoint = !ending && checkpoint_is_due(loop);
+    const bool ending = is_ending(loop);
+    const bool checkpoint = !ending && !loop->run_on_to && checkpoint_is_due(loop);
 
     struct decision decision = {0};
     double since = wall_seconds();
     TRY(check_leg(loop, ending || checkpoint, &decision, error));
     loop->longest_pause = MAX(loop->longest_pause, wall_seconds() - since);
-    if (decision.action != DECIDE_GO_ON || ending)
+    if (decision.action != DECIDE_GO_ON || ending || loop->run_on_to)
         return STATUS_OK;
-    if (!checkpoint)
+    /* Where an escalation starts from changes the bits, so that cannot be left to the clock. */
+    const struct tier_list *tiers = &plan_lane(loop->trajectory->plan, 0)->tiers;
+    const bool escalates_from_snapshot =
+        plan_has_validator(loop->trajectory->plan) && !can_start_again(loop) &&
+        loop->trajectory->lanes->tier != tiers->tiers[tiers->count - 1];
+    if (!checkpoint && !escalates_from_snapshot)
         TRY(snapshot_take_if_due(loop->snapshots, loop->trajectory, error));
     book(&loop->trajectory->ledger, &since, true);
     return checkpoint ? write_checkpoint(loop, error) : STATUS_OK;
@@ -229,7 +300,6 @@ static status conclude(struct loop *loop, orch_error *error)
 {
     struct trajectory *trajectory = loop->trajectory;
     enter(loop, PHASE_OUTPUT);
-    loop->interrupted = !is_finished(loop);
     TRY(lanes_record(trajectory->lanes, trajectory->plan->moving,
                      loop->interrupted ? ORCH_RECORD_INTERRUPTED : ORCH_RECORD_END, error));
     loop->over = true;
@@ -239,12 +309,30 @@ static status conclude(struct loop *loop, orch_error *error)
     return saving_save_last(loop->saving, trajectory, error);
 }
 
-status loop_start_afresh(struct loop *loop, orch_error *error)
+/* The check has the last word, and may have the run go on, or back. */
+static status try_to_end(struct loop *loop, orch_error *error)
 {
     struct trajectory *trajectory = loop->trajectory;
-    TRY(lanes_call(trajectory->lanes, trajectory->plan->moving, lane_initialise, NULL, error));
-    TRY(trajectory_restore_totals(trajectory, NULL, error));
-    TRY(lanes_record(trajectory->lanes, trajectory->plan->moving, ORCH_RECORD_DUE, error));
+    struct check *check = trajectory->check;
+    const int64_t back = loop->finished_at;
+    loop->interrupted = back ? trajectory->step < loop->run_on_to : !is_finished(loop);
+    const struct ending ending = {back ? back : trajectory->step, loop->interrupted,
+                                  back || (loop->run_on_to && loop->interrupted)};
+    const struct moment now = moment_of(loop, true);
+    struct decision decision = {0};
+    enter(loop, PHASE_CHECKING);
+    if (check && check->ops->before_end)
+        TRY(check->ops->before_end(check, &now, &ending, &decision, error));
+    if (decision.action != DECIDE_GO_ON)
+        return act(loop, decision, error);
+    if (back)
+        TRY(snapshot_restore(loop->snapshots->trusted, trajectory, error));
+    return conclude(loop, error);
+}
+
+status loop_start_afresh(struct loop *loop, orch_error *error)
+{
+    TRY(put_at_start(loop->trajectory, error));
     return check_leg(loop, false, &(struct decision){0}, error);
 }
 
@@ -253,8 +341,7 @@ status loop_run(struct loop *loop, orch_error *error)
     const orch_recorder *recorder = &loop->trajectory->lanes->recorder;
     loop->checkpoint_time = wall_seconds();
     while (!loop->over) {
-        status result =
-            loop->stopping || is_finished(loop) ? conclude(loop, error) : take_leg(loop, error);
+        status result = is_ending(loop) ? try_to_end(loop, error) : take_leg(loop, error);
         if (result == STATUS_UNSTABLE)
             result = check_instability(loop, error);
         if (result == STATUS_UNSTABLE && recorder->unstable_step >= 0)

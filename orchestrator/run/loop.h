@@ -20,6 +20,9 @@ struct loop {
     double checkpoint_time; /* wall time of the last */
     struct invariant_watch invariants;
     bool stopping, over;
+    /* The step up to which the check has the run go on before it ends, or 0; and the step at which
+     * it had finished, and to which it then comes back, or 0. */
+    int64_t run_on_to, finished_at;
     bool interrupted; /* it stopped on request, before the end */
 };
 

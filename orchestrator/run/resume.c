@@ -74,12 +74,24 @@ static bool load_ledger(struct ledger *ledger, json_t *saved)
     return whole;
 }
 
+/* The first release kept no history, and tells only how its last steps were taken. */
+static bool load_stretches(struct stretches *stretches, const struct checkpoint *checkpoint)
+{
+    const json_t *saved = json_at(checkpoint->document, "ledger.history");
+    if (saved)
+        return stretches_from_json(saved, stretches);
+    const struct stretch all = {.tier = checkpoint->lanes->tier,
+                                .checked = json_is_object(json_at(checkpoint->document, "totals"))};
+    return stretches_go_on(stretches, &all, &(orch_error){0}) == STATUS_OK;
+}
+
 status resume_load(struct trajectory *trajectory, struct checkpoint *checkpoint, orch_error *error)
 {
     const struct plan *plan = trajectory->plan;
     const bool same = same_arrangement(plan, checkpoint);
     trajectory->step = checkpoint->step;
-    if (!load_ledger(&trajectory->ledger, json_at(checkpoint->document, "ledger")))
+    if (!load_ledger(&trajectory->ledger, json_at(checkpoint->document, "ledger")) ||
+        !load_stretches(&trajectory->ledger.stretches, checkpoint))
         return FAIL(error, STATUS_BAD_INPUT, "the checkpoint in %s lacks the run's totals",
                     trajectory->lanes->recorder.folder);
     for (int index = 0; index < plan->moving; index++) {

@@ -58,6 +58,7 @@ static status begin_check(struct run *run, orch_warnings *warnings, orch_error *
         .store = &run->snapshots.store,
         .folder = run->folder.path,
         .log = &run->trajectory.ledger.log,
+        .stretches = &run->trajectory.ledger.stretches,
         .warnings = warnings,
         .latest_error = NAN,
     };
@@ -294,6 +295,7 @@ static void run_free(struct run *run, struct request *request, status result, bo
     plan_free(&run->plan, result, error);
     continuation_free(&run->continuation);
     event_log_free(&run->trajectory.ledger.log);
+    stretches_free(&run->trajectory.ledger.stretches);
     text_free(&run->advice);
     free(run);
 }

@@ -1,6 +1,9 @@
 #include "orchestrator/run/saving.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "orchestrator/checks/third_opinion.h"
 #include "orchestrator/lanes/recording.h"
@@ -19,12 +22,13 @@ json_t *arrangement_json(const struct plan *plan)
 static json_t *document_json(const struct trajectory *trajectory)
 {
     const struct ledger *ledger = &trajectory->ledger;
-    return json_pack("{s:o, s:o?, s:{s:o, s:I, s:I, s:f, s:f}}", "arrangement",
+    return json_pack("{s:o, s:o?, s:{s:o, s:I, s:I, s:f, s:f, s:o}}", "arrangement",
                      arrangement_json(trajectory->plan), "totals", trajectory_totals(trajectory),
                      "ledger", "events", events_json(&ledger->log), "failed_windows",
                      (json_int_t)ledger->log.failed_windows, "rollbacks",
                      (json_int_t)ledger->log.rollbacks, "seconds", ledger->seconds,
-                     "checking_seconds", ledger->checking_seconds);
+                     "checking_seconds", ledger->checking_seconds, "history",
+                     stretches_json(&ledger->stretches, trajectory->step));
 }
 
 static struct spool *spool_of(const struct lane *first)
@@ -148,6 +152,19 @@ status saving_save_last(struct saving *saving, struct trajectory *trajectory, or
     const status result =
         saving_finish(saving, trajectory, saving_begin(saving, trajectory, error), error);
     saving->last = result == STATUS_OK;
+    return result;
+}
+
+status saving_discard(struct saving *saving, struct trajectory *trajectory, orch_error *error)
+{
+    TRY(saving_finish(saving, trajectory, STATUS_OK, error));
+    char *path = path_join(saving->folder->path, FILE_CHECKPOINT);
+    const bool gone = path && (unlink(path) == 0 || errno == ENOENT);
+    const status result = gone ? STATUS_OK
+                               : FAIL(error, STATUS_SYSTEM_FAILED, "cannot remove %s/%s: %s",
+                                      saving->folder->path, FILE_CHECKPOINT, strerror(errno));
+    free(path);
+    saving->step = gone ? -1 : saving->step;
     return result;
 }
 

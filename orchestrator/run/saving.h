@@ -35,6 +35,9 @@ status saving_finish(struct saving *saving, struct trajectory *trajectory, statu
 /* Both, as a run ends, with the state's hash from the same pass. */
 status saving_save_last(struct saving *saving, struct trajectory *trajectory, orch_error *error);
 
+/* Removes the checkpoint, for a run that starts again. */
+status saving_discard(struct saving *saving, struct trajectory *trajectory, orch_error *error);
+
 /* A snapshot, without touching a device. Nothing, if there is none or it is the initial state. */
 status saving_save_snapshot(struct saving *saving, const struct snapshot *snapshot,
                             struct trajectory *trajectory, orch_error *error);

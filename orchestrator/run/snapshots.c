@@ -2,19 +2,19 @@
 
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/plan/memory.h"
-#include "orchestrator/plan/windows.h"
 #include "support/common.h"
+
+#define SNAPSHOT_TIME_SHARE 0.005
 
 /* Until one has been timed: a copy into pages that were never touched, and waking the lanes. */
 #define FIRST_COPY_BYTES_PER_SECOND 1e9
 #define FIRST_COPY_SECONDS 2e-4
 
-status snapshot_take(struct snapshots *snapshots, struct trajectory *trajectory, orch_error *error)
+status snapshot_take_anyway(struct snapshots *snapshots, struct trajectory *trajectory,
+                            orch_error *error)
 {
     const struct plan *plan = trajectory->plan;
     struct lane *lanes = trajectory->lanes;
-    if (!plan_keeps_snapshots(plan))
-        return STATUS_OK;
     const double start = wall_seconds();
     struct snapshot *spare = &snapshots->both[snapshots->trusted == snapshots->both];
     TRY(lanes_record(lanes, plan->moving, ORCH_RECORD_CHECKED, error));
@@ -35,14 +35,21 @@ status snapshot_take(struct snapshots *snapshots, struct trajectory *trajectory,
     return STATUS_OK;
 }
 
+status snapshot_take(struct snapshots *snapshots, struct trajectory *trajectory, orch_error *error)
+{
+    return plan_keeps_snapshots(trajectory->plan)
+               ? snapshot_take_anyway(snapshots, trajectory, error)
+               : STATUS_OK;
+}
+
 status snapshot_take_if_due(struct snapshots *snapshots, struct trajectory *trajectory,
                             orch_error *error)
 {
     const struct check *check = trajectory->check;
     const bool allowed =
         !check || !check->ops->can_snapshot || check->ops->can_snapshot(check, trajectory->step);
-    /* Where an escalation starts from changes the bits. So a model whose windows ignore the clock
-     * always goes back to where the run began, which also discards the drift. */
+    /* Nothing guards the steps of a model on the host alone, so its state between two windows is
+     * not one to trust. */
     const bool first_only = plan_has_validator(trajectory->plan) &&
                             !trajectory->plan->run_case.system.description.uses_devices;
     const bool due = !first_only && wall_seconds() >= snapshots->due;

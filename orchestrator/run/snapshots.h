@@ -24,6 +24,10 @@ struct snapshots {
  * step 0 that copies nothing. */
 status snapshot_take(struct snapshots *snapshots, struct trajectory *trajectory, orch_error *error);
 
+/* The same, whatever the plan. */
+status snapshot_take_anyway(struct snapshots *snapshots, struct trajectory *trajectory,
+                            orch_error *error);
+
 /* Likewise, if the check allows it and the run can spare the time. */
 status snapshot_take_if_due(struct snapshots *snapshots, struct trajectory *trajectory,
                             orch_error *error);

@@ -7,6 +7,7 @@
 /* What stays true when the run goes back, and goes on across checkpoints. */
 struct ledger {
     struct event_log log;
+    struct stretches stretches;
     double seconds;          /* of the legs and the checks between them */
     double checking_seconds; /* of those, standing still for a check or a snapshot */
     double earlier_seconds;  /* of those, in earlier processes */

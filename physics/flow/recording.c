@@ -81,6 +81,7 @@ static status open_recorder(orch_recorder *self, orch_error *error)
     struct flow_recording *recording = self->content = calloc(1, sizeof *recording);
     if (!recording)
         return OUT_OF_MEMORY(error);
+    self->may_finish = ((const struct flow_case *)self->config)->steady > 0;
     return recorder_create(self->config, self->folder, self->warnings, &recording->recorder, error);
 }
 

@@ -15,7 +15,8 @@ static const char *tone_of(const struct outcome *outcome, const struct verdict *
     if (outcome_is_a_failure(outcome))
         return "bad";
     if (outcome->status != RUN_OK || verdict->kind == VERDICT_CHAOTIC ||
-        verdict->kind == VERDICT_PARTED)
+        verdict->kind == VERDICT_PARTED || verdict->kind == VERDICT_IMPRECISE || verdict->partial ||
+        outcome->findings.shadow.chaotic)
         return "care";
     return verdict->kind == VERDICT_UNCHECKED ? "plain" : "good";
 }

@@ -11,20 +11,21 @@
 enum { MOST_HEADINGS = 20 };
 
 /* Returns how many digits are real, or NaN if the run did not measure that. */
-static double add_value(struct text *html, const struct result *result)
+static double add_value(struct text *html, const struct result *result, bool settled)
 {
-    if (result->kind == RESULT_INTEGER) {
+    const double bound = result_bound(result, settled);
+    const int digits = shown_digits(result, bound);
+    if (result->kind == RESULT_INTEGER)
         text_add(html, "%lld", (long long)result->integer);
-        return NAN;
-    }
-    if (isnan(result->real_digits) || result->number == 0) {
+    else if (isnan(bound) || (result->number == 0 && bound == 0))
         text_add(html, "%s", html_number(result->number, result->traits.digits).text);
-        return NAN;
-    }
-    const int real = shown_digits(result);
-    text_add(html, real < 1 ? "<small>noise (%s)</small>" : "%s",
-             html_significant(result->number, MAX(real, 1)).text);
-    return real;
+    else if (digits == 0)
+        text_add(html, "<small>%s</small>", without_digits(result->number, bound).text);
+    else
+        text_add(html, "%s", html_significant(result->number, digits).text);
+    const bool counted = result->kind == RESULT_NUMBER && result->traits.compared &&
+                         result->number != 0 && !isnan(bound);
+    return counted ? digits : NAN;
 }
 
 static void add_time_average(struct text *html, const orch_result *traits)
@@ -43,7 +44,7 @@ static void add_numbers(struct text *html, const struct row *row, bool settled)
     text_add(html, "<td>");
     for (int index = 0; index < row->count; index++) {
         text_add(html, index ? ", " : "");
-        const double digits = add_value(html, row->values[index]);
+        const double digits = add_value(html, row->values[index], settled);
         fewest = fmin(fewest, digits);
         most = fmax(most, digits);
     }
@@ -55,6 +56,8 @@ static void add_numbers(struct text *html, const struct row *row, bool settled)
         text_add(html, "%.0f&nbsp;to&nbsp;", fewest);
     if (!isnan(most))
         text_add(html, "%.0f&nbsp;digit%s", most, most == 1 ? "" : "s");
+    const struct short_text remark = row_remark(row, settled);
+    text_add(html, "%s%s", *remark.text && !isnan(most) ? "; " : "", remark.text);
 }
 
 static void add_row(struct text *html, struct row *row, bool settled)

@@ -18,8 +18,8 @@ def test_df64_windows_agree_with_f64(run, solver, limit):
 
 def test_an_explicit_schedule_sets_the_coverage(run):
     outcome = run(CAVITY, "--policy split", validate__window=5, validate__every=40)
-    assert [int(row["window_start"]) for row in outcome.rows("noise.csv")] == [0, 40, 80]
-    assert outcome["validation.coverage"] == pytest.approx(0.15)
+    assert [int(row["window_start"]) for row in outcome.rows("noise.csv")] == [0, 40, 80, 95]
+    assert outcome["validation.coverage"] == pytest.approx(0.2)
 
 
 def test_the_first_window_starts_at_once_and_fits_a_short_run(run):

@@ -197,8 +197,8 @@ static double strouhal(const struct loads *loads, int body, int64_t from_step, d
 
 static struct statistics scaled(struct statistics of, double scale)
 {
-    return (struct statistics){scale * of.mean, scale * of.least, scale * of.most,
-                               scale * of.standard_error};
+    return (struct statistics){scale * of.mean,           scale * of.least,     scale * of.most,
+                               scale * of.standard_error, scale * of.remaining, scale * of.swing};
 }
 
 void loads_add_results(const struct loads *loads, int body, int64_t cells, int64_t from_step,

@@ -1,2 +1,3 @@
 sources += files('balances.c', 'field_file.c', 'field_writer.c', 'files.c', 'frequency.c',
-  'loads.c', 'openings.c', 'probes.c', 'profile.c', 'recorder.c', 'results.c', 'steady.c')
+  'loads.c', 'openings.c', 'probes.c', 'profile.c', 'recorder.c', 'results.c', 'sizes.c',
+  'steady.c')

@@ -154,6 +154,7 @@ void recorder_results(const struct recorder *recorder, const struct survey *surv
             "steady state";
     else
         result_only_store(orch_add_number(results, NAN, "converged"));
+    recorder_size_results(recorder, survey, results);
 }
 
 orch_summary totals_summary(const struct flow_totals *totals, const struct problem *problem)

@@ -68,6 +68,10 @@ struct box_means {
 
 struct box_means recorder_means(const struct recorder *recorder);
 
+/* Gives the results, once all are added, their scales and their distance from the steady state. */
+void recorder_size_results(const struct recorder *recorder, const struct survey *survey,
+                           orch_results *results);
+
 static inline double totals_largest_speed(const struct flow_totals *totals) /* solver's units */
 {
     return sqrt(2 * totals->largest[FIELD_ENERGY]);
