@@ -50,11 +50,23 @@ static status read_fingerprint(const char *path, const orch_model *const *models
     return result;
 }
 
+static status refuse_names_in_use(const char *folder, const orch_model *model, orch_error *error)
+{
+    const status found =
+        folder_clear(folder, (const orch_model *const[]){model, NULL}, CLEAR_NOTHING, error);
+    if (found != STATUS_BAD_INPUT)
+        return found;
+    return FAIL(error, STATUS_BAD_INPUT,
+                "%s holds no run to resume, and a new one could replace its %s. Choose another "
+                "--out, or give --force",
+                folder, error->message);
+}
+
 status own_files_clear_for_restart(const char *folder, const struct run_case *run_case,
                                    const orch_model *const *models, orch_error *error)
 {
-    if (!folder_holds_a_run(folder) && !file_exists(folder, FILE_SERIES))
-        return STATUS_OK;
+    if (!folder_holds_a_run(folder))
+        return refuse_names_in_use(folder, run_case->system.model, error);
     uint64_t fingerprint = 0;
     const status read =
         read_fingerprint(path_in(folder, FILE_CASE).text, models, &fingerprint, error);

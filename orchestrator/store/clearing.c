@@ -19,8 +19,8 @@ static bool matches(const char *pattern, const char *name, enum clearing what)
 {
     char unfinished[2 * NAME_MAX];
     snprintf(unfinished, sizeof unfinished, "%s?(." NUMBER "-" NUMBER ").part", pattern);
-    return fnmatch(unfinished, name, FNM_EXTMATCH) == 0 ||
-           (what == CLEAR_ALL && fnmatch(pattern, name, FNM_EXTMATCH) == 0);
+    return (what != CLEAR_NOTHING && fnmatch(unfinished, name, FNM_EXTMATCH) == 0) ||
+           (what != CLEAR_UNFINISHED && fnmatch(pattern, name, FNM_EXTMATCH) == 0);
 }
 
 static status remove_matches(const char *path, const char *pattern, enum clearing what,
@@ -32,11 +32,15 @@ static status remove_matches(const char *path, const char *pattern, enum clearin
                    ? STATUS_OK
                    : FAIL(error, STATUS_SYSTEM_FAILED, "cannot list %s: %s", path, strerror(errno));
     status result = STATUS_OK;
-    for (const struct dirent *entry; result == STATUS_OK && (entry = readdir(folder));)
-        if (matches(pattern, entry->d_name, what) &&
-            unlinkat(dirfd(folder), entry->d_name, 0) != 0 && errno != ENOENT)
+    for (const struct dirent *entry; result == STATUS_OK && (entry = readdir(folder));) {
+        if (!matches(pattern, entry->d_name, what))
+            continue;
+        if (what == CLEAR_NOTHING)
+            result = FAIL(error, STATUS_BAD_INPUT, "%s", entry->d_name);
+        else if (unlinkat(dirfd(folder), entry->d_name, 0) != 0 && errno != ENOENT)
             result = FAIL(error, STATUS_SYSTEM_FAILED, "cannot remove %s/%s: %s", path,
                           entry->d_name, strerror(errno));
+    }
     closedir(folder);
     return result;
 }
@@ -49,11 +53,12 @@ static status remove_files(const char *path, const char *const *patterns, enum c
         const char *slash = strchr(*patterns, '/');
         if (!slash) {
             TRY(remove_matches(path, *patterns, what, error));
-        } else if (what == CLEAR_ALL) {
+        } else if (what != CLEAR_UNFINISHED) {
             char inner[PATH_MAX];
             snprintf(inner, sizeof inner, "%s/%.*s", path, (int)(slash - *patterns), *patterns);
             TRY(remove_matches(inner, slash + 1, what, error));
-            rmdir(inner);
+            if (what == CLEAR_ALL)
+                rmdir(inner);
         }
     }
     return STATUS_OK;

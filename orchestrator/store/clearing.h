@@ -5,7 +5,11 @@
 #include "include/orchestrate/model.h"
 #include "support/status.h"
 
-enum clearing { CLEAR_UNFINISHED, CLEAR_ALL };
+enum clearing {
+    CLEAR_UNFINISHED,
+    CLEAR_ALL,
+    CLEAR_NOTHING /* but give STATUS_BAD_INPUT, and the name as the message, if there is any */
+};
 
 /* The core's files and those of the `models`, which end with NULL. */
 status folder_clear(const char *path, const orch_model *const *models, enum clearing what,

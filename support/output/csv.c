@@ -80,7 +80,10 @@ static off_t length_to_keep(struct csv *csv, const char *header, int64_t last_st
         if (kept == 0 ? strcmp(line, header) != 0 : step > last_step || *end != ',')
             break;
         csv->last_kept = kept == 0 ? -1 : step;
-        csv->first_kept = csv->first_kept < 0 ? csv->last_kept : csv->first_kept;
+        if (csv->first_kept < 0)
+            csv->first_kept = csv->last_kept;
+        else if (csv->second_kept < 0)
+            csv->second_kept = step;
     }
     free(line);
     return kept;
@@ -124,7 +127,7 @@ status csv_open(struct csv *csv, const char *folder, const char *name, const cha
 {
     TRY(put_back(csv, error));
     csv_close(csv);
-    csv->first_kept = csv->last_kept = -1;
+    csv->first_kept = csv->second_kept = csv->last_kept = -1;
     csv->path = path_join(folder, name);
     if (!csv->path)
         return OUT_OF_MEMORY(error);

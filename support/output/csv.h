@@ -19,7 +19,8 @@ void csv_end_row(struct text *rows);
 struct csv {
     char *path;
     FILE *file;
-    int64_t first_kept, last_kept; /* the steps of the rows that opening kept; -1 for none */
+    int64_t first_kept, second_kept,
+        last_kept; /* the steps of the rows that opening kept; -1 for none */
 };
 
 /* Keeps the file's whole rows up to `last_step`, and drops the rest: all of them for -1, or if the

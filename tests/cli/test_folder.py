@@ -20,10 +20,20 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
-def start(run, options, sign="series.csv", **overrides):
-    process = run.start(CAVITY, f"{options} --out out --json", **ENDLESS, **overrides)
-    wait_until((run.scratch / "out" / sign).exists)
-    return process
+@pytest.fixture
+def start(run):
+    """Starts an endless run in `out`, and waits for a file. None outlives the test."""
+    processes = []
+
+    def start_one(options, sign="series.csv", **overrides):
+        processes.append(run.start(CAVITY, f"{options} --out out --json", **ENDLESS, **overrides))
+        wait_until((run.scratch / "out" / sign).exists)
+        return processes[-1]
+
+    yield start_one
+    for process in processes:
+        process.kill()
+        process.wait()
 
 
 def kill(process):
@@ -43,8 +53,8 @@ def assert_goes_on_whole(run, folder, steps):
         assert resumed.rows(name) == whole.rows(name)
 
 
-def test_a_renamed_folder_keeps_its_run_and_frees_its_name(run):
-    process = start(run, SINGLE, output__fields=500, output__profile="y")
+def test_a_renamed_folder_keeps_its_run_and_frees_its_name(run, start):
+    process = start(SINGLE, output__fields=500, output__profile="y")
     (run.scratch / "out").rename(run.scratch / "moved")
     assert "another run" in run(CAVITY, "--out moved --force", expect=2).stderr
     second = contents(run(WAKE, f"{SINGLE} --out out").folder)
@@ -59,8 +69,8 @@ def test_a_renamed_folder_keeps_its_run_and_frees_its_name(run):
 @pytest.mark.parametrize(
     ("options", "fields"), [(SINGLE, 0), (SINGLE, 1), ("--tiers f32", 1)], ids=str
 )
-def test_a_removed_folder_stops_the_run_with_its_state_saved(run, options, fields):
-    process = start(run, options, "checkpoint.h5", output__fields=fields, output__checkpoint=20)
+def test_a_removed_folder_stops_the_run_with_its_state_saved(run, start, options, fields):
+    process = start(options, "checkpoint.h5", output__fields=fields, output__checkpoint=20)
     process.send_signal(signal.SIGSTOP)
     shutil.rmtree(run.scratch / "out", ignore_errors=True)
     process.send_signal(signal.SIGCONT)
@@ -71,25 +81,25 @@ def test_a_removed_folder_stops_the_run_with_its_state_saved(run, options, field
     assert_goes_on_whole(run, stopped.folder, stopped["steps"])
 
 
-def test_a_series_that_is_removed_during_a_run_comes_back_whole(run):
-    process = start(run, SINGLE, "probes.csv")
+def test_a_series_that_is_removed_during_a_run_comes_back_whole(run, start):
+    process = start(SINGLE, "probes.csv")
     (run.scratch / "out/series.csv").unlink()
     process.terminate()
     assert_goes_on_whole(run, "out", run.finish(process, expect=128 + signal.SIGTERM)["steps"])
 
 
-def test_the_lock_is_on_a_file_and_dies_with_the_run(run):
-    process = start(run, SINGLE)
+def test_the_lock_is_on_a_file_and_dies_with_the_run(run, start):
+    process = start(SINGLE)
     with open(run.scratch / "out/.orchestrate.lock", "r+") as lock, pytest.raises(BlockingIOError):
         fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     kill(process)
     assert not list(run(CAVITY, "--out out --resume").folder.glob(".*"))
 
 
-def test_a_killed_resume_leaves_no_report_of_the_earlier_end(run):
+def test_a_killed_resume_leaves_no_report_of_the_earlier_end(run, start):
     folder = run(CAVITY, f"{SINGLE} --out out").folder
     length = (folder / "series.csv").stat().st_size
-    process = start(run, "--resume")
+    process = start("--resume")
     wait_until(lambda: (folder / "series.csv").stat().st_size > length)
     kill(process)
     assert not list(folder.glob("report*"))
@@ -107,13 +117,24 @@ def test_resuming_never_replaces_another_cases_results(run, released):
     assert run(WAKE, "--out out --resume", time__steps=20)["resumed_from"] is None
 
 
+def test_resuming_where_no_run_has_been_replaces_nothing(run):
+    (run.scratch / "out").mkdir()
+    (run.scratch / "out/probes.csv").write_text("measured")
+    assert "its probes.csv" in run(CAVITY, "--out out --resume", expect=2).stderr
+    (run.scratch / "out/probes.csv").rename(run.scratch / "out/measured.csv")
+    assert (run(CAVITY, "--out out --resume").folder / "measured.csv").read_text() == "measured"
+
+
 def test_a_missing_series_is_told_at_every_resume(run):
     folder = run(WAKE, "--policy split --out out", time__steps=37, **FULL).folder
     for name in ("series.csv", "bodies.csv", "noise.csv"):
         (folder / name).unlink()
     warnings = run(WAKE, "--out out --resume", time__steps=60)["warnings"]
     assert {warning.split()[0] for warning in warnings} >= {"series.csv", "bodies.csv", "noise.csv"}
-    assert "series.csv lacks its rows before step 40" in run(WAKE, "--out out --resume").stderr
+    again = run(WAKE, "--out out --resume").stderr
+    assert all(
+        f"{name}.csv lacks its rows before step 40" in again for name in ("series", "bodies")
+    )
 
 
 def test_comparisons_of_another_mode_are_set_aside(run):
@@ -165,11 +186,15 @@ def test_the_resolved_policy_has_the_tiers_that_ran(run):
     assert ran(run(CAVITY, f"--policy {first.folder}/policy.resolved.cfg"))[1:] == ran(first)[1:]
 
 
-def test_both_indexes_list_each_field_file_while_the_run_goes_on(run):
-    process = start(run, SINGLE, "fields/step-000000005.vtkhdf", output__fields=1)
-    kill(process)
-    for name in ("fields.vtkhdf.series", "fields.hdf.series"):
-        listed = [
-            file["name"] for file in json.loads((run.scratch / "out" / name).read_text())["files"]
-        ]
-        assert listed == [f"fields/step-{step:09}.vtkhdf" for step in range(max(len(listed), 5))]
+def test_both_indexes_grow_in_place_with_each_field_file(run, start):
+    """Writing them anew each time would take a time in the square of their length."""
+    process = start(SINGLE, "fields.hdf.series", output__fields=1)
+    folder = run.scratch / "out"
+    with open(folder / "fields.vtkhdf.series") as one, open(folder / "fields.hdf.series") as other:
+        least = len(list(folder.glob("fields/*"))) + 3
+        wait_until((folder / f"fields/step-{least:09}.vtkhdf").exists)
+        kill(process)
+        for index in (one, other):
+            listed = [file["name"] for file in json.load(index)["files"]]
+            steps = range(max(len(listed), least))
+            assert listed == [f"fields/step-{step:09}.vtkhdf" for step in steps]

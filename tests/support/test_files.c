@@ -106,9 +106,20 @@ static void paths_are_joined_and_split(void **state)
     assert_path(path_stem("a.b/.cfg"), ".cfg");
 }
 
+static void a_message_gets_a_name_for_a_path(void **state)
+{
+    (void)state;
+    char message[24] = "/p/3/a and /p/3/b";
+    path_substitute(message, sizeof message, "/p/3", "o/");
+    assert_string_equal(message, "o/a and o/b");
+    path_substitute(message, sizeof message, "o", "a long folder");
+    assert_string_equal(message, "a long folder/a and a l");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_message_gets_a_name_for_a_path),
         cmocka_unit_test(a_file_is_replaced_whole),
         cmocka_unit_test(a_failed_write_keeps_the_old_file),
         cmocka_unit_test(reading_is_bounded),

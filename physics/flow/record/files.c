@@ -24,8 +24,13 @@ static status rewind_series(struct recorder *recorder, orch_error *error)
     csv_warn_of_gap(&recorder->series, 0, step, recorder->warnings);
     if (recorder->flow_case->output.probe_count > 0)
         csv_warn_of_gap(&recorder->probe_series, 0, step, recorder->warnings);
+    /* Loads begin with the second sample, and `every` may have changed since. */
+    const struct csv *series = &recorder->series;
+    const bool known = series->first_kept == 0 && series->second_kept > 0;
     if (has_bodies && step > 0)
-        csv_warn_of_gap(&recorder->load_series, step, step, recorder->warnings);
+        csv_warn_of_gap(&recorder->load_series,
+                        known ? series->second_kept : recorder->flow_case->output.every, step,
+                        recorder->warnings);
     return STATUS_OK;
 }
 

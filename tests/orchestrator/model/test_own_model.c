@@ -169,6 +169,30 @@ static void a_resumed_run_is_one_that_never_stopped(void **state)
         "another case");
 }
 
+static bool rename_the_folder(const orch_progress *progress, void *context)
+{
+    (void)progress, (void)context;
+    rename("before", "after");
+    return true;
+}
+
+static void its_files_follow_a_renamed_folder(void **state)
+{
+    (void)state;
+    RUN(ORCH_OK, .policy = "single", .out = "whole", .force = true);
+    char *series = strdup(text_of("whole/series.csv"));
+    const orch_report *report =
+        RUN(ORCH_OK, .policy = "single", .out = "before", .on_progress = rename_the_folder);
+    assert_contains(orch_report_string(report, "folder"), "/after");
+    assert_false(file_exists(".", "before"));
+    assert_string_equal(text_of("after/series.csv"), series);
+    free(series);
+
+    assert_int_equal(remove("after/series.csv"), 0);
+    report = RUN(ORCH_OK, .out = "after", .resume = true, SET("time.steps=70"));
+    assert_contains(orch_report_json(report), "series.csv lacks its rows");
+}
+
 static void a_blow_up_is_never_a_pass(void **state)
 {
     (void)state;
@@ -198,6 +222,7 @@ int main(void)
         cmocka_unit_test(an_ensemble_gives_digits),
         cmocka_unit_test(slabs_give_the_bits_of_one_device),
         cmocka_unit_test(a_resumed_run_is_one_that_never_stopped),
+        cmocka_unit_test(its_files_follow_a_renamed_folder),
         cmocka_unit_test(a_blow_up_is_never_a_pass),
     };
     return cmocka_run_group_tests(tests, enter_scratch, scratch_tear_down);
