@@ -278,7 +278,7 @@ static double bound_of_statistic(const struct basis *basis, int index, double ow
         return own;
     const double lately = course_of(basis, index - entry->base_offset).own_peak;
     return fmax(own, base->uncertainty.rounding *
-                         fmax(lately > 0 ? fabs(entry->number) / lately : 1, 1));
+                         fmax(lately > 0 ? 2 * fabs(entry->number) / lately : 1, 1));
 }
 
 void bounds_set(struct marks *marks, const struct system *system, int64_t steps, orch_tier own,

@@ -5,7 +5,7 @@ if get_option('b_sanitize') != 'none'
 endif
 
 cli_tests = {'usage': [], 'split': ['threads'], 'noise': ['threads'], 'resume': [], 'examples': [],
-             'share': ['threads'], 'ranks': [], 'fast': [], 'docs': [], 'resolution': [],
+             'share': ['threads'], 'ranks': [], 'fast': [], 'digits': [], 'docs': [], 'resolution': [],
              'folder': [], 'process': []}
 cli_depends = [program, probe_program]
 if have_cuda

@@ -67,7 +67,7 @@ FLOWS = {
     "pores": pores("1,0"),
     "slanted-pores": pores("1,1e-3"),
     "pressure-slit": """domain={size=[2,1];cells=[40,20];}; fluid={viscosity=1;}; time={end=2;};
-        reference={velocity=0.05;};
+        lbm={tau=1;}; reference={velocity=0.05;};
         boundaries={y="wall";x_min={type="outlet";pressure=1;};x_max="outlet";};
         bodies=({shape="box";min=[0.5,0];max=[1.5,0.8];});""",
     "ball": """domain={size=[1,1,1];cells=[14,14,14];}; fluid={viscosity=0.1;force=[0.5,0,0];};

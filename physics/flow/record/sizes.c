@@ -122,7 +122,7 @@ void recorder_size_results(const struct recorder *recorder, const struct survey 
                                   isfinite(watched) ? 2 * watched : NAN);
 
     size_velocities(recorder, speed, remaining, results);
-    set_sizes(RESULT("", "mass_drift", NO_AXIS), fmax(problem->discrete.mach, 0), 0);
+    set_sizes(RESULT("", "mass_drift", NO_AXIS), isnan(problem->discrete.mach) ? 0 : 1, 0);
     for (int body = 0; body < recorder->loads.bodies; body++)
         size_loads(problem, body, survey->bodies[body].volume, speed, results);
     for (int probe = 0; probe < recorder->flow_case->output.probe_count; probe++) {
