@@ -15,7 +15,8 @@ static status change_folder(struct saving *saving, struct trajectory *trajectory
     if (!*saving->lost_folder)
         snprintf(saving->lost_folder, sizeof saving->lost_folder, "%s", saving->folder->name);
     saving->step = -1;
-    saving->last = saving->under_way = false;
+    saving->last = false;
+    saving->under_way = false;
     TRY(spool_restart(trajectory->lanes->worker->workspace.spool, error));
     TRY(output_folder_replace(saving->folder, run_case->name, error));
     return own_files_write_settings(saving->folder->path, run_case, saving->policy, error);

@@ -134,13 +134,13 @@ static char *path_through(int descriptor, const char *name)
 static status hold(struct output_folder *folder, const char *name, int descriptor, int lock,
                    orch_error *error)
 {
-    *folder =
-        (struct output_folder){path_through(descriptor, name), strdup(name), descriptor, lock};
-    if (folder->path && folder->name)
+    char *path = path_through(descriptor, name), *copy = strdup(name);
+    if (path && copy) {
+        *folder = (struct output_folder){path, copy, descriptor, lock};
         return STATUS_OK;
-    free(folder->path);
-    free(folder->name);
-    *folder = (struct output_folder){0};
+    }
+    free(path);
+    free(copy);
     lock_release(descriptor, lock);
     close(descriptor);
     return OUT_OF_MEMORY(error);
