@@ -107,9 +107,15 @@ static void drop_slower_coarser_tiers(const struct role_placement *placement,
                                       const double rates[TIER_COUNT], struct tier_list *tiers,
                                       struct text *reason)
 {
+    const bool on_host = placement->candidate->device.capabilities.is_host;
     for (int i = tiers->count - 1; i >= 0; i--)
         for (int j = 0; j < tiers->count; j++) {
             const orch_tier tier = tiers->tiers[i], other = tiers->tiers[j];
+            if (tier == TIER_DF64 && other == TIER_F64 && on_host) {
+                text_add(reason, " df64 is skipped: a CPU has f64 at full speed.");
+                drop(tiers, i);
+                break;
+            }
             if (more_precise(other, tier) && can_be_faster(other, tier) &&
                 rates[other] >= tier_tie_ratio * rates[tier]) {
                 text_add(reason, " %s is skipped: %s is more precise and %.1f times as fast%s.",

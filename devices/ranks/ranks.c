@@ -48,7 +48,7 @@ status ranks_join(struct ranks *ranks, orch_error *error)
         return FAIL(error, STATUS_SYSTEM_FAILED, "MPI cannot start with support for threads");
     if (ranks->count != launcher_query().count)
         return FAIL(
-            error, STATUS_SYSTEM_FAILED,
+            error, STATUS_BAD_INPUT,
             "the launcher started %d ranks, but MPI sees %d. Use the launcher of the MPI that "
             "this was built with; with srun, add --mpi=pmix",
             launcher_query().count, ranks->count);
