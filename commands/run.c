@@ -68,5 +68,6 @@ static status tell(void *context, struct outcome *outcome, orch_error *error)
 status command_run(struct command *command)
 {
     command->request.handed_on = &command->folder;
+    command->request.warnings.keeps_doubts = true;
     return run_case(&command->request, tell, command, &command->continuation, &command->error);
 }

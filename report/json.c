@@ -157,6 +157,7 @@ void outcome_add_json(const struct outcome *outcome, const struct verdict *verdi
                         json_pack("{s:s, s:o, s:o}", "headline", text_string(&verdict->headline),
                                   "evidence", json_text(text_string(&verdict->evidence)), "caveat",
                                   json_text(text_string(&verdict->caveat))));
+    doubts_add_json(outcome, json_object_get(object, "verdict"));
     add_outline(&outcome->outline, object);
     json_object_set_new(object, "resumed_from",
                         outcome->resumed_from < 0 ? json_null()

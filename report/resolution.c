@@ -9,6 +9,42 @@
 
 enum { MOST_HEADINGS = 8, LABEL_WIDTH = 20 };
 
+void doubts_add_json(const struct outcome *outcome, json_t *verdict)
+{
+    const orch_warnings *warnings = outcome->warnings;
+    json_t *doubts = json_array();
+    for (int index = 0; index < warnings->doubt_count; index++) {
+        const struct doubt *doubt = &warnings->doubts[index];
+        json_array_append_new(
+            doubts, json_pack("{s:o, s:o, s:o}", "kind", json_text(doubt->kind), "message",
+                              json_text(doubt->message), "cell",
+                              doubt->has_cell ? json_integers(doubt->cell, 3) : json_null()));
+    }
+    const char *resolution = outcome_is_doubtful(outcome) ? "doubtful"
+                             : outcome->resolution_judged ? "sound"
+                                                          : NULL;
+    json_object_set_new(verdict, "resolution", json_text(resolution));
+    json_object_set_new(verdict, "doubts", doubts);
+}
+
+const char *phrase_if_doubtful(const struct outcome *outcome, const struct verdict *verdict)
+{
+    if (!outcome_is_doubtful(outcome) || outcome_is_a_failure(outcome))
+        return "";
+    return verdict->kind == VERDICT_UNCHECKED ? ", and of doubtful resolution"
+                                              : ", but of doubtful resolution";
+}
+
+void phrase_doubt(const struct outcome *outcome, int index, struct text *text)
+{
+    const struct doubt *doubt = &outcome->warnings->doubts[index];
+    text_add(text, "Doubt");
+    if (doubt->has_cell)
+        text_add(text, " at cell %s",
+                 grid_cell_name(&outcome->outline.system->grid, doubt->cell).text);
+    text_add(text, ": %s.", doubt->message);
+}
+
 json_t *grid_study_json(const struct outline *outline)
 {
     const struct grid_study *study = &outline->study;
@@ -62,9 +98,12 @@ static void add_grid_error(const struct result *result, struct text *text)
                                                    : "order not measured");
 }
 
+/* Not one that is zero on every grid, as by symmetry. */
 static bool has_changed(const struct result *result)
 {
-    return result->traits.compared && result->uncertainty.trend > TREND_UNCHANGED;
+    const double size = fmax(fabs(result->number), result->uncertainty.grid);
+    return result->traits.compared && result->uncertainty.trend > TREND_UNCHANGED &&
+           size > 1e-4 * result->traits.group_scale;
 }
 
 void phrase_grid_errors(const orch_results *results, struct text *text)

@@ -4,7 +4,16 @@
 
 #include <jansson.h>
 
-#include "orchestrator/outcome/outcome.h"
+#include "report/verdict.h"
+
+/* Adds `resolution` and `doubts` to the verdict's object. */
+void doubts_add_json(const struct outcome *outcome, json_t *verdict);
+
+/* What follows a verdict's headline wherever people read it; "" without a doubt. */
+const char *phrase_if_doubtful(const struct outcome *outcome, const struct verdict *verdict);
+
+/* "Doubt at cell 3:40: ... ." */
+void phrase_doubt(const struct outcome *outcome, int index, struct text *text);
 
 /* A new reference; null without a study. */
 json_t *grid_study_json(const struct outline *outline);

@@ -76,6 +76,16 @@ static void add_grid_study(const struct outcome *outcome, struct text *text)
     text_free(&grids);
 }
 
+static void add_doubts(const struct outcome *outcome, struct text *text)
+{
+    for (int index = 0; index < outcome->warnings->doubt_count; index++) {
+        struct text doubt = {0};
+        phrase_doubt(outcome, index, &doubt);
+        phrase_paragraph(doubt.characters, 2, text);
+        text_free(&doubt);
+    }
+}
+
 /* The event that ended a run is its verdict already. */
 static void add_events(const struct event_log *log, struct text *text)
 {
@@ -89,7 +99,9 @@ static void add_events(const struct event_log *log, struct text *text)
 void summary_text(const struct outcome *outcome, const struct verdict *verdict, struct text *text)
 {
     phrase_case(&outcome->outline, text);
-    text_add(text, "\n\n%s.\n", text_string(&verdict->headline));
+    text_add(text, "\n\n%s%s.\n", text_string(&verdict->headline),
+             phrase_if_doubtful(outcome, verdict));
+    add_doubts(outcome, text);
     phrase_paragraph(verdict->evidence.characters, 2, text);
     phrase_paragraph(verdict->caveat.characters, 2, text);
     add_events(outcome->log, text);

@@ -37,6 +37,51 @@ void orch_warn(orch_warnings *warnings, const char *format, ...)
     pthread_mutex_unlock(&warnings->lock);
 }
 
+static void add_doubt_once(orch_warnings *warnings, const char *kind, const int *cell,
+                           const char *message)
+{
+    for (int i = 0; i < warnings->doubt_count; i++)
+        if (strcmp(warnings->doubts[i].message, message) == 0)
+            return;
+    struct doubt *grown =
+        realloc(warnings->doubts, (size_t)(warnings->doubt_count + 1) * sizeof *grown);
+    if (!grown)
+        return;
+    warnings->doubts = grown;
+    struct doubt *doubt = &grown[warnings->doubt_count];
+    *doubt = (struct doubt){kind ? kind : "", strdup(message), cell != NULL};
+    if (cell)
+        memcpy(doubt->cell, cell, sizeof doubt->cell);
+    warnings->doubt_count += doubt->message != NULL;
+}
+
+void orch_doubt(orch_warnings *warnings, const char *kind, const int *cell, const char *format, ...)
+{
+    if (!warnings)
+        return;
+    char message[2 * sizeof(orch_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&warnings->lock);
+    if (warnings->keeps_doubts)
+        add_doubt_once(warnings, kind, cell, message);
+    else
+        add_once(warnings, message);
+    pthread_mutex_unlock(&warnings->lock);
+}
+
+bool warnings_have_doubt(orch_warnings *warnings, const char *kind)
+{
+    bool found = false;
+    pthread_mutex_lock(&warnings->lock);
+    for (int i = 0; i < warnings->doubt_count; i++)
+        found |= strcmp(warnings->doubts[i].kind, kind) == 0;
+    pthread_mutex_unlock(&warnings->lock);
+    return found;
+}
+
 const char *warnings_get(orch_warnings *warnings, int index)
 {
     pthread_mutex_lock(&warnings->lock);
@@ -52,4 +97,9 @@ void warnings_free(orch_warnings *warnings)
     free(warnings->messages);
     warnings->messages = NULL;
     warnings->count = 0;
+    for (int i = 0; i < warnings->doubt_count; i++)
+        free(warnings->doubts[i].message);
+    free(warnings->doubts);
+    warnings->doubts = NULL;
+    warnings->doubt_count = 0;
 }

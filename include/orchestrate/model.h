@@ -82,6 +82,17 @@ typedef struct {
     bool may_finish; /* set by `open_recorder` if `finished` may come true */
 } orch_recorder;
 
+/* What `doubts` may look at. The library owns it, as it does an instance. */
+typedef struct orch_evidence orch_evidence;
+struct orch_evidence {
+    int64_t step;                  /* at which the run ended or stopped */
+    const orch_recorder *recorder; /* the first lane's */
+    /* Gives that lane's fields, or its state if the description has no fields, as doubles in host
+     * memory. The region must lie within the domain. */
+    orch_status (*read_fields)(const orch_evidence *self, const orch_region *region, double *values,
+                               orch_error *error);
+};
+
 /* Parameters of one name mean the same throughout:
  *   config    what `configure` made
  *   settings  the case, with --set applied
@@ -228,6 +239,11 @@ struct orch_model {
     orch_status (*finish_measuring)(orch_instance *self, void *sums, size_t size,
                                     orch_error *error);
 
+    /* For the verdict on resolution. Called once, when a run ends or stops. Calls orch_doubt for
+     * each sign in the `evidence` that the grid is too coarse; with none, the resolution is sound.
+     */
+    orch_status (*doubts)(const void *config, const orch_evidence *evidence,
+                          orch_warnings *warnings, orch_error *error);
     /* For --grid-study. Sets *coarse to a configuration of the same case on a coarser grid, which
      * is released first, or refuses if there is none. duration  the time at which the run ends.
      * Choose a time step that divides it, and whose error falls with the spacing as the grid's does

@@ -30,6 +30,14 @@ ORCH_API orch_status orch_fail(orch_error *error, orch_status failure, const cha
  *   format    as for printf */
 ORCH_API void orch_warn(orch_warnings *warnings, const char *format, ...) ORCH_PRINTF(2);
 
+/* Adds a reason to distrust the resolution. It makes a run's verdict doubtful, and is a warning in
+ * a plan. Otherwise as orch_warn.
+ *   kind    a short name for programs, such as "boundary-layer"; a string that is never freed
+ *   cell    the indices along x, y and z of where it shows most, or NULL
+ *   format  as for printf: what is wrong, and the remedy */
+ORCH_API void orch_doubt(orch_warnings *warnings, const char *kind, const int *cell,
+                         const char *format, ...) ORCH_PRINTF(4);
+
 /* A precision, and the type in which values of that tier pass between a model and the library. */
 typedef enum {
     ORCH_F32,         /* float */

@@ -42,7 +42,8 @@ struct outcome {
     double seconds, timing[PHASES]; /* of wall time */
 
     orch_results results;
-    bool settled; /* the recorder ended the run, so averages over time mean nothing */
+    bool settled;           /* the recorder ended the run, so averages over time mean nothing */
+    bool resolution_judged; /* by the model; its doubts are with the warnings */
     bool has_hash, portable_bits;
     uint64_t state_hash;
     struct picture picture;
@@ -60,6 +61,11 @@ struct outcome {
 static inline bool outcome_is_a_failure(const struct outcome *outcome)
 {
     return outcome->status == RUN_UNSTABLE || outcome->status == RUN_FAILED;
+}
+
+static inline bool outcome_is_doubtful(const struct outcome *outcome)
+{
+    return outcome->warnings->doubt_count > 0;
 }
 
 static inline void outcome_free(struct outcome *outcome)

@@ -80,18 +80,20 @@ static void run_grid(struct request *request, struct coarse_run *run, double dea
               run->grid->ratio, run->grid->failure.message);
 }
 
-/* How far a value may be off for other reasons than its grid. */
-static double noise_of(const struct result *result)
+/* How far a value may be off for other reasons than its grid. Runs that have `settled` end at
+ * different times; others are compared at one, steady or not. */
+static double noise_of(const struct result *result, bool settled)
 {
     const struct uncertainty *known = &result->uncertainty;
     const double unmeasured = 1e-6 * fmax(fabs(result->number), result->traits.scale);
     return (isfinite(known->rounding) ? known->rounding : unmeasured) + fmax(known->sampling, 0) +
-           (isfinite(known->convergence) ? known->convergence : 0);
+           (settled && isfinite(known->convergence) ? known->convergence : 0);
 }
 
-static void add_grid_error(const struct grid_study *study, struct result *result, int index)
+static void add_grid_error(const struct grid_study *study, struct result *result, int index,
+                           bool settled)
 {
-    struct grid_values values = {1, {1}, {result->number}, noise_of(result)};
+    struct grid_values values = {1, {1}, {result->number}, noise_of(result, settled)};
     for (const struct coarse_grid *grid = study->grids; grid < study->grids + COARSE_GRIDS;
          grid++) {
         const struct result *coarse = results_find(&grid->results, result->path, index);
@@ -99,10 +101,37 @@ static void add_grid_error(const struct grid_study *study, struct result *result
             continue;
         values.spacing[values.count] = grid->ratio;
         values.value[values.count++] = coarse->number;
-        values.noise = fmax(values.noise, noise_of(result) + noise_of(coarse));
+        values.noise = fmax(values.noise, noise_of(result, settled) + noise_of(coarse, settled));
     }
     if (values.count > 1)
         extrapolate(&values, &result->uncertainty);
+}
+
+/* As a share, and without what the phase of an oscillation explains. A minor component is judged
+ * on its group. */
+static double grid_error_share(const struct result *result)
+{
+    const orch_result *traits = &result->traits;
+    if (traits->show != ORCH_SHOW_MAIN || !traits->compared ||
+        result->uncertainty.trend <= TREND_UNCHANGED)
+        return 0;
+    const double size = fmax(fabs(result->number), fmax(traits->scale, traits->group_scale / 10));
+    return size > 0 ? (result->uncertainty.grid - 2 * result->swing) / size : 0;
+}
+
+static void doubt_a_large_error(const orch_results *results, orch_warnings *warnings)
+{
+    const double large = 0.1;
+    const struct result *worst = results->entries;
+    for (int index = 0; index < results->count; index++)
+        if (grid_error_share(&results->entries[index]) > grid_error_share(worst))
+            worst = &results->entries[index];
+    if (results->count > 0 && grid_error_share(worst) > large)
+        orch_doubt(
+            warnings, "grid-study", NULL,
+            "the grid study puts the error of %s, which is %.3g, at %.2g. Use at least twice "
+            "as many cells along each axis",
+            worst->path, worst->number, worst->uncertainty.grid);
 }
 
 void coarse_runs_perform(struct request *request, struct outcome *outcome)
@@ -135,6 +164,7 @@ void coarse_runs_perform(struct request *request, struct outcome *outcome)
     for (int index = 0; study->over && index < outcome->results.count; index++) {
         struct result *result = &outcome->results.entries[index];
         if (result->kind == RESULT_NUMBER && isfinite(result->number))
-            add_grid_error(study, result, index);
+            add_grid_error(study, result, index, outcome->settled);
     }
+    doubt_a_large_error(&outcome->results, &request->warnings);
 }

@@ -1,3 +1,3 @@
-sources += files('coarse_runs.c', 'conclusion.c', 'continuation.c', 'lane_set.c', 'loop.c',
-  'own_files.c', 'picture.c', 'removal.c', 'rescue.c', 'resume.c', 'run.c', 'saving.c',
+sources += files('coarse_runs.c', 'conclusion.c', 'continuation.c', 'doubting.c', 'lane_set.c',
+  'loop.c', 'own_files.c', 'picture.c', 'removal.c', 'rescue.c', 'resume.c', 'run.c', 'saving.c',
   'snapshots.c', 'timing.c')

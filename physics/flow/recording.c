@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "orchestrator/boxes/workspace.h"
+#include "physics/flow/doubts/doubts.h"
 #include "physics/flow/model.h"
 #include "physics/flow/record/file_names.h"
 #include "physics/flow/record/recorder.h"
@@ -151,6 +152,12 @@ static status sync_recorder(orch_recorder *self, orch_error *error)
     return recorder_sync(recorder_of(self), error);
 }
 
+static status doubts(const void *config, const orch_evidence *evidence, orch_warnings *warnings,
+                     orch_error *error)
+{
+    return flow_doubts(config, recorder_of(evidence->recorder), evidence, warnings, error);
+}
+
 void flow_add_recording(orch_model *model)
 {
     static const char *const files[] = {
@@ -167,4 +174,5 @@ void flow_add_recording(orch_model *model)
     model->save_recorder = save_recorder;
     model->restore_recorder = restore_recorder;
     model->sync_recorder = sync_recorder;
+    model->doubts = doubts;
 }

@@ -4,6 +4,7 @@
 
 /* A few samples at any sharp edge are thin, and any coarse staircase is a few percent off. */
 #define MOST_THIN_SHARE 0.01
+#define MOST_THIN_SHARE_OF_AN_EDGE 0.1 /* such as a wing's, which no grid resolves */
 #define MOST_VOLUME_ERROR 0.1
 
 /* A body this many times the domain's size, or this small a part of it, is in other units. */
@@ -86,15 +87,17 @@ static status check_cells(const struct geometry *geometry, const struct survey *
     return STATUS_OK;
 }
 
+#define THIN_BODY                                                                                  \
+    "body \"%s\": behind %.0f%% of its surface it is thinner than a cell, and fluid may "          \
+    "pass through; use more cells, or thicken those parts"
+
 static void warn_of_body(const struct body_survey *body, orch_warnings *warnings)
 {
     const double volume_error = body->volume / body->exact_volume - 1;
-    if (body->thin_share > MOST_THIN_SHARE)
-        orch_warn(
-            warnings,
-            "body \"%s\": behind %.0f%% of its surface it is thinner than a cell, and fluid may "
-            "pass through; use more cells, or thicken those parts",
-            body->name, 100 * body->thin_share);
+    if (body->thin_share > MOST_THIN_SHARE_OF_AN_EDGE)
+        orch_doubt(warnings, "thin-body", NULL, THIN_BODY, body->name, 100 * body->thin_share);
+    else if (body->thin_share > MOST_THIN_SHARE)
+        orch_warn(warnings, THIN_BODY, body->name, 100 * body->thin_share);
     if (body->exact_volume > 0 && fabs(volume_error) > MOST_VOLUME_ERROR)
         orch_warn(warnings,
                   "body \"%s\": its cells have %.0f%% %s volume than it has; use more cells",
@@ -108,8 +111,8 @@ status survey_judge(const struct geometry *geometry, const struct survey *survey
     for (int body = 0; body < survey->body_count; body++)
         warn_of_body(&survey->bodies[body], warnings);
     if (!survey->connected)
-        orch_warn(
-            warnings,
+        orch_doubt(
+            warnings, "closed-gap", NULL,
             "the fluid does not connect along %c, so nothing can flow through; check `invert` and "
             "`solid`, or use more cells if the gaps are narrow",
             "xyz"[survey->flow_axis]);

@@ -14,9 +14,9 @@ static const char *tone_of(const struct outcome *outcome, const struct verdict *
 {
     if (outcome_is_a_failure(outcome))
         return "bad";
-    if (outcome->status != RUN_OK || verdict->kind == VERDICT_CHAOTIC ||
-        verdict->kind == VERDICT_PARTED || verdict->kind == VERDICT_IMPRECISE || verdict->partial ||
-        outcome->findings.shadow.chaotic)
+    if (outcome->status != RUN_OK || outcome_is_doubtful(outcome) ||
+        verdict->kind == VERDICT_CHAOTIC || verdict->kind == VERDICT_PARTED ||
+        verdict->kind == VERDICT_IMPRECISE || verdict->partial || outcome->findings.shadow.chaotic)
         return "care";
     return verdict->kind == VERDICT_UNCHECKED ? "plain" : "good";
 }
@@ -73,11 +73,20 @@ static void add_key_figures(struct text *html, const struct outcome *outcome)
 static void add_verdict(struct text *html, const struct outcome *outcome,
                         const struct verdict *verdict)
 {
-    struct text what = {0}, timing = {0};
+    struct text what = {0}, headline = {0}, timing = {0};
     phrase_case(&outcome->outline, &what);
     text_add(html, "<header class=%s>", tone_of(outcome, verdict));
     html_element(html, "p", " class=note", text_string(&what));
-    html_element(html, "h1", "", text_string(&verdict->headline));
+    text_add(&headline, "%s%s", text_string(&verdict->headline),
+             phrase_if_doubtful(outcome, verdict));
+    html_element(html, "h1", "", text_string(&headline));
+    text_free(&headline);
+    for (int index = 0; index < outcome->warnings->doubt_count; index++) {
+        struct text doubt = {0};
+        phrase_doubt(outcome, index, &doubt);
+        html_element(html, "p", "", text_string(&doubt));
+        text_free(&doubt);
+    }
     html_element(html, "p", "", text_string(&verdict->evidence));
     html_element(html, "p", " class=note", text_string(&verdict->caveat));
     add_key_figures(html, outcome);
@@ -135,6 +144,7 @@ void page_html(const struct outcome *outcome, const struct verdict *verdict, str
     html_text(html, outcome->outline.case_name);
     text_add(html, ": ");
     html_text(html, text_string(&verdict->headline));
+    html_text(html, phrase_if_doubtful(outcome, verdict));
     text_add(html, "</title>\n<style>\n%s</style>\n", page_style);
     add_verdict(html, outcome, verdict);
     text_add(html, "<main>\n");

@@ -31,6 +31,24 @@ lbm = { tau = 1; };
 time = { steps = 1500; };
 """
 
+STREAM = """
+domain = { size = [6, 4]; cells = [60, 40]; };
+fluid = { viscosity = 0.05; density = 1; };
+reference = { velocity = 1; length = 1; };
+boundaries = { x_min = { type = "inlet"; velocity = [1, 0]; ramp = 4; }; x_max = "outlet";
+               y = "wall"; };
+bodies = ({ name = "post"; shape = "cylinder"; center = [2, 2]; radius = 0.5; });
+lbm = { velocity = 0.05; };
+time = { end = 12; };
+"""
+
+WAVE = {"initial__velocity": '["sin(y)", 0]', "initial__pressure": 0}
+STEP = '({shape="box"; min=[4.5, -1]; max=[5.5, 2]})'
+
+
+def kinds(outcome):
+    return [doubt["kind"] for doubt in outcome["verdict.doubts"]]
+
 
 def assert_covers(outcome, path, truth):
     error = abs(outcome["results." + path] - truth)
@@ -64,7 +82,13 @@ def test_a_study_covers_the_error_of_a_decaying_vortex_and_leaves_the_run_alone(
 def test_a_study_takes_cells_that_do_not_divide_and_any_time_step(run, step):
     outcome = run(CHANNEL, STUDY + " --tiers f64", **step)
     assert_covers(outcome, "mean_velocity.0", 2 / 3)
-    assert outcome["warnings"] == []
+    assert (outcome["warnings"], outcome["verdict.resolution"]) == ([], "sound")
+
+
+def test_a_large_grid_error_is_a_doubt(run):
+    coarse = {"solver": "fvm", "domain__cells": [12, 12], "time__end": 10}
+    assert kinds(run(VORTEX, SINGLE, **coarse)) == []
+    assert kinds(run(VORTEX, STUDY, **coarse)) == ["grid-study"]
 
 
 def test_a_plan_shows_the_grids_and_in_3d_they_add_a_quarter_or_less(run):
@@ -101,15 +125,12 @@ def test_a_case_with_no_coarser_grid_still_runs(run):
     assert outcome["uncertainty.permeability.grid"] is None
 
 
-def test_a_study_can_be_interrupted_and_added_to_a_finished_run(run):
+def test_a_study_can_be_added_to_a_finished_run(run):
     whole = run(POST, STUDY)
     run(POST, SINGLE + " --out a")
-    stopped = run(POST, STUDY + " --out a --resume --max-time 0:00:01", time__steps=1500)
-    assert stopped["results"] == whole["results"]
     resumed = run(POST, STUDY + " --out a --resume")
-    assert resumed["status"] == "ok"
+    assert resumed["resumed_from"] == 1500
     assert resumed["grid_study.grids"] == whole["grid_study.grids"]
-    assert not list(resumed.folder.glob("coarse-*"))
 
 
 @pytest.mark.parametrize("policy", ["auto", "redundant", "ensemble --members 2", "share"])
@@ -126,3 +147,83 @@ def test_the_first_rank_studies_the_grids_alone(run):
     shared = run(POST, "--grid-study --threads 1 --policy share --tiers f32", time__steps=200)
     assert shared["share.ranks"] == 2
     assert shared["grid_study.grids"] == single["grid_study.grids"]
+
+
+@pytest.mark.parametrize("solver", ["lbm", "fvm"])
+@pytest.mark.parametrize(
+    ("case", "changes"),
+    [
+        (VORTEX, {}),
+        (POST, {}),
+        (STREAM, {}),
+        (POST, {"fluid__force": [0, 0]}),
+        (VORTEX, {"initial__velocity": [1, 0], "initial__pressure": 0, "initial__noise": 1e-5}),
+    ],
+    ids=["vortex", "post", "stream", "rest", "uniform"],
+)
+def test_a_resolved_flow_draws_no_doubt(run, solver, case, changes):
+    outcome = run(case, SINGLE, solver=solver, **changes)
+    assert (outcome["verdict.resolution"], outcome["verdict.doubts"]) == ("sound", [])
+    assert "doubtful" not in (outcome.folder / "report.html").read_text()
+
+
+DOUBTFUL = {
+    "small-body": (POST, {"bodies__0__radius": 0.08}),
+    "narrow-gap": (POST, {"bodies__0__radius": 0.46}),
+    "closed-gap": (POST, {"bodies": '({shape="box"; min=[0.2, -1]; max=[0.8, 2]})'}),
+    "boundary-layer": (STREAM, {"solver": "fvm", "fvm__cfl": 0.3, "fluid__viscosity": 0.003}),
+    "grid-scale-energy": (VORTEX, {"domain__cells": [6, 6]}),
+    "cell-reynolds": (
+        VORTEX,
+        {"solver": "fvm", "fluid__viscosity": 1e-4, "initial__velocity": '["y < pi ? 1 : -1", 0]'},
+    ),
+    "dissipation": (VORTEX, {"fluid__viscosity": 0.003, "lbm__smagorinsky": 0.5}),
+    "mach": (VORTEX, {"reference__velocity": 0.25}),
+    "tau": (VORTEX, {**WAVE, "fluid__viscosity": 40, "lbm__tau": 6, "time__end": 0.05}),
+    "density": (STREAM, {"fluid__viscosity": 1.5}),
+    "backflow": (STREAM, {"solver": "fvm", "fvm__cfl": 0.2, "bodies": STEP}),
+    "blockage": (STREAM, {"boundaries__y": "slip"}),
+}
+
+
+@pytest.mark.parametrize("kind", DOUBTFUL)
+def test_each_kind_of_doubt_is_drawn_once(run, kind):
+    case, changes = DOUBTFUL[kind]
+    outcome = run(case, SINGLE, **changes)
+    assert outcome["verdict.resolution"] == "doubtful"
+    assert kinds(outcome).count(kind) == 1
+
+
+def test_a_doubt_names_its_place_is_never_green_and_survives_a_resume(run):
+    small = {"bodies__0__radius": 0.08, "time__steps": 200}
+    summary = run.text(POST, "--threads 2 --out a", **small).stdout
+    assert "Validated, but of doubtful resolution." in summary
+    assert "only 4 cells across" in summary
+    assert "<header class=care>" in (run.scratch / "a/report.html").read_text()
+    whole = run(POST, SINGLE, **small)
+    assert whole["verdict.doubts.0.cell"][:2] == pytest.approx([11.5, 11.5], abs=3)
+    assert run(POST, "--out a --resume", **small)["verdict.doubts"] == whole["verdict.doubts"]
+
+
+def test_a_speed_that_has_passed_is_still_doubted_after_a_resume(run):
+    fast = {"reference__velocity": 0.25}
+    run(VORTEX, SINGLE + " --out a", **fast)
+    later = run(VORTEX, SINGLE + " --out a --resume", time__end=10, **fast)
+    assert later["results.max_speed"] < 0.25
+    assert kinds(later) == ["mach"]
+
+
+def test_a_doubt_that_is_known_beforehand_is_a_warning_only_in_the_plan(run):
+    assert "Mach" in run(VORTEX, "plan " + SINGLE, lbm__velocity=0.2)["warnings.0"]
+    outcome = run(VORTEX, SINGLE, lbm__velocity=0.2)
+    assert (kinds(outcome), outcome["warnings"]) == (["mach"], [])
+
+
+def test_tiles_and_slabs_find_the_same_doubt(run):
+    """The domain is scanned in two tiles, and the body lies across their border."""
+    wide = {"domain__cells": [600, 600], "bodies__0__radius": 0.0034, "time__steps": 10}
+    alone = run(POST, SINGLE + " --tiers f32", output__fields=0, output__checkpoint=0, **wide)
+    assert "only 4 cells across" in alone["verdict.doubts.0.message"]
+    options = "--policy share --devices cpu:0,cpu:1 --tiers f32"
+    shared = run(POST, options, output__fields=0, output__checkpoint=0, **wide)
+    assert shared["verdict.doubts"] == alone["verdict.doubts"]

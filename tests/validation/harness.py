@@ -56,7 +56,7 @@ class Suite:
     figures: list[str]
     runs: int = 0
 
-    def run(self, case: str | Path, *options: str, status: int = 0, **overrides: object) -> Run:
+    def run(self, case: str | Path, *options: str, status: int | None = 0, **overrides: object) -> Run:
         """Runs a case's text or file. `time__end=2` stands for `--set time.end=2`."""
         self.runs += 1
         folder = self.scratch / f"run-{self.runs}"
@@ -68,7 +68,7 @@ class Suite:
         for key, value in overrides.items():
             command += ["--set", f"{key.replace('__', '.')}={value}"]
         done = subprocess.run([*command, str(case)], capture_output=True, text=True, check=False)
-        assert done.returncode == status, done.stderr
+        assert status in (None, done.returncode), done.stderr
         return Run(json.loads(done.stdout), folder)
 
     def note(self, label: str, text: str) -> None:

@@ -13,12 +13,25 @@ class Flow:
     text: str
     shape: tuple[float, ...]  # the cells along each axis for each cell across; 0 for just four
     answers: dict[str, float]  # by their paths in `results`
+    end: float = 0  # of a flow that is not steady: the time at which they hold,
+    growth: float = 0  # and their relative rate of change then
 
     def run(self, suite: Suite, solver: str, across: int, *options: str) -> Run:
         cells = [round(share * across) or 4 for share in self.shape]
         text = self.text.replace("THIN", repr(4 / across))
         options = (*SINGLE, "--threads", "1", *options)
-        return suite.run(text, *options, solver=solver, domain__cells=cells, output__fields=0)
+        settings = {"solver": solver, "domain__cells": cells, "output__fields": 0}
+        return suite.run(text, *options, status=None, **settings)
+
+    def truths(self, run: Run) -> dict[str, float]:
+        """A run may end a part of a step late."""
+        late = run.report["time"] - self.end
+        return {path: value * math.exp(self.growth * late) for path, value in self.answers.items()}
+
+    def error(self, run: Run) -> float:
+        """The worst, as a share."""
+        truths = self.truths(run)
+        return max(abs(at(run.results, path) / truth - 1) for path, truth in truths.items())
 
 
 def at(tree: Any, path: str) -> Any:
@@ -27,16 +40,16 @@ def at(tree: Any, path: str) -> Any:
     return tree
 
 
-def taylor_green(viscosity: float, end: float, waves: int = 1) -> Flow:
+def taylor_green(viscosity: float, end: float) -> Flow:
     text = f"""
-    domain = {{ size = ["{waves}*2*pi", "{waves}*2*pi"]; }};
+    domain = {{ size = ["2*pi", "2*pi"]; }};
     fluid = {{ viscosity = {viscosity}; }};
     initial = {{ velocity = ["sin(x) * cos(y)", "-cos(x) * sin(y)"];
                  pressure = "(cos(2*x) + cos(2*y)) / 4"; }};
     reference = {{ velocity = 1; }};
     time = {{ end = {end}; }};
     """
-    return Flow(text, (1, 1), {"kinetic_energy": math.exp(-4 * viscosity * end) / 4})
+    return Flow(text, (1, 1), {"kinetic_energy": math.exp(-4 * viscosity * end) / 4}, end, -4 * viscosity)
 
 
 def kolmogorov(waves: int) -> Flow:
@@ -58,7 +71,7 @@ def stokes_layer(viscosity: float) -> Flow:
     time = {{ end = 2; }};
     """
     depth = math.sqrt(2 * viscosity / math.pi)
-    return Flow(text, (0, 1), {"mean_velocity.0": 2 * depth, "kinetic_energy": (1 - 0.5**0.5) * 2 * depth})
+    return Flow(text, (0, 1), {"mean_velocity.0": 2 * depth, "kinetic_energy": (1 - 0.5**0.5) * 2 * depth}, 2, 0.25)
 
 
 def periodic_array(dimensions: int, shape: str, radius: float, permeability: float) -> Flow:
@@ -139,7 +152,61 @@ def cavity(reynolds: int) -> Flow:
 
 
 SCHAEFER_TUREK = Flow(
-    schaefer_turek(0.2, 16) + "lbm = { velocity = 0.05; };",
+    schaefer_turek(0.2, 16) + "lbm = { velocity = 0.05; }; fvm = { cfl = 0.3; };",
     (220 / 41, 1),
     {"bodies.0.drag_coefficient": STEADY_DRAG, "bodies.0.lift_coefficient": STEADY_LIFT},
 )
+
+
+def pipe(radius: float) -> Flow:
+    text = f"""
+    domain = {{ size = [THIN, 1, 1]; }};
+    fluid = {{ viscosity = 1; density = 1; force = [1, 0, 0]; }};
+    bodies = ({{ shape = "cylinder"; axis = "x"; center = [0, 0.5, 0.5]; radius = {radius};
+                 invert = true; }});
+    lbm = {{ tau = 0.8; }};
+    time = {{ end = {2 * radius**2}; }};
+    """
+    return Flow(text, (0, 1, 1), {"permeability": math.pi * radius**4 / 8})
+
+
+def slit(width: float) -> Flow:
+    text = f"""
+    domain = {{ size = [THIN, 1]; }};
+    fluid = {{ viscosity = 1; density = 1; force = [1, 0]; }};
+    bodies = ({{ shape = "box"; min = [-1, 0.31]; max = [9, {0.31 + width}]; invert = true; }});
+    lbm = {{ tau = 0.8; }};
+    time = {{ end = {2 * width**2}; }};
+    """
+    return Flow(text, (0, 1), {"permeability": width**3 / 12})
+
+
+def breaking_vortex(reynolds: int, end: float, answers: dict[str, float]) -> Flow:
+    """The vortex of Taylor and Green in 3-D."""
+    text = f"""
+    domain = {{ size = ["2*pi", "2*pi", "2*pi"]; }};
+    fluid = {{ viscosity = {1 / reynolds}; }};
+    initial = {{ velocity = ["sin(x) * cos(y) * cos(z)", "-cos(x) * sin(y) * cos(z)", "0"];
+                 pressure = "(cos(2*x) + cos(2*y)) * (cos(2*z) + 2) / 16"; }};
+    time = {{ end = {end}; }};
+    """
+    return Flow(text, (1, 1, 1), answers)
+
+
+def post_in_a_stream(reynolds: int, shape: str, answers: dict[str, float]) -> Flow:
+    """A round or square post in a stream 8 times as wide."""
+    post = {
+        "round": 'shape = "cylinder"; center = [4, 4]; radius = 0.5;',
+        "square": 'shape = "box"; min = [3.5, 3.5]; max = [4.5, 4.5];',
+    }[shape]
+    text = f"""
+    domain = {{ size = [12, 8]; }};
+    fluid = {{ viscosity = {1 / reynolds}; density = 1; }};
+    reference = {{ velocity = 1; length = 1; }};
+    boundaries = {{ x_min = {{ type = "inlet"; velocity = [1, 0]; ramp = 5; }}; x_max = "outlet";
+                    y = "slip"; }};
+    bodies = ({{ {post} }});
+    fvm = {{ cfl = 0.4; }};
+    time = {{ end = 30; }};
+    """
+    return Flow(text, (1.5, 1), answers)

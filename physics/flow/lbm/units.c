@@ -84,8 +84,8 @@ static void warn_of_accuracy(const struct problem *problem, const char *key,
 {
     const double tau = problem->discrete.tau, mach = problem->discrete.mach;
     if (mach > highest_good_mach)
-        orch_warn(
-            warnings,
+        orch_doubt(
+            warnings, "mach", NULL,
             "the lattice Mach number is %.2f, and above %.1f compressibility spoils the result. "
             "Lower %s, or use more cells",
             mach, highest_good_mach, key);
@@ -97,10 +97,10 @@ static void warn_of_accuracy(const struct problem *problem, const char *key,
             tau, ceil(10 * (lowest_safe_tau(problem) - 0.5) / (tau - 0.5)) / 10,
             sturdier_collision(problem));
     if (tau > 2 && problem->lbm.collision != LBM_TRT)
-        orch_warn(warnings,
-                  "tau is %.3g, and above 2 walls slip with this collision. Lower %s, or set "
-                  "lbm.collision = \"trt\"",
-                  tau, key);
+        orch_doubt(warnings, "tau", NULL,
+                   "tau is %.3g, and above 2 walls slip with this collision. Lower %s, or set "
+                   "lbm.collision = \"trt\"",
+                   tau, key);
     else if (tau > 10)
         orch_warn(warnings,
                   "tau is %.3g, so large that only steady flows come out right, and slowly. Set "

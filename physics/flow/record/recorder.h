@@ -57,6 +57,15 @@ struct recorder_summary {
 
 struct recorder_summary recorder_summary(const struct recorder *recorder);
 
+/* Of the whole run, across resumes. The speed is in the solver's units, the rest in the case's. */
+struct recorder_extremes {
+    double largest_speed, peak_energy, last_energy, peak_dissipation, last_dissipation, mass_drift;
+    double late_change; /* of the energy over the run's last quarter, as a share, or NaN */
+};
+
+struct recorder_extremes recorder_extremes(const struct recorder *recorder,
+                                           const struct survey *survey);
+
 /* As of the latest totals; docs/results.md has the keys. */
 void recorder_results(const struct recorder *recorder, const struct survey *survey,
                       orch_results *results);

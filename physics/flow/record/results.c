@@ -64,6 +64,28 @@ static double mass_drift(const struct recorder *recorder, int64_t fluid_cells)
                : density * gain / ((double)fluid_cells + density * recorder->first_pressure_sum);
 }
 
+struct recorder_extremes recorder_extremes(const struct recorder *recorder,
+                                           const struct survey *survey)
+{
+    const struct history *box = &recorder->box;
+    const struct span all = history_span(box, 0);
+    /* A sudden start dissipates a great deal, but only for a moment. */
+    const struct span started = history_span(box, 1 + recorder->totals_step / 50);
+    const struct statistics late =
+        history_statistics(box, history_span(box, recorder->totals_step / 4 * 3), SIGNAL_ENERGY);
+    const struct box_means last = recorder_means(recorder);
+    return (struct recorder_extremes){
+        .largest_speed = recorder_summary(recorder).largest_speed,
+        .peak_energy = fmax(history_statistics(box, all, SIGNAL_ENERGY).most, last.energy),
+        .last_energy = last.energy,
+        .peak_dissipation =
+            fmax(history_statistics(box, started, SIGNAL_DISSIPATION).most, last.dissipation),
+        .last_dissipation = last.dissipation,
+        .late_change = fmax(late.most - last.energy, last.energy - late.least) / last.energy,
+        .mass_drift = mass_drift(recorder, survey->fluid_cells),
+    };
+}
+
 static double max_divergence(const struct recorder *recorder)
 {
     const struct discretisation *discrete = &recorder->flow_case->problem.discrete;

@@ -62,7 +62,7 @@ def measure(chromium, folder, frames):
 
 
 def check(page, report, headings):
-    assert page["verdict"] == report["verdict"]["headline"]
+    assert page["verdict"].startswith(report["verdict"]["headline"])
     assert page["verdict_top"] < 160
     found = [heading.split()[0] for heading in page["headings"] if heading != "Warnings"]
     assert found == [*headings, "To"], found
