@@ -64,8 +64,10 @@ typedef double scalar_word;
 #endif
 
 #if defined(DIALECT_TARGET_AVX512) && !defined(DIALECT_SCALAR)
+#define DIALECT_VECTORS
 #include "numerics/targets/avx512.h"
 #elif defined(DIALECT_TARGET_AVX2) && !defined(DIALECT_SCALAR)
+#define DIALECT_VECTORS
 #include "numerics/targets/avx2.h"
 #else
 #include "numerics/targets/scalar.h"
@@ -88,6 +90,7 @@ INLINE void prefetch(const void *array, int64_t index)
 #endif
 }
 
+#include "numerics/guard.h"
 #include "numerics/kernel.h"
 
 #endif

@@ -2,16 +2,20 @@
  * `args`, a pointer to its arguments, and `at`, its struct place.
  *
  * A PADDED_KERNEL is for arrays whose rows are padded to a multiple of WIDEST_VECTOR. All its lanes
- * are live, those past the end of the extent too. */
+ * are live, those past the end of the extent too.
+ *
+ * The body of a GUARDED_KERNEL also adds to `sums`, which then go to `args->guard`. */
 #ifndef NUMERICS_KERNEL_H
 #define NUMERICS_KERNEL_H
 
-#define KERNEL_BODY(name, type) INLINE void name##_body(const type *args, struct place at)
+#define KERNEL_BODY(name, type, sums)                                                              \
+    INLINE void name##_body(const type *args, struct place at,                                     \
+                            __attribute__((unused)) struct word_sums *sums)
 
 #ifdef __CUDACC__
 
-#define KERNEL(name, type)                                                                         \
-    KERNEL_BODY(name, type);                                                                       \
+#define CUDA_KERNEL(name, type, sums, ending)                                                      \
+    KERNEL_BODY(name, type, sums);                                                                 \
     extern "C" __global__ void __launch_bounds__(KERNEL_BLOCK_THREADS)                             \
         name(const __grid_constant__ type arguments, const struct launch_window window)            \
     {                                                                                              \
@@ -19,37 +23,71 @@
                                  window.begin.y + (int)(blockIdx.y * blockDim.y + threadIdx.y),    \
                                  window.begin.z + (int)(blockIdx.z * blockDim.z + threadIdx.z),    \
                                  1};                                                               \
-        if (at.x < window.end.x && at.y < window.end.y && at.z < window.end.z)                     \
-            name##_body(&arguments, at);                                                           \
+        if (at.x < window.end.x && at.y < window.end.y && at.z < window.end.z) {                   \
+            struct word_sums sums = {0, 0};                                                        \
+            name##_body(&arguments, at, &sums);                                                    \
+            ending;                                                                                \
+        }                                                                                          \
     }                                                                                              \
-    KERNEL_BODY(name, type)
+    KERNEL_BODY(name, type, sums)
 
+#define KERNEL(name, type) CUDA_KERNEL(name, type, no_sums, (void)0)
+#define GUARDED_KERNEL(name, type)                                                                 \
+    CUDA_KERNEL(name, type, sums,                                                                  \
+                if (sums.stored != sums.loaded) deposit(&arguments.guard, &sums, at))
 #define PADDED_KERNEL KERNEL
+#define GUARDED_PADDED_KERNEL GUARDED_KERNEL
 #define KERNEL_TABLE(...)
 
 #else
 
-/* The body is compiled twice, so that in whole vectors the tests of `at.count` fold away. The
- * arguments are copied so that the compiler knows that no store changes them. */
-#define CPU_KERNEL(name, type, padded)                                                             \
-    KERNEL_BODY(name, type);                                                                       \
-    static void name(const void *shared, const struct launch_window *window)                       \
+/* The body is compiled twice, so that in whole vectors the tests of `at.count` fold away. */
+#define CPU_LOOP(name, type, padded)                                                               \
+    KERNEL_BODY(name, type, sums);                                                                 \
+    INLINE void name##_loop(const type *args, const struct launch_window *window,                  \
+                            struct word_sums *sums)                                                \
     {                                                                                              \
-        const type arguments = *(const type *)shared;                                              \
         const struct extent begin = window->begin, end = window->end;                              \
         for (int z = begin.z; z < end.z; z++)                                                      \
             for (int y = begin.y; y < end.y; y++) {                                                \
                 int x = begin.x;                                                                   \
                 for (; x <= end.x - ((padded) ? 1 : LANES); x += LANES)                            \
-                    name##_body(&arguments, (struct place){x, y, z, LANES});                       \
+                    name##_body(args, (struct place){x, y, z, LANES}, sums);                       \
                 if (!(padded) && LANES > 1 && x < end.x)                                           \
-                    name##_body(&arguments, (struct place){x, y, z, end.x - x});                   \
+                    name##_body(args, (struct place){x, y, z, end.x - x}, sums);                   \
             }                                                                                      \
+    }
+
+/* The arguments are copied so that the compiler knows that no store changes them. */
+#define CPU_KERNEL(name, type, padded)                                                             \
+    CPU_LOOP(name, type, padded)                                                                   \
+    static void name(const void *shared, const struct launch_window *window)                       \
+    {                                                                                              \
+        const type arguments = *(const type *)shared;                                              \
+        name##_loop(&arguments, window, NULL);                                                     \
     }                                                                                              \
-    KERNEL_BODY(name, type)
+    KERNEL_BODY(name, type, no_sums)
+
+/* Where the sums are much of the work, the loop is compiled again, and they fall away as unused. */
+#define CPU_GUARDED_KERNEL(name, type, padded)                                                     \
+    CPU_LOOP(name, type, padded)                                                                   \
+    static void name(const void *shared, const struct launch_window *window)                       \
+    {                                                                                              \
+        const type arguments = *(const type *)shared;                                              \
+        struct word_sums sums = {0};                                                               \
+        if ((padded) && LANES > 1 && sizeof(real) == sizeof(word) && !arguments.guard.stored) {    \
+            name##_loop(&arguments, window, &sums);                                                \
+            return;                                                                                \
+        }                                                                                          \
+        name##_loop(&arguments, window, &sums);                                                    \
+        deposit(&arguments.guard, &sums);                                                          \
+    }                                                                                              \
+    KERNEL_BODY(name, type, sums)
 
 #define KERNEL(name, type) CPU_KERNEL(name, type, false)
 #define PADDED_KERNEL(name, type) CPU_KERNEL(name, type, true)
+#define GUARDED_KERNEL(name, type) CPU_GUARDED_KERNEL(name, type, false)
+#define GUARDED_PADDED_KERNEL(name, type) CPU_GUARDED_KERNEL(name, type, true)
 
 // clang-format off
 #define KERNEL_ENTRY(name) {#name, name}

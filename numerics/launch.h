@@ -2,6 +2,8 @@
 #ifndef NUMERICS_LAUNCH_H
 #define NUMERICS_LAUNCH_H
 
+#include <stdint.h>
+
 /* A kernel runs once for each item of an extent, in no order. Along x, items share a vector on a
  * CPU and a warp on a GPU. A list is an extent of {count, 1, 1}. */
 struct extent {
@@ -26,6 +28,13 @@ static inline struct constant constant_of(double value)
     const struct constant constant = {value, high, (float)(value - (double)high)};
     return constant;
 }
+
+/* The member `guard` of a GUARDED_KERNEL's arguments: where its sums go, or NULL if nowhere. Each
+ * is a table of mask + 1 slots, whose total counts. A GPU puts both sums in the first. */
+struct guard_slots {
+    uint64_t *stored, *loaded;
+    unsigned mask;
+};
 
 /* The most items in a vector, on any target. */
 enum { WIDEST_VECTOR = 16 };

@@ -139,6 +139,21 @@ static status equip(struct exercise *exercise, orch_error *error)
     return setup->problem->solver->create(setup, &exercise->solver, error);
 }
 
+/* The views are done with by now. */
+static status audit(struct exercise *exercise, orch_error *error)
+{
+    const struct solver_setup *setup = &exercise->setup;
+    uint64_t residues[FOLDED_SLOTS], total = 0;
+    void *buffer = exercise->views[0];
+    TRY(setup->device->ops->clear(setup->device, setup->stream, buffer, sizeof residues, error));
+    TRY(solver_audit(exercise->solver, buffer, error));
+    TRY(device_download(setup->device, setup->stream, residues, buffer, sizeof residues, error));
+    for (int slot = 0; slot < FOLDED_SLOTS; slot++)
+        total += residues[slot];
+    return total == 0 ? STATUS_OK
+                      : FAIL(error, STATUS_CHECK_FAILED, "the guard's sums do not match");
+}
+
 static status perform(struct exercise *exercise, orch_error *error)
 {
     TRY(equip(exercise, error));
@@ -154,14 +169,15 @@ static status perform(struct exercise *exercise, orch_error *error)
     }
     TRY(absorb_reductions(exercise, error));
     TRY(absorb_samples(exercise, 0, error));
-    return absorb_samples(exercise, 1, error);
+    TRY(absorb_samples(exercise, 1, error));
+    return guard_is_open(&solver->guard) ? audit(exercise, error) : STATUS_OK;
 }
 
 static status run_case(const struct tested_device *on, const struct problem *problem,
                        orch_tier tier, struct exercise *exercise, orch_error *error)
 {
-    *exercise = (struct exercise){
-        .setup = {problem, grid_box(&problem->grid), on->device, on->stream, tier}};
+    *exercise = (struct exercise){.setup = {problem, grid_box(&problem->grid), on->device,
+                                            on->stream, tier, .guarded = true}};
     const status result = perform(exercise, error);
     if (exercise->solver)
         exercise->solver->ops->destroy(exercise->solver);

@@ -108,12 +108,22 @@ INLINE void word_store_pairs_where(struct float_pair *to, word high, word low, m
 }
 
 /* AVX2 masks nothing narrower than a float, so a part of a vector goes lane by lane. */
-INLINE word word_load_halves(const half_bits *from, struct place at)
+INLINE __m128i load_eight_halves(const half_bits *from, struct place at)
 {
     half_bits part[LANES] = {0};
     for (int lane = 0; at.count < LANES && lane < at.count; lane++)
         part[lane] = from[lane];
-    return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(at.count < LANES ? part : from)));
+    return _mm_loadu_si128((const __m128i *)(at.count < LANES ? part : from));
+}
+
+INLINE word word_load_halves(const half_bits *from, struct place at)
+{
+    return _mm256_cvtph_ps(load_eight_halves(from, at));
+}
+
+INLINE word word_load_half_bits(const half_bits *from, struct place at)
+{
+    return (word)_mm256_cvtepu16_epi32(load_eight_halves(from, at));
 }
 
 INLINE void word_store_halves(half_bits *to, word value)

@@ -99,6 +99,11 @@ INLINE word word_load_halves(const half_bits *from, struct place at)
     return _mm512_cvtph_ps(_mm256_maskz_loadu_epi16(live(at), from));
 }
 
+INLINE word word_load_half_bits(const half_bits *from, struct place at)
+{
+    return (word)_mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(live(at), from));
+}
+
 INLINE void word_store_halves_where(half_bits *to, word value, mask where)
 {
     _mm256_mask_storeu_epi16(to, where, _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));

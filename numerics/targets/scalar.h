@@ -84,6 +84,15 @@ INLINE word word_load_halves(const half_bits *from, struct place at)
     return live(at) ? float_of_half(*from) : 0;
 }
 
+/* The halves' bits as they are, in the low end of each word. */
+INLINE word word_load_half_bits(const half_bits *from, struct place at)
+{
+    const uint32_t bits = live(at) ? *from : 0;
+    word value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 INLINE void word_store_halves(half_bits *to, word value)
 {
     *to = half_of_float(value);

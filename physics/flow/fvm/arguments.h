@@ -48,6 +48,7 @@ struct predict_arguments {
     void *predicted[3], *history[3];
     struct constant now, before, span;
     int reads_history, writes_history, implicit;
+    struct guard_slots guard;
 };
 
 /* to += from */
@@ -55,6 +56,7 @@ struct accumulate_arguments {
     struct lattice lattice;
     void *to[3];
     const void *from[3];
+    struct guard_slots guard;
 };
 
 /* `form_source` sets potential = -div from, over the cells; `correct` sets to = from - grad of
@@ -62,6 +64,7 @@ struct accumulate_arguments {
 struct projection_arguments {
     struct lattice lattice;
     void *to[3], *from[3], *potential;
+    struct guard_slots guard;
 };
 
 /* pressure (+)= inverse_span * potential - implicit_viscosity * its Laplacian, over the cells. */
@@ -71,6 +74,7 @@ struct pressure_arguments {
     const void *potential;
     struct constant inverse_span, implicit_viscosity;
     int adds, implicit;
+    struct guard_slots guard;
 };
 
 enum { MAX_LAYER_RULES = 8 };
@@ -90,6 +94,7 @@ struct layer_arguments {
     struct layer_rule rules[MAX_LAYER_RULES];
     int count, width;
     int64_t inner_stride, outer_stride;
+    struct guard_slots guard;
 };
 
 /* The two ends of one axis. */
@@ -102,6 +107,7 @@ struct end_layers {
 /* Extent {the most points of a layer, axes, 1}. */
 struct end_arguments {
     struct end_layers axes[3];
+    struct guard_slots guard;
 };
 
 /* Resets the ghosts of a component along the two ends of an axis, where fluid enters. Extent {its
@@ -116,6 +122,7 @@ struct intake_arguments {
         int inward; /* 0 unless it is an outlet */
     } ends[2];
     struct constant viscous_speed; /* 4 viscosity / spacing */
+    struct guard_slots guard;
 };
 
 /* For the line that starts at x * spread[0] + y * spread[1]: to[x + y * spread[1]] = factor * the
@@ -192,6 +199,7 @@ struct copy_arguments {
     void *to;
     const void *from, *drag, *hidden;
     int64_t to_stride[3], from_stride[3], lattice_stride[3];
+    struct guard_slots guard;
 };
 
 #endif

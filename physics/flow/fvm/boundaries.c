@@ -169,6 +169,7 @@ static status straighten_inflow(const struct fvm *self, void *const velocity[3],
         .first_cell = -wraps,
         .last_cell = cells[component] - !wraps,
         .viscous_speed = constant_of(4 * scheme->viscosity * scheme->inverse_spacing[axis]),
+        .guard = fvm_guard(self),
     };
     for (int side = 0; side < 2; side++) {
         arguments.ends[side].ghost = (side ? cells[axis] : -1) * scheme->stride[axis];
@@ -188,6 +189,7 @@ status fvm_set_ghosts(const struct fvm *self, void *const velocity[3], double ti
     const orch_region region = scheme_widen(scheme, &scheme->faces);
     for (int axis = 0; axis < scheme->dimensions; axis++) {
         struct layers layers = layers_across(axis, scheme->stride, &region);
+        layers.arguments.guard = fvm_guard(self);
         for (int component = 0; component < scheme->dimensions; component++)
             add_velocity_ghosts(self, &layers, axis, component, velocity[component], time);
         const struct line line = scheme_line(scheme, PRESSURE, axis);
@@ -225,6 +227,7 @@ status fvm_set_end_faces(const struct fvm *self, void *const velocity[3], double
         const struct line line = scheme_line(scheme, axis, axis);
         const int cells = scheme->cells.size[axis];
         layers[axis] = layers_across(axis, scheme->stride, &scheme->cells);
+        layers[axis].arguments.guard = fvm_guard(self);
         if (line.ends[1] == END_PERIODIC)
             layers_add_ghost(&layers[axis], velocity[axis], &line, 1);
         for (int side = 0; side < 2; side++)

@@ -89,7 +89,7 @@ status direct_open(struct direct *direct, const struct elliptic_setup *setup, or
     const struct fft_shape shape = shape_of(setup);
     const enum gemm_precision single = setup->tf32 ? GEMM_TF32 : GEMM_FP32;
     *direct = (struct direct){
-        .queue = {setup->device, setup->stream, setup->tier},
+        .queue = {setup->device, setup->stream, setup->tier, setup->guard, "transform"},
         .transform = setup->transform,
         .products = {.shape = shape,
                      .scratch = setup->workspace,

@@ -4,7 +4,7 @@
 #include "physics/flow/fvm/momentum.h"
 
 INLINE void apply_rule(const struct layer_rule *rule, int64_t point, int64_t in_profile,
-                       struct place at)
+                       const struct guard_slots *guard, struct word_sums *sums, struct place at)
 {
     real value = uniform(rule->amount);
     if (rule->profile)
@@ -13,20 +13,21 @@ INLINE void apply_rule(const struct layer_rule *rule, int64_t point, int64_t in_
         const real source = load(rule->array, rule->source + point, at);
         value = add(value, rule->sign > 0 ? source : negate(source));
     }
-    store(rule->array, rule->target + point, value, at);
+    update(rule->array, rule->target + point, value, guard, sums, at);
 }
 
-KERNEL(set_layers, struct layer_arguments)
+GUARDED_KERNEL(set_layers, struct layer_arguments)
 {
     const int64_t point = at.x * args->inner_stride + at.y * args->outer_stride;
     EACH (number, MAX_LAYER_RULES) {
         if (number >= args->count)
             break;
-        apply_rule(&args->rules[number], point, at.x + (int64_t)at.y * args->width, at);
+        apply_rule(&args->rules[number], point, at.x + (int64_t)at.y * args->width, &args->guard,
+                   sums, at);
     }
 }
 
-KERNEL(set_ends, struct end_arguments)
+GUARDED_KERNEL(set_ends, struct end_arguments)
 {
     EACH (axis, 3) {
         const struct end_layers *ends = &args->axes[axis];
@@ -36,12 +37,12 @@ KERNEL(set_ends, struct end_arguments)
             at.x % ends->width * ends->inner_stride + at.x / ends->width * ends->outer_stride;
         EACH (number, 2)
             if (number < ends->count)
-                apply_rule(&ends->rules[number], point, at.x, at);
+                apply_rule(&ends->rules[number], point, at.x, &args->guard, sums, at);
     }
 }
 
 /* Advection and diffusion then cancel on the face. */
-KERNEL(straighten_inflow, struct intake_arguments)
+GUARDED_KERNEL(straighten_inflow, struct intake_arguments)
 {
     EACH (side, 2) {
         if (side != at.z || args->ends[side].inward == 0)
@@ -56,8 +57,8 @@ KERNEL(straighten_inflow, struct intake_arguments)
         const real viscous = uniform(args->viscous_speed);
         const real inner = load(args->along, args->ends[side].inner + point, at);
         const real ghost = mul(inner, divide(sub(viscous, inflow), add(viscous, inflow)));
-        store(args->along, args->ends[side].ghost + point,
-              choose(less(literal(0), inflow), ghost, inner), at);
+        update(args->along, args->ends[side].ghost + point,
+               choose(less(literal(0), inflow), ghost, inner), &args->guard, sums, at);
     }
 }
 

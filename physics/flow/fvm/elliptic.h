@@ -25,8 +25,9 @@ struct elliptic_setup {
      * layer on each side of every used axis, which a solve overwrites. */
     int64_t row_stride, plane_stride;
 
-    void *workspace;         /* of elliptic_workspace_bytes, or NULL for one of its own */
-    orch_warnings *warnings; /* hears of a fall-back to the portable transform; may be NULL */
+    void *workspace;          /* of elliptic_workspace_bytes, or NULL for one of its own */
+    struct guard_sums *guard; /* NULL, or what watches its constants */
+    orch_warnings *warnings;  /* hears of a fall-back to the portable transform; may be NULL */
 };
 
 struct elliptic;

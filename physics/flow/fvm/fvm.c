@@ -168,6 +168,7 @@ static status prepare_elliptic(struct fvm *self, orch_error *error)
         setup.device = solver->device;
         setup.stream = solver->stream;
         setup.workspace = workspace;
+        setup.guard = &self->base.guard;
         setup.warnings = solver->warnings;
         warn_of_matmul(solver, &setup);
         TRY(elliptic_create(&setup, &self->elliptic[quantity], error));
@@ -179,8 +180,12 @@ static status prepare_elliptic(struct fvm *self, orch_error *error)
 static status prepare(struct fvm *self, orch_error *error)
 {
     TRY(find_kernels(self, error));
+    TRY(solver_open_guard(&self->base, error));
+    self->queue.name = "force";
     TRY(prepare_flow(self, error));
+    self->queue.name = "boundaries";
     TRY(fvm_prepare_boundaries(self, error));
+    self->queue.name = "bodies";
     TRY(fvm_prepare_bodies(self, error));
     TRY(fvm_place_loads(self, error));
     return prepare_elliptic(self, error);
@@ -197,6 +202,7 @@ static void fvm_destroy(struct solver *solver)
     graphs_release(&self->graphs, self->queue.device);
     free(self->loads.sites);
     load_terms_release(solver);
+    guard_close(&solver->guard);
     free(self);
 }
 
@@ -213,7 +219,7 @@ static status fvm_create(const struct solver_setup *setup, struct solver **solve
     *self = (struct fvm){
         .base = {.ops = &fvm_solver, .setup = *setup},
         .scheme = scheme_of(setup->problem, setup->tier),
-        .queue = {setup->device, setup->stream, setup->tier},
+        .queue = {setup->device, setup->stream, setup->tier, &self->base.guard},
     };
     const status result = prepare(self, error);
     if (result == STATUS_OK)
@@ -223,12 +229,12 @@ static status fvm_create(const struct solver_setup *setup, struct solver **solve
     return result;
 }
 
-static void fvm_raw_state(struct solver *solver, void **values, int64_t *count)
+static void fvm_raw_state(struct solver *solver, struct raw_state *state)
 {
     struct fvm *self = fvm_of(solver);
     self->ghosts_are_set = false;
-    *values = queue_offset(&self->queue, self->velocity[0], -self->scheme.origin);
-    *count = self->scheme.dimensions * self->scheme.count;
+    *state = (struct raw_state){queue_offset(&self->queue, self->velocity[0], -self->scheme.origin),
+                                self->scheme.dimensions * self->scheme.count};
 }
 
 const struct solver_ops fvm_solver = {
@@ -249,5 +255,6 @@ const struct solver_ops fvm_solver = {
     .export_end = fvm_export_end,
     .export_loads = fvm_export_loads,
     .find_least_stable = fvm_find_least_stable,
+    .sum_state = fvm_sum_state,
     .raw_state = fvm_raw_state,
 };

@@ -55,6 +55,12 @@ static inline struct fvm *fvm_of(struct solver *solver)
     return (struct fvm *)solver;
 }
 
+/* For a kernel that stores to `velocity`, `predicted` or `pressure`. */
+static inline struct guard_slots fvm_guard(const struct fvm *self)
+{
+    return guard_slots_for(&self->base.guard, 0, 0);
+}
+
 /* Steps `cell` through a region, x fastest, and returns false past its end. */
 static inline bool next_cell(const orch_region *region, int cell[3])
 {
@@ -103,6 +109,7 @@ status fvm_export_loads(struct solver *solver, int first, int count, double *ter
 /* step.c */
 struct momentum fvm_momentum(const struct fvm *self, void *const velocity[3]);
 status fvm_initialise(struct solver *solver, orch_error *error);
+status fvm_sum_state(struct solver *solver, struct guard_entry entry, orch_error *error);
 status fvm_advance(struct solver *solver, int64_t steps, orch_error *error);
 
 /* views.c */

@@ -59,7 +59,7 @@ status layers_set(const struct layers *layers, const struct queue *queue,
 static status set_ends_together(const struct layers *layers, int axes, const struct queue *queue,
                                 const struct kernel *kernel, orch_error *error)
 {
-    struct end_arguments arguments = {0};
+    struct end_arguments arguments = {.guard = layers->arguments.guard};
     struct extent extent = {0, axes, 1};
     for (int axis = 0; axis < axes; axis++) {
         const struct layer_arguments *own = &layers[axis].arguments;

@@ -4,6 +4,18 @@
 
 #include "physics/flow/fvm/arguments.h"
 
+/* The guard's sums hold every value of the two velocities and of the pressure, ghosts included, so
+ * each store to those arrays is made by this. */
+INLINE void update(void *array, int64_t index, real value, const struct guard_slots *guard,
+                   struct word_sums *sums, struct place at)
+{
+    if (guard->stored) {
+        sums->loaded += sum_of(load(array, index, at));
+        sums->stored += sum_where(live(at), sum_of(value));
+    }
+    store(array, index, value, at);
+}
+
 /* Spelt out along x, so that the compiler sees neighbours there as constant offsets. */
 INLINE int64_t step_along(const struct lattice *lattice, int axis)
 {

@@ -18,19 +18,27 @@ status queue_allocate(struct queue *queue, size_t bytes, void **memory, orch_err
     return device->ops->clear(device, queue->stream, *memory, bytes, error);
 }
 
+static status watch(const struct queue *queue, void *memory, size_t bytes, orch_error *error)
+{
+    return queue->guard ? guard_add_constant(queue->guard, queue->name, memory, bytes, error)
+                        : STATUS_OK;
+}
+
 status queue_keep_bytes(struct queue *queue, const void *from, size_t bytes, void **memory,
                         orch_error *error)
 {
     TRY(queue_allocate(queue, bytes, memory, error));
-    return bytes ? device_upload(queue->device, queue->stream, *memory, from, bytes, error)
-                 : STATUS_OK;
+    if (bytes > 0)
+        TRY(device_upload(queue->device, queue->stream, *memory, from, bytes, error));
+    return watch(queue, *memory, bytes, error);
 }
 
 status queue_keep_values(struct queue *queue, const double *values, size_t count, void **memory,
                          orch_error *error)
 {
     TRY(queue_allocate(queue, count * tier_bytes(queue->tier), memory, error));
-    return queue_upload(queue, *memory, values, count, error);
+    TRY(queue_upload(queue, *memory, values, count, error));
+    return watch(queue, *memory, count * tier_bytes(queue->tier), error);
 }
 
 void queue_release(struct queue *queue)

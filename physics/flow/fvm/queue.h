@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "devices/device.h"
+#include "orchestrator/boxes/guard_sums.h"
 
 enum { QUEUE_MAX_BLOCKS = 64 };
 
@@ -12,12 +12,14 @@ struct queue {
     struct device *device;
     struct stream *stream;
     orch_tier tier;
+    struct guard_sums *guard; /* NULL, or what watches the arrays that are kept from now on, */
+    const char *name;         /* under this name */
     int block_count;
     void *blocks[QUEUE_MAX_BLOCKS];
 };
 
 /* Memory that is cleared, or holds a copy of the host's, or holds doubles rounded to the tier. It
- * lasts until queue_release. */
+ * lasts until queue_release, and a copy never changes. */
 status queue_allocate(struct queue *queue, size_t bytes, void **memory, orch_error *error);
 status queue_keep_bytes(struct queue *queue, const void *from, size_t bytes, void **memory,
                         orch_error *error);

@@ -1,5 +1,6 @@
 /* A step: three Runge-Kutta stages, each a prediction of the velocity and its projection. */
 #include "physics/flow/fvm/internal.h"
+#include "support/common.h"
 
 /* Wray's low-storage scheme. A stage takes `now` of its own rate and `before` of the last stage's,
  * and reaches the time `end`, in steps. Implicit diffusion takes `ahead` of its rate from the end
@@ -43,6 +44,7 @@ static struct predict_arguments prediction(const struct fvm *self, const struct 
         .span = constant_of(scale * span_of(stage)),
         .reads_history = stage->before != 0,
         .writes_history = stage->end < 1,
+        .guard = fvm_guard(self),
     };
 }
 
@@ -51,6 +53,32 @@ static status predict(const struct fvm *self, const struct predict_arguments *ar
 {
     return QUEUE_LAUNCH(&self->queue, self->kernels.predict, extent_of(self->scheme.faces.size),
                         arguments, GRID_COST, error);
+}
+
+/* The whole of some arrays that follow one another in memory. */
+static struct value_span span_of_arrays(const struct fvm *self, const void *first, int arrays)
+{
+    return (struct value_span){queue_offset(&self->queue, first, -self->scheme.origin),
+                               arrays * self->scheme.count};
+}
+
+status fvm_sum_state(struct solver *solver, struct guard_entry entry, orch_error *error)
+{
+    const struct fvm *self = fvm_of(solver);
+    const int dimensions = self->scheme.dimensions;
+    const struct value_span spans[] = {span_of_arrays(self, self->velocity[0], dimensions),
+                                       span_of_arrays(self, self->predicted[0], dimensions),
+                                       span_of_arrays(self, self->pressure, 1)};
+    return guard_add_spans(&solver->guard, entry, spans, COUNT_OF(spans), false, error);
+}
+
+/* A transform keeps no sums, so a velocity leaves the guard's while it is solved for. */
+static status sum_velocity(const struct fvm *self, void *const velocity[3], bool as_stored,
+                           orch_error *error)
+{
+    const struct value_span span = span_of_arrays(self, velocity[0], self->scheme.dimensions);
+    return guard_add_spans(&self->base.guard, (struct guard_entry){fvm_guard(self), as_stored},
+                           &span, 1, false, error);
 }
 
 /* Solves for the change in velocity, which is zero wherever the velocity is imposed:
@@ -64,15 +92,17 @@ static status predict_implicitly(const struct fvm *self, const struct stage *sta
     change.implicit = true;
     TRY(predict(self, &change, error));
 
+    TRY(sum_velocity(self, to, false, error));
     for (int axis = 0; axis < scheme->dimensions; axis++) {
         const orch_region unknowns = scheme_unknowns(scheme, axis);
         void *first = queue_offset(&self->queue, to[axis], scheme_index(scheme, unknowns.lower));
         if (self->elliptic[axis])
             TRY(elliptic_solve(self->elliptic[axis], shift, first, error));
     }
+    TRY(sum_velocity(self, to, true, error));
 
     const struct accumulate_arguments sum = {
-        self->lattice, {to[0], to[1], to[2]}, {from[0], from[1], from[2]}};
+        self->lattice, {to[0], to[1], to[2]}, {from[0], from[1], from[2]}, fvm_guard(self)};
     return QUEUE_LAUNCH(&self->queue, self->kernels.accumulate, extent_of(scheme->faces.size), &sum,
                         GRID_COST, error);
 }
@@ -80,8 +110,11 @@ static status predict_implicitly(const struct fvm *self, const struct stage *sta
 static struct projection_arguments projection(const struct fvm *self, void *const from[3],
                                               void *const to[3])
 {
-    return (struct projection_arguments){
-        self->lattice, {to[0], to[1], to[2]}, {from[0], from[1], from[2]}, self->potential};
+    return (struct projection_arguments){self->lattice,
+                                         {to[0], to[1], to[2]},
+                                         {from[0], from[1], from[2]},
+                                         self->potential,
+                                         fvm_guard(self)};
 }
 
 /* The potential whose gradient has all the divergence of the velocity predicted for a time. */
@@ -116,6 +149,7 @@ static status update_pressure(const struct fvm *self, const struct stage *stage,
         .implicit_viscosity = constant_of(self->scheme.viscosity * stage->ahead / span_of(stage)),
         .adds = self->scheme.carries_pressure,
         .implicit = implicit,
+        .guard = fvm_guard(self),
     };
     return QUEUE_LAUNCH(&self->queue, self->kernels.update_pressure,
                         extent_of(self->scheme.cells.size), &arguments, GRID_COST, error);
@@ -143,6 +177,18 @@ static status take_stage(const struct fvm *self, int number, orch_error *error)
                                                  : STATUS_OK;
 }
 
+/* A CPU matches its sums at every step; numerics/guard.h says why. */
+static status match_sums(struct solver *solver, orch_error *error)
+{
+    if (!guard_is_open(&solver->guard) || !solver->setup.device->capabilities.is_host)
+        return STATUS_OK;
+    struct guard_entry entry;
+    TRY(guard_begin_audit(&solver->guard, &entry, error));
+    TRY(fvm_sum_state(solver, entry, error));
+    guard_match_audit(&solver->guard, solver->step);
+    return STATUS_OK;
+}
+
 static status take_step(struct solver *solver, orch_error *error)
 {
     struct fvm *self = fvm_of(solver);
@@ -150,7 +196,7 @@ static status take_step(struct solver *solver, orch_error *error)
     for (int number = 0; number < STAGES; number++)
         TRY(take_stage(self, number, error));
     solver->step++;
-    return STATUS_OK;
+    return match_sums(solver, error);
 }
 
 /* cuBLAS takes its workspace in another way when it is recorded, and then promises no bits. */
@@ -203,5 +249,7 @@ status fvm_initialise(struct solver *solver, orch_error *error)
                            (size_t)self->scheme.count * tier_bytes(self->queue.tier), error));
     TRY(fvm_sample_initial_velocity(self, error));
     TRY(project_initial_velocity(self, error));
-    return find_initial_pressure(self, error);
+    TRY(find_initial_pressure(self, error));
+    TRY(guard_forget_state(&solver->guard, error));
+    return fvm_sum_state(solver, (struct guard_entry){fvm_guard(self), true}, error);
 }

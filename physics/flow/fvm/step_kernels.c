@@ -3,11 +3,6 @@
 #include "numerics/dialect.h"
 #include "physics/flow/fvm/momentum.h"
 
-INLINE void put(void *array, int64_t index, real value, struct place at)
-{
-    store(array, index, settle(value), at);
-}
-
 /* A solid face moves with its body, and a face beside one is dragged along. */
 INLINE real restrain(const struct lattice *lattice, int component, real span, real free,
                      int64_t index, struct place at)
@@ -20,7 +15,8 @@ INLINE real restrain(const struct lattice *lattice, int component, real span, re
     return choose(less(drag, literal(0)), motion, choose(equal(drag, literal(0)), free, dragged));
 }
 
-INLINE void predict(const struct predict_arguments *args, int dimensions, struct place at)
+INLINE void predict(const struct predict_arguments *args, int dimensions, struct word_sums *sums,
+                    struct place at)
 {
     const struct lattice *lattice = &args->lattice;
     const int64_t index = index_of(lattice, at);
@@ -39,35 +35,39 @@ INLINE void predict(const struct predict_arguments *args, int dimensions, struct
             rate = add(rate, rates[component].diffusion);
 
         real result = mad(uniform(args->now), rate, mul(uniform(args->span), force));
-        if (args->reads_history)
-            result = mad(uniform(args->before), load(args->history[component], index, at), result);
+        if (args->reads_history) {
+            const real earlier = load(args->history[component], index, at);
+            sums->loaded += sum_of(earlier);
+            result = mad(uniform(args->before), earlier, result);
+        }
         if (args->writes_history)
-            put(args->history[component], index, rate, at);
+            sums->stored += store_packed_summed(args->history[component], index, settle(rate), at);
         if (!args->implicit)
             result = add(load(args->momentum.velocity[component], index, at), result);
         if (lattice->kinds)
             result = restrain(lattice, component, uniform(args->span), result, index, at);
-        put(args->predicted[component], index, result, at);
+        update(args->predicted[component], index, settle(result), &args->guard, sums, at);
     }
 }
 
-KERNEL(predict_2d, struct predict_arguments)
+GUARDED_KERNEL(predict_2d, struct predict_arguments)
 {
-    predict(args, 2, at);
+    predict(args, 2, sums, at);
 }
 
-KERNEL(predict_3d, struct predict_arguments)
+GUARDED_KERNEL(predict_3d, struct predict_arguments)
 {
-    predict(args, 3, at);
+    predict(args, 3, sums, at);
 }
 
-KERNEL(accumulate, struct accumulate_arguments)
+GUARDED_KERNEL(accumulate, struct accumulate_arguments)
 {
     const int64_t index = index_of(&args->lattice, at);
     EACH (axis, 3)
         if (axis < args->lattice.dimensions)
-            put(args->to[axis], index,
-                add(load(args->to[axis], index, at), load(args->from[axis], index, at)), at);
+            update(args->to[axis], index,
+                   settle(add(load(args->to[axis], index, at), load(args->from[axis], index, at))),
+                   &args->guard, sums, at);
 }
 
 INLINE real unless_dry(const struct lattice *lattice, real value, int64_t index, struct place at)
@@ -82,10 +82,10 @@ KERNEL(form_source, struct projection_arguments)
     const struct lattice *lattice = &args->lattice;
     const int64_t index = index_of(lattice, at);
     const real outflow = divergence(lattice, args->from, index, at);
-    put(args->potential, index, unless_dry(lattice, negate(outflow), index, at), at);
+    store(args->potential, index, settle(unless_dry(lattice, negate(outflow), index, at)), at);
 }
 
-KERNEL(correct, struct projection_arguments)
+GUARDED_KERNEL(correct, struct projection_arguments)
 {
     const struct lattice *lattice = &args->lattice;
     const int64_t index = index_of(lattice, at);
@@ -96,11 +96,11 @@ KERNEL(correct, struct projection_arguments)
         real corrected = sub(predicted, gradient(lattice, args->potential, axis, index, at));
         if (lattice->kinds)
             corrected = choose(is_hidden(lattice->drag[axis], index, at), predicted, corrected);
-        put(args->to[axis], index, corrected, at);
+        update(args->to[axis], index, settle(corrected), &args->guard, sums, at);
     }
 }
 
-KERNEL(update_pressure, struct pressure_arguments)
+GUARDED_KERNEL(update_pressure, struct pressure_arguments)
 {
     const struct lattice *lattice = &args->lattice;
     const int64_t index = index_of(lattice, at);
@@ -116,7 +116,8 @@ KERNEL(update_pressure, struct pressure_arguments)
     }
     if (args->adds)
         pressure = add(load(args->pressure, index, at), pressure);
-    put(args->pressure, index, unless_dry(lattice, pressure, index, at), at);
+    update(args->pressure, index, settle(unless_dry(lattice, pressure, index, at)), &args->guard,
+           sums, at);
 }
 
 KERNEL_TABLE(KERNEL_ENTRY(predict_2d), KERNEL_ENTRY(predict_3d), KERNEL_ENTRY(accumulate),

@@ -5,7 +5,7 @@
 #include "physics/flow/fvm/momentum.h"
 #include "physics/flow/sample/search_kernels.h"
 
-KERNEL(copy_component, struct copy_arguments)
+GUARDED_KERNEL(copy_component, struct copy_arguments)
 {
     real value =
         load(args->from, at.x + at.y * args->from_stride[1] + at.z * args->from_stride[2], at);
@@ -14,7 +14,8 @@ KERNEL(copy_component, struct copy_arguments)
         value =
             choose(is_hidden(args->drag, face, at), load_or_zero(args->hidden, face, at), value);
     }
-    store(args->to, at.x + at.y * args->to_stride[1] + at.z * args->to_stride[2], value, at);
+    update(args->to, at.x + at.y * args->to_stride[1] + at.z * args->to_stride[2], value,
+           &args->guard, sums, at);
 }
 
 INLINE void put(const struct fvm_view_arguments *args, int field, real value, mask fluid,

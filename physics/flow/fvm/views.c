@@ -138,6 +138,8 @@ static status move(const struct fvm *self, const struct transfer *transfer, int 
     void *other = queue_offset(queue, transfer->buffer, offset);
     struct copy_arguments arguments = {.to = exporting ? other : own,
                                        .from = exporting ? own : other};
+    if (!exporting)
+        arguments.guard = fvm_guard(self);
     if (is_velocity) {
         arguments.drag = queue_offset(queue, self->lattice.drag[quantity], first);
         arguments.hidden =

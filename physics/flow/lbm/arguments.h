@@ -37,6 +37,7 @@ struct step_arguments {
     struct cells cells;
     struct collision collision;
     int64_t ahead; /* how many places ahead a CPU asks for populations */
+    struct guard_slots guard;
 };
 
 /* Extent: the block, whose view has `components` values a cell. */
@@ -46,6 +47,8 @@ struct view_arguments {
     void *view;
     int components;
     struct extent size;
+    struct guard_slots guard; /* for an import, and for the sum of the state */
+    int as_stored;            /* that sum */
 };
 
 struct lbm_search_arguments {
@@ -82,12 +85,13 @@ enum { BLEND_WEIGHT, BLEND_PUSH, BLEND_VALUES };
 /* Extent {copy_count + blends, 1, 1}. */
 struct link_arguments {
     void *lattice;
-    const struct link_rule *rules;
+    const struct link_rule *rules, *earlier_rules; /* of this step, and of the one before */
     const uint64_t *copies, *blends;
     const void *blend_values; /* [blend][BLEND_VALUES] */
     int copy_count;
     int far_apart; /* whether a CPU should ask ahead for the copies' places */
     struct constant ramps[RAMP_NONE];
+    struct guard_slots guard;
 };
 
 /* What an outlet remembers of each cell: the last velocity along its axis, and the part of that
@@ -111,6 +115,7 @@ struct outlet_arguments {
     struct constant density;            /* that the face holds in a steady flow */
     struct constant impedance;          /* density over velocity in a wave that leaves */
     struct constant memory;             /* the share of a wave that is left after a step */
+    struct guard_slots guard;           /* for the history */
 };
 
 /* Extent: the outlet's cells within a view. */
@@ -120,6 +125,7 @@ struct history_arguments {
     void *view; /* at the first of these cells, and the first of their components */
     int64_t component, row, plane;
     int importing;
+    struct guard_slots guard;
 };
 
 /* Links of one list that meet one body, from cells of one row, with others among them. */

@@ -96,7 +96,7 @@ INLINE void send_line(struct outflow *out, real values[DIRECTIONS], int first)
         send(out, lattice_direction(x - 1, y, z), values[first + x]);
 }
 
-PADDED_KERNEL(step_cumulant, struct step_arguments)
+GUARDED_PADDED_KERNEL(step_cumulant, struct step_arguments)
 {
     struct outflow out;
     if (!begin_step(args, at, &out))
@@ -114,6 +114,7 @@ PADDED_KERNEL(step_cumulant, struct step_arguments)
         EACH (y, 3)
             send_line(&out, values, 9 * plane + 3 * y);
     }
+    end_step(&out, sums);
 }
 
 #endif

@@ -7,5 +7,5 @@
 
 KERNEL_TABLE(KERNEL_ENTRY(step_bare), KERNEL_ENTRY(step_general), KERNEL_ENTRY(step_regularized),
              KERNEL_ENTRY(step_cumulant), KERNEL_ENTRY(export_state), KERNEL_ENTRY(import_state),
-             KERNEL_ENTRY(export_fields), KERNEL_ENTRY(find_least_stable),
+             KERNEL_ENTRY(sum_state), KERNEL_ENTRY(export_fields), KERNEL_ENTRY(find_least_stable),
              KERNEL_ENTRY(summarise_rows))

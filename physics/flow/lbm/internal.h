@@ -12,6 +12,7 @@ enum lbm_kernel {
     LBM_STEP,
     LBM_EXPORT_STATE,
     LBM_IMPORT_STATE,
+    LBM_SUM_STATE,
     LBM_EXPORT_FIELDS,
     LBM_FIND_LEAST_STABLE,
     LBM_SUMMARISE_ROWS,
@@ -33,6 +34,7 @@ struct lbm {
     struct solver base;
     struct layout layout;
     int64_t collided_step; /* the step whose outgoing populations are still in the lattice */
+    int guarded_parity;    /* of the state that the guard's sums hold */
     int components;
     bool mostly_solid;
     struct collision collision; /* with force fields at index 0 */
@@ -82,6 +84,12 @@ static inline const struct link_rule *lbm_rules(const struct lbm *lbm, int parit
     return (const struct link_rule *)lbm->memory.rules + parity * MAX_RULES;
 }
 
+/* For a kernel that loads the state so many steps ahead, and stores the one so many ahead. */
+static inline struct guard_slots lbm_guard(const struct lbm *lbm, int loaded, int stored)
+{
+    return guard_slots_for(&lbm->base.guard, lbm->base.step + loaded, lbm->base.step + stored);
+}
+
 /* units.c */
 status lbm_discretise(struct problem *, const char **blame, orch_warnings *, orch_error *);
 void lbm_advise(const struct problem *, char *advice, size_t capacity);
@@ -101,6 +109,7 @@ void lbm_describe_state(const struct problem *, struct state_layout *);
 status lbm_export_view(struct solver *, enum solver_view, const orch_region *, void *,
                        orch_error *);
 status lbm_import_state(struct solver *, const orch_region *, const void *, orch_error *);
+status lbm_sum_state(struct solver *, struct guard_entry, orch_error *);
 status lbm_summarise_rows(struct solver *, const orch_region *, double *lines, orch_error *);
 status lbm_find_least_stable(struct solver *, const struct search *, int groups, orch_error *);
 

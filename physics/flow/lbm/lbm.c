@@ -46,6 +46,7 @@ static status find_kernels(struct lbm *lbm, orch_error *error)
         [LBM_STEP] = {cells, step_kernel_of(problem).name},
         [LBM_EXPORT_STATE] = {cells, "export_state"},
         [LBM_IMPORT_STATE] = {cells, "import_state"},
+        [LBM_SUM_STATE] = {cells, "sum_state"},
         [LBM_EXPORT_FIELDS] = {cells, "export_fields"},
         [LBM_FIND_LEAST_STABLE] = {cells, "find_least_stable"},
         [LBM_SUMMARISE_ROWS] = {cells, "summarise_rows"},
@@ -76,22 +77,32 @@ static status place(struct lbm *lbm, const void *contents, size_t bytes, void **
                     : device->ops->clear(device, stream, *memory, bytes, error);
 }
 
-static status place_list(struct lbm *lbm, const struct list *list, size_t item_bytes, void **memory,
-                         orch_error *error)
+/* The same for an array that never changes, which the guard watches under that name. */
+static status place_constant(struct lbm *lbm, const char *name, const void *contents, size_t bytes,
+                             void **memory, orch_error *error)
 {
-    return place(lbm, list->items, (size_t)list->count * item_bytes, memory, error);
+    TRY(place(lbm, contents, bytes, memory, error));
+    return guard_add_constant(&lbm->base.guard, name, *memory, bytes, error);
+}
+
+static status place_list(struct lbm *lbm, const char *name, const struct list *list,
+                         size_t item_bytes, void **memory, orch_error *error)
+{
+    return place_constant(lbm, name, list->items, (size_t)list->count * item_bytes, memory, error);
 }
 
 /* Moves the lists to the device, and takes from them what the host needs. */
 static status adopt_lists(struct lbm *lbm, struct link_lists *lists, orch_error *error)
 {
     const size_t blend_bytes = BLEND_VALUES * tier_bytes(lbm->base.setup.tier);
-    TRY(place(lbm, lists->flags, (size_t)lbm->layout.length, &lbm->memory.flags, error));
-    TRY(place(lbm, lists->rules, sizeof lists->rules, &lbm->memory.rules, error));
-    for (int list = 0; list < LINK_LISTS; list++)
-        TRY(place_list(lbm, &lists->links[list], sizeof(uint64_t), &lbm->memory.links[list],
+    TRY(place_constant(lbm, "flags", lists->flags, (size_t)lbm->layout.length, &lbm->memory.flags,
                        error));
-    TRY(place_list(lbm, &lists->blend_values, blend_bytes, &lbm->memory.blend_values, error));
+    TRY(place_constant(lbm, "rules", lists->rules, sizeof lists->rules, &lbm->memory.rules, error));
+    for (int list = 0; list < LINK_LISTS; list++)
+        TRY(place_list(lbm, "links", &lists->links[list], sizeof(uint64_t),
+                       &lbm->memory.links[list], error));
+    TRY(place_list(lbm, "weights", &lists->blend_values, blend_bytes, &lbm->memory.blend_values,
+                   error));
     TRY(lbm_place_loads(lbm, lists, error));
 
     lbm->mostly_solid = 2 * lists->fluid_cells < region_cells(&lbm->layout.region);
@@ -105,7 +116,8 @@ static status place_links(struct lbm *lbm, orch_error *error)
 {
     const struct solver_setup *setup = &lbm->base.setup;
     struct link_lists lists;
-    status result = lbm_list_links(setup->problem, &setup->box, setup->tier, &lists, error);
+    status result =
+        lbm_list_links(setup->problem, &setup->box, setup->tier, setup->guarded, &lists, error);
     if (result == STATUS_OK)
         result = adopt_lists(lbm, &lists, error);
     lbm_free_links(&lists);
@@ -133,18 +145,23 @@ static status place_force_field(struct lbm *lbm, int axis, orch_error *error)
     status result = row && field ? STATUS_OK : OUT_OF_MEMORY(error);
     if (result == STATUS_OK) {
         sample_force_field(lbm, axis, row, field);
-        result = place(lbm, field, bytes, &lbm->memory.force[axis], error);
+        result = place_constant(lbm, "force", field, bytes, &lbm->memory.force[axis], error);
     }
     free(row);
     free(field);
     return result;
 }
 
-static void raw_state(struct solver *solver, void **values, int64_t *count)
+static void raw_state(struct solver *solver, struct raw_state *state)
 {
     const struct lbm *lbm = (const struct lbm *)solver;
-    *values = lbm->memory.lattice;
-    *count = lbm->layout.directions * lbm->layout.length;
+    const struct layout *layout = &lbm->layout;
+    *state = (struct raw_state){lbm->memory.lattice, layout->directions * layout->length,
+                                lbm->memory.flags, layout->length};
+    for (int direction = 0; direction < layout->directions; direction++) {
+        const int array = lbm_parity(lbm) ? lattice_opposite(direction) : direction;
+        state->to_flag[array] = -layout_arriving(layout, lbm_parity(lbm), direction);
+    }
 }
 
 static status build(struct lbm *lbm, orch_error *error)
@@ -152,6 +169,7 @@ static status build(struct lbm *lbm, orch_error *error)
     const struct solver_setup *setup = &lbm->base.setup;
     const size_t bytes = tier_bytes(setup->tier);
     TRY(find_kernels(lbm, error));
+    TRY(solver_open_guard(&lbm->base, error));
     TRY(place(lbm, NULL,
               (size_t)lbm->layout.length * lbm->layout.directions * tier_packed_bytes(setup->tier),
               &lbm->memory.lattice, error));
@@ -185,6 +203,7 @@ static void destroy(struct solver *solver)
     for (int outlet = 0; outlet < lbm->outlet_count; outlet++)
         device->ops->release(device, lbm->outlets[outlet].history);
     load_terms_release(solver);
+    guard_close(&solver->guard);
     free(lbm->planes);
     free(lbm->linked);
     free(lbm);
@@ -245,6 +264,7 @@ const struct solver_ops lbm_solver = {
     .advance = lbm_advance,
     .export_view = lbm_export_view,
     .import_state = lbm_import_state,
+    .sum_state = lbm_sum_state,
     .export_loads = lbm_export_loads,
     .summarise_rows = lbm_summarise_rows,
     .find_least_stable = lbm_find_least_stable,

@@ -156,11 +156,13 @@ static bool near_body(const struct link_builder *builder, const uint8_t *label)
     return any;
 }
 
-/* Whether that coordinate lies at an end of the box that has links. A neighbour's has none. */
+/* Whether that coordinate lies at an end of the box that has links. A neighbour's has only the
+ * guard's. */
 static bool at_linked_end(const struct site *site, int axis, int at)
 {
-    return (at == 0 && site->ends[axis][0] != END_NEIGHBOUR) ||
-           (at == site->layout.region.size[axis] - 1 && site->ends[axis][1] != END_NEIGHBOUR);
+    return (at == 0 && (site->guarded || site->ends[axis][0] != END_NEIGHBOUR)) ||
+           (at == site->layout.region.size[axis] - 1 &&
+            (site->guarded || site->ends[axis][1] != END_NEIGHBOUR));
 }
 
 static void list_row(struct link_builder *builder, int y, int z)
@@ -346,10 +348,11 @@ static status list_with_bodies(struct link_builder *builder, orch_error *error)
 }
 
 status lbm_list_links(const struct problem *problem, const orch_box *box, orch_tier tier,
-                      struct link_lists *lists, orch_error *error)
+                      bool guarded, struct link_lists *lists, orch_error *error)
 {
     memset(lists, 0, sizeof *lists);
     struct link_builder builder = {.site.problem = problem,
+                                   .site.guarded = guarded,
                                    .tier = tier,
                                    .site.layout = layout_of(problem, &box->region, tier),
                                    .lists = lists};

@@ -5,7 +5,7 @@
 #include "physics/flow/lbm/links.h"
 #include "support/status.h"
 
-/* A direction has up to three axes, each with one face to cross, so it needs at most 22 rules. */
+/* A direction has up to three axes, each with one face to cross, so it needs at most 23 rules. */
 enum { RULES_A_DIRECTION = 24, MAX_RULES = MAX_DIRECTIONS * RULES_A_DIRECTION };
 
 enum link_list { COPIES, BLENDS, LINK_LISTS };
@@ -38,7 +38,7 @@ struct link_lists {
 
 /* The caller frees the lists, after a failure too. */
 status lbm_list_links(const struct problem *problem, const orch_box *box, orch_tier tier,
-                      struct link_lists *lists, orch_error *error);
+                      bool guarded, struct link_lists *lists, orch_error *error);
 
 void lbm_free_links(struct link_lists *lists);
 

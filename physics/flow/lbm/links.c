@@ -172,11 +172,12 @@ static struct lbm_link solid_link(const struct site *site, int direction, const 
 bool lbm_find_link(const struct site *site, int direction, struct lbm_link *link)
 {
     const struct upstream up = trace_back(site, direction);
+    const bool delivered = site->guarded && (up.crossed[END_OUTLET] || up.crossed[END_NEIGHBOUR]);
     if (up.label)
         *link = solid_link(site, direction, &up);
     else if (up.kind == FROM_FACE)
         *link = face_link(site, direction, &up);
-    else if (up.kind == FROM_ELSEWHERE)
+    else if (up.kind == FROM_ELSEWHERE || delivered)
         *link = copy_link(up.source);
-    return up.label || up.kind != FROM_NEIGHBOUR;
+    return up.label || up.kind != FROM_NEIGHBOUR || delivered;
 }

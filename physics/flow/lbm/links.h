@@ -22,7 +22,8 @@ struct site {
     const uint8_t *labels;
     int64_t label_stride[3];
 
-    int cell[3]; /* counted from the box's corner */
+    bool guarded; /* what an outlet or a halo delivers has a link too, which leaves it as it is */
+    int cell[3];  /* counted from the box's corner */
 };
 
 /* A collided population: the one that left, in `direction`, the cell at `step` from a link's. */

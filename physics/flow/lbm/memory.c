@@ -61,7 +61,7 @@ static double body_bytes(const struct problem *problem, const orch_region *regio
         const orch_box box = sample_box(dimensions, region, sample, samples);
         struct link_lists lists;
         orch_error ignored; /* creating the solver will report it */
-        if (lbm_list_links(problem, &box, tier, &lists, &ignored) == STATUS_OK)
+        if (lbm_list_links(problem, &box, tier, false, &lists, &ignored) == STATUS_OK)
             bytes += (double)lists.links[COPIES].count * sizeof(uint64_t) +
                      (double)lists.links[BLENDS].count * blend_bytes(tier) +
                      (double)lists.runs.count * sizeof(struct load_run);

@@ -69,6 +69,7 @@ static status feed(struct lbm *lbm, const struct outlet *outlet, const orch_regi
         .cells = lbm_cells_at(lbm, block->lower),
         .history = history_at(lbm, outlet, block->lower),
         .axis = axis,
+        .guard = lbm_guard(lbm, 0, 1),
         .density = constant_of(3 * pressure / problem->discrete.pressure_unit),
         .impedance = constant_of(outward / problem->discrete.sound_speed),
         .memory = constant_of(1 - forgetting(problem, axis))};
@@ -114,7 +115,8 @@ status lbm_move_history(struct lbm *lbm, const orch_region *region, void *view, 
                                                     .component = line,
                                                     .row = stride[1],
                                                     .plane = stride[2],
-                                                    .importing = importing};
+                                                    .importing = importing,
+                                                    .guard = lbm_guard(lbm, 0, 0)};
         TRY(LBM_LAUNCH(lbm, LBM_MOVE_HISTORY, extent_of(&block), &arguments, HISTORY_VALUES,
                        error));
     }

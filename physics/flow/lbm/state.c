@@ -81,7 +81,8 @@ static struct view_arguments view_of(const struct lbm *lbm, const orch_region *r
                                    .collision = lbm_collision_at(lbm, region->lower),
                                    .view = buffer,
                                    .components = components,
-                                   .size = extent_of(region)};
+                                   .size = extent_of(region),
+                                   .guard = lbm_guard(lbm, 0, 0)};
 }
 
 static status launch_view(struct lbm *lbm, enum lbm_kernel kernel, const orch_region *region,
@@ -102,10 +103,41 @@ status lbm_export_view(struct solver *solver, enum solver_view view, const orch_
     return lbm_move_history(lbm, region, buffer, false, error);
 }
 
+status lbm_sum_state(struct solver *solver, struct guard_entry entry, orch_error *error)
+{
+    struct lbm *lbm = (struct lbm *)solver;
+    struct view_arguments arguments = view_of(lbm, &lbm->layout.region, NULL, 0);
+    arguments.guard = entry.slots;
+    arguments.as_stored = entry.as_stored;
+    TRY(LBM_LAUNCH(lbm, LBM_SUM_STATE, arguments.size, &arguments, lbm->layout.directions, error));
+    struct value_span histories[6];
+    for (int index = 0; index < lbm->outlet_count; index++) {
+        const struct outlet *outlet = &lbm->outlets[index];
+        histories[index] =
+            (struct value_span){outlet->history, region_cells(&outlet->cells) * HISTORY_VALUES};
+    }
+    return guard_add_spans(&solver->guard, entry, histories, lbm->outlet_count, false, error);
+}
+
+/* At the other parity the state lies in other places, so an import replaces what is there. */
+static status follow_parity(struct lbm *lbm, orch_error *error)
+{
+    if (!guard_is_open(&lbm->base.guard) || lbm->guarded_parity == lbm_parity(lbm))
+        return STATUS_OK;
+    lbm->guarded_parity = lbm_parity(lbm);
+    lbm->base.step++;
+    const status result =
+        lbm_sum_state(&lbm->base, (struct guard_entry){lbm_guard(lbm, 0, 0)}, error);
+    lbm->base.step--;
+    TRY(result);
+    return lbm_sum_state(&lbm->base, (struct guard_entry){lbm_guard(lbm, 0, 0), true}, error);
+}
+
 status lbm_import_state(struct solver *solver, const orch_region *region, const void *buffer,
                         orch_error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
+    TRY(follow_parity(lbm, error));
     TRY(launch_view(lbm, LBM_IMPORT_STATE, region, (void *)buffer, lbm->components, error));
     return lbm_move_history(lbm, region, (void *)buffer, true, error);
 }

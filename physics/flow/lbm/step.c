@@ -49,7 +49,8 @@ static status collide(struct lbm *lbm, int begin, int end, orch_error *error)
     block.lower[plane_axis(lbm)] += begin;
     block.size[plane_axis(lbm)] = end - begin;
     const struct step_arguments arguments = {lbm_cells_at(lbm, block.lower),
-                                             lbm_collision_at(lbm, block.lower), places_ahead(lbm)};
+                                             lbm_collision_at(lbm, block.lower), places_ahead(lbm),
+                                             lbm_guard(lbm, 0, 1)};
     TRY(LBM_LAUNCH(lbm, LBM_STEP, extent_of(&block), &arguments, collision_cost(lbm), error));
     return lbm_feed_outlets(lbm, &block, error);
 }
@@ -62,11 +63,13 @@ static status apply_links(struct lbm *lbm, int begin, int end, orch_error *error
     struct link_arguments arguments = {
         .lattice = lbm->memory.lattice,
         .rules = lbm_rules(lbm, !lbm_parity(lbm)),
+        .earlier_rules = lbm_rules(lbm, lbm_parity(lbm)),
         .copies = (const uint64_t *)lbm->memory.links[COPIES] + first[COPIES],
         .blends = (const uint64_t *)lbm->memory.links[BLENDS] + first[BLENDS],
         .blend_values = lbm_value(lbm, lbm->memory.blend_values, first[BLENDS] * BLEND_VALUES),
         .copy_count = (int)(last[COPIES] - first[COPIES]),
-        .far_apart = lbm->mostly_solid};
+        .far_apart = lbm->mostly_solid,
+        .guard = lbm_guard(lbm, 1, 1)};
     const double time = ((double)lbm->base.step + 0.5) * problem->discrete.dt;
     for (int face = 0; face < RAMP_NONE; face++)
         arguments.ramps[face] =
@@ -110,7 +113,9 @@ status lbm_finish_step(struct solver *solver, orch_error *error)
             TRY(apply_links(lbm, begin, end, error));
     }
     forget_links(lbm);
+    guard_end_step(&solver->guard, solver->step);
     lbm->collided_step = ++solver->step;
+    lbm->guarded_parity = lbm_parity(lbm);
     return STATUS_OK;
 }
 
@@ -130,6 +135,7 @@ status lbm_advance(struct solver *solver, int64_t steps, orch_error *error)
     TRY(graphs_advance(&lbm->graphs, &stepping, solver, steps, error));
     if (steps > 0)
         lbm->collided_step = solver->step;
+    lbm->guarded_parity = lbm_parity(lbm);
     return STATUS_OK;
 }
 
@@ -142,10 +148,12 @@ static size_t sheet_bytes(const struct lbm *lbm)
 size_t lbm_halo_bytes(const struct solver *solver)
 {
     const struct lbm *lbm = (const struct lbm *)solver;
-    return (size_t)lattice_crossing(lbm->layout.directions) * sheet_bytes(lbm);
+    return (size_t)lattice_crossing(lbm->layout.directions) * sheet_bytes(lbm) +
+           (guard_is_open(&solver->guard) ? GUARD_SEAL_BYTES : 0);
 }
 
-/* Copies what has just left a plane with that velocity across the planes, to or from a buffer. */
+/* Copies what has just left a plane with that velocity across the planes, to or from a buffer.
+ * The guard's seal follows the sheets. */
 static status move_halo(struct lbm *lbm, int plane, int velocity, char *buffer, bool packing,
                         orch_error *error)
 {
@@ -154,6 +162,8 @@ static status move_halo(struct lbm *lbm, int plane, int velocity, char *buffer, 
     int corner[3] = {-1, -1, 0};
     corner[plane_axis(lbm)] = plane;
     const int64_t first = layout->origin + layout_offset(layout, corner);
+    struct value_span sheets[MAX_DIRECTIONS];
+    int count = 0;
     for (int direction = 0; direction < layout->directions; direction++) {
         if (lattice_velocity(direction, plane_axis(lbm)) != velocity)
             continue;
@@ -163,8 +173,10 @@ static status move_halo(struct lbm *lbm, int plane, int velocity, char *buffer, 
                               packing ? buffer : sheet, packing ? sheet : buffer, sheet_bytes(lbm),
                               error));
         buffer += sheet_bytes(lbm);
+        sheets[count++] = (struct value_span){sheet, layout->stride[plane_axis(lbm)]};
     }
-    return STATUS_OK;
+    return packing ? guard_seal(&lbm->base.guard, sheets, count, buffer, error)
+                   : guard_unseal(&lbm->base.guard, sheets, count, buffer, error);
 }
 
 status lbm_pack_halo(struct solver *solver, int side, void *buffer, orch_error *error)

@@ -48,14 +48,27 @@ struct outflow {
     int64_t index, ahead;
     struct place at;
     real half_mass;
+    mask fluid;
+    struct word_sums sums;
+    const struct guard_slots *guard;
 };
+
+/* The guard sums what a cell loads. A GPU has that in its registers from the start, but a CPU has
+ * too few, and reads each place again just before it is overwritten. */
+#ifdef __CUDACC__
+enum { SUMS_WHEN_SENDING = false };
+#else
+enum { SUMS_WHEN_SENDING = true };
+#endif
 
 /* D3Q19 has more streams than a CPU follows by itself. Asking for each as it is written spreads the
  * requests out in time. */
-INLINE void send(const struct outflow *out, int direction, real value)
+INLINE void send(struct outflow *out, int direction, real value)
 {
     void *place = out->cells->populations[lattice_opposite(direction)];
-    store_packed(place, out->index, settle(value), out->at);
+    if (SUMS_WHEN_SENDING)
+        sum_add(&out->sums.loaded, sum_of_packed(place, out->index, out->at));
+    sum_add(&out->sums.stored, store_packed_summed(place, out->index, settle(value), out->at));
     if (DIMENSIONS == 3)
         prefetch(place, out->index + out->ahead);
 }
@@ -69,7 +82,7 @@ INLINE void send_pair(struct outflow *out, int pair, real even, real odd)
 }
 
 /* The rest population takes what is left, since rounded weights would leak mass at every step. */
-INLINE void send_rest(const struct outflow *out, real density)
+INLINE void send_rest(struct outflow *out, real density)
 {
     send(out, 0, mad(literal(-2), out->half_mass, density));
 }
@@ -138,28 +151,46 @@ INLINE void regularize(const struct moments *cell, const struct collision *colli
     send_rest(out, cell->density);
 }
 
-/* Returns whether any lane is fluid. */
+/* Returns whether any lane is fluid. If so, send each population once, and call end_step. */
 INLINE bool begin_step(const struct step_arguments *args, struct place at, struct outflow *out)
 {
     const struct cells *cells = out->cells = &args->cells;
     out->ahead = args->ahead;
     out->index = cell_index(cells, at);
     out->at = at;
-    return mask_any(flags_equal(cells->flags, out->index, FLAG_FLUID, at));
+    out->guard = &args->guard;
+    out->fluid = flags_equal(cells->flags, out->index, FLAG_FLUID, at);
+    if (!mask_any(out->fluid))
+        return false;
+    const struct word_sums none = {0};
+    out->sums = none;
+    EACH (direction, SUMS_WHEN_SENDING ? 0 : DIRECTIONS)
+        sum_add(&out->sums.loaded, sum_of_packed(cells->populations[direction], out->index, at));
+    return true;
+}
+
+INLINE void end_step(const struct outflow *out, struct word_sums *sums)
+{
+    sums->loaded += sum_where(out->fluid, out->sums.loaded);
+    sums->stored += sum_where(out->fluid, out->sums.stored);
+#ifdef __CUDACC__
+    deposit(out->guard, sums, out->at); /* here it takes fewer instructions than at the exit */
+#endif
 }
 
 #if DIRECTIONS != 27
 /* BGK or TRT, with neither force nor eddies. */
-PADDED_KERNEL(step_bare, struct step_arguments)
+GUARDED_PADDED_KERNEL(step_bare, struct step_arguments)
 {
     struct outflow out;
     if (!begin_step(args, at, &out))
         return;
     const struct moments cell = load_moments(&args->cells, out.index, at);
     relax(&cell, uniform_rates(&args->collision), false, &out);
+    end_step(&out, sums);
 }
 
-PADDED_KERNEL(step_general, struct step_arguments)
+GUARDED_PADDED_KERNEL(step_general, struct step_arguments)
 {
     const struct collision *collision = &args->collision;
     struct outflow out;
@@ -169,9 +200,10 @@ PADDED_KERNEL(step_general, struct step_arguments)
     apply_half_force(&cell, collision, out.index, at);
     relax(&cell, collision->eddies ? eddy_rates(collision, &cell) : uniform_rates(collision), true,
           &out);
+    end_step(&out, sums);
 }
 
-PADDED_KERNEL(step_regularized, struct step_arguments)
+GUARDED_PADDED_KERNEL(step_regularized, struct step_arguments)
 {
     struct outflow out;
     if (!begin_step(args, at, &out))
@@ -179,6 +211,7 @@ PADDED_KERNEL(step_regularized, struct step_arguments)
     struct moments cell = load_moments(&args->cells, out.index, at);
     apply_half_force(&cell, &args->collision, out.index, at);
     regularize(&cell, &args->collision, &out);
+    end_step(&out, sums);
 }
 #endif
 

@@ -29,10 +29,33 @@ KERNEL(export_state, struct view_arguments)
         put(args, component, literal(0), fluid, at);
 }
 
-KERNEL(import_state, struct view_arguments)
+/* Of the populations that wait in the fluid's lanes. */
+INLINE word_sum sum_of_cells(const struct cells *cells, struct place at)
+{
+    const int64_t index = cell_index(cells, at);
+    const mask fluid = flags_equal(cells->flags, index, FLAG_FLUID, at);
+    word_sum sum = {0};
+    if (mask_any(fluid))
+        for (int direction = 0; direction < DIRECTIONS; direction++)
+            sum += sum_of_packed(cells->populations[direction], index, at);
+    return sum_where(fluid, sum);
+}
+
+GUARDED_KERNEL(sum_state, struct view_arguments)
+{
+    const word_sum sum = sum_of_cells(&args->cells, at);
+    if (args->as_stored)
+        sums->stored += sum;
+    else
+        sums->loaded += sum;
+}
+
+GUARDED_KERNEL(import_state, struct view_arguments)
 {
     const int64_t index = cell_index(&args->cells, at);
     const mask fluid = flags_equal(args->cells.flags, index, FLAG_FLUID, at);
+    if (args->guard.stored)
+        sums->loaded += sum_of_cells(&args->cells, at);
     EACH (direction, DIRECTIONS) {
         const real value = load(args->view, view_index(args, direction, at), at);
         if (mask_all(fluid))
@@ -40,6 +63,8 @@ KERNEL(import_state, struct view_arguments)
         else
             store_packed_where(args->cells.populations[direction], index, value, fluid);
     }
+    if (args->guard.stored)
+        sums->stored += sum_of_cells(&args->cells, at);
 }
 
 /* 2 nu S : S, with any eddy viscosity. */

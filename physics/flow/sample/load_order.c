@@ -4,11 +4,13 @@
 
 #include "physics/geometry/geometry.h"
 
-static status place(const struct solver_setup *setup, const void *contents, size_t bytes,
-                    void **memory, orch_error *error)
+static status place(struct solver *solver, const void *contents, size_t bytes, void **memory,
+                    orch_error *error)
 {
+    const struct solver_setup *setup = &solver->setup;
     TRY(setup->device->ops->allocate(setup->device, bytes, memory, error));
-    return device_upload(setup->device, setup->stream, *memory, contents, bytes, error);
+    TRY(device_upload(setup->device, setup->stream, *memory, contents, bytes, error));
+    return guard_add_constant(&solver->guard, "loads", *memory, bytes, error);
 }
 
 status load_terms_place(struct solver *solver, const struct load_source *source, orch_error *error)
@@ -22,7 +24,7 @@ status load_terms_place(struct solver *solver, const struct load_source *source,
         starts[source->body_of(source->context, term) + 1]++;
     for (int body = 0; body < MAX_BODIES; body++)
         starts[body + 1] += starts[body];
-    TRY(place(&solver->setup, starts, sizeof starts, &terms->starts, error));
+    TRY(place(solver, starts, sizeof starts, &terms->starts, error));
 
     char *items = calloc(1, bytes);
     if (!items)
@@ -32,7 +34,7 @@ status load_terms_place(struct solver *solver, const struct load_source *source,
         const size_t index = (size_t)next[source->body_of(source->context, term)]++;
         source->describe(source->context, term, items + index * source->item_bytes);
     }
-    const status result = place(&solver->setup, items, bytes, &terms->items, error);
+    const status result = place(solver, items, bytes, &terms->items, error);
     free(items);
     terms->count = source->count;
     return result;

@@ -43,7 +43,8 @@ status jitter_open(struct jitter *jitter, struct solver *solver, uint64_t seed, 
     const status result = device_upload(device, solver->setup.stream, jitter->noise, noise,
                                         jitter_bytes(tier), error);
     free(noise);
-    return result;
+    TRY(result);
+    return guard_add_constant(&solver->guard, "noise", jitter->noise, jitter_bytes(tier), error);
 }
 
 void jitter_close(struct jitter *jitter)
@@ -61,9 +62,11 @@ status jitter_apply(struct jitter *jitter, orch_error *error)
     struct jitter_arguments arguments = {
         .noise = jitter->noise,
         .key = mix_bits(~jitter->seed + (uint64_t)solver->step),
+        .guard = guard_slots_for(&solver->guard, solver->step, solver->step),
     };
-    solver->ops->raw_state(solver, &arguments.values, &arguments.count);
-    const struct extent extent = {JITTER_RUN, (int)((arguments.count - 1) / JITTER_RUN + 1), 1};
+    solver->ops->raw_state(solver, &arguments.state);
+    const struct extent extent = {JITTER_RUN, (int)((arguments.state.count - 1) / JITTER_RUN + 1),
+                                  1};
     return DEVICE_LAUNCH(solver->setup.device, solver->setup.stream, jitter->kernel, extent,
                          &arguments, 2, error);
 }

@@ -13,7 +13,9 @@
 #define PHYSICS_FLOW_SOLVER_SOLVER_H
 
 #include "devices/device.h"
+#include "orchestrator/boxes/guard_sums.h"
 #include "physics/flow/solver/fields.h"
+#include "physics/flow/solver/jitter_arguments.h"
 #include "physics/flow/solver/problem.h"
 #include "support/warnings.h"
 
@@ -79,6 +81,7 @@ struct solver_setup {
     orch_tier tier;
     bool first_lane; /* only there may the case lower the precision of matrix products */
     orch_warnings *warnings;
+    bool guarded;
 };
 
 /* Each solver's own struct begins with this. */
@@ -91,6 +94,7 @@ struct solver {
     bool portable_bits;
 
     struct load_terms load_terms;
+    struct guard_sums guard; /* open if the setup is guarded */
 };
 
 /* Functions of a solver queue their work on its stream and wait only where they say so. They fail
@@ -152,9 +156,11 @@ struct solver_ops {
     /* With bodies only. */
     status (*find_least_stable)(struct solver *, const struct search *, int groups, orch_error *);
 
-    /* The device array that holds the state, for adding noise. Its values are packed, and their
-     * arrangement depends on nothing but the box, the tier and the step. */
-    void (*raw_state)(struct solver *, void **values, int64_t *count);
+    /* For adding noise. */
+    void (*raw_state)(struct solver *, struct raw_state *);
+
+    /* Sums all that the guard holds between two steps. */
+    status (*sum_state)(struct solver *, struct guard_entry, orch_error *);
 
     /* Optional: a step in parts, for a slab whose faces across the plane axis are neighbours'.
      * Step every plane once, in any order. Pack a side (0 lower, 1 upper) once its outermost plane
@@ -170,6 +176,24 @@ struct solver_ops {
 static inline bool solver_has_tier(const struct solver_ops *solver, orch_tier tier)
 {
     return tier != TIER_F16S || solver->has_halves;
+}
+
+/* For `create`, before it makes any array. */
+static inline status solver_open_guard(struct solver *solver, orch_error *error)
+{
+    const struct solver_setup *setup = &solver->setup;
+    return setup->guarded ? guard_open(&solver->guard, setup->device, setup->stream, setup->tier,
+                                       region_cells(&setup->box.region), error)
+                          : STATUS_OK;
+}
+
+/* Of a guarded solver. `residues` are as in guard_end_audit. */
+static inline status solver_audit(struct solver *solver, uint64_t *residues, orch_error *error)
+{
+    struct guard_entry entry;
+    TRY(guard_begin_audit(&solver->guard, &entry, error));
+    TRY(solver->ops->sum_state(solver, entry, error));
+    return guard_end_audit(&solver->guard, residues, error);
 }
 
 /* The solver table, ending with NULL. */

@@ -169,6 +169,15 @@ def access(scope: Scope, form: Form, operands: list[str]) -> str:
     return " ".join(code)
 
 
+def add_to_memory(scope: Scope, form: Form, operands: list[str]) -> str:
+    """Threads run one after another, so this is atomic."""
+    old = scope.write(operands[0], "u64", "word") if form["name"] == "atom" else ""
+    return (
+        f"address = {scope.address(operands[-2])}; word = load_64(thread, address); "
+        f"store_64(thread, address, word + {scope.read(operands[-1], 'u64')}); {old}"
+    )
+
+
 def compare(scope: Scope, form: Form, operands: list[str]) -> str:
     a, b = (scope.read(operand, form["type"]) for operand in operands[1:3])
     test = "neu" if form["test"] == "ne" and not is_float(form["type"]) else form["test"]
@@ -199,6 +208,7 @@ HANDLERS: dict[str, Callable[[Scope, Form, list[str]], str]] = {
     rf"mov\.{ANY}": move,
     rf"(?P<name>ldu?|st)(\.volatile)?(\.(global|const|local|param))?(\.(ca|cg|cs|lu|cv|wb|wt))?"
     rf"(\.nc)?(\.v[24])?\.{ANY}": access,
+    r"(?P<name>atom|red)(\.global)?\.add\.u64": add_to_memory,
     rf"setp\.(?P<test>{'|'.join(COMPARISONS)})\.{ANY}": compare,
     rf"cvt(\.(?P<rounding>rn|r[nzmp]i))?(?P<saturate>\.sat)?\.(?P<target>{NUMBER})"
     rf"\.(?P<type>{NUMBER})": convert,

@@ -34,13 +34,21 @@ class Budget:
     registers: int
     fp32: int | None = None
     fp64: int | None = None
+    guard: int = 50  # instructions that it adds: a multiply-add for each 4 bytes moved, and a few
 
 
+# All instructions of the same kernel without the guard's sums, on sm_70, sm_86 and sm_90.
+UNGUARDED = {
+    "f16s": {70: 320, 86: 323, 90: 352},
+    "f32": {70: 244, 86: 246, 90: 275},
+    "f64": {70: 246, 86: 249, 90: 280},
+    "df64": {70: 1290, 86: 1294, 90: 1323},
+}
 BGK_BUDGETS = {
     "f16s": Budget(2, registers=80),
     "f32": Budget(4, registers=80),
-    "f64": Budget(8, registers=128, fp64=160),
-    "df64": Budget(8, registers=168, fp32=2400),
+    "f64": Budget(8, registers=128, fp64=160, guard=95),
+    "df64": Budget(8, registers=168, fp32=2400, guard=95),
 }
 
 
@@ -56,6 +64,9 @@ class MachineCode:
 
     def count(self, pattern: re.Pattern[str]) -> int:
         return sum(1 for opcode in self.opcodes if pattern.match(opcode))
+
+    def total(self) -> int:
+        return sum(1 for opcode in self.opcodes if opcode != "NOP")
 
     def accesses(self, *names: str) -> Counter[int]:
         """How many of these loads or stores there are of each size in bytes."""
@@ -130,11 +141,14 @@ def check_machine_code(code: MachineCode, kernel: Kernel, tier: str) -> Iterator
         yield f"{code.count(FP64_OPCODE)} FP64 instructions"
 
 
-def check_bgk(code: MachineCode, kernel: Kernel, budget: Budget) -> Iterator[str]:
+def check_bgk(code: MachineCode, kernel: Kernel, tier: str) -> Iterator[str]:
+    budget = BGK_BUDGETS[tier]
+    unguarded = UNGUARDED[tier].get(code.architecture, code.total())
     for what, used, limit in (
         ("registers", code.registers, budget.registers),
         ("FP32 instructions", code.count(FP32_OPCODE), budget.fp32),
         ("FP64 instructions", code.count(FP64_OPCODE), budget.fp64),
+        ("instructions for the guard", code.total() - unguarded, budget.guard),
         ("bytes of stack", code.stack_bytes, 0),
     ):
         if limit is not None and used > limit:
@@ -159,7 +173,7 @@ def check_module(fatbin: Path, budgeted: dict[tuple[str, int], MachineCode]) -> 
     for code in codes:
         problems = list(check_machine_code(code, kernels[code.kernel], tier))
         if (module, code.kernel) == (f"{BGK_MODULE}_{tier}", BGK_KERNEL) and tier in BGK_BUDGETS:
-            problems += check_bgk(code, kernels[code.kernel], BGK_BUDGETS[tier])
+            problems += check_bgk(code, kernels[code.kernel], tier)
             budgeted[tier, code.architecture] = code
         yield from (f"{module}/{code.kernel}, sm_{code.architecture}: {p}" for p in problems)
 
@@ -168,10 +182,9 @@ def print_table(budgeted: dict[tuple[str, int], MachineCode]) -> None:
     print("D3Q19 BGK, a cell:\ntier  code   registers  FP32  FP64   all  bytes")
     for (tier, architecture), code in sorted(budgeted.items()):
         moved = sum(code.accesses("LDG", "LD", "STG", "ST").elements())
-        total = sum(1 for opcode in code.opcodes if opcode != "NOP")
         print(
             f"{tier:5} sm_{architecture} {code.registers:10} {code.count(FP32_OPCODE):5} "
-            f"{code.count(FP64_OPCODE):5} {total:5} {moved:6}"
+            f"{code.count(FP64_OPCODE):5} {code.total():5} {moved:6}"
         )
 
 

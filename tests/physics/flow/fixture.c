@@ -46,6 +46,8 @@ void discretise(struct problem *problem)
     assert_ok(problem->solver->discretise(problem, &blame, NULL, &error));
 }
 
+bool runs_are_guarded = true;
+
 struct run run_create(const struct problem *problem, orch_box box, orch_tier tier,
                       const char *device, struct device_options options)
 {
@@ -58,7 +60,8 @@ struct run run_create(const struct problem *problem, orch_box box, orch_tier tie
                                        .device = run.device,
                                        .stream = run.stream,
                                        .tier = tier,
-                                       .first_lane = true};
+                                       .first_lane = true,
+                                       .guarded = runs_are_guarded};
     assert_ok(problem->solver->create(&setup, &run.solver, &error));
     return run;
 }
@@ -78,8 +81,25 @@ void run_steps(const struct run *run, int steps)
     assert_ok(run->solver->ops->advance(run->solver, steps, &error));
 }
 
+bool run_is_intact(const struct run *run)
+{
+    orch_error error;
+    uint64_t residues[FOLDED_SLOTS] = {0}, total = 0;
+    void *buffer = NULL;
+    assert_ok(run->device->ops->allocate(run->device, sizeof residues, &buffer, &error));
+    assert_ok(device_upload(run->device, run->stream, buffer, residues, sizeof residues, &error));
+    assert_ok(solver_audit(run->solver, buffer, &error));
+    assert_ok(device_download(run->device, run->stream, residues, buffer, sizeof residues, &error));
+    run->device->ops->release(run->device, buffer);
+    for (int slot = 0; slot < FOLDED_SLOTS; slot++)
+        total += residues[slot];
+    return total == 0;
+}
+
 void run_free(struct run *run)
 {
+    if (guard_is_open(&run->solver->guard) && !run->solver->guard.paused)
+        assert_true(run_is_intact(run));
     run->solver->ops->destroy(run->solver);
     run->device->ops->destroy_stream(run->device, run->stream);
     device_close(run->device);

@@ -28,6 +28,9 @@ struct run {
     struct solver *solver;
 };
 
+/* Whether those made from now on are. True at first. */
+extern bool runs_are_guarded;
+
 /* Without a state. */
 struct run run_create(const struct problem *problem, orch_box box, orch_tier tier,
                       const char *device, struct device_options options);
@@ -36,6 +39,10 @@ struct run run_create(const struct problem *problem, orch_box box, orch_tier tie
 struct run run_start(const struct problem *problem, orch_tier tier);
 
 void run_steps(const struct run *run, int steps);
+
+/* Whether the guard's sums match. They must, when a run is freed, unless its guard is closed or
+ * paused. */
+bool run_is_intact(const struct run *run);
 void run_free(struct run *run);
 
 /* The device memory that creating a solver for the whole domain takes. */

@@ -14,7 +14,13 @@ solver_scenes = [lbm_scenes, fvm_cases, physics_fixture]
 test('parallel set-up', executable('test_parallel', 'test_parallel.c', link_with: solver_scenes,
   dependencies: test_dependency), suite: ['physics', 'threads'], timeout: 120)
 
+guard_test = executable('test_guard', 'test_guard.c', link_with: solver_scenes,
+  dependencies: test_dependency)
+test('guard', guard_test, suite: 'physics', timeout: 120)
+
 if have_cuda and have_cufft
+  test('guard on a card', guard_test, args: 'cuda:0', suite: 'physics', timeout: 120,
+    depends: gpusim, env: gpusim_environment)
   launches = executable('test_launches', 'test_launches.c', link_with: solver_scenes,
     dependencies: test_dependency)
   test('launches', launches, suite: 'physics', timeout: 120, depends: gpusim,

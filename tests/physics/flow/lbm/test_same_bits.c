@@ -21,7 +21,9 @@ static void every_device_gives_the_same_bits(void **state)
     for (int index = 0; index < SCENES; index++) {
         struct problem problem = scene(index);
         for (orch_tier tier = 0; tier < TIER_COUNT; tier++) {
+            runs_are_guarded = false;
             struct run reference = run_start(&problem, tier);
+            runs_are_guarded = true;
             run_steps(&reference, STEPS);
             for (char **device = devices; *device; device++)
                 assert_same_as(&reference, *device, (struct device_options){0});
