@@ -21,7 +21,8 @@ static const char *const transport_words[] = {"auto", "nccl", "peer", "host", NU
 
 #define VALIDATE_KEYS(prefix)                                                                      \
     prefix "tolerance", prefix "max_drift", prefix "window", prefix "every", prefix "tile",        \
-        prefix "digits", prefix "shadow", prefix "snapshot_memory", prefix "on_failure"
+        prefix "digits", prefix "shadow", prefix "snapshot_memory", prefix "on_failure",           \
+        prefix "guard"
 
 // clang-format off
 static const char *const validate_keys[] = {VALIDATE_KEYS(""), NULL};
@@ -217,6 +218,7 @@ static status read_validation(const struct setting *group, struct policy_validat
     TRY(read_amount_or_auto(group, "digits", 15, &validate->digits, error));
     TRY(read_amount_or_auto(group, "shadow", 1, &validate->shadow, error));
     TRY(read_amount_or_auto(group, "snapshot_memory", INFINITY, &validate->snapshot_memory, error));
+    TRY(setting_boolean(group, "guard", &validate->guard, error));
     int on_failure = (int)validate->on_failure;
     TRY(setting_choice(group, "on_failure", on_failure_words, &on_failure, error));
     validate->on_failure = (enum on_failure)on_failure;
@@ -224,7 +226,8 @@ static status read_validation(const struct setting *group, struct policy_validat
 }
 
 static status read_validations(const struct setting *root, const struct config *case_config,
-                               struct policy_validation *validate, orch_error *error)
+                               enum mode mode, struct policy_validation *validate,
+                               orch_error *error)
 {
     *validate = (struct policy_validation){.window = 20,
                                            .every = POLICY_AUTO,
@@ -235,6 +238,7 @@ static status read_validations(const struct setting *root, const struct config *
     const struct setting *own = setting_find(root, "validate");
     const struct setting *cases = setting_find(config_root(case_config), "validate");
     validate->given = own || cases;
+    validate->guard = mode == MODE_SHARE ? validate->given : mode != MODE_SINGLE;
     TRY(read_validation(own, validate, error));
     TRY(read_validation(cases, validate, error));
     if (validate->every == POLICY_AUTO || validate->every >= validate->window)
@@ -302,7 +306,7 @@ static status read_documents(const struct policy_source *source, struct policy_d
     snprintf(policy->transport, sizeof policy->transport, "%s", transport_words[transport]);
     TRY(setting_number(root, "throttle_threshold", POSITIVE, &policy->throttle_threshold, error));
     TRY(read_roles(documents, policy, error));
-    TRY(read_validations(root, source->case_config, &policy->validate, error));
+    TRY(read_validations(root, source->case_config, policy->mode, &policy->validate, error));
     return read_workloads(documents, policy, error);
 }
 

@@ -43,6 +43,7 @@ struct policy_validation {
     int64_t tile;           /* cells; 0 for the whole domain, or POLICY_AUTO */
     double snapshot_memory; /* bytes, or POLICY_AUTO */
     enum on_failure on_failure;
+    bool guard;
 };
 
 /* A kind of work, by what it needs of a tier. */

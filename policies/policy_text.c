@@ -42,6 +42,7 @@ static void add_validation(struct text *text, const struct policy_validation *va
     add_number_or_auto(text, "every", (double)validate->every);
     add_number_or_auto(text, "tile", (double)validate->tile);
     add_number_or_auto(text, "snapshot_memory", validate->snapshot_memory);
+    text_add(text, "  guard = %s;\n", validate->guard ? "true" : "false");
     text_add(text, "  on_failure = \"%s\";\n};\n", on_failure_words[validate->on_failure]);
 }
 

@@ -127,6 +127,10 @@ static json_t *validation_json(const struct outcome *outcome)
                              json_figure(checked ? windows->drift : NAN), "stall_fraction",
                              outcome->stall_fraction, "rollbacks", (json_int_t)log->rollbacks,
                              "events", events_json(log));
+    const struct guard_findings *guard = &outcome->findings.guard;
+    json_object_set_new(json, "guard",
+                        json_pack("{s:I, s:I}", "steps", (json_int_t)guard->steps, "alarms",
+                                  (json_int_t)guard->alarms));
     json_object_set_new(json, "shadow", shadow_json(&outcome->findings.shadow));
     if (checked) {
         json_object_update_new(json, window_settings_json(&outcome->outline));

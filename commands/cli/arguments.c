@@ -78,7 +78,7 @@ static const struct {
               "redundant mode: the second lane runs the mirror image (x, y or z)", RUN | PLAN},
     [MEMBERS] = {"members", "N", "ensemble mode: how many (default 10)", RUN | PLAN},
     [SEED] = {"seed", "S", "ensemble mode: the seed of their noise", RUN | PLAN},
-    [INJECT] = {"inject", "FLIP", "flips one bit: step=S,lane=L,cell=I:J:K,bit=B", RUN | PLAN},
+    [INJECT] = {"inject", "FLIP", "flips bits: step=S,lane=L,cell=I:J:K,bit=B[+...]", RUN | PLAN},
     [MACHINE] = {"machine", "FILE", "plan, routes: for the machine that `devices --json` described",
                  PLAN | ROUTES | DEVICES},
     [RECALIBRATE] = {"recalibrate", NULL, "measures the devices afresh", ANY},

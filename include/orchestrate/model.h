@@ -44,6 +44,10 @@ typedef struct {
     void *device, *stream, *workspace;
     bool busy; /* steps are queued. A model that waits for them may clear it, to save a wait */
     double measuring_seconds; /* the model adds what its measurements take, by the device's clock */
+
+    bool guarded; /* `guard` will be called. It is set before `create` */
+    bool
+        injecting; /* this import stands for a fault, and must leave the guard's sums as they are */
 } orch_instance;
 
 /* When a run ends and samples: time.end or time.steps, output.every and output.average_from. */
@@ -92,6 +96,15 @@ struct orch_evidence {
     orch_status (*read_fields)(const orch_evidence *self, const orch_region *region, double *values,
                                orch_error *error);
 };
+
+enum { ORCH_GUARD_SUMS = 64 };
+
+/* An array that an instance makes once, and that its steps depend on. */
+typedef struct {
+    const char *name; /* several may share one */
+    void *memory;
+    size_t bytes;
+} orch_constant;
 
 /* Parameters of one name mean the same throughout:
  *   config    what `configure` made
@@ -259,6 +272,15 @@ struct orch_model {
      * mass". Over 1, the steps are replayed, and a fault is reported only if they end otherwise. */
     double (*invariants)(const void *config, const orch_summary *before, const orch_summary *after,
                          int64_t steps, orch_tier tier, const char **worst);
+
+    /* The guard, for a checked run. A model adds up the words of state that a step or an import
+     * stores, as integers, and takes away those that the next step loads or an import replaces.
+     * This also takes away the state at rest, matches the sums of its constants, and leaves what is
+     * left in `sums`, which are ORCH_GUARD_SUMS zeros. A total other than 0 is an alarm: the
+     * instance is made anew, and the run goes back. */
+    orch_status (*guard)(orch_instance *self, uint64_t *sums, orch_error *error);
+    /* For --inject. Sets *constant to the one of that `index`, from 0; false if there is none. */
+    bool (*constant)(orch_instance *self, int index, orch_constant *constant);
 };
 
 /* Makes a model known to every later call of orch_run and orch_plan in this process.

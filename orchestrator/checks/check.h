@@ -27,6 +27,7 @@ struct check {
     orch_warnings *warnings;
 
     /* For the loop to read. */
+    struct lane *own_lane;   /* NULL, or one besides the plan's, whose alarms count too */
     double latest_error;     /* of the last comparison; NaN before the first */
     double settling_seconds; /* that it expects to need to settle, if it knows */
 };
@@ -78,6 +79,8 @@ struct check_ops {
     status (*after_leg)(struct check *, const struct moment *, struct decision *, orch_error *);
     /* Optional. A lane has gone unstable. To go on is to let that stand, and ends the run. */
     status (*on_unstable)(struct check *, const struct moment *, struct decision *, orch_error *);
+    /* Optional. The guard has an alarm: drop whatever is under way, and leave every lane idle. */
+    void (*abandon)(struct check *);
     /* Optional. Once the last leg has been settled; and again if it has the run go on. */
     status (*before_end)(struct check *, const struct moment *, const struct ending *,
                          struct decision *, orch_error *);

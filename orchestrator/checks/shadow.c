@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "orchestrator/checks/bounds.h"
+#include "orchestrator/lanes/guarding.h"
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/plan/shadowing.h"
 #include "support/json.h"
@@ -44,6 +45,10 @@ status shadow_begin(struct shadow *shadow, struct check *check, orch_error *erro
     *lane = lane_make(worker, check_system(check), TIER_F64, NULL);
     lane->index = 1;
     lane->recorded = true;
+    lane->guarded = check->lanes->guarded;
+    if (lane->guarded && worker == check->lanes[1].worker)
+        lane->injection = check->lanes[1].injection;
+    check->own_lane = lane;
     if (!shadowing_tier(check->plan, check->lanes->tier, &lane->tier) ||
         worker->device->capabilities.is_host)
         return STATUS_OK;
@@ -70,6 +75,12 @@ static status wait_for_steps(struct shadow *shadow, orch_error *error)
     shadow->step_seconds = shadow->lane.seconds / shadow->lane.cell_steps *
                            (double)grid_cells(&shadow->lane.system->grid);
     return result;
+}
+
+void shadow_abandon(struct shadow *shadow)
+{
+    orch_error ignored;
+    wait_for_steps(shadow, &ignored);
 }
 
 void shadow_end(struct shadow *shadow)
@@ -176,6 +187,8 @@ static status add_mark(struct shadow *shadow, orch_occasion occasion, orch_error
 {
     TRY(lanes_record(runner_of(shadow), 1, occasion, error));
     TRY(unless_blown_up(shadow, lanes_record(&shadow->lane, 1, ORCH_RECORD_INTERRUPTED, error)));
+    TRY(lane_call(runner_of(shadow), lane_guard, NULL, error));
+    TRY(lane_call(&shadow->lane, lane_guard, NULL, error));
     return shadow->blown_up ? STATUS_OK
                             : marks_add(&shadow->marks, runner_of(shadow), &shadow->lane, error);
 }

@@ -32,6 +32,7 @@ struct shadow {
 };
 
 status shadow_begin(struct shadow *shadow, struct check *check, orch_error *error);
+void shadow_abandon(struct shadow *shadow);
 void shadow_end(struct shadow *shadow);
 
 /* Whether the plan has room for it, and a tier beside the first lane's present one. */

@@ -161,6 +161,12 @@ static status on_unstable(struct check *check, const struct moment *now, struct 
     return split_doubt_instability((struct split *)check, now, decision, error);
 }
 
+static void abandon(struct check *check)
+{
+    replay_abandon(&((struct split *)check)->replay);
+    shadow_abandon(&((struct split *)check)->shadow);
+}
+
 static bool can_snapshot(const struct check *check, int64_t step)
 {
     (void)step;
@@ -231,6 +237,7 @@ const struct check_ops split_check = {
     .before_leg = before_leg,
     .after_leg = after_leg,
     .on_unstable = on_unstable,
+    .abandon = abandon,
     .before_end = before_end,
     .can_snapshot = can_snapshot,
     .save = save,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "orchestrator/lanes/guarding.h"
 #include "support/common.h"
 
 enum { STEPS_BETWEEN_LOOKS = 32 }; /* at whether the window has closed early */
@@ -77,12 +78,18 @@ status replay_equip(struct replay *replay, orch_error *error)
     return first_time ? lane_call(replay->validator, prepare_validator, replay, error) : STATUS_OK;
 }
 
-void replay_free(struct replay *replay)
+void replay_abandon(struct replay *replay)
 {
     orch_error ignored;
     atomic_store(&replay->replay_until, -1);
     worker_await(replay->validator->worker, &replay->stepping, &ignored);
     worker_await(replay->validator->worker, &replay->comparing, &ignored);
+    replay->phase = WINDOW_NONE;
+}
+
+void replay_free(struct replay *replay)
+{
+    replay_abandon(replay);
     release_parcels(replay);
 }
 
@@ -104,7 +111,8 @@ static status send_closing(struct lane *runner, void *context, orch_error *error
     const struct replay *replay = context;
     TRY(lane_send(runner, replay->link, VIEW_STATE, &replay->tile.core,
                   (void *)replay->closing.memory, error));
-    return link_flush(replay->link, error);
+    TRY(link_flush(replay->link, error));
+    return lane_guard(runner, NULL, error);
 }
 
 static status step_through(struct lane *validator, void *context, orch_error *error)
@@ -146,7 +154,8 @@ static status compare(struct lane *validator, void *context, orch_error *error)
     TRY(lane_compare(validator, VIEW_STATE, core, replay->closing, &findings->difference, error));
     TRY(lane_summarise(validator, core, &findings->replayed, error));
     TRY(lane_import(validator, core, replay->closing, error));
-    return lane_summarise(validator, core, &findings->received, error);
+    TRY(lane_summarise(validator, core, &findings->received, error));
+    return lane_guard(validator, NULL, error);
 }
 
 static void post(struct replay *replay, struct job *job, job_function *function)

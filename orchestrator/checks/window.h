@@ -46,6 +46,9 @@ struct replay {
 status replay_equip(struct replay *replay, orch_error *error);
 void replay_free(struct replay *replay);
 
+/* Drops any window, and waits until the validator stands still. */
+void replay_abandon(struct replay *replay);
+
 /* Both return once the runner is free to step. A window may close before its end, at the runner's
  * step. */
 status replay_open(struct replay *replay, struct window window, orch_error *error);

@@ -50,7 +50,8 @@ static status move_view(orch_instance *self, enum order_kind kind, enum view vie
     for (const struct slab_offer *slab = sharing->offers;
          slab < sharing->offers + sharing->offer_count; slab++) {
         int64_t before;
-        struct order order = {.kind = kind, .step = self->step, .view = view};
+        struct order order = {
+            .kind = kind, .step = self->step, .view = view, .injecting = self->injecting};
         order.region =
             region_within_planes(&system->grid, region, slab->first_plane, slab->planes, &before);
         order.parcel_bytes = (size_t)region_cells(&order.region) * cell_bytes;
@@ -81,7 +82,9 @@ static status import_state(orch_instance *self, const orch_region *region, const
 static status create(orch_instance *self, orch_error *error)
 {
     const struct local_slabs *local = &distributed_of(self)->local;
-    TRY(order_all(self, (struct order){.kind = ORDER_EQUIP, .tier = self->tier}, NULL, error));
+    TRY(order_all(self,
+                  (struct order){.kind = ORDER_EQUIP, .tier = self->tier, .guarded = self->guarded},
+                  NULL, error));
     self->bits_vary = local->count > 0 && local->lanes->instance.bits_vary;
     return STATUS_OK;
 }
@@ -112,12 +115,23 @@ static status start_measuring(orch_instance *self, const void *request, size_t s
                      request, error);
 }
 
-static status finish_measuring(orch_instance *self, void *sums, size_t size, orch_error *error)
+static status order_in_turn(orch_instance *self, enum order_kind kind, void *sums, size_t size,
+                            orch_error *error)
 {
-    const struct order order = {.kind = ORDER_FINISH_MEASURING, .parcel_bytes = size};
+    const struct order order = {.kind = kind, .parcel_bytes = size};
     for (int rank = 0; rank < MAX(distributed_of(self)->local.sharing->ranks.count, 1); rank++)
         TRY(order_one(self, rank, &order, sums, error));
     return STATUS_OK;
+}
+
+static status finish_measuring(orch_instance *self, void *sums, size_t size, orch_error *error)
+{
+    return order_in_turn(self, ORDER_FINISH_MEASURING, sums, size, error);
+}
+
+static status guard(orch_instance *self, uint64_t *sums, orch_error *error)
+{
+    return order_in_turn(self, ORDER_GUARD, sums, ORCH_GUARD_SUMS * sizeof *sums, error);
 }
 
 static status gather_chunk(void *context, const struct chunk *chunk, void *values,
@@ -165,6 +179,7 @@ status distributed_open(struct distributed *distributed, struct sharing *sharing
         .summarise = wrapped->summarise ? summarise : NULL,
         .start_measuring = wrapped->start_measuring ? start_measuring : NULL,
         .finish_measuring = wrapped->finish_measuring ? finish_measuring : NULL,
+        .guard = wrapped->guard ? guard : NULL,
     };
     distributed->gathered = lane_make(lane->worker, lane->system, lane->tier, lane->warnings);
     distributed->lane = lane;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "orchestrator/lanes/guarding.h"
 #include "support/bytes.h"
 #include "support/common.h"
 
@@ -17,7 +18,7 @@ static status open_slab(struct local_slabs *local, int index, orch_warnings *war
     slab->abandoned = &local->abandoned;
     TRY(worker_open(&slab->worker, &sharing_slab(sharing, index)->device, system, error));
     *slab->lane = lane_make(&slab->worker, system, TIER_F64, warnings);
-    slab->lane->recorded = true;
+    slab->lane->recorded = slab->lane->is_slab = true;
     return STATUS_OK;
 }
 
@@ -49,6 +50,7 @@ status local_slabs_open(struct local_slabs *local, struct sharing *sharing,
         count += sharing_slab(sharing, index)->rank == sharing->ranks.rank;
     }
     local->sharing = sharing;
+    local->first = first;
     local->system = system;
     local->transport = transport;
     local->slabs = calloc((size_t)count + 1, sizeof *local->slabs);
@@ -111,7 +113,18 @@ static status move_view(struct local_slabs *local, struct slab *slab, orch_error
     if (order->kind == ORDER_EXPORT)
         return lane_read(lane, order->view, &part, chunk_to_host, &parcel, error);
     lane->instance.step = order->step;
-    return lane_write(lane, &part, lane->tier, chunk_from_host, &parcel, error);
+    lane->instance.injecting = order->injecting;
+    const status result = lane_write(lane, &part, lane->tier, chunk_from_host, &parcel, error);
+    lane->instance.injecting = false;
+    return result;
+}
+
+static status mark_alarm(struct local_slabs *local, struct lane *lane, orch_error *error)
+{
+    TRY(lane_guard(lane, NULL, error));
+    if (lane->alarm)
+        ((uint64_t *)local->parcel)[(local->first + (lane - local->lanes)) % ORCH_GUARD_SUMS] = 1;
+    return STATUS_OK;
 }
 
 static status work(struct lane *lane, void *context, orch_error *error)
@@ -122,6 +135,8 @@ static status work(struct lane *lane, void *context, orch_error *error)
     switch (order->kind) {
     case ORDER_EQUIP:
         lane->tier = order->tier;
+        lane->guarded = order->guarded;
+        TRY(lane_renew(lane, NULL, error));
         return slab_equip(lane, slab, error);
     case ORDER_INITIALISE:
         lane->instance.step = 0;
@@ -134,6 +149,8 @@ static status work(struct lane *lane, void *context, orch_error *error)
     case ORDER_FINISH_MEASURING:
         return lane->model->finish_measuring(&lane->instance, local->parcel, order->parcel_bytes,
                                              error);
+    case ORDER_GUARD:
+        return mark_alarm(local, lane, error);
     default:
         return move_view(local, slab, error);
     }

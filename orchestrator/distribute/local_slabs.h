@@ -18,11 +18,13 @@ enum order_kind {
     ORDER_FINISH_MEASURING, /* the parcel is the sums */
     ORDER_EXPORT, /* the parcel is the view of the region, which lies within the rank's planes */
     ORDER_IMPORT,
+    ORDER_GUARD, /* the parcel is the guard's sums, in which a slab with an alarm marks its own */
 };
 
 struct order {
     enum order_kind kind;
     orch_tier tier;
+    bool guarded, injecting; /* as in orch_instance */
     int64_t step;
     enum view view;
     orch_region region;
@@ -47,7 +49,7 @@ struct local_slabs {
     struct sharing *sharing; /* with the ranks to talk to */
     const struct system *system;
     enum link_transport transport;
-    int count;
+    int first, count; /* among all slabs */
     struct slab *slabs;
     struct lane *lanes;
     atomic_bool abandoned;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "orchestrator/lanes/guarding.h"
 #include "support/common.h"
 
 struct lane lane_make(struct worker *worker, const struct system *system, orch_tier tier,
@@ -57,7 +58,7 @@ status lanes_call(struct lane *lanes, int count, job_function *function, void *c
     return lanes_await(lanes, count, error);
 }
 
-static void drop_instance(struct lane *lane)
+void lane_drop_instance(struct lane *lane)
 {
     if (lane->instance.model)
         lane->model->destroy(&lane->instance);
@@ -70,7 +71,9 @@ status lane_prepare(struct lane *lane, const orch_box *box, orch_error *error)
     if (instance->model && instance->tier == lane->tier &&
         memcmp(&instance->box, box, sizeof *box) == 0)
         return STATUS_OK;
-    drop_instance(lane);
+    lane_drop_instance(lane);
+    if (lane->guarded && lane->model->guard)
+        TRY(worker_prepare_guard(lane->worker, error));
     *instance = (orch_instance){
         .model = lane->model,
         .config = lane->system->config,
@@ -85,12 +88,13 @@ status lane_prepare(struct lane *lane, const orch_box *box, orch_error *error)
         .device = lane->worker->device,
         .stream = lane->worker->stream,
         .workspace = &lane->worker->workspace,
+        .guarded = lane->guarded && lane->model->guard,
     };
     const status result = lane->model->create(instance, error);
     if (result != STATUS_OK && !instance->content)
         instance->model = NULL;
     if (result != STATUS_OK)
-        drop_instance(lane);
+        lane_drop_instance(lane);
     return result;
 }
 
@@ -108,16 +112,17 @@ status lane_queue_steps(struct lane *lane, int64_t until, orch_error *error)
     orch_instance *instance = &lane->instance;
     const double start = wall_seconds();
     while (instance->step < until) {
-        const bool injection_ahead = lane->injection && lane->injection->step > instance->step;
-        const int64_t stop = injection_ahead ? MIN(until, lane->injection->step) : until;
+        const int64_t stop = injection_next_stop(lane->injection, instance, until);
         const int64_t steps = lane->perturbed ? 1 : stop - instance->step;
         TRY(lane->model->advance(instance, steps, error));
         instance->step += steps;
         lane->cell_steps += (double)steps * (double)region_cells(&instance->box.region);
         if (lane->perturbed)
             TRY(lane->model->perturb(instance, lane->seed, error));
-        if (lane->injection)
-            TRY(injection_fire_if_due(lane->injection, instance, lane->worker, error));
+        bool in_constant = false;
+        TRY(injection_fire_if_due(lane->injection, instance, lane->worker, &in_constant, error));
+        if (in_constant) /* a step with a damaged index might end the process */
+            TRY(lane_guard(lane, NULL, error));
     }
     instance->busy = !lane->worker->device->capabilities.is_host;
     lane->seconds += wall_seconds() - start;
@@ -145,7 +150,7 @@ status lane_dismantle(struct lane *lane, void *context, orch_error *error)
 {
     (void)context;
     (void)error;
-    drop_instance(lane);
+    lane_drop_instance(lane);
     if (lane->recording)
         lane->recording->close_recorder(&lane->recorder);
     lane->recording = NULL;

@@ -27,8 +27,14 @@ struct lane {
     const orch_model *recording; /* whose functions the recorder has, once it is open */
     orch_recorder recorder;
 
-    struct injection *injection; /* NULL unless one is aimed at this lane */
+    struct injection *injection; /* NULL, or the run's */
     uint64_t seed;               /* of the perturbations */
+
+    /* See guarding.h. */
+    bool guarded, is_slab;
+    atomic_bool alarm;
+    int damaged_part;    /* of an alarm: the first of the model's sums that is not 0 */
+    int64_t intact_step; /* the latest at which the guard was read, and had no alarm */
 
     double cell_steps, seconds; /* of all its stepping, replays included */
     double sampling_seconds;
@@ -50,6 +56,7 @@ status lanes_call(struct lane *lanes, int count, job_function *function, void *c
 
 /* Gives the lane an instance for the box in its present tier, unless it has that one. */
 status lane_prepare(struct lane *lane, const orch_box *box, orch_error *error);
+void lane_drop_instance(struct lane *lane);
 
 /* Puts the whole domain in its initial state. No context. */
 job_function lane_initialise;

@@ -1,2 +1,2 @@
-sources += files('difference.c', 'hash.c', 'injection.c', 'lane.c', 'pair.c', 'recording.c',
+sources += files('difference.c', 'guarding.c', 'hash.c', 'injection.c', 'lane.c', 'pair.c', 'recording.c',
   'saved_state.c', 'series.c', 'views.c', 'worker.c')

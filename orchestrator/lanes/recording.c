@@ -1,8 +1,13 @@
 #include "orchestrator/lanes/recording.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "orchestrator/lanes/guarding.h"
 #include "support/common.h"
+
+/* Reading the guard costs up to half a step, and damage stays in its sums until they are read. */
+enum { STEPS_WORTH_A_GUARD = 50 };
 
 status lane_open_recorder(struct lane *lane, const orch_schedule *schedule, const char *folder,
                           orch_error *error)
@@ -57,19 +62,33 @@ static status record(struct lane *lane, void *context, orch_error *error)
     return result;
 }
 
-status lane_advance_recording(struct lane *lane, void *context, orch_error *error)
+static status advance_recording(struct lane *lane, int64_t until, orch_error *error)
 {
-    const int64_t until = *(const int64_t *)context;
     for (int64_t due; (due = next_due(lane, lane->instance.step, false)) < until;) {
         TRY(lane_queue_steps(lane, due, error));
         TRY(record(lane, &(orch_occasion){ORCH_RECORD_IN_PASSING}, error));
     }
     TRY(lane_queue_steps(lane, until, error));
+    const bool guard_is_due = lane->passing || until % lane->recorder.schedule->every == 0 ||
+                              llabs(until - lane->intact_step) >= STEPS_WORTH_A_GUARD;
+    if (guard_is_due) /* ahead of the sample, whose wait then serves both */
+        TRY(lane_queue_guard(lane, error));
     if (until < lane->recorder.schedule->steps)
         TRY(record(lane, &(orch_occasion){ORCH_RECORD_DUE}, error));
     else if (lane->passing)
         TRY(record(lane, NULL, error));
-    return lane_finish_steps(lane, error);
+    TRY(lane_finish_steps(lane, error));
+    if (guard_is_due)
+        return lane_read_guard(lane, error);
+    return lane->recorder.stable_step == until ? lane_guard(lane, NULL, error) : STATUS_OK;
+}
+
+status lane_advance_recording(struct lane *lane, void *context, orch_error *error)
+{
+    const status result = advance_recording(lane, *(const int64_t *)context, error);
+    if (result == STATUS_UNSTABLE)
+        TRY(lane_guard(lane, NULL, error));
+    return result;
 }
 
 status lanes_record(struct lane *lanes, int count, orch_occasion occasion, orch_error *error)

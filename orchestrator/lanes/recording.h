@@ -19,7 +19,8 @@ status lane_open_recorder(struct lane *lane, const orch_schedule *schedule, cons
 int64_t lane_next_stop(const struct lane *lane, int64_t step);
 
 /* A job: steps to the int64_t step in `context`, recording what is due on the way, and waits. The
- * run's last step is left unrecorded, since the checks must settle it first. */
+ * run's last step is left unrecorded, since the checks must settle it first. It reads
+ * the guard if the leg ends with a sample, or if that was last done long ago. */
 job_function lane_advance_recording;
 
 /* Runs a job on each lane. STATUS_UNSTABLE if a state has blown up. */

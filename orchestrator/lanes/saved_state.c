@@ -7,7 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "orchestrator/lanes/guarding.h"
+#include "orchestrator/lanes/hash.h"
 #include "orchestrator/store/file_names.h"
+#include "support/common.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -72,9 +75,17 @@ static status move_chunk(chunk_function *move, const struct saved_state *state,
     return STATUS_OK;
 }
 
+struct hashed_state {
+    const struct saved_state *state;
+    struct state_hash hash;
+};
+
 static status keep_chunk(void *context, const struct chunk *chunk, void *values, orch_error *error)
 {
-    return move_chunk(chunk_to_host, context, chunk, values, error);
+    struct hashed_state *hashed = context;
+    if (hashed->state->has_hash)
+        state_hash_add(&hashed->hash, chunk, values);
+    return move_chunk(chunk_to_host, hashed->state, chunk, values, error);
 }
 
 static status recall_chunk(void *context, const struct chunk *chunk, void *values,
@@ -88,7 +99,43 @@ static status save(struct lane *lane, void *context, orch_error *error)
     struct saved_state *state = context;
     state->step = lane->instance.step;
     state->tier = lane->tier;
-    return lane_read(lane, VIEW_STATE, &lane->instance.box.region, keep_chunk, state, error);
+    state->has_hash = lane->guarded;
+    struct hashed_state hashed = {state};
+    state_hash_begin(&hashed.hash, state->tier);
+    TRY(lane_read(lane, VIEW_STATE, &lane->instance.box.region, keep_chunk, &hashed, error));
+    state->hash = state_hash_value(&hashed.hash);
+    injection_fire_in(lane->injection, lane->index, state->step, ARRAY_SNAPSHOT, state->values,
+                      state->bytes);
+    return lane_guard(lane, NULL, error);
+}
+
+static struct chunk_limit hashed_at_once(const struct system *system)
+{
+    return (struct chunk_limit){
+        MAX(1 << 20, system->components[VIEW_STATE] * system->grid.cells[0]), INT32_MAX};
+}
+
+status state_verify(const struct saved_state *state, const struct system *system, orch_error *error)
+{
+    if (!state->has_hash)
+        return STATUS_OK;
+    struct state_hash hash;
+    state_hash_begin(&hash, state->tier);
+    const orch_region domain = grid_region(&system->grid);
+    for (struct chunk chunk =
+             chunk_first(&domain, system->components[VIEW_STATE], hashed_at_once(system));
+         chunk.rows; chunk_next(&chunk)) {
+        state_hash_add(&hash, &chunk,
+                       (const char *)state->values + (size_t)chunk.first_value * hash.value_bytes);
+        if (state->on_disk)
+            madvise(state->values, state->bytes, MADV_DONTNEED);
+    }
+    return state_hash_value(&hash) == state->hash
+               ? STATUS_OK
+               : FAIL(error, STATUS_CHECK_FAILED,
+                      "the snapshot of step %lld was damaged %s, so the run cannot go back to it",
+                      (long long)state->step,
+                      state->on_disk ? "on the disk" : "in the host's memory");
 }
 
 status states_save(struct state_store *store, struct lane *lanes, int count,
@@ -110,7 +157,8 @@ static status restore(struct lane *lane, void *context, orch_error *error)
     struct saved_state *state = context;
     if (!state->values)
         return lane_initialise(lane, NULL, error);
-    return lane_write_state(lane, state->step, state->tier, recall_chunk, state, error);
+    TRY(lane_write_state(lane, state->step, state->tier, recall_chunk, state, error));
+    return state_verify(state, lane->system, error);
 }
 
 status states_restore(struct lane *lanes, int count, struct saved_state *states, orch_error *error)

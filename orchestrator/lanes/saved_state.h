@@ -17,6 +17,8 @@ struct saved_state {
     void *values; /* VIEW_STATE of the lane's box. Only the whole domain's can be restored */
     size_t bytes;
     bool on_disk;
+    bool has_hash; /* if a guarded lane saved it */
+    uint64_t hash;
 };
 
 /* These two run a job on each lane, and wait. A lane may have changed its tier in between. Saving
@@ -24,6 +26,10 @@ struct saved_state {
 status states_save(struct state_store *store, struct lane *lanes, int count,
                    struct saved_state *states, orch_error *error);
 status states_restore(struct lane *lanes, int count, struct saved_state *states, orch_error *error);
+
+/* STATUS_CHECK_FAILED if the values are not those that were saved. Restoring makes sure of that. */
+status state_verify(const struct saved_state *state, const struct system *system,
+                    orch_error *error);
 
 /* Gives a lane another's state, which must hold values; a mirrored lane gets its mirror image. */
 status state_adopt(struct lane *lane, struct saved_state *state, orch_error *error);

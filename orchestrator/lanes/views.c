@@ -5,6 +5,7 @@
 
 #include "orchestrator/boxes/convert.h"
 #include "orchestrator/lanes/difference.h"
+#include "orchestrator/lanes/guarding.h"
 #include "orchestrator/lanes/hash.h"
 #include "support/common.h"
 
@@ -65,11 +66,19 @@ struct sent_chunk {
     chunk_function *take;
     void *context;
     struct chunk chunk;
+    struct transfer_check *check;
+    int64_t step;
 };
 
 static status take_sent_chunk(const void *note, void *values, orch_error *error)
 {
     const struct sent_chunk *sent = note;
+    if (sent->check) {
+        const struct lane *lane = sent->check->lane;
+        const size_t bytes = (size_t)sent->chunk.values * tier_bytes(lane->tier);
+        injection_fire_in(lane->injection, lane->index, sent->step, ARRAY_TRANSFER, values, bytes);
+        transfer_add_on_host(sent->check, values, bytes);
+    }
     return sent->take(sent->context, &sent->chunk, values, error);
 }
 
@@ -78,21 +87,25 @@ static status pass_chunks(struct lane *lane, struct spool *spool, enum view view
                           struct sent_chunk sent, orch_error *error)
 {
     void *values = lane->worker->view;
+    sent.step = lane->instance.step;
     for (; sent.chunk.rows; chunk_next(&sent.chunk)) {
         const struct spool_parcel parcel = {values,
                                             (size_t)sent.chunk.values * tier_bytes(lane->tier),
                                             take_sent_chunk, &sent, sizeof sent};
         TRY(export_view(lane, view, &sent.chunk.region, values, error));
+        TRY(transfer_add_view(sent.check, parcel.bytes, error));
         TRY(spool ? spool_send(spool, &parcel, error) : take_sent_chunk(&sent, values, error));
     }
-    return STATUS_OK;
+    return transfer_end(sent.check, spool, error);
 }
 
-status lane_read(struct lane *lane, enum view view, const orch_region *region, chunk_function *take,
-                 void *context, orch_error *error)
+static status read_through(struct lane *lane, struct spool *spool, enum view view,
+                           const orch_region *region, chunk_function *take, void *context,
+                           orch_error *error)
 {
-    struct spool *spool = lane->worker->reading;
-    const struct sent_chunk first = {take, context, first_chunk(lane, view, region)};
+    struct transfer_check room, *check;
+    TRY(transfer_begin(lane, &room, &check, error));
+    const struct sent_chunk first = {take, context, first_chunk(lane, view, region), check};
     const status sent = pass_chunks(lane, spool, view, first, error);
     if (!spool)
         return sent;
@@ -102,12 +115,20 @@ status lane_read(struct lane *lane, enum view view, const orch_region *region, c
     return flushed == STATUS_OK ? taken : flushed;
 }
 
+status lane_read(struct lane *lane, enum view view, const orch_region *region, chunk_function *take,
+                 void *context, orch_error *error)
+{
+    return read_through(lane, lane->worker->reading, view, region, take, context, error);
+}
+
 status lane_read_behind(struct lane *lane, enum view view, const orch_region *region,
                         chunk_function *take, void *context, orch_error *error)
 {
+    struct spool *spool = lane->worker->workspace.spool;
+    if (lane_checks_transfers(lane))
+        return read_through(lane, spool, view, region, take, context, error);
     const struct sent_chunk first = {take, context, first_chunk(lane, view, region)};
-    return spool_flush(lane->worker->workspace.spool,
-                       pass_chunks(lane, lane->worker->workspace.spool, view, first, error), error);
+    return spool_flush(spool, pass_chunks(lane, spool, view, first, error), error);
 }
 
 static status import_chunk(struct lane *lane, const struct chunk *chunk, struct values state,
@@ -126,14 +147,19 @@ status lane_write(struct lane *lane, const orch_region *region, orch_tier tier,
                   chunk_function *fill, void *context, orch_error *error)
 {
     struct worker *worker = lane->worker;
+    struct transfer_check room, *check;
+    TRY(transfer_begin(lane, &room, &check, error));
     for (struct chunk chunk = first_chunk(lane, VIEW_STATE, region); chunk.rows;
          chunk_next(&chunk)) {
+        const size_t bytes = (size_t)chunk.values * tier_bytes(tier);
         TRY(fill(context, &chunk, worker->host, error));
-        TRY(device_upload(worker->device, worker->stream, worker->view, worker->host,
-                          (size_t)chunk.values * tier_bytes(tier), error));
+        transfer_add_on_host(check, worker->host, bytes);
+        TRY(device_upload(worker->device, worker->stream, worker->view, worker->host, bytes,
+                          error));
         TRY(import_chunk(lane, &chunk, (struct values){worker->view, tier}, error));
+        TRY(transfer_add_view(check, bytes, error));
     }
-    return STATUS_OK;
+    return transfer_end(check, NULL, error);
 }
 
 status lane_write_state(struct lane *lane, int64_t step, orch_tier tier, chunk_function *fill,
@@ -283,5 +309,5 @@ status lane_hash(struct lane *lane, void *context, orch_error *error)
     state_hash_begin(&hash, lane->tier);
     TRY(lane_read(lane, VIEW_STATE, &lane->instance.box.region, hash_chunk, &hash, error));
     *(uint64_t *)context = state_hash_value(&hash);
-    return STATUS_OK;
+    return lane_guard(lane, NULL, error);
 }

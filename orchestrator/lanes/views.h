@@ -33,7 +33,7 @@ status lane_read(struct lane *lane, enum view view, const orch_region *region, c
                  void *context, orch_error *error);
 
 /* The same through the lane's spool. It returns once the view has left the device, and `take` may
- * run at any time until the spool is drained. */
+ * run at any time until the spool is drained. A guarded card waits for that. */
 status lane_read_behind(struct lane *lane, enum view view, const orch_region *region,
                         chunk_function *take, void *context, orch_error *error);
 
@@ -69,7 +69,7 @@ status lane_sum_fields(struct lane *lane, const orch_region *region, double *sum
 status lane_fetch_fields(struct lane *lane, const orch_region *region, double *values,
                          orch_error *error);
 
-/* A job: puts the state's hash into the uint64_t in `context`. */
+/* A job: puts the state's hash into the uint64_t in `context`, and reads the guard. */
 job_function lane_hash;
 
 #endif

@@ -84,6 +84,18 @@ static status equip(struct lane *no_lane, void *context, orch_error *error)
     return STATUS_OK;
 }
 
+status worker_prepare_guard(struct worker *worker, orch_error *error)
+{
+    struct device *device = worker->device;
+    if (worker->sums)
+        return STATUS_OK;
+    TRY(device->ops->allocate(device, GUARD_SEAL_BYTES, (void **)&worker->sums, error));
+    TRY(device->ops->allocate_pinned(device, GUARD_SEAL_BYTES, (void **)&worker->host_sums, error));
+    return device->capabilities.is_host
+               ? STATUS_OK
+               : guard_open(&worker->guard, device, worker->stream, TIER_F32, 0, error);
+}
+
 status worker_open(struct worker *worker, const struct machine_device *device,
                    const struct system *system, orch_error *error)
 {
@@ -116,6 +128,9 @@ void worker_close(struct worker *worker)
         if (worker->workspace.kept)
             worker->workspace.free_kept(worker->workspace.kept);
         reducer_close(&worker->reducer);
+        guard_close(&worker->guard);
+        device->ops->release(device, worker->sums);
+        device->ops->release_pinned(device, worker->host_sums);
         device->ops->release(device, worker->view);
         device->ops->release(device, worker->spare);
         device->ops->release_pinned(device, worker->host);

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "devices/calibration/machine.h"
+#include "orchestrator/boxes/guard_sums.h"
 #include "orchestrator/boxes/workspace.h"
 #include "orchestrator/model/system.h"
 
@@ -35,6 +36,10 @@ struct worker {
     struct spool *reading; /* a card's, so that the host takes one chunk while the next is copied */
     struct workspace workspace; /* those of them that a model may use */
 
+    /* Once it has had a guarded lane: ORCH_GUARD_SUMS on the device and on the host. */
+    uint64_t *sums, *host_sums;
+    struct guard_sums guard; /* a card's, for transfers */
+
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -49,6 +54,9 @@ size_t worker_chunk_bytes(const struct system *system, const struct machine_devi
 /* Close it whether or not this succeeds. */
 status worker_open(struct worker *worker, const struct machine_device *device,
                    const struct system *system, orch_error *error);
+
+/* Within a job. Does nothing the second time. */
+status worker_prepare_guard(struct worker *worker, orch_error *error);
 
 /* Runs the jobs that are queued first. */
 void worker_close(struct worker *worker);

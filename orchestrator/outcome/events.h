@@ -32,7 +32,8 @@ struct run_event {
 struct event_log {
     struct run_event *events;
     int count;
-    int64_t failed_windows, rollbacks;
+    int64_t failed_windows, rollbacks, alarms;
+    int64_t guarded_at_resume, unguarded_steps; /* the steps before this process, by their kind */
 };
 
 static inline bool event_ends_the_run(const struct run_event *event)

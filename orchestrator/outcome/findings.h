@@ -120,11 +120,17 @@ static inline bool averages_agree(const struct noise_findings *noise)
     return agree;
 }
 
+struct guard_findings {
+    int64_t steps; /* that led to the final state, and were guarded */
+    int64_t alarms;
+};
+
 /* All zeros is a run that nothing has checked. */
 struct findings {
     struct window_findings windows;
     struct shadow_findings shadow;
     struct noise_findings noise;
+    struct guard_findings guard;
 };
 
 void findings_free(struct findings *findings);

@@ -99,12 +99,12 @@ status plan_read(struct plan *plan, struct request *request, orch_error *error)
     TRY(abilities_check(plan, options, error));
     coarse_grids_choose(&plan->run_case, request, &plan->study);
 
-    plan->has_injection = options->inject != NULL;
-    if (plan->has_injection)
+    if (options->inject)
         TRY(injection_parse(options->inject, &plan->injection, error));
-    if (plan->injection.lane >= plan->lane_count)
-        return FAIL(error, STATUS_BAD_INPUT, "--inject: lanes count from 0, and this policy has %d",
-                    plan->lane_count);
+    for (int flip = 0; flip < plan->injection.count; flip++)
+        if (plan->injection.flips[flip].lane >= plan->lane_count)
+            return FAIL(error, STATUS_BAD_INPUT,
+                        "--inject: lanes count from 0, and this policy has %d", plan->lane_count);
     return sharing_begin(plan, request, error);
 }
 
@@ -302,9 +302,12 @@ status plan_place(struct plan *plan, struct request *request, const char *lost_d
 
     if (!rehearsed)
         TRY(inspect(plan, request, error));
-    if (plan->has_injection)
-        TRY(injection_check(&plan->injection, &plan->run_case.system, plan->run_case.schedule.steps,
-                            plan_lane(plan, plan->injection.lane)->tiers.tiers[0], error));
+    const struct injection *injection = &plan->injection;
+    for (const struct flip *flip = injection->flips; flip < injection->flips + injection->count;
+         flip++)
+        TRY(flip_check(flip, &plan->run_case.system, plan->run_case.schedule.steps,
+                       plan_lane(plan, flip->lane)->tiers.tiers[0], plan->policy.validate.guard,
+                       error));
     return STATUS_OK;
 }
 
@@ -353,8 +356,10 @@ bool plan_keeps_snapshots(const struct plan *plan)
     for (int slab = 0; slab < plan->sharing.slab_count && plan->sharing.ranks.count < 2; slab++)
         if (!sharing_slab(&plan->sharing, slab)->device.capabilities.is_host)
             return true;
+    const bool guarded = plan->policy.validate.guard && plan->run_case.system.model->guard;
     return plan->policy.mode == MODE_REDUNDANT ||
-           (plan_has_validator(plan) && plan->policy.validate.on_failure == ON_FAILURE_RECOVER);
+           ((plan_has_validator(plan) || guarded) &&
+            plan->policy.validate.on_failure == ON_FAILURE_RECOVER);
 }
 
 status plan_tier_advice(struct plan *plan, struct text *advice, orch_error *error)

@@ -19,7 +19,6 @@ struct plan {
     struct policy policy;
     enum link_transport transport;
     int mirror_axis; /* of the second lane */
-    bool has_injection;
     struct injection injection;
     struct grid_study study;
 

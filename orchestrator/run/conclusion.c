@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "orchestrator/lanes/guarding.h"
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/lanes/views.h"
 #include "orchestrator/plan/describe.h"
@@ -29,6 +30,7 @@ static void add_records(const struct trajectory *trajectory, struct outcome *out
     outcome->settled = first->recorder.finished;
     outcome->portable_bits = first->instance.model && !first->instance.bits_vary;
     outcome->log = &ledger->log;
+    outcome->findings.guard = guard_findings_of(first, &ledger->log, trajectory->step);
     outcome->stretches = &ledger->stretches;
     outcome->stall_fraction = ledger->seconds > 0 ? ledger->checking_seconds / ledger->seconds : 0;
     outcome->unstable_step = -1;
@@ -64,12 +66,21 @@ static status add_final_state(const struct loop *loop, struct outcome *outcome, 
                         &outcome->picture, error);
 }
 
-static void warn_of_a_missed_injection(const struct plan *plan, orch_warnings *warnings)
+static void warn_of_missed_flips(const struct trajectory *trajectory, orch_warnings *warnings)
 {
-    if (!plan->injection.fired)
-        orch_warn(warnings,
-                  "--inject flipped nothing: its lane never computed that cell at that step");
-    else if (plan_has_validator(plan))
+    const struct plan *plan = trajectory->plan;
+    int landed = 0;
+    for (int index = 0; index < plan->injection.count; index++) {
+        const struct flip *flip = &plan->injection.flips[index];
+        landed += flip->landed;
+        if (!flip->landed)
+            orch_warn(warnings,
+                      "--inject flipped nothing at step %lld: its lane held no such value then",
+                      (long long)flip->step);
+    }
+    if (landed == 0 || trajectory->ledger.log.count > 0)
+        return;
+    if (plan_has_validator(plan) && !lane_guards_steps(trajectory->lanes))
         orch_warn(warnings,
                   "the injected flip was not seen: it lay outside every window, or faded under "
                   "the tolerance. With validate.every = validate.window and "
@@ -115,7 +126,7 @@ status conclude_run(const struct loop *loop, struct lane_set *set, status result
     outcome->seconds = loop->timing->since - loop->timing->started;
     outcome->status = status_of(loop, result);
     outcome->error = error;
-    if (result == STATUS_OK && trajectory->plan->has_injection && outcome->log->count == 0)
-        warn_of_a_missed_injection(trajectory->plan, outcome->warnings);
+    if (result == STATUS_OK)
+        warn_of_missed_flips(trajectory, outcome->warnings);
     return result;
 }

@@ -23,8 +23,8 @@ static status open_lane(struct lane_set *set, struct plan *plan, int index, stru
      * another goes unstable. */
     lane->passing = index == 0 && plan->moving == 1 && system->model->next_stop &&
                     !worker->device->capabilities.is_host;
-    lane->injection =
-        plan->has_injection && plan->injection.lane == index ? &plan->injection : NULL;
+    lane->injection = plan->injection.count > 0 ? &plan->injection : NULL;
+    lane->guarded = plan->policy.validate.guard;
     lane->perturbed = plan->policy.mode == MODE_ENSEMBLE;
     lane->seed = request->options.seed;
     return STATUS_OK;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "orchestrator/lanes/guarding.h"
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/plan/memory.h"
 #include "orchestrator/run/rescue.h"
@@ -193,11 +194,49 @@ static status act(struct loop *loop, struct decision decision, orch_error *error
     return snapshot_restore(loop->snapshots->trusted, trajectory, error);
 }
 
+static status read_guards(const struct loop *loop, orch_error *error)
+{
+    const struct trajectory *trajectory = loop->trajectory;
+    return lanes_call(trajectory->lanes, trajectory->plan->moving, lane_guard, NULL, error);
+}
+
+/* A run that gives up still goes back if it may, so that its files hold no damaged step. */
+static status answer_alarm(struct loop *loop, orch_error *error)
+{
+    struct trajectory *trajectory = loop->trajectory;
+    const struct moment now = moment_of(loop, true);
+    struct decision decision = {0};
+    TRY(saving_finish(loop->saving, trajectory, STATUS_OK, error));
+    loop->over = loop->saving->last = false;
+    TRY(guard_answer(&loop->guard, &now, &decision, error));
+    orch_error later;
+    if (decision.action == DECIDE_FAIL && now.trusted &&
+        trajectory->plan->policy.validate.on_failure == ON_FAILURE_RECOVER)
+        (void)snapshot_restore(loop->snapshots->trusted, trajectory, &later);
+    return act(loop, decision, error);
+}
+
+/* Damage explains whatever else has gone wrong since, so the guard is heard first. */
+static status hear_guard(struct loop *loop, status result, orch_error *error)
+{
+    orch_error own;
+    const status read = result == STATUS_UNSTABLE ? read_guards(loop, &own) : STATUS_OK;
+    if (read != STATUS_OK) {
+        result = read;
+        *error = own;
+    }
+    while (result == STATUS_CHECK_FAILED && guard_has_alarm(&loop->guard))
+        result = answer_alarm(loop, error);
+    return result;
+}
+
 static status check_leg(struct loop *loop, bool settle, struct decision *decision,
                         orch_error *error)
 {
     struct check *check = loop->trajectory->check;
     const struct moment now = moment_of(loop, settle);
+    if (settle && loop->trajectory->lanes->intact_step != now.step)
+        TRY(read_guards(loop, error));
     if (check)
         TRY(invariants_check(&loop->invariants, check, &now, decision, error));
     if (check && decision->action == DECIDE_GO_ON)
@@ -302,6 +341,7 @@ static status conclude(struct loop *loop, orch_error *error)
     enter(loop, PHASE_OUTPUT);
     TRY(lanes_record(trajectory->lanes, trajectory->plan->moving,
                      loop->interrupted ? ORCH_RECORD_INTERRUPTED : ORCH_RECORD_END, error));
+    TRY(read_guards(loop, error));
     loop->over = true;
     if (trajectory->step == loop->saving->step ||
         (!loop->interrupted && case_of(loop)->checkpoint_every == 0))
@@ -338,14 +378,18 @@ status loop_start_afresh(struct loop *loop, orch_error *error)
 
 status loop_run(struct loop *loop, orch_error *error)
 {
-    const orch_recorder *recorder = &loop->trajectory->lanes->recorder;
+    struct trajectory *trajectory = loop->trajectory;
+    const orch_recorder *recorder = &trajectory->lanes->recorder;
+    loop->guard = (struct guard_watch){trajectory->plan, trajectory->lanes, trajectory->check,
+                                       &trajectory->ledger.log};
     loop->checkpoint_time = wall_seconds();
     while (!loop->over) {
         status result = is_ending(loop) ? try_to_end(loop, error) : take_leg(loop, error);
+        result = hear_guard(loop, result, error);
         if (result == STATUS_UNSTABLE)
-            result = check_instability(loop, error);
+            result = hear_guard(loop, check_instability(loop, error), error);
         if (result == STATUS_UNSTABLE && recorder->unstable_step >= 0)
-            loop->trajectory->step = recorder->unstable_step; /* a card may have gone further */
+            trajectory->step = recorder->unstable_step; /* a card may have gone further */
         TRY(result);
     }
     return STATUS_OK;

@@ -3,6 +3,7 @@
 #ifndef ORCHESTRATOR_RUN_LOOP_H
 #define ORCHESTRATOR_RUN_LOOP_H
 
+#include "orchestrator/checks/guard.h"
 #include "orchestrator/checks/invariants.h"
 #include "orchestrator/run/saving.h"
 #include "orchestrator/run/timing.h"
@@ -18,6 +19,7 @@ struct loop {
     double step_seconds;    /* lately; 0 until known */
     double longest_pause;   /* between two legs, checkpoints aside */
     double checkpoint_time; /* wall time of the last */
+    struct guard_watch guard;
     struct invariant_watch invariants;
     bool stopping, over;
     /* The step up to which the check has the run go on before it ends, or 0; and the step at which

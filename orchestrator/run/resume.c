@@ -85,11 +85,21 @@ static bool load_stretches(struct stretches *stretches, const struct checkpoint 
     return stretches_go_on(stretches, &all, &(orch_error){0}) == STATUS_OK;
 }
 
+/* Nor had it a guard. */
+static void load_guard(struct event_log *log, const struct checkpoint *checkpoint)
+{
+    const json_t *saved = json_at(checkpoint->document, "guard");
+    log->alarms = json_integer_value(json_at(saved, "alarms"));
+    log->guarded_at_resume = json_integer_value(json_at(saved, "steps"));
+    log->unguarded_steps = checkpoint->step - log->guarded_at_resume;
+}
+
 status resume_load(struct trajectory *trajectory, struct checkpoint *checkpoint, orch_error *error)
 {
     const struct plan *plan = trajectory->plan;
     const bool same = same_arrangement(plan, checkpoint);
     trajectory->step = checkpoint->step;
+    load_guard(&trajectory->ledger.log, checkpoint);
     if (!load_ledger(&trajectory->ledger, json_at(checkpoint->document, "ledger")) ||
         !load_stretches(&trajectory->ledger.stretches, checkpoint))
         return FAIL(error, STATUS_BAD_INPUT, "the checkpoint in %s lacks the run's totals",

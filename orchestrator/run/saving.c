@@ -5,7 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "orchestrator/checks/guard.h"
 #include "orchestrator/checks/third_opinion.h"
+#include "orchestrator/lanes/guarding.h"
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/lanes/views.h"
 #include "orchestrator/store/checkpoint.h"
@@ -22,10 +24,13 @@ json_t *arrangement_json(const struct plan *plan)
 static json_t *document_json(const struct trajectory *trajectory)
 {
     const struct ledger *ledger = &trajectory->ledger;
-    return json_pack("{s:o, s:o?, s:{s:o, s:I, s:I, s:f, s:f, s:o}}", "arrangement",
-                     arrangement_json(trajectory->plan), "totals", trajectory_totals(trajectory),
-                     "ledger", "events", events_json(&ledger->log), "failed_windows",
-                     (json_int_t)ledger->log.failed_windows, "rollbacks",
+    const struct guard_findings guard =
+        guard_findings_of(trajectory->lanes, &ledger->log, trajectory->step);
+    return json_pack("{s:{s:I, s:I}, s:o, s:o?, s:{s:o, s:I, s:I, s:f, s:f, s:o}}", "guard",
+                     "steps", (json_int_t)guard.steps, "alarms", (json_int_t)guard.alarms,
+                     "arrangement", arrangement_json(trajectory->plan), "totals",
+                     trajectory_totals(trajectory), "ledger", "events", events_json(&ledger->log),
+                     "failed_windows", (json_int_t)ledger->log.failed_windows, "rollbacks",
                      (json_int_t)ledger->log.rollbacks, "seconds", ledger->seconds,
                      "checking_seconds", ledger->checking_seconds, "history",
                      stretches_json(&ledger->stretches, trajectory->step));
@@ -72,8 +77,12 @@ static status write_lane(struct saving *saving, struct lane *lane, int64_t step,
     bytes_free(&entry.recorder);
     TRY(result);
     const orch_region domain = grid_region(&lane->system->grid);
-    return saved ? checkpoint_write_rows(saving->writer, region_rows(&domain), saved->values, error)
-                 : lane_call(lane, write_state, saving, error);
+    if (saved) {
+        TRY(checkpoint_write_rows(saving->writer, region_rows(&domain), saved->values, error));
+        return state_verify(saved, lane->system, error);
+    }
+    TRY(lane_call(lane, write_state, saving, error));
+    return lane_call(lane, lane_guard, NULL, error);
 }
 
 status saving_finish(struct saving *saving, struct trajectory *trajectory, status so_far,

@@ -107,6 +107,7 @@ static status create(orch_instance *self, orch_error *error)
         .tier = self->tier,
         .first_lane = self->lane == 0,
         .warnings = self->warnings,
+        .guarded = self->guarded,
     };
     TRY(open_tools(self->workspace, &setup, error));
     TRY(flow_case->problem.solver->create(&setup, &flow_of(self)->solver, error));
@@ -161,7 +162,26 @@ static status export_fields(orch_instance *self, const orch_region *region, void
 static status import_state(orch_instance *self, const orch_region *region, const void *values,
                            orch_error *error)
 {
-    return SOLVER(import_state, region, values, error);
+    struct guard_sums *sums = &flow_of(self)->solver->guard;
+    sums->paused = self->injecting;
+    const status result = SOLVER(import_state, region, values, error);
+    sums->paused = false;
+    return result;
+}
+
+static status guard(orch_instance *self, uint64_t *sums, orch_error *error)
+{
+    return solver_audit(solver_of(self), sums, error);
+}
+
+static bool constant(orch_instance *self, int index, orch_constant *found)
+{
+    const struct guard_sums *sums = &flow_of(self)->solver->guard;
+    if (index >= sums->constant_count)
+        return false;
+    const struct constant_array *array = &sums->constants[index];
+    *found = (orch_constant){array->name, array->memory, array->bytes};
+    return true;
 }
 
 static status perturb(orch_instance *self, uint64_t seed, orch_error *error)
@@ -245,6 +265,8 @@ void flow_add_stepping(orch_model *model, bool in_parts)
     model->export_fields = export_fields;
     model->import_state = import_state;
     model->perturb = perturb;
+    model->guard = guard;
+    model->constant = constant;
     model->summarise = summarise;
     model->observe = observe;
     model->start_measuring = start_measuring;

@@ -11,6 +11,9 @@ SOLVERS = {"lbm": {}, "fvm": {"solver": "fvm", "fvm__transform": "portable"}}
 FULL = {"validate__every": 20}
 LIGHT = {"output__fields": 0, "output__checkpoint": 0}
 
+# For a flip that the other checks are to find.
+UNGUARDED = "--set validate.guard=false"
+
 # A fault for simulated cards: large launches are timed by their clock, but not run.
 UNRUN = "all:skip:over=1K:kernel=lbm"
 

@@ -80,6 +80,7 @@ def test_the_cards_compare_in_redundant_mode(run, solver):
     assert on_cards["noise.trace"] == on_cpu["noise.trace"]
     assert on_cards["noise.digits"] == on_cpu["noise.digits"]
     injection = "--policy redundant --tiers f32,f32 --inject step=10,lane=1,cell=3:22,bit=0"
+    short["validate__guard"] = "false"
     assert run(CAVITY, injection, expect=1, **short)["noise.first_fault.device"] == "cuda:1"
 
 

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pytest
-from cases import CAVITY, FULL, LIGHT, WAKE
+from cases import CAVITY, FULL, LIGHT, UNGUARDED, WAKE
 
 CHANNEL = """
 domain = { size = [4.0, 32.0]; cells = [4, 32]; };
@@ -75,6 +75,7 @@ def test_a_run_in_halves_resumes_bit_for_bit(run):
 
 
 def test_a_drill_flips_a_bit_of_the_half(run):
-    injection = "--policy redundant --tiers f16s,f16s --inject step=10,lane=1,cell=3:22,bit="
+    injection = f"--policy redundant --tiers f16s,f16s {UNGUARDED}"
+    injection += " --inject step=10,lane=1,cell=3:22,bit="
     assert 1e-5 < run(CAVITY, injection + "0", expect=1)["noise.first_fault.error"] < 1e-3
     assert "0 to 15" in run(CAVITY, injection + "16", expect=2).stderr

@@ -18,7 +18,7 @@ def assert_failed(outcome, card):
 def test_a_comparison_that_gives_zeros_is_no_pass(run, policy, kernel):
     run.simulate(faults=f"1:zeros:kernel={kernel}")
     options = f"--policy {policy} --devices cuda:0,cuda:1 --inject step=17,lane=0,cell=9:9:0,bit=28"
-    wide = {"domain__cells": "[48,48]", "time__steps": 40}
+    wide = {"domain__cells": "[48,48]", "time__steps": 40, "validate__guard": "false"}
     assert_failed(run(CAVITY, options, expect=4, **wide, **FULL, **LIGHT), "cuda:1")
 
 

@@ -4,7 +4,7 @@ import math
 import statistics
 
 import pytest
-from cases import CAVITY, EXAMPLES, LIGHT, SOLVERS, TANK, WAKE
+from cases import CAVITY, EXAMPLES, LIGHT, SOLVERS, TANK, UNGUARDED, WAKE
 
 both_solvers = pytest.mark.parametrize("solver", SOLVERS.values(), ids=SOLVERS)
 REDUNDANT = "--policy redundant"
@@ -73,7 +73,7 @@ def test_fluid_at_rest_is_no_fault(run, solver, vary):
 @both_solvers
 @pytest.mark.parametrize(("tier", "lane"), [("f32", 0), ("df64", 1), ("f64", 1)])
 def test_the_lowest_bit_is_located_in_one_tier(run, solver, tier, lane):
-    injection = f"--tiers {tier},{tier} --inject step=37,lane={lane},cell=11:19,bit=0"
+    injection = f"--tiers {tier},{tier} {UNGUARDED} --inject step=37,lane={lane},cell=11:19,bit=0"
     outcome = run(CAVITY, f"{REDUNDANT} {injection}", expect=1, output__every=1, **solver)
     fault = outcome["noise.first_fault"]
     assert (outcome["noise.verdict"], fault["step"], fault["cell"]) == ("fault", 37, [11, 19, 0])
@@ -85,7 +85,7 @@ def test_the_lowest_bit_is_located_in_one_tier(run, solver, tier, lane):
 @both_solvers
 @pytest.mark.parametrize(("tiers", "bit"), [("df64,f64", 8), ("f32,f64", 21), ("f32,f64", 30)])
 def test_a_flip_above_rounding_is_found_between_tiers(run, solver, tiers, bit):
-    injection = f"--tiers {tiers} --inject step=57,cell=11:19,bit={bit}"
+    injection = f"--tiers {tiers} {UNGUARDED} --inject step=57,cell=11:19,bit={bit}"
     fault = run(CAVITY, f"{REDUNDANT} {injection}", expect=1, **solver)["noise.first_fault"]
     assert (fault["interval"], fault["device"]) == ([50, 60], "cpu:0")
     assert fault["region"]["min"][0] <= 11 <= fault["region"]["max"][0]

@@ -1,7 +1,7 @@
 """Split mode on the CPU's halves: windows, tiles, and recovery."""
 
 import pytest
-from cases import CAVITY, DUCT, EXAMPLES, FULL, LIGHT, SOLVERS, SWIRL, TANK, WAKE
+from cases import CAVITY, DUCT, EXAMPLES, FULL, LIGHT, SOLVERS, SWIRL, TANK, UNGUARDED, WAKE
 
 both_solvers = pytest.mark.parametrize("solver", SOLVERS.values(), ids=SOLVERS)
 
@@ -60,7 +60,7 @@ def test_tiles_return_to_the_largest_error(run):
 
 
 def test_a_failed_window_stops_the_run_with_its_step_and_cell(run):
-    injection = "--policy split --inject step=40,cell=7:9:0,bit=18"
+    injection = f"--policy split {UNGUARDED} --inject step=40,cell=7:9:0,bit=18"
     outcome = run(CAVITY, injection, expect=1, validate__on_failure="stop", **FULL)
     assert (outcome["status"], outcome["validation.failed"]) == ("failed", 1)
     assert "step 40" in outcome.stderr and "cell 7:9" in outcome.stderr
@@ -74,9 +74,8 @@ def test_a_failed_window_stops_the_run_with_its_step_and_cell(run):
 def test_a_transient_fault_leaves_no_trace(run, solver, lane, bit):
     options = {**solver, **FULL, "output__fields": 30}
     clean = run(WAKE, "--policy split", **options)
-    healed = run(
-        WAKE, f"--policy split --inject step=53,lane={lane},cell=30:9,bit={bit}", **options
-    )
+    flip = f"--inject step=53,lane={lane},cell=30:9,bit={bit}"
+    healed = run(WAKE, f"--policy split {UNGUARDED} {flip}", **options)
     assert (healed["status"], healed["validation.rollbacks"]) == ("recovered", 1)
     assert [(event["kind"], event["device"]) for event in healed.events] == [
         ("transient", f"cpu:{lane}")
@@ -106,13 +105,14 @@ def test_recovery_from_a_snapshot_in_memory_or_on_disk(run, memory):
 
 def test_a_blow_up_between_windows_is_a_transient_fault(run):
     options = {"validate__every": 80, **LIGHT}
-    healed = run(CAVITY, "--tiers f32 --inject step=33,cell=12:20,bit=30", **options)
+    healed = run(CAVITY, f"--tiers f32 {UNGUARDED} --inject step=33,cell=12:20,bit=30", **options)
     assert [event["kind"] for event in healed.events] == ["transient"]
     assert healed["state_hash"] == run(CAVITY, "--tiers f32", **options)["state_hash"]
 
 
 def test_a_flip_outside_every_window_is_owned_up_to(run):
-    outcome = run(CAVITY, "--policy split --inject step=33,cell=12:20,bit=10", validate__every=80)
+    options = f"--policy split {UNGUARDED} --inject step=33,cell=12:20,bit=10"
+    outcome = run(CAVITY, options, validate__every=80)
     assert outcome["status"] == "ok" and "was not seen" in outcome.stderr
 
 

@@ -71,6 +71,8 @@ def test_command(program, inputs_of, tmp_path, version, scenario, released):
         # Another sine gives these flows another start, and chaos or a coarse tier magnifies that.
         has_sines = any(name in scenario.command for name in ("kolmogorov", "taylor-green"))
         promise = "keys" if has_sines else "rounding"
+    if "--inject" in scenario.command:  # the guard would heal the flip before anything else saw it
+        scenario = replace(scenario, command=f"--set validate.guard=false {scenario.command}")
     seen = observe(program, scenario, inputs_of(version), tmp_path)
     context = f"cd {tmp_path} && orchestrate {scenario.command}"
     if seen["exit"] != released["exit"]:

@@ -11,12 +11,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (text && injection_parse(text, &injection, &error) == STATUS_OK) {
         struct read_case flow_case = good_case(channel, NULL);
         const struct problem *problem = &flow_case.problem;
-        if (injection_check(&injection, &flow_case.run.system, flow_case.steps, TIER_F32, &error) ==
-            STATUS_OK) {
-            assert_in_range(injection.step, 0, flow_case.steps);
-            assert_in_range(injection.bit, 0, 31);
+        for (const struct flip *flip = injection.flips; flip < injection.flips + injection.count;
+             flip++) {
+            if (flip_check(flip, &flow_case.run.system, flow_case.steps, TIER_F32, true, &error) !=
+                STATUS_OK)
+                continue;
+            assert_in_range(flip->step, 0, flow_case.steps);
+            assert_in_range(flip->bit, 0, 31);
             for (int axis = 0; axis < 3; axis++)
-                assert_in_range(injection.cell[axis], 0, problem->grid.cells[axis] - 1);
+                assert_in_range(flip->cell[axis], 0, problem->grid.cells[axis] - 1);
         }
         case_free(&flow_case.run);
     }

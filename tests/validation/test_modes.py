@@ -46,6 +46,7 @@ DUCT: Settings = {
     "fluid__force": [0.1, 0.0, 0.0],
     "initial__velocity": '["sin(pi*y/0.75)", 0.0, "0.3*sin(2*pi*x)"]',
 }
+UNGUARDED = ("--set", "validate.guard=false")
 FLIP_CASES: list[Settings] = [CAVITY, WAKE, {"initial__velocity": VORTICES}, DUCT]
 
 
@@ -60,7 +61,14 @@ def draw_flip(suite, rng, tier, tolerance, settings):
         if "bodies" in settings and math.dist(cell, (6.7, 11)) < 5:
             continue
         place = f"step={step},cell={':'.join(map(str, cell))}"
-        options = (*REDUNDANT, "--tiers", f"{tier},{tier}", "--inject", f"{place},bit=3")
+        options = (
+            *REDUNDANT,
+            "--tiers",
+            f"{tier},{tier}",
+            *UNGUARDED,
+            "--inject",
+            f"{place},bit=3",
+        )
         probe = suite.run(SQUARE, *options, status=1, time__steps=step, **settings)
         size = probe.report["noise"]["first_fault"]["error"] / tolerance
         least = 3 + math.ceil(math.log2(1000 / max(size, 1e-100)))  # a cell may still be at rest
@@ -81,7 +89,7 @@ def test_flipped_bits_are_caught_and_healed(suite, solver, tier):
     for trial in range(50):
         lane, index = trial % 2, trial // 2 % len(cases)
         flip = draw_flip(suite, rng, [tier, "f64"][lane], TOLERANCES[tier], cases[index])
-        options = (*split, "--inject", f"{flip},lane={lane}")
+        options = (*split, *UNGUARDED, "--inject", f"{flip},lane={lane}")
         report = suite.run(SQUARE, *options, validate__every=20, **cases[index]).report
         events = report["validation"]["events"]
         blamed = [(event["kind"], event["device"]) for event in events]
