@@ -36,6 +36,7 @@ typedef struct {
     const char *subject;  /* what messages call the thing simulated ("model") */
     const char *size_key; /* the case key that messages about memory name (none) */
     bool uses_devices;    /* it has kernels for the library's devices; if not, it runs on the CPU */
+    int revision; /* of the state's layout and meaning; raise it to `migrate` checkpoints (0) */
 } orch_description;
 
 /* A run of components of the state whose errors are judged together: the largest difference, over

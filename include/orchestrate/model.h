@@ -281,6 +281,13 @@ struct orch_model {
     orch_status (*guard)(orch_instance *self, uint64_t *sums, orch_error *error);
     /* For --inject. Sets *constant to the one of that `index`, from 0; false if there is none. */
     bool (*constant)(orch_instance *self, int index, orch_constant *constant);
+
+    /* For checkpoints of a lower `revision` than the description's, which are otherwise refused.
+     * Writes a region's state from what one `saved` of it, with so many `components`. Both are in
+     * host memory and in `tier`. */
+    orch_status (*migrate)(const void *config, int revision, int components, orch_tier tier,
+                           const orch_region *region, const void *saved, void *values,
+                           orch_error *error);
 };
 
 /* Makes a model known to every later call of orch_run and orch_plan in this process.

@@ -33,13 +33,14 @@ status resume_open(const struct plan *plan, const char *folder, struct checkpoin
 struct reading {
     struct checkpoint *checkpoint;
     int lane;
+    const struct system *system; /* which may be a mirror image of the case's */
 };
 
 static status read_chunk(void *context, const struct chunk *chunk, void *values, orch_error *error)
 {
     const struct reading *reading = context;
-    return checkpoint_read_rows(reading->checkpoint, reading->lane, chunk->first_row, chunk->rows,
-                                values, error);
+    return checkpoint_read_state(reading->checkpoint, reading->lane, reading->system,
+                                 chunk->first_row, chunk->rows, values, error);
 }
 
 static status read_state(struct lane *lane, void *context, orch_error *error)
@@ -106,7 +107,7 @@ status resume_load(struct trajectory *trajectory, struct checkpoint *checkpoint,
                     trajectory->lanes->recorder.folder);
     for (int index = 0; index < plan->moving; index++) {
         struct lane *lane = &trajectory->lanes[index];
-        struct reading reading = {checkpoint, same ? index : 0};
+        struct reading reading = {checkpoint, same ? index : 0, lane->system};
         const struct checkpoint_lane *saved = &checkpoint->lanes[reading.lane];
         if (same)
             lane->tier = tier_to_resume_in(&plan_lane(plan, index)->tiers, saved->tier);

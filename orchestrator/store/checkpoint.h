@@ -51,6 +51,10 @@ status checkpoint_open(const char *path, const struct run_case *run_case,
 /* Any rows, in any order, in the storage of the lane's saved tier. */
 status checkpoint_read_rows(struct checkpoint *checkpoint, int lane, int64_t first, int64_t count,
                             void *values, orch_error *error);
+
+/* Likewise, migrated if it is of an earlier revision than the system's state. */
+status checkpoint_read_state(struct checkpoint *checkpoint, int lane, const struct system *system,
+                             int64_t first, int64_t count, void *values, orch_error *error);
 void checkpoint_close(struct checkpoint *checkpoint);
 
 #endif

@@ -12,6 +12,7 @@ enum { PIECE_BYTES = 1 << 20, MAX_LANES = 1 << 16 };
 
 struct checkpoint_source {
     struct hdf5_file *file;
+    int64_t revision;
     size_t row_values;
     struct hdf5_array *states; /* one for each lane */
 };
@@ -93,6 +94,24 @@ static status check_identity(const struct opening *opening, orch_error *error)
     return STATUS_OK;
 }
 
+static status read_revision(const struct opening *opening, struct checkpoint_source *source,
+                            orch_error *error)
+{
+    const struct system *system = &opening->run_case->system;
+    if (hdf5_has_attribute(opening->file, "/", "revision"))
+        hdf5_get_number(opening->file, "/", "revision", HDF5_INT64, &source->revision);
+    TRY(hdf5_check(opening->file, error));
+    const int own = system->description.revision;
+    if (source->revision == own)
+        source->row_values = checkpoint_row_values(system);
+    else if (source->revision < 0 || source->revision > own || !system->model->migrate)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "%s holds revision %" PRId64 " of the model's state, and this version has "
+                    "revision %d; resume with the version that wrote it",
+                    opening->path, source->revision, own);
+    return STATUS_OK;
+}
+
 static status read_lane(struct opening *opening, struct checkpoint *checkpoint, int index,
                         orch_error *error)
 {
@@ -114,8 +133,12 @@ static status read_lane(struct opening *opening, struct checkpoint *checkpoint, 
     struct hdf5_array *state = &checkpoint->source->states[index];
     TRY(find_verified(opening, checkpoint_lane_path(index, "/state").text, state, error));
     const orch_region whole = grid_region(&opening->run_case->system.grid);
+    if (checkpoint->source->row_values == 0) /* an earlier revision has components of its own */
+        checkpoint->source->row_values =
+            state->size / tier_bytes(lane->tier) / (size_t)region_cells(&whole) * whole.size[0];
     const size_t row_bytes = checkpoint->source->row_values * tier_bytes(lane->tier);
-    if (lane->step < 0 || state->size != (uint64_t)region_rows(&whole) * row_bytes)
+    if (lane->step < 0 || row_bytes == 0 ||
+        state->size != (uint64_t)region_rows(&whole) * row_bytes)
         return corrupt(opening, group.text, "does not fit the case", error);
     return STATUS_OK;
 }
@@ -128,9 +151,9 @@ static status read_contents(struct opening *opening, struct checkpoint *checkpoi
         return OUT_OF_MEMORY(error);
     TRY(hdf5_open(opening->path, &source->file, error));
     opening->file = source->file;
-    if (opening->run_case)
-        source->row_values = checkpoint_row_values(&opening->run_case->system);
     TRY(check_identity(opening, error));
+    if (opening->run_case)
+        TRY(read_revision(opening, source, error));
     TRY(read_document(opening, &checkpoint->document, error));
 
     int64_t count = 0;
@@ -168,6 +191,37 @@ status checkpoint_read_rows(struct checkpoint *checkpoint, int lane, int64_t fir
     hdf5_read(source->file, source->states[lane], (uint64_t)first * row_bytes, values,
               (size_t)count * row_bytes);
     return hdf5_check(source->file, error);
+}
+
+static status migrate_row(struct checkpoint *checkpoint, int lane, const struct system *system,
+                          int64_t row, void *saved, void *values, orch_error *error)
+{
+    const struct checkpoint_source *source = checkpoint->source;
+    const int *cells = system->grid.cells;
+    const orch_region region = {{0, (int)(row % cells[1]), (int)(row / cells[1])},
+                                {cells[0], 1, 1}};
+    TRY(checkpoint_read_rows(checkpoint, lane, row, 1, saved, error));
+    *error->message = '\0';
+    const status result = system->model->migrate(
+        system->config, (int)source->revision, (int)(source->row_values / (size_t)cells[0]),
+        checkpoint->lanes[lane].tier, &region, saved, values, error);
+    return model_result(system->model, result, error);
+}
+
+status checkpoint_read_state(struct checkpoint *checkpoint, int lane, const struct system *system,
+                             int64_t first, int64_t count, void *values, orch_error *error)
+{
+    if (checkpoint->source->revision == system->description.revision)
+        return checkpoint_read_rows(checkpoint, lane, first, count, values, error);
+    const size_t value_bytes = tier_bytes(checkpoint->lanes[lane].tier);
+    const size_t row_bytes = checkpoint_row_values(system) * value_bytes;
+    void *saved = malloc(checkpoint->source->row_values * value_bytes);
+    status result = saved ? STATUS_OK : OUT_OF_MEMORY(error);
+    for (int64_t row = 0; row < count && result == STATUS_OK; row++)
+        result = migrate_row(checkpoint, lane, system, first + row, saved,
+                             (char *)values + (size_t)row * row_bytes, error);
+    free(saved);
+    return result;
 }
 
 void checkpoint_close(struct checkpoint *checkpoint)

@@ -42,6 +42,9 @@ status checkpoint_begin(const char *path, const struct run_case *run_case, int64
     hdf5_set_numbers(file, "/", "step", HDF5_INT64, 1, &step);
     hdf5_set_numbers(file, "/", "time", HDF5_DOUBLE, 1, &time);
     hdf5_set_text(file, "/", "solver", run_case->system.model->name);
+    const int64_t revision = run_case->system.description.revision;
+    if (revision != 0)
+        hdf5_set_numbers(file, "/", "revision", HDF5_INT64, 1, &revision);
     hdf5_add_group(file, "/lanes");
 
     char *text = json_dumps(document ? document : json_null(), JSON_COMPACT | JSON_ENCODE_ANY);

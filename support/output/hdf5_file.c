@@ -295,6 +295,16 @@ void hdf5_set_text(struct hdf5_file *file, const char *path, const char *name, c
     leave_library(file, written, handler);
 }
 
+bool hdf5_has_attribute(struct hdf5_file *file, const char *path, const char *name)
+{
+    if (has_failed(file))
+        return false;
+    const struct handler handler = enter_library();
+    const htri_t found = H5Aexists_by_name(file->id, path, name, H5P_DEFAULT);
+    leave_library(file, found >= 0, handler);
+    return found > 0;
+}
+
 void hdf5_get_number(struct hdf5_file *file, const char *path, const char *name,
                      enum hdf5_type type, void *value)
 {

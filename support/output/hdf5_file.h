@@ -50,6 +50,7 @@ void hdf5_read(struct hdf5_file *file, struct hdf5_array array, uint64_t offset,
 void hdf5_set_numbers(struct hdf5_file *file, const char *path, const char *name,
                       enum hdf5_type type, int count, const void *values);
 void hdf5_set_text(struct hdf5_file *file, const char *path, const char *name, const char *text);
+bool hdf5_has_attribute(struct hdf5_file *file, const char *path, const char *name);
 void hdf5_get_number(struct hdf5_file *file, const char *path, const char *name,
                      enum hdf5_type type, void *value);
 void hdf5_get_text(struct hdf5_file *file, const char *path, const char *name, char *text,
