@@ -106,10 +106,13 @@ static status go_to_first_state(struct shadow *shadow, orch_error *error)
     return unless_blown_up(shadow, lanes_record(lane, 1, ORCH_RECORD_DUE, error));
 }
 
-/* A resumed run's shadow begins at step 0 too, if it can soon catch up. */
+/* A resumed run's shadow begins at step 0 too, if it can soon catch up. But version 0.1.0, whose
+ * checkpoints name no policy, may have taken those steps by another scheme. */
 static bool can_start_afresh(const struct shadow *shadow, int64_t step)
 {
-    return shadow->from == 0 && shadowing_is_quick(plan_of(shadow), step);
+    const struct stretches *stretches = shadow->check->stretches;
+    const bool repeatable = stretches_before(stretches, step) == 0 || *stretches->entries->policy;
+    return shadow->from == 0 && repeatable && shadowing_is_quick(plan_of(shadow), step);
 }
 
 /* A run that may end at any step is shadowed for as long as it could still be a short one. */

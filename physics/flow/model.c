@@ -19,6 +19,7 @@ static void describe_state(const struct problem *problem, orch_description *desc
 {
     struct state_layout layout;
     problem->solver->describe_state(problem, &layout);
+    description->revision = layout.revision;
     int compared = 0;
     while (compared < layout.count && layout.components[compared].compared)
         compared++;
@@ -182,6 +183,14 @@ static void reflect_state(const void *config, int axis, orch_tier tier, const vo
     state_reflect(&(struct host_state){&problem->grid, &layout, tier, state}, axis, region, values);
 }
 
+static status migrate(const void *config, int revision, int components, orch_tier tier,
+                      const orch_region *region, const void *saved, void *values, orch_error *error)
+{
+    (void)revision;
+    const struct problem *problem = &((const struct flow_case *)config)->problem;
+    return problem->solver->migrate(problem, components, tier, region, saved, values, error);
+}
+
 static status resize(const void *config, const int cells[3], void **sample, orch_error *error)
 {
     TRY(borrow(config, sample, error));
@@ -219,6 +228,7 @@ bool flow_model(int index, orch_model *model)
         .facts = facts,
         .cost = cost,
         .resize = resize,
+        .migrate = solvers[index]->migrate ? migrate : NULL,
         .coarsen = flow_case_coarsen,
         .invariants = invariants,
     };

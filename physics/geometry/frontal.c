@@ -89,3 +89,19 @@ status geometry_frontal_area(const struct geometry *geometry, int body, const do
     free(shadow.hits);
     return result;
 }
+
+double geometry_blockage(const struct geometry *geometry, int axis)
+{
+    double sum = 0;
+    for (int body = 0; body < geometry_body_count(geometry); body++) {
+        struct shadow shadow = {&geometry->solids[body]};
+        const struct grid *grid = &shadow.solid->grid;
+        bound(&shadow);
+        double share = 1;
+        for (int across = 0; across < grid->dimensions; across++)
+            if (across != axis)
+                share *= fmax(shadow.upper[across] - shadow.lower[across], 0) / grid->cells[across];
+        sum += share;
+    }
+    return sum;
+}

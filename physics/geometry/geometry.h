@@ -51,6 +51,9 @@ void geometry_motion(const struct geometry *geometry, const struct grid *grid, i
 status geometry_frontal_area(const struct geometry *geometry, int body, const double direction[3],
                              double *area, orch_error *error);
 
+/* The shares of the domain's section across an axis that the bodies' bounds take, added up. */
+double geometry_blockage(const struct geometry *geometry, int axis);
+
 /* The fastest that any surface within the domain moves; 0 for NULL. */
 double geometry_largest_speed(const struct geometry *geometry, const struct grid *grid);
 

@@ -57,12 +57,16 @@ struct lbm_search_arguments {
 };
 
 /* A link makes one population that streaming does not deliver, from one or two that have collided.
- * It is a word: the index of its cell, above the index of its rule. */
-enum { RULE_BITS = 16 };
+ * It is a word: the index of its cell, above its marks, above the index of its rule. */
+enum { RULE_BITS = 12, CELL_SHIFT = 16 };
+enum {
+    LINK_LOADS_X = 1 << RULE_BITS, /* and likewise y and z: that momentum goes to a body */
+    LINK_PAST_HALFWAY = LINK_LOADS_X << 3,
+};
 
 LATTICE_INLINE int64_t link_cell(uint64_t link)
 {
-    return (int64_t)(link >> RULE_BITS);
+    return (int64_t)(link >> CELL_SHIFT);
 }
 
 LATTICE_INLINE int link_rule_index(uint64_t link)
@@ -76,27 +80,29 @@ enum { RAMP_NONE = 6 };
 struct link_rule {
     int64_t to, from, other; /* added to the cell's index, these give places in the lattice */
     int ramp;
-    int load[3]; /* the direction in which the link meets a body; 0 for other links */
+    int toward[3]; /* the direction from the cell to what the link meets */
 };
 
-/* to = from + weight * (other - from) + ramp * push */
+/* to = from + ramp * push + leak, where leak = weight * (other - from), less weight * push if the
+ * wall is past halfway. */
 enum { BLEND_WEIGHT, BLEND_PUSH, BLEND_VALUES };
 
-/* Extent {copy_count + blends, 1, 1}. */
+/* Extent {copy_count + blend_count, 1, 1}. */
 struct link_arguments {
     void *lattice;
     const struct link_rule *rules, *earlier_rules; /* of this step, and of the one before */
     const uint64_t *copies, *blends;
     const void *blend_values; /* [blend][BLEND_VALUES] */
-    int copy_count;
+    int copy_count, blend_count;
+    int sealed;    /* whether each cell's rest population makes up for its links' leak */
     int far_apart; /* whether a CPU should ask ahead for the copies' places */
     struct constant ramps[RAMP_NONE];
     struct guard_slots guard;
 };
 
-/* What an outlet remembers of each cell: the last velocity along its axis, and the part of that
- * velocity which is a passing wave. */
-enum { HISTORY_VELOCITY, HISTORY_WAVE, HISTORY_VALUES };
+/* What an outlet remembers of each cell: the part of the velocity along its axis which is a passing
+ * wave, and each component of the last velocity. */
+enum { HISTORY_WAVE, HISTORY_VELOCITY, HISTORY_VALUES = HISTORY_VELOCITY + 3 };
 
 /* A block of an outlet's cells. Item (x, y, z) has HISTORY_VALUES at the index given by
  * `stride`. */
@@ -111,6 +117,8 @@ struct outlet_arguments {
     void *beyond[MAX_DIRECTIONS]; /* the same of the cells outside; NULL unless they point inward */
     struct outlet_history history;
     int axis;
+    int straightened[3];                /* along each axis, as in physics/flow/solver/openings.h */
+    struct constant intake;             /* the inward normal, over twice the viscosity */
     struct constant gain[LINK_LENGTHS]; /* twice the weights */
     struct constant density;            /* that the face holds in a steady flow */
     struct constant impedance;          /* density over velocity in a wave that leaves */
@@ -124,7 +132,7 @@ struct history_arguments {
     struct outlet_history history;
     void *view; /* at the first of these cells, and the first of their components */
     int64_t component, row, plane;
-    int importing;
+    int values, importing;
     struct guard_slots guard;
 };
 
@@ -132,12 +140,14 @@ struct history_arguments {
 struct link_run {
     int64_t first;
     int count, blended;
+    double gap_gain[3]; /* unless zero, the run stands for a gap; see physics/flow/lbm/gaps.h */
 };
 
 /* A term of a body's load. */
 struct load_run {
     struct link_run links;
-    double arm[3]; /* from the body's centre to the cell of the first link */
+    double arm[3];               /* from the body's centre to the cell of the first link */
+    double at_rest[LOAD_VALUES]; /* the static pressure's share, in the case's units */
 };
 
 /* Extent {runs, 1, 1}. */

@@ -3,6 +3,7 @@
 
 #include "orchestrator/boxes/parallel.h"
 #include "physics/flow/lbm/internal.h"
+#include "physics/flow/solver/statics.h"
 #include "support/common.h"
 
 /* A small block stays in a cache, and a large one still takes little of a device's memory. */
@@ -20,7 +21,8 @@ struct initialiser {
     struct lbm *lbm;
     const struct problem *problem;
     bool uniform;
-    int rows, depth; /* of the largest block */
+    double checkerboard[3]; /* to leave out */
+    int rows, depth;        /* of the largest block */
     orch_region block;
     double *velocity; /* [z mod (depth + 2)][component][y][x] */
     void *host, *device;
@@ -59,6 +61,7 @@ static status sample_velocity(void *context, int64_t row, const int first[3], or
 
 /* What the cells of one row are made from. */
 struct initial_row {
+    const int *first;
     const double *pressure, *force[3];
     const double *velocity[3];
     const double *ahead[3][3], *behind[3][3]; /* velocity a, in the next row along b */
@@ -86,7 +89,7 @@ static struct initial_cell cell_at(const struct initialiser *work, const struct 
                                    int x)
 {
     const struct grid *grid = &work->problem->grid;
-    const int global = work->block.lower[0] + x;
+    const int at[3] = {row->first[0] + x, row->first[1], row->first[2]}, global = at[0];
     struct initial_cell cell = {.density =
                                     3 * row->pressure[x] / work->problem->discrete.pressure_unit};
     for (int b = 0; b < grid->dimensions; b++) {
@@ -95,7 +98,7 @@ static struct initial_cell cell_at(const struct initialiser *work, const struct 
         const double scale = (b == 0 ? on + back : row->spans[b]) == 2 ? 0.5 : 1;
         for (int a = 0; a < grid->dimensions; a++)
             cell.gradient[a][b] = scale * (row->ahead[a][b][x + on] - row->behind[a][b][x - back]);
-        cell.velocity[b] = row->velocity[b][x];
+        cell.velocity[b] = row->velocity[b][x] - (at[b] % 2 ? -1 : 1) * work->checkerboard[b];
         cell.force[b] = row->force[b][x];
     }
     return cell;
@@ -149,10 +152,13 @@ static status fill_row(void *context, int64_t number, const int first[3], orch_e
     if (!samples)
         return OUT_OF_MEMORY(error);
 
-    struct initial_row row = {.pressure = samples};
+    struct initial_row row = {.first = first, .pressure = samples};
     int history[3];
     find_neighbours(work, first, &row);
-    problem_sample_scalar(problem, &problem->initial.pressure, start, line, samples);
+    if (field_is_uniform(&problem->initial.pressure))
+        lbm_sample_drop(problem, start, line, samples);
+    else
+        problem_sample_initial_pressure(problem, start, line, samples);
     for (int axis = 0; axis < problem->grid.dimensions; axis++) {
         double *force = samples + (axis + 1) * (int64_t)line;
         lbm_sample_force(problem, axis, first, line, force);
@@ -164,9 +170,8 @@ static status fill_row(void *context, int64_t number, const int first[3], orch_e
         double state[MAX_COMPONENTS] = {0};
         populations_of(problem, &cell, state);
         for (int axis = 0; axis < problem->grid.dimensions; axis++)
-            if (history[axis] != NO_COMPONENT)
-                state[history[axis] + HISTORY_VELOCITY] =
-                    cell.velocity[axis] + cell.force[axis] / 2;
+            for (int b = 0; b < problem->grid.dimensions && history[axis] != NO_COMPONENT; b++)
+                state[history[axis] + HISTORY_VELOCITY + b] = cell.velocity[b] + cell.force[b] / 2;
         for (int component = 0; component < components; component++)
             tier_set(work->lbm->base.setup.tier, work->host,
                      ((size_t)number * components + component) * line + x, state[component]);
@@ -218,11 +223,16 @@ static status fill_blocks(struct initialiser *work, orch_error *error)
     return setup->device->ops->wait_stream(setup->device, setup->stream, error);
 }
 
-static bool starts_uniform(const struct problem *problem)
+static bool starts_uniform(const struct initialiser *work)
 {
-    return field_is_uniform(&problem->initial.velocity) &&
-           field_is_uniform(&problem->initial.pressure) && field_is_uniform(&problem->force) &&
-           problem->initial.noise == 0;
+    const struct problem *problem = work->problem;
+    bool uniform = field_is_uniform(&problem->initial.velocity) &&
+                   field_is_uniform(&problem->initial.pressure) &&
+                   field_is_uniform(&problem->force) && problem->initial.noise == 0;
+    for (int axis = 0; axis < 3; axis++)
+        uniform = uniform && work->checkerboard[axis] == 0 &&
+                  problem->boundaries[axis][0].excess == problem->boundaries[axis][1].excess;
+    return uniform;
 }
 
 /* Each block that is worked out starts the threads, and costs a GPU a copy and a wait. */
@@ -242,9 +252,9 @@ status lbm_initialise(struct solver *solver, orch_error *error)
     struct lbm *lbm = (struct lbm *)solver;
     struct device *device = solver->setup.device;
     const bool on_host = device->capabilities.is_host;
-    struct initialiser work = {.lbm = lbm,
-                               .problem = solver->setup.problem,
-                               .uniform = starts_uniform(solver->setup.problem)};
+    struct initialiser work = {.lbm = lbm, .problem = solver->setup.problem};
+    TRY(lbm_find_checkerboard(work.problem, work.checkerboard, error));
+    work.uniform = starts_uniform(&work);
     choose_blocks(&work, on_host);
     solver->step = 0;
     lbm->collided_step = -1;

@@ -36,11 +36,11 @@ struct lbm {
     int64_t collided_step; /* the step whose outgoing populations are still in the lattice */
     int guarded_parity;    /* of the state that the guard's sums hold */
     int components;
-    bool mostly_solid;
+    bool mostly_solid, sealed;
     struct collision collision; /* with force fields at index 0 */
     const struct kernel *kernels[LBM_KERNELS];
     struct outlet outlets[6];
-    int outlet_count;
+    int outlet_count, straightened[3];
     struct step_graphs graphs;
 
     struct plane_start *planes;
@@ -96,7 +96,8 @@ void lbm_advise(const struct problem *, char *advice, size_t capacity);
 struct collision lbm_collision(const struct problem *, orch_tier);
 bool lbm_is_forced(const struct problem *);
 
-/* An acceleration along part of a row, in lattice units. */
+/* The acceleration that the static pressure does not bear, along part of a row, in lattice
+ * units. */
 void lbm_sample_force(const struct problem *, int axis, const int first[3], int count,
                       double *values);
 
@@ -113,12 +114,18 @@ status lbm_sum_state(struct solver *, struct guard_entry, orch_error *);
 status lbm_summarise_rows(struct solver *, const orch_region *, double *lines, orch_error *);
 status lbm_find_least_stable(struct solver *, const struct search *, int groups, orch_error *);
 
-/* The first of the HISTORY_VALUES components of an axis that has an outlet, or NO_COMPONENT. */
+/* The components of an axis that has an outlet: how many, and the first or NO_COMPONENT. */
+int lbm_history_values(const struct problem *);
 int lbm_history_component(const struct problem *, int axis);
 
 /* The kernels' arguments for a block that begins at this cell. */
 struct cells lbm_cells_at(const struct lbm *, const int first[3]);
 struct collision lbm_collision_at(const struct lbm *, const int first[3]);
+
+/* migration.c */
+int lbm_revision(const struct problem *);
+status lbm_migrate(const struct problem *, int components, orch_tier, const orch_region *,
+                   const void *saved, void *values, orch_error *);
 
 /* initial.c */
 status lbm_initialise(struct solver *, orch_error *);
@@ -129,6 +136,26 @@ int lbm_find_outlets(const struct problem *, const orch_box *, struct outlet out
 status lbm_feed_outlets(struct lbm *, const orch_region *, orch_error *);
 status lbm_move_history(struct lbm *, const orch_region *, void *view, bool importing,
                         orch_error *);
+
+/* As problem_sample_scalar: the pressure that falls evenly from one outlet to the other, if the
+ * only two face each other, or else 0. */
+void lbm_sample_drop(const struct problem *, const double start[3], int count, double *values);
+
+/* faces.c */
+bool lbm_face_moves(const struct boundary *);
+
+/* Calls `visit` for each population that enters a fluid cell through face 2 * axis + side
+ * of the domain, always in one order. */
+typedef void face_visitor(void *context, const struct site *, int direction, int axis);
+status lbm_visit_face(const struct problem *, int face, face_visitor *visit, void *context,
+                      orch_error *);
+
+/* Sets each inlet's gain, so that its links carry the flow that the case asks for. */
+status lbm_fit_inlets(struct problem *, orch_error *);
+
+/* checkerboard.c. For each axis, the amplitude in lattice units of the velocity along it which the
+ * start would leave alternating from cell to cell for ever. It is positive in even cells. */
+status lbm_find_checkerboard(const struct problem *, double amplitudes[3], orch_error *);
 
 /* step.c */
 status lbm_advance(struct solver *, int64_t steps, orch_error *);

@@ -5,6 +5,7 @@
 
 #include "physics/flow/lbm/internal.h"
 #include "physics/flow/sample/load_order.h"
+#include "physics/flow/solver/openings.h"
 #include "support/common.h"
 
 extern const struct module lbm_d2q9_module, lbm_d3q19_module, lbm_d3q27_module, lbm_boundary_module,
@@ -221,6 +222,9 @@ static status create(const struct solver_setup *setup, struct solver **solver, o
     lbm->layout = layout_of(problem, &setup->box.region, setup->tier);
     lbm->collided_step = -1;
     lbm->components = state.count;
+    for (int axis = 0; axis < problem->grid.dimensions; axis++)
+        lbm->straightened[axis] = inflow_is_straightened(problem, axis);
+    lbm->sealed = lbm_seals_walls(problem);
     lbm->collision = lbm_collision(problem, setup->tier);
     lbm->outlet_count = lbm_find_outlets(problem, &setup->box, lbm->outlets);
 
@@ -254,6 +258,7 @@ const struct solver_ops lbm_solver = {
     .has_halves = true,
     .discretise = lbm_discretise,
     .describe_state = lbm_describe_state,
+    .migrate = lbm_migrate,
     .reach = reach,
     .memory_bytes = lbm_memory_bytes,
     .step_work = step_work,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "orchestrator/boxes/parallel.h"
-#include "physics/geometry/geometry.h"
+#include "physics/flow/lbm/gaps.h"
 #include "support/common.h"
 
 /* Lists the links of some planes. */
@@ -45,8 +45,8 @@ static struct link_rule rule_of(const struct layout *layout, int parity, int dir
                              .from = place_of(layout, parity, &link->from),
                              .other = place_of(layout, parity, &link->other),
                              .ramp = link->ramp};
-    for (int axis = 0; axis < 3 && link->label; axis++)
-        rule.load[axis] = -lattice_velocity(direction, axis);
+    for (int axis = 0; axis < 3; axis++)
+        rule.toward[axis] = -lattice_velocity(direction, axis);
     return rule;
 }
 
@@ -94,23 +94,64 @@ static bool continues_run(const struct link_builder *builder, enum link_list lis
     return owner->body == link->label - 1 && gap < 0.5 * spacing;
 }
 
+/* A run that begins at the list's last link. False if memory runs out. */
+static bool begin_run(struct link_builder *builder, enum link_list list, int body,
+                      const double arm[3])
+{
+    struct link_lists *lists = builder->lists;
+    struct link_run *run = append(builder, &lists->runs, sizeof *run);
+    struct run_owner *owner = append(builder, &lists->owners, sizeof *owner);
+    if (builder->out_of_memory)
+        return false;
+    *run = (struct link_run){lists->links[list].count - 1, 1, .blended = list == BLENDS};
+    *owner = (struct run_owner){body, {arm[0], arm[1], arm[2]}};
+    return true;
+}
+
+static void add_at_rest(struct link_lists *lists, int64_t run, const double arm[3],
+                        const double force[3])
+{
+    double *at_rest = ((struct run_owner *)lists->owners.items)[run].at_rest;
+    for (int axis = 0; axis < 3; axis++) {
+        const int next = (axis + 1) % 3, last = (axis + 2) % 3;
+        at_rest[axis] += force[axis];
+        at_rest[3 + axis] += arm[next] * force[last] - arm[last] * force[next];
+    }
+}
+
 /* Counts the list's last link towards its body's load. */
 static void join_run(struct link_builder *builder, enum link_list list, const struct lbm_link *link,
                      int64_t cell)
 {
     struct link_lists *lists = builder->lists;
-    const int64_t links = lists->links[list].count;
     if (!continues_run(builder, list, link, cell)) {
-        struct link_run *run = append(builder, &lists->runs, sizeof *run);
-        struct run_owner *owner = append(builder, &lists->owners, sizeof *owner);
-        if (builder->out_of_memory)
+        if (!begin_run(builder, list, link->label - 1, link->arm))
             return;
-        *run = (struct link_run){.first = links - 1, .blended = list == BLENDS};
-        *owner = (struct run_owner){link->label - 1, {link->arm[0], link->arm[1], link->arm[2]}};
         builder->open_run[list] = lists->runs.count - 1;
     }
     struct link_run *run = (struct link_run *)lists->runs.items + builder->open_run[list];
-    run->count = (int)(links - run->first);
+    run->count = (int)(lists->links[list].count - run->first);
+    add_at_rest(lists, builder->open_run[list], link->arm, link->at_rest);
+}
+
+/* Gives the list's last link a further run for each gap that it leads into. */
+static void add_gaps(struct link_builder *builder, enum link_list list, int direction,
+                     const struct lbm_link *link)
+{
+    struct link_lists *lists = builder->lists;
+    for (int face = 0; face < 2 * builder->site.layout.dimensions; face++) {
+        struct wall_gap gap;
+        if (!lbm_find_gap(&builder->site, direction, face, &gap))
+            continue;
+        double arm[3];
+        for (int axis = 0; axis < 3; axis++)
+            arm[axis] = link->arm[axis] + gap.offset[axis];
+        if (!begin_run(builder, list, link->label - 1, arm))
+            return;
+        struct link_run *run = (struct link_run *)lists->runs.items + lists->runs.count - 1;
+        memcpy(run->gap_gain, gap.gain, sizeof gap.gain);
+        add_at_rest(lists, lists->runs.count - 1, arm, gap.at_rest);
+    }
 }
 
 static void add_link(struct link_builder *builder, int direction, const struct lbm_link *link)
@@ -125,13 +166,16 @@ static void add_link(struct link_builder *builder, int direction, const struct l
         return;
     const int64_t cell =
         builder->site.layout.origin + layout_offset(&builder->site.layout, builder->site.cell);
-    *word = (uint64_t)cell << RULE_BITS | (uint64_t)find_rule(builder, direction, link);
+    *word =
+        (uint64_t)cell << CELL_SHIFT | link->marks | (uint64_t)find_rule(builder, direction, link);
     if (values) {
         tier_set(builder->tier, values, BLEND_WEIGHT, link->weight);
         tier_set(builder->tier, values, BLEND_PUSH, link->push);
     }
-    if (link->label)
-        join_run(builder, list, link, cell);
+    if (!link->label)
+        return;
+    join_run(builder, list, link, cell);
+    add_gaps(builder, list, direction, link);
 }
 
 static void link_cell_in_hand(struct link_builder *builder)
@@ -323,43 +367,17 @@ static status list_box(struct link_builder *builder, orch_error *error)
                         : list_in_parts(builder, MIN(planes, 8 * threads), cost, error);
 }
 
-static status list_with_bodies(struct link_builder *builder, orch_error *error)
-{
-    const struct problem *problem = builder->site.problem;
-    orch_region around = builder->site.layout.region;
-    int64_t stride = 1, first = 0;
-    for (int axis = 0; axis < problem->grid.dimensions; axis++) {
-        around.lower[axis] -= 1;
-        around.size[axis] += 2;
-        builder->site.label_stride[axis] = stride;
-        first += stride;
-        stride *= around.size[axis];
-    }
-    uint8_t *labels = malloc((size_t)region_cells(&around));
-    if (!labels)
-        return OUT_OF_MEMORY(error);
-    builder->site.labels = labels + first;
-    status result =
-        geometry_classify(problem->geometry, &problem->grid, &around, NO_AXIS, labels, error);
-    if (result == STATUS_OK)
-        result = list_box(builder, error);
-    free(labels);
-    return result;
-}
-
 status lbm_list_links(const struct problem *problem, const orch_box *box, orch_tier tier,
                       bool guarded, struct link_lists *lists, orch_error *error)
 {
     memset(lists, 0, sizeof *lists);
-    struct link_builder builder = {.site.problem = problem,
-                                   .site.guarded = guarded,
-                                   .tier = tier,
-                                   .site.layout = layout_of(problem, &box->region, tier),
-                                   .lists = lists};
-    for (int axis = 0; axis < 3; axis++)
-        for (int side = 0; side < 2; side++)
-            builder.site.ends[axis][side] = lbm_box_end(problem, box, axis, side);
-    return problem->geometry ? list_with_bodies(&builder, error) : list_box(&builder, error);
+    struct link_builder builder = {.tier = tier, .lists = lists};
+    status result = lbm_open_site(problem, box, tier, &builder.site, error);
+    builder.site.guarded = guarded;
+    if (result == STATUS_OK)
+        result = list_box(&builder, error);
+    lbm_close_site(&builder.site);
+    return result;
 }
 
 void lbm_free_links(struct link_lists *lists)

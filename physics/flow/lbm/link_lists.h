@@ -19,6 +19,7 @@ struct list {
 struct run_owner {
     int body;
     double arm[3]; /* from the body's centre to the cell of the first link, in the case's units */
+    double at_rest[LOAD_VALUES]; /* the load of the static pressure */
 };
 
 struct plane_start {

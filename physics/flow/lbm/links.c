@@ -1,5 +1,10 @@
 #include "physics/flow/lbm/links.h"
 
+#include <math.h>
+#include <stdlib.h>
+
+#include "physics/flow/solver/openings.h"
+#include "physics/flow/solver/statics.h"
 #include "physics/geometry/geometry.h"
 
 /* What a population that arrives in a cell has come through. */
@@ -22,7 +27,55 @@ enum end lbm_box_end(const struct problem *problem, const orch_box *box, int axi
     return (enum end)problem->boundaries[axis][side].type;
 }
 
-static int label_at(const struct site *site, const int step[3])
+bool lbm_seals_walls(const struct problem *problem)
+{
+    bool seals = !problem_has_open_outlet(problem);
+    for (int face = 0; face < 6; face++) {
+        const struct boundary *boundary = &problem->boundaries[face / 2][face % 2];
+        seals = seals || boundary->opening.covered ||
+                (is_opening(boundary) && geometry_blockage(problem->geometry, face / 2) > 0.3);
+    }
+    return problem->geometry && seals;
+}
+
+/* From the first of the labels to that of the box's first cell. */
+static int64_t label_margin(const struct site *site)
+{
+    return site->label_stride[0] + site->label_stride[1] + site->label_stride[2];
+}
+
+status lbm_open_site(const struct problem *problem, const orch_box *box, orch_tier tier,
+                     struct site *site, orch_error *error)
+{
+    *site = (struct site){.problem = problem, .layout = layout_of(problem, &box->region, tier)};
+    for (int axis = 0; axis < 3; axis++)
+        for (int side = 0; side < 2; side++)
+            site->ends[axis][side] = lbm_box_end(problem, box, axis, side);
+    if (!problem->geometry)
+        return STATUS_OK;
+
+    orch_region around = box->region;
+    int64_t stride = 1;
+    for (int axis = 0; axis < problem->grid.dimensions; axis++) {
+        around.lower[axis] -= 1;
+        around.size[axis] += 2;
+        site->label_stride[axis] = stride;
+        stride *= around.size[axis];
+    }
+    uint8_t *labels = malloc((size_t)region_cells(&around));
+    if (!labels)
+        return OUT_OF_MEMORY(error);
+    site->labels = labels + label_margin(site);
+    return geometry_classify(problem->geometry, &problem->grid, &around, NO_AXIS, labels, error);
+}
+
+void lbm_close_site(struct site *site)
+{
+    if (site->labels)
+        free(site->labels - label_margin(site));
+}
+
+int lbm_label_at(const struct site *site, const int step[3])
 {
     if (!site->labels)
         return 0;
@@ -60,13 +113,14 @@ static struct upstream trace_back(const struct site *site, int direction)
         if (at < 0 || at >= site->layout.region.size[axis])
             cross_end(site, axis, step > 0, &up);
     }
-    if (up.crossed[END_STALE] || up.crossed[END_OUTLET] >= 2)
+    const bool meets_face = up.crossed[END_WALL] || up.crossed[END_INLET];
+    if (up.crossed[END_STALE] || (up.crossed[END_OUTLET] >= 2 && !meets_face))
         return (struct upstream){.kind = FROM_ELSEWHERE, .source.direction = direction};
-    if (up.crossed[END_WALL] || up.crossed[END_INLET])
+    if (meets_face)
         up.kind = FROM_FACE;
     else if (up.crossed[END_PERIODIC] || up.crossed[END_SLIP])
         up.kind = FROM_ELSEWHERE;
-    up.label = label_at(site, up.inside);
+    up.label = lbm_label_at(site, up.inside);
     return up;
 }
 
@@ -99,28 +153,77 @@ static void cell_centre(const struct site *site, double point[3])
     }
 }
 
-/* An inlet owns its corners, which makes its flux exact. Where a wall meets another or a slip wall,
- * the edge moves only along itself: anything else would push fluid through the other. */
-static struct lbm_link face_link(const struct site *site, int direction, const struct upstream *up)
+/* A face's velocity halfway along a link. */
+static void face_velocity(const struct site *site, int direction, const struct boundary *face,
+                          double velocity[3])
 {
-    struct lbm_link link = bounce_back(direction);
-    const int inlets = up->crossed[END_INLET];
     double middle[3];
     cell_centre(site, middle);
     for (int axis = 0; axis < 3; axis++)
         middle[axis] -= 0.5 * lattice_velocity(direction, axis);
+    for (int axis = 0; axis < 3; axis++)
+        problem_sample_vector(site->problem, &face->velocity, axis, middle, 1, &velocity[axis]);
+}
+
+/* What the cumulant's equilibrium has beyond the second order. An oblique inflow needs it. */
+static double cubic_push(const struct site *site, int direction, const double velocity[3])
+{
+    double linear[3], square[3], sum = 0;
     for (int axis = 0; axis < 3; axis++) {
-        const struct boundary *face = up->faces[axis];
-        if (!face || (inlets && face->type != BOUNDARY_INLET))
-            continue;
-        double velocity[3] = {0};
-        for (int part = 0; part < 3; part++)
-            if (lattice_velocity(direction, part) != 0 && (inlets || !up->closed[part]))
-                problem_sample_vector(site->problem, &face->velocity, part, middle, 1,
-                                      &velocity[part]);
-        link.push += push_of(site, direction, velocity) / (inlets ? inlets : up->crossed[END_WALL]);
-        if (inlets)
+        const int c = lattice_velocity(direction, axis);
+        const double u = velocity[axis] / site->problem->discrete.velocity_unit;
+        linear[axis] = 3 * c * u;
+        square[axis] = (4.5 * c * c - 1.5) * u * u;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        const double next = square[(axis + 1) % 3], last = square[(axis + 2) % 3];
+        sum += linear[axis] * (next + last + next * last);
+    }
+    sum += linear[0] * linear[1] * linear[2];
+    return 2 * lattice_weight(site->layout.directions, direction) * sum;
+}
+
+struct inlet_push lbm_inlet_push(const struct site *site, int direction, int axis)
+{
+    const int inward = lattice_velocity(direction, axis);
+    double velocity[3], normal[3] = {0};
+    face_velocity(site, direction, &site->problem->boundaries[axis][inward < 0], velocity);
+    normal[axis] = velocity[axis];
+    struct inlet_push push = {.whole = push_of(site, direction, velocity),
+                              .normal = push_of(site, direction, normal),
+                              .way = inward * velocity[axis] < 0 ? FLOW_OUT : FLOW_IN,
+                              .inlets = trace_back(site, direction).crossed[END_INLET]};
+    if (site->problem->lbm.collision == LBM_CUMULANT)
+        push.whole += cubic_push(site, direction, velocity);
+    return push;
+}
+
+/* An inlet owns its edges, with walls and bodies too, so that each cell gets its whole flux. */
+static struct lbm_link inlet_link(const struct site *site, int direction, const struct upstream *up)
+{
+    struct lbm_link link = bounce_back(direction);
+    for (int axis = 0; axis < 3; axis++)
+        if (up->faces[axis] && up->faces[axis]->type == BOUNDARY_INLET) {
+            const struct inlet_push push = lbm_inlet_push(site, direction, axis);
+            link.push += up->faces[axis]->opening.gain[push.way] * push.whole / push.inlets;
             link.ramp = 2 * axis + (lattice_velocity(direction, axis) < 0);
+        }
+    return link;
+}
+
+/* Where a wall meets another or a slip wall, the edge moves only along itself: anything else would
+ * push fluid through the other. */
+static struct lbm_link wall_link(const struct site *site, int direction, const struct upstream *up)
+{
+    struct lbm_link link = bounce_back(direction);
+    for (int axis = 0; axis < 3; axis++) {
+        if (!up->faces[axis])
+            continue;
+        double velocity[3];
+        face_velocity(site, direction, up->faces[axis], velocity);
+        for (int part = 0; part < 3; part++)
+            velocity[part] = up->closed[part] ? 0 : velocity[part];
+        link.push += push_of(site, direction, velocity) / up->crossed[END_WALL];
     }
     return link;
 }
@@ -135,7 +238,7 @@ static struct lbm_link body_link(const struct site *site, int direction, double 
     if (fraction > 0.5) {
         link.other = (struct source){.direction = direction};
         link.weight = 1 - 0.5 / fraction;
-        link.push *= 0.5 / fraction;
+        link.marks = LINK_PAST_HALFWAY;
     } else if (fraction < 0.5) {
         const struct upstream behind = trace_back(site, lattice_opposite(direction));
         if (behind.kind != FROM_FACE && !behind.label) {
@@ -146,26 +249,52 @@ static struct lbm_link body_link(const struct site *site, int direction, double 
     return link;
 }
 
+/* Links along the axes alone carry the static pressure, so that buoyancy has no side force. */
+static void add_static_force(const struct site *site, const int step[3], double fraction,
+                             struct lbm_link *link)
+{
+    const struct grid *grid = &site->problem->grid;
+    double point[3];
+    cell_centre(site, point);
+    for (int axis = 0; axis < 3; axis++)
+        point[axis] += fraction * step[axis];
+    const double force =
+        static_pressure(site->problem, point) * pow(grid->spacing[0], grid->dimensions - 1);
+    for (int axis = 0; axis < 3; axis++)
+        link->at_rest[axis] = force * step[axis];
+}
+
 /* The link to a body, or to the face that comes first. A link that also leaves the domain may miss
- * the body out there; then the distance is measured along the face. */
+ * the body out there; then the distance is measured along the face.
+ *
+ * Where a body meets a wall the edge rests, or it would pump mass. Whichever comes first, the body
+ * takes the momentum along the face and none across it, as it would from a uniform pressure. */
 static struct lbm_link solid_link(const struct site *site, int direction, const struct upstream *up)
 {
     const struct problem *problem = site->problem;
     int back[3];
     for (int axis = 0; axis < 3; axis++)
         back[axis] = -lattice_velocity(direction, axis);
-    const int *step = label_at(site, back) == up->label ? back : up->inside;
+    const int *step = lbm_label_at(site, back) == up->label ? back : up->inside;
     double centre[3];
     cell_centre(site, centre);
     const struct wall_hit hit =
         geometry_hit(problem->geometry, &problem->grid, up->label - 1, centre, step);
-    if (up->kind == FROM_FACE && hit.fraction > 0.5)
-        return face_link(site, direction, up);
 
-    struct lbm_link link = body_link(site, direction, hit.fraction, hit.velocity);
+    struct lbm_link link;
+    if (up->crossed[END_INLET])
+        link = inlet_link(site, direction, up);
+    else if (up->crossed[END_WALL])
+        link = body_link(site, direction, fmin(hit.fraction, 0.5), (double[3]){0});
+    else
+        link = body_link(site, direction, hit.fraction, hit.velocity);
     link.label = up->label;
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < 3; axis++) {
         link.arm[axis] = hit.arm[axis] - hit.fraction * step[axis] * problem->grid.spacing[0];
+        link.marks |= up->inside[axis] ? LINK_LOADS_X << axis : 0;
+    }
+    if (lattice_length((direction - 1) / 2) == AXIAL)
+        add_static_force(site, step, hit.fraction, &link);
     return link;
 }
 
@@ -175,8 +304,10 @@ bool lbm_find_link(const struct site *site, int direction, struct lbm_link *link
     const bool delivered = site->guarded && (up.crossed[END_OUTLET] || up.crossed[END_NEIGHBOUR]);
     if (up.label)
         *link = solid_link(site, direction, &up);
-    else if (up.kind == FROM_FACE)
-        *link = face_link(site, direction, &up);
+    else if (up.crossed[END_INLET])
+        *link = inlet_link(site, direction, &up);
+    else if (up.crossed[END_WALL])
+        *link = wall_link(site, direction, &up);
     else if (up.kind == FROM_ELSEWHERE || delivered)
         *link = copy_link(up.source);
     return up.label || up.kind != FROM_NEIGHBOUR || delivered;

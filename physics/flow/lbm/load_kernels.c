@@ -19,7 +19,7 @@ enum { RUN_MOMENTUM = 0, RUN_MOMENT = 3, RUN_SUMS = 6 };
 INLINE void store_term(const struct load_arguments *args, const real sums[RUN_SUMS],
                        struct place at)
 {
-    const double *arm = args->runs[at.x].arm;
+    const double *arm = args->runs[at.x].arm, *at_rest = args->runs[at.x].at_rest;
     double *term = args->terms + (int64_t)at.x * LOAD_VALUES;
     real force[3], moment[3];
     EACH (axis, 3) {
@@ -30,8 +30,10 @@ INLINE void store_term(const struct load_arguments *args, const real sums[RUN_SU
     EACH (axis, 3) {
         const int next = (axis + 1) % 3, last = (axis + 2) % 3;
         const real torque = sub(mul(arm[next], force[last]), mul(arm[last], force[next]));
-        term[axis] = force[axis];
-        term[3 + axis] = axis == 2 || args->dimensions == 3 ? add(torque, along_row[axis]) : 0;
+        term[axis] = add(force[axis], at_rest[axis]);
+        term[3 + axis] = axis == 2 || args->dimensions == 3
+                             ? add(add(torque, along_row[axis]), at_rest[3 + axis])
+                             : 0;
     }
 }
 
@@ -39,17 +41,20 @@ KERNEL(sum_loads, struct load_arguments)
 {
     const struct link_run run = args->runs[at.x].links;
     const uint64_t *links = (run.blended ? args->blends : args->copies) + run.first;
+    const bool is_gap = run.gap_gain[0] != 0 || run.gap_gain[1] != 0 || run.gap_gain[2] != 0;
     real sums[RUN_SUMS] = {0, 0, 0, 0, 0, 0};
     for (int link = 0; link < run.count; link++) {
         const struct link_rule *rule = &args->rules[link_rule_index(links[link])];
-        if (!rule->load[0] && !rule->load[1] && !rule->load[2])
+        if (!(links[link] & 7 * LINK_LOADS_X))
             continue;
         const int64_t cell = link_cell(links[link]);
         const real x = (real)(int)(cell - link_cell(links[0]));
         const real returned = population(args, cell + rule->to, at);
         const real sent = args->collided ? population(args, cell + rule->from, at) : returned;
         EACH (axis, 3) {
-            const real momentum = mul((real)rule->load[axis], add(sent, returned));
+            const int toward = links[link] & LINK_LOADS_X << axis ? rule->toward[axis] : 0;
+            const real momentum =
+                mul(is_gap ? run.gap_gain[axis] : (real)toward, add(sent, returned));
             sums[RUN_MOMENTUM + axis] = add(sums[RUN_MOMENTUM + axis], momentum);
             sums[RUN_MOMENT + axis] = mad(x, momentum, sums[RUN_MOMENT + axis]);
         }

@@ -20,6 +20,7 @@ static void describe(const void *context, int run, void *item)
     struct load_run *term = item;
     term->links = ((const struct link_run *)lists->runs.items)[run];
     memcpy(term->arm, owner_of(lists, run)->arm, sizeof term->arm);
+    memcpy(term->at_rest, owner_of(lists, run)->at_rest, sizeof term->at_rest);
 }
 
 status lbm_place_loads(struct lbm *lbm, const struct link_lists *lists, orch_error *error)

@@ -11,12 +11,6 @@ static double blend_bytes(orch_tier tier)
     return (double)(sizeof(uint64_t) + BLEND_VALUES * tier_bytes(tier));
 }
 
-static bool moves(const struct field *velocity)
-{
-    return !field_is_uniform(velocity) || velocity->constant[0] != 0 ||
-           velocity->constant[1] != 0 || velocity->constant[2] != 0;
-}
-
 /* For each cell of one face. */
 static double face_bytes(const struct problem *problem, const orch_box *box, int axis, int side,
                          orch_tier tier)
@@ -27,7 +21,7 @@ static double face_bytes(const struct problem *problem, const orch_box *box, int
     if (end == END_OUTLET)
         return HISTORY_VALUES * (double)tier_bytes(tier);
     const int links = lattice_crossing(lbm_directions(problem));
-    const bool pushes = end != END_STALE && moves(&problem->boundaries[axis][side].velocity);
+    const bool pushes = end != END_STALE && lbm_face_moves(&problem->boundaries[axis][side]);
     const int blends = !pushes                            ? 0
                        : end == END_INLET                 ? links
                        : lbm_directions(problem) == D3Q27 ? 6

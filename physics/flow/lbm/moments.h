@@ -51,7 +51,8 @@ INLINE real dot(struct vector a, struct vector b)
 INLINE real project(int pair, struct vector v)
 {
     const struct lattice_pair c = lattice_pair(pair);
-    return add_signed(v.along[c.first], c.sign, v.along[c.second]);
+    const real in_plane = add_signed(v.along[c.first], c.sign, v.along[c.second]);
+    return add_signed(in_plane, c.third, v.along[DIMENSIONS - 1]);
 }
 
 INLINE real trace(const struct tensor *tensor)

@@ -2,7 +2,26 @@
 #include <math.h>
 
 #include "physics/flow/lbm/internal.h"
+#include "physics/flow/solver/openings.h"
 #include "support/common.h"
+
+void lbm_sample_drop(const struct problem *problem, const double start[3], int count,
+                     double *values)
+{
+    int outlets = 0, axis = NO_AXIS;
+    for (int across = 0; across < 3; across++) {
+        const struct boundary *ends = problem->boundaries[across];
+        const int open = is_open_outlet(&ends[0]) + is_open_outlet(&ends[1]);
+        outlets += open;
+        axis = open == 2 ? across : axis;
+    }
+    memset(values, 0, (size_t)count * sizeof *values);
+    for (int x = 0; x < count && outlets == 2 && axis != NO_AXIS; x++) {
+        const struct boundary *ends = problem->boundaries[axis];
+        const double share = (start[axis] + (axis == 0 ? x : 0)) / problem->grid.cells[axis];
+        values[x] = (1 - share) * ends[0].excess + share * ends[1].excess;
+    }
+}
 
 int lbm_find_outlets(const struct problem *problem, const orch_box *box, struct outlet outlets[6])
 {
@@ -44,19 +63,25 @@ static struct outlet_history history_at(const struct lbm *lbm, const struct outl
     return history;
 }
 
-/* The share of a wave that an outlet forgets in a step. At 0.278 for each passage of sound, the
- * slowest wave in a duct with one closed end is critically damped. But the outlet then resists a
- * change of flow like 3.6 more lengths of duct, so outlets that drive a flow forget faster. */
-static double forgetting(const struct problem *problem, int axis)
+static bool outlets_drive(const struct problem *problem)
 {
     int inlets = 0, outlets = 0;
     for (int face = 0; face < 6; face++) {
         inlets += problem->boundaries[face / 2][face % 2].type == BOUNDARY_INLET;
         outlets += problem->boundaries[face / 2][face % 2].type == BOUNDARY_OUTLET;
     }
-    const double a_passage = inlets == 0 && outlets > 1 ? 2 * M_PI : 0.278;
-    return MIN(0.25, a_passage * problem->discrete.sound_speed / problem->grid.cells[axis]);
+    return inlets == 0 && outlets > 1;
 }
+
+/* An outlet has a share of the impedance of sound, and forgets a wave at a rate for each passage of
+ * sound. It then resists a change of flow like share / rate more lengths of duct. */
+struct absorption {
+    double share, rate;
+};
+
+/* The first damps the slowest wave in a duct with one closed end critically. Outlets that drive a
+ * flow would hold it back so; the second adds under 1% to its inertia. */
+static const struct absorption silent = {1, 0.278}, light = {0.05, 2 * M_PI};
 
 static status feed(struct lbm *lbm, const struct outlet *outlet, const orch_region *block,
                    orch_error *error)
@@ -64,15 +89,20 @@ static status feed(struct lbm *lbm, const struct outlet *outlet, const orch_regi
     const struct problem *problem = lbm->base.setup.problem;
     const struct layout *layout = &lbm->layout;
     const int axis = outlet->axis, outward = 2 * outlet->side - 1;
-    const double pressure = problem->boundaries[axis][outlet->side].pressure;
+    const double pressure = problem->boundaries[axis][outlet->side].excess;
+    const double sound_speed = problem->discrete.sound_speed;
+    const struct absorption absorbs = outlets_drive(problem) ? light : silent;
+    const double forgotten = MIN(0.25, absorbs.rate * sound_speed / problem->grid.cells[axis]);
     struct outlet_arguments arguments = {
         .cells = lbm_cells_at(lbm, block->lower),
         .history = history_at(lbm, outlet, block->lower),
         .axis = axis,
         .guard = lbm_guard(lbm, 0, 1),
         .density = constant_of(3 * pressure / problem->discrete.pressure_unit),
-        .impedance = constant_of(outward / problem->discrete.sound_speed),
-        .memory = constant_of(1 - forgetting(problem, axis))};
+        .impedance = constant_of(absorbs.share * outward / sound_speed),
+        .memory = constant_of(1 - forgotten)};
+    arguments.intake = constant_of(-outward * 1.5 / MAX(problem->discrete.tau - 0.5, 1e-9));
+    memcpy(arguments.straightened, lbm->straightened, sizeof lbm->straightened);
     for (int length = 0; length < LINK_LENGTHS; length++)
         arguments.gain[length] = constant_of(2 * lattice_length_weight(layout->directions, length));
     for (int direction = 0; direction < layout->directions; direction++) {
@@ -99,6 +129,7 @@ status lbm_feed_outlets(struct lbm *lbm, const orch_region *region, orch_error *
 status lbm_move_history(struct lbm *lbm, const orch_region *region, void *view, bool importing,
                         orch_error *error)
 {
+    const struct problem *problem = lbm->base.setup.problem;
     const int64_t line = region->size[0], row = line * lbm->components;
     const int64_t stride[3] = {1, row, row * region->size[1]};
     for (int index = 0; index < lbm->outlet_count; index++) {
@@ -106,7 +137,7 @@ status lbm_move_history(struct lbm *lbm, const orch_region *region, void *view, 
         orch_region block;
         if (!overlap(&outlet->cells, region, &block))
             continue;
-        int64_t first = line * lbm_history_component(lbm->base.setup.problem, outlet->axis);
+        int64_t first = line * lbm_history_component(problem, outlet->axis);
         for (int axis = 0; axis < 3; axis++)
             first += (block.lower[axis] - region->lower[axis]) * stride[axis];
         const struct history_arguments arguments = {.cells = lbm_cells_at(lbm, block.lower),
@@ -115,6 +146,7 @@ status lbm_move_history(struct lbm *lbm, const orch_region *region, void *view, 
                                                     .component = line,
                                                     .row = stride[1],
                                                     .plane = stride[2],
+                                                    .values = lbm_history_values(problem),
                                                     .importing = importing,
                                                     .guard = lbm_guard(lbm, 0, 0)};
         TRY(LBM_LAUNCH(lbm, LBM_MOVE_HISTORY, extent_of(&block), &arguments, HISTORY_VALUES,

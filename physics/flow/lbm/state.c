@@ -9,13 +9,18 @@ static bool has_outlet(const struct problem *problem, int axis)
            problem->boundaries[axis][1].type == BOUNDARY_OUTLET;
 }
 
+int lbm_history_values(const struct problem *problem)
+{
+    return HISTORY_VELOCITY + problem->grid.dimensions;
+}
+
 int lbm_history_component(const struct problem *problem, int axis)
 {
     if (!has_outlet(problem, axis))
         return NO_COMPONENT;
     int component = lbm_directions(problem);
     for (int earlier = 0; earlier < axis; earlier++)
-        component += has_outlet(problem, earlier) ? HISTORY_VALUES : 0;
+        component += has_outlet(problem, earlier) ? lbm_history_values(problem) : 0;
     return component;
 }
 
@@ -30,10 +35,22 @@ static struct component *add_component(struct state_layout *state)
     return &state->components[index];
 }
 
+static void add_history(struct state_layout *state, int dimensions, int axis)
+{
+    struct component *wave = add_component(state);
+    snprintf(wave->name, sizeof wave->name, "outlet_%c_wave", "xyz"[axis]);
+    wave->mirror[axis].sign = -1;
+    for (int along = 0; along < dimensions; along++) {
+        struct component *velocity = add_component(state);
+        snprintf(velocity->name, sizeof velocity->name, "outlet_%c_u%c", "xyz"[axis], "xyz"[along]);
+        velocity->mirror[along].sign = -1;
+    }
+}
+
 void lbm_describe_state(const struct problem *problem, struct state_layout *state)
 {
     const int dimensions = problem->grid.dimensions;
-    *state = (struct state_layout){0};
+    *state = (struct state_layout){.revision = lbm_revision(problem)};
     for (int direction = 0; direction < lbm_directions(problem); direction++) {
         struct component *population = add_component(state);
         population->name[0] = 'f';
@@ -43,12 +60,8 @@ void lbm_describe_state(const struct problem *problem, struct state_layout *stat
         }
     }
     for (int axis = 0; axis < dimensions; axis++)
-        for (int value = 0; value < HISTORY_VALUES && has_outlet(problem, axis); value++) {
-            struct component *history = add_component(state);
-            snprintf(history->name, sizeof history->name, "outlet_%s%c",
-                     value == HISTORY_WAVE ? "wave_" : "u", "xyz"[axis]);
-            history->mirror[axis].sign = -1;
-        }
+        if (has_outlet(problem, axis))
+            add_history(state, dimensions, axis);
 }
 
 struct cells lbm_cells_at(const struct lbm *lbm, const int first[3])

@@ -68,6 +68,8 @@ static status apply_links(struct lbm *lbm, int begin, int end, orch_error *error
         .blends = (const uint64_t *)lbm->memory.links[BLENDS] + first[BLENDS],
         .blend_values = lbm_value(lbm, lbm->memory.blend_values, first[BLENDS] * BLEND_VALUES),
         .copy_count = (int)(last[COPIES] - first[COPIES]),
+        .blend_count = (int)(last[BLENDS] - first[BLENDS]),
+        .sealed = lbm->sealed,
         .far_apart = lbm->mostly_solid,
         .guard = lbm_guard(lbm, 1, 1)};
     const double time = ((double)lbm->base.step + 0.5) * problem->discrete.dt;
@@ -76,7 +78,7 @@ static status apply_links(struct lbm *lbm, int begin, int end, orch_error *error
             constant_of(boundary_ramp(&problem->boundaries[face / 2][face % 2], time));
     for (int plane = begin; plane < end; plane++)
         lbm->linked[plane] = true;
-    const struct extent links = {arguments.copy_count + (int)(last[BLENDS] - first[BLENDS]), 1, 1};
+    const struct extent links = {arguments.copy_count + arguments.blend_count, 1, 1};
     return LBM_LAUNCH(lbm, LBM_APPLY_LINKS, links, &arguments, 8, error);
 }
 

@@ -4,13 +4,14 @@
 
 #include "physics/flow/lbm/internal.h"
 #include "physics/flow/solver/openings.h"
+#include "physics/flow/solver/statics.h"
 #include "support/common.h"
 
 static const double default_velocity = 0.1, highest_good_mach = 0.3;
 
 bool lbm_is_forced(const struct problem *problem)
 {
-    const double *constant = problem->force.constant;
+    const double *constant = problem->statics.force;
     return !field_is_uniform(&problem->force) || constant[0] != 0 || constant[1] != 0 ||
            constant[2] != 0;
 }
@@ -24,10 +25,19 @@ void lbm_sample_force(const struct problem *problem, int axis, const int first[3
                       double *values)
 {
     const double start[3] = {first[0] + 0.5, first[1] + 0.5, first[2] + 0.5};
-    problem_sample_vector(problem, &problem->force, axis, start, count, values);
+    const bool varies = problem->force.formula[axis];
+    if (varies)
+        problem_sample_vector(problem, &problem->force, axis, start, count, values);
     const double unit = acceleration_unit(problem);
     for (int x = 0; x < count; x++)
-        values[x] /= unit;
+        values[x] = (varies ? values[x] : problem->statics.force[axis]) / unit;
+}
+
+static double largest_force(const struct problem *problem)
+{
+    struct field force = problem->force;
+    memcpy(force.constant, problem->statics.force, sizeof force.constant);
+    return problem_largest(problem, &force);
 }
 
 static status check_grid(const struct problem *problem, const char **blame, orch_error *error)
@@ -113,6 +123,7 @@ status lbm_discretise(struct problem *problem, const char **blame, orch_warnings
 {
     TRY(check_grid(problem, blame, error));
     TRY(problem_measure_openings(problem, blame, error));
+    TRY(problem_split_pressure(problem, DROP_AS_EXCESS, error));
     const double dt = choose_dt(problem, blame);
     if (!(dt > 0 && isfinite(dt)))
         return FAIL(error, STATUS_BAD_INPUT,
@@ -122,17 +133,17 @@ status lbm_discretise(struct problem *problem, const char **blame, orch_warnings
 
     const double dx = problem->grid.spacing[0], unit = dx / dt, sound_speed = sqrt(1.0 / 3);
     const double tau = 0.5 + 3 * problem->viscosity * dt / (dx * dx);
-    problem->discrete = (struct discretisation){
-        .dt = dt,
-        .tau = problem->lbm.tau != 0 ? problem->lbm.tau : tau,
-        .mach = problem->reference.speed / unit / sound_speed,
-        .courant = problem->reference.speed / unit,
-        .velocity_unit = unit,
-        .pressure_unit = problem->density * unit * unit,
-        .dissipation_unit = unit * unit / dt,
-        .sound_speed = sound_speed,
-        .density_per_pressure = 3,
-        .force_step = problem_largest(problem, &problem->force) * dt / unit};
+    problem->discrete =
+        (struct discretisation){.dt = dt,
+                                .tau = problem->lbm.tau != 0 ? problem->lbm.tau : tau,
+                                .mach = problem->reference.speed / unit / sound_speed,
+                                .courant = problem->reference.speed / unit,
+                                .velocity_unit = unit,
+                                .pressure_unit = problem->density * unit * unit,
+                                .dissipation_unit = unit * unit / dt,
+                                .sound_speed = sound_speed,
+                                .density_per_pressure = 3,
+                                .force_step = largest_force(problem) * dt / unit};
     if (!(problem->discrete.mach < 1))
         return FAIL(error, STATUS_BAD_INPUT,
                     "with this time step the flow is at Mach %.3g on the lattice, which cannot "
@@ -145,7 +156,7 @@ status lbm_discretise(struct problem *problem, const char **blame, orch_warnings
                     "lbm.smagorinsky = 0.1");
     }
     warn_of_accuracy(problem, *blame, warnings);
-    return STATUS_OK;
+    return lbm_fit_inlets(problem, error);
 }
 
 void lbm_advise(const struct problem *problem, char *advice, size_t capacity)

@@ -8,7 +8,7 @@
 #include "support/common.h"
 
 enum {
-    STATE_FORMAT = 1,
+    STATE_FORMAT = 2,
 
     /* The recorder's own clock ticks when the flow has moved about one cell. Loads are sampled at
      * every tick. */
@@ -394,13 +394,18 @@ struct recorder_summary recorder_summary(const struct recorder *recorder)
 
 static void code_state(struct recorder *recorder, struct coder *coder)
 {
-    code_bounded(coder, &(int){STATE_FORMAT}, STATE_FORMAT, STATE_FORMAT);
+    int format = STATE_FORMAT;
+    code_bounded(coder, &format, 1, STATE_FORMAT);
     code_integer(coder, &recorder->observed_step);
     code_integer(coder, &recorder->sampled_step);
     code_integer(coder, &recorder->totals_step);
     code_reals(coder, recorder->totals.sum, FIELD_COUNT);
     code_reals(coder, recorder->totals.largest, FIELD_COUNT);
     code_reals(coder, &recorder->first_pressure_sum, 1);
+    if (format == 1 && recorder->flow_case->problem.statics.level != 0) { /* it held the level */
+        recorder->totals.sum[FIELD_PRESSURE] -= recorder->first_pressure_sum;
+        recorder->first_pressure_sum = 0;
+    }
     code_reals(coder, &recorder->largest_speed, 1);
     history_code(&recorder->box, coder);
     loads_code(&recorder->loads, coder);

@@ -30,6 +30,7 @@ struct open_part {
     double area;
     double flow[FLOW_WAYS]; /* volumes in unit time, of an inlet at its full velocity */
     bool covered;           /* in part at least */
+    double gain[FLOW_WAYS]; /* LBM's factor on an inlet's velocity, where it points each way */
 };
 
 struct boundary {

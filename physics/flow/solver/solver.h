@@ -46,6 +46,7 @@ struct component {
 };
 
 struct state_layout {
+    int revision; /* as in orch_description */
     int count;
     struct component components[MAX_COMPONENTS];
 };
@@ -109,6 +110,10 @@ struct solver_ops {
     status (*discretise)(struct problem *, const char **blame, orch_warnings *, orch_error *);
 
     void (*describe_state)(const struct problem *, struct state_layout *);
+
+    /* As in orch_model, from revision 0. NULL if there is no other. */
+    status (*migrate)(const struct problem *, int components, orch_tier, const orch_region *,
+                      const void *saved, void *values, orch_error *);
 
     /* How many cells information crosses in a step, or REACH_EVERYWHERE: then a box is the
      * domain. */

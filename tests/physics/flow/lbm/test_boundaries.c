@@ -19,8 +19,8 @@ static void two_outlets_drive_a_parabola(void **state)
         for (int y = 0; y < WIDTH; y++) {
             const double exact = gradient * (y + 0.5) * (WIDTH - y - 0.5) / (2 * problem.viscosity);
             assert_near(view_copy_at(&flow, FIELD_UX, x, y, 0) / exact, 1, 1e-6);
-            assert_near(view_copy_at(&flow, FIELD_PRESSURE, x, y, 0), high - gradient * (x + 0.5),
-                        1e-10);
+            assert_near(view_copy_at(&flow, FIELD_PRESSURE, x, y, 0),
+                        high - low - gradient * (x + 0.5), 1e-10);
         }
     free(flow.values);
     run_free(&run);
@@ -43,7 +43,7 @@ static void an_outlet_lets_the_starting_wave_die(void **state)
         const struct view_copy flow = run_export_all(&run, SOLVER_FIELDS);
         for (int y = 0; y < LENGTH; y++) {
             assert_near(view_copy_at(&flow, FIELD_UY, 1, y, 0), -0.05, 1e-5);
-            assert_near(view_copy_at(&flow, FIELD_PRESSURE, 1, y, 0), 1e-3, 1e-5);
+            assert_near(view_copy_at(&flow, FIELD_PRESSURE, 1, y, 0), 0, 1e-5);
         }
         free(flow.values);
         run_free(&run);

@@ -145,7 +145,7 @@ static void fluid_under_gravity_comes_to_rest(void **state)
         struct problem problem = lattice_problem(3, height, 0, 0.9);
         set_ends(&problem, 0, BOUNDARY_WALL, BOUNDARY_SLIP);
         set_ends(&problem, 1, BOUNDARY_WALL, BOUNDARY_WALL);
-        problem.force.constant[1] = -1e-4;
+        set_formula(&problem.force, 1, "x > -1 ? -1e-4 : 0"); /* or it would be static */
         discretise(&problem);
         struct run run = run_start(&problem, TIER_F64);
         run_steps(&run, 2000);
@@ -157,6 +157,7 @@ static void fluid_under_gravity_comes_to_rest(void **state)
         }
         free(flow.values);
         run_free(&run);
+        problem_free(&problem);
     }
 }
 
@@ -167,7 +168,9 @@ static void fluid_at_rest_has_finite_diagnostics_in_df64(void **state)
     for (int trial = 1; trial <= 20; trial++) {
         struct problem problem = lattice_problem(3, 8, 0, 0.9);
         set_ends(&problem, 1, BOUNDARY_WALL, BOUNDARY_WALL);
-        problem.force.constant[1] = -1.37e-5 * trial;
+        char gravity[40];
+        snprintf(gravity, sizeof gravity, "x > -1 ? -1.37e-5 * %d : 0", trial);
+        set_formula(&problem.force, 1, gravity);
         problem.lbm.smagorinsky = 0.1;
         discretise(&problem);
         struct run run = run_start(&problem, TIER_DF64);
@@ -177,6 +180,7 @@ static void fluid_at_rest_has_finite_diagnostics_in_df64(void **state)
                         run_mean(&run, FIELD_DISSIPATION) >= 0);
         }
         run_free(&run);
+        problem_free(&problem);
     }
 }
 
