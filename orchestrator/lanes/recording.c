@@ -33,7 +33,8 @@ static int64_t next_due(const struct lane *lane, int64_t step, bool stop)
     const int64_t next = stop && lane->passing
                              ? lane->recording->next_stop(&lane->recorder, step)
                              : lane->recording->next_record(&lane->recorder, step);
-    return MIN(MAX(next, step + 1), lane->recorder.schedule->steps);
+    /* A run may be resumed with an end that it has passed, and its shadow still catches up. */
+    return MAX(MIN(next, lane->recorder.schedule->steps), step + 1);
 }
 
 int64_t lane_next_stop(const struct lane *lane, int64_t step)

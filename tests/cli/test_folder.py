@@ -174,6 +174,13 @@ def test_resuming_recalls_how_the_run_began(run, options, again):
     assert ran(run(CAVITY, f"{again} --out bare --resume")) == whole
 
 
+def test_an_end_that_has_been_passed_only_reports_again(run):
+    first = run(WAKE, "--tiers f32 --out out")
+    again = run(WAKE, "--out out --resume", time__steps=37)
+    assert (again["steps"], again["state_hash"]) == (100, first["state_hash"])
+    assert again["status"] == "ok"
+
+
 def test_what_is_given_is_not_recalled(run):
     run(CAVITY, "--policy ensemble --members 3 --seed 5 --tiers f64 --out cut", time__steps=20)
     given = run(CAVITY, "--members 2 --seed 0 --tiers df64 --out cut --resume", time__steps=40)
