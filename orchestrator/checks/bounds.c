@@ -80,6 +80,17 @@ static void judge_growth(struct basis *basis, const struct system *system)
     }
 }
 
+bool bounds_lanes_have_parted(const struct marks *marks, const struct system *system, int64_t from,
+                              orch_tier own)
+{
+    if (marks->count == 0)
+        return false;
+    struct basis basis = {marks, &marks->entries[marks->count - 1], from, .exact = true,
+                          .roundoff = tier_traits(own).roundoff};
+    judge_growth(&basis, system);
+    return basis.lost;
+}
+
 /* One result at the marks. */
 struct course {
     double own, shadow;               /* at the last */
@@ -296,7 +307,8 @@ void bounds_set(struct marks *marks, const struct system *system, int64_t steps,
     };
     basis.linear = fmax(basis.steps / (double)basis.length, 1);
     judge_growth(&basis, system);
-    basis.chaotic = findings->chaotic || (basis.chaotic && !has_settled(&basis));
+    basis.chaotic =
+        (basis.chaotic || findings->chaotic) && (marks->count == 1 || !has_settled(&basis));
     basis.lost |= findings->chaotic;
 
     basis.unsteady = !basis.exact && goes_to_and_fro(&marks->own);

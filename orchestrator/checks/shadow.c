@@ -177,9 +177,12 @@ status shadow_before_leg(struct shadow *shadow, int64_t step, int64_t *until, or
         TRY(start(shadow, step, error));
     if (shadow->blown_up)
         return STATUS_OK;
-    const double steps = shadow->step_seconds > 0 ? leg_seconds / shadow->step_seconds : 1;
-    *until = MIN(MIN(*until, next_mark(shadow, step)), step + (int64_t)MAX(MIN(steps, 1e6), 1));
-    shadow->until = *until;
+    const double fit = shadow->step_seconds > 0 ? leg_seconds / shadow->step_seconds : 1;
+    const int64_t steps = (int64_t)MAX(MIN(fit, 1e6), 1),
+                  reach = shadow->lane.instance.step + steps;
+    /* After a resume or a rollback it is behind, and the run slows down until it has caught up. */
+    *until = MIN(MIN(*until, next_mark(shadow, step)), MAX(reach, step + steps / 8 + 1));
+    shadow->until = MIN(*until, reach);
     shadow->stepping = true;
     lane_post(&shadow->lane, lane_advance_recording, &shadow->until);
     return STATUS_OK;
@@ -223,7 +226,8 @@ int64_t shadow_plan_early_end(struct shadow *shadow, int64_t step)
 static bool is_long_enough(const struct shadow *shadow, int64_t step, int64_t steps)
 {
     const double roundoff = tier_traits(runner_of(shadow)->tier).roundoff;
-    if (!shadow_is_possible(shadow) || step <= shadow->from)
+    if (!shadow_is_possible(shadow) || step <= shadow->from ||
+        step > plan_of(shadow)->run_case.schedule.steps)
         return false;
     if (shadow->started ? !shadow->first_state.values : can_start_afresh(shadow, step))
         return true;
@@ -232,11 +236,13 @@ static bool is_long_enough(const struct shadow *shadow, int64_t step, int64_t st
            stretches_roundoff(shadow->check->stretches, steps) <= roundoff;
 }
 
-status shadow_measure(struct shadow *shadow, int64_t steps, orch_error *error)
+status shadow_measure(struct shadow *shadow, const struct ending *ending, orch_error *error)
 {
     const struct lane *runner = runner_of(shadow);
     int64_t step = runner->instance.step;
-    if (!is_long_enough(shadow, step, steps))
+    const int64_t steps = ending->step;
+    const bool abreast = shadow->started && shadow->lane.instance.step == step;
+    if (!is_long_enough(shadow, step, steps) || (ending->interrupted && !abreast))
         return STATUS_OK;
     if (!shadow->started)
         TRY(start(shadow, step, error));
@@ -255,7 +261,7 @@ status shadow_measure(struct shadow *shadow, int64_t steps, orch_error *error)
         .tier = shadow->lane.tier,
         .device = shadow->lane.name,
         .blown_up = shadow->blown_up,
-        .chaotic = shadow->was_chaotic,
+        .chaotic = shadow->had_parted,
     };
     if (!shadow->blown_up)
         bounds_set(&shadow->marks, runner->system, steps, runner->tier, &shadow->findings);
@@ -268,8 +274,10 @@ json_t *shadow_save(const struct shadow *shadow)
         return NULL;
     const struct shadow_findings *found = &shadow->findings;
     const double ratio = fmax((double)found->steps / (double)(found->to - found->from), 1);
-    return json_pack("{s:I, s:b, s:o}", "from", (json_int_t)shadow->from, "chaotic",
-                     shadow->findings.chaotic || shadow->was_chaotic, "gaps",
+    const bool parted = shadow->had_parted || found->chaotic ||
+                        bounds_lanes_have_parted(&shadow->marks, shadow->lane.system,
+                                                 shadow->first_state.step, shadow->runs_beside);
+    return json_pack("{s:I, s:b, s:o}", "from", (json_int_t)shadow->from, "parted", parted, "gaps",
                      marks_save(&shadow->marks, ratio));
 }
 
@@ -288,7 +296,7 @@ status shadow_restore(struct shadow *shadow, int64_t step, const json_t *saved, 
     }
     plan_steps(shadow, step);
     const bool goes_on = saved && step > shadow->from;
-    shadow->was_chaotic = goes_on && json_is_true(json_at(saved, "chaotic"));
+    shadow->had_parted = goes_on && json_is_true(json_at(saved, "parted"));
     if (goes_on && !can_start_afresh(shadow, step))
         shadow->from = MAX(MIN(json_integer_value(json_at(saved, "from")), step), 0);
     return marks_restore(&shadow->marks, goes_on ? json_at(saved, "gaps") : NULL, error);

@@ -27,7 +27,7 @@ struct shadow {
     double step_seconds;
 
     struct marks marks;
-    bool was_chaotic;                /* in an earlier process */
+    bool had_parted;                 /* exponentially, in an earlier process */
     struct shadow_findings findings; /* once it has been measured */
 };
 
@@ -46,8 +46,8 @@ status shadow_after_leg(struct shadow *shadow, int64_t step, orch_error *error);
  * shadow to be long enough, and plans for that. */
 int64_t shadow_plan_early_end(struct shadow *shadow, int64_t step);
 
-/* Measures the rounding of the results at `steps`, with the first lane at that step or beyond. */
-status shadow_measure(struct shadow *shadow, int64_t steps, orch_error *error);
+/* Measures the rounding of the results that the run ends with, if it can. */
+status shadow_measure(struct shadow *shadow, const struct ending *ending, orch_error *error);
 
 json_t *shadow_save(const struct shadow *shadow);
 status shadow_restore(struct shadow *shadow, int64_t step, const json_t *saved, orch_error *error);

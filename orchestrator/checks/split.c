@@ -146,7 +146,7 @@ static status before_end(struct check *check, const struct moment *now, const st
         *decision = (struct decision){DECIDE_RUN_ON, .step = closing};
         return STATUS_OK;
     }
-    TRY(shadow_measure(&split->shadow, ending->step, error));
+    TRY(shadow_measure(&split->shadow, ending, error));
     return ending->interrupted ? STATUS_OK : split_judge_digits(split, now, decision, error);
 }
 

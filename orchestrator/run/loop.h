@@ -28,6 +28,17 @@ struct loop {
     bool interrupted; /* it stopped on request, before the end */
 };
 
+static inline const struct run_case *loop_case(const struct loop *loop)
+{
+    return &loop->trajectory->plan->run_case;
+}
+
+static inline bool loop_is_finished(const struct loop *loop)
+{
+    return loop->trajectory->step >= loop_case(loop)->schedule.steps ||
+           loop->trajectory->lanes->recorder.finished;
+}
+
 /* Puts the lanes in their initial state, and records and checks that. */
 status loop_start_afresh(struct loop *loop, orch_error *error);
 

@@ -21,6 +21,15 @@ struct trajectory {
     struct ledger ledger;
 };
 
+/* Puts the lanes in their initial state, and records that. */
+status trajectory_put_at_start(struct trajectory *trajectory, orch_error *error);
+
+/* Of all the moving lanes. */
+status trajectory_read_guards(const struct trajectory *trajectory, orch_error *error);
+
+/* Enters in the history how the next steps are taken. */
+status trajectory_note_stretch(struct trajectory *trajectory, orch_error *error);
+
 static inline json_t *trajectory_totals(const struct trajectory *trajectory)
 {
     return trajectory->check ? trajectory->check->ops->save(trajectory->check) : NULL;

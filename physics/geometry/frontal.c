@@ -1,4 +1,4 @@
-/* The area of a body's shadow, by rays through its bounds. */
+/* The area of a body's silhouette, by rays through its bounds. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 
 /* A box around the body, in the case's units from the domain's corner: the rays run along its first
  * edge, and each is tried at count[0] points. */
-struct shadow {
+struct silhouette {
     const struct solid *solid;
     double lower[3], upper[3]; /* of what the domain holds of the body, in grid coordinates */
     double edge[3][3], from[3], to[3];
@@ -17,48 +17,51 @@ struct shadow {
     int *hits; /* in each sheet of rays */
 };
 
-static bool holds_at(const struct shadow *shadow, const int index[3])
+static bool holds_at(const struct silhouette *silhouette, const int index[3])
 {
     double point[3] = {0};
     for (int edge = 0; edge < 3; edge++) {
-        const double share = (index[edge] + 0.5) / shadow->count[edge];
+        const double share = (index[edge] + 0.5) / silhouette->count[edge];
         const double distance =
-            shadow->from[edge] + share * (shadow->to[edge] - shadow->from[edge]);
+            silhouette->from[edge] + share * (silhouette->to[edge] - silhouette->from[edge]);
         for (int axis = 0; axis < 3; axis++)
-            point[axis] += distance * shadow->edge[edge][axis] / shadow->solid->grid.spacing[axis];
+            point[axis] +=
+                distance * silhouette->edge[edge][axis] / silhouette->solid->grid.spacing[axis];
     }
     for (int axis = 0; axis < 3; axis++)
-        if (point[axis] < shadow->lower[axis] || point[axis] > shadow->upper[axis])
+        if (point[axis] < silhouette->lower[axis] || point[axis] > silhouette->upper[axis])
             return false;
-    return solid_holds(shadow->solid, point);
+    return solid_holds(silhouette->solid, point);
 }
 
 static status cast_sheets(void *context, int64_t first, int64_t end, orch_error *error)
 {
     (void)error;
-    const struct shadow *shadow = context;
+    const struct silhouette *silhouette = context;
     for (int sheet = (int)first; sheet < end; sheet++)
-        for (int ray = 0; ray < shadow->count[2]; ray++) {
+        for (int ray = 0; ray < silhouette->count[2]; ray++) {
             bool hit = false;
-            for (int step = 0; step < shadow->count[0] && !hit; step++)
-                hit = holds_at(shadow, (int[]){step, sheet, ray});
-            shadow->hits[sheet] += hit;
+            for (int step = 0; step < silhouette->count[0] && !hit; step++)
+                hit = holds_at(silhouette, (int[]){step, sheet, ray});
+            silhouette->hits[sheet] += hit;
         }
     return STATUS_OK;
 }
 
-static void bound(struct shadow *shadow)
+static void bound(struct silhouette *silhouette)
 {
-    const struct solid *solid = shadow->solid;
+    const struct solid *solid = silhouette->solid;
     for (int axis = 0; axis < 3; axis++) {
         const double first = solid->window[axis], last = first + solid->grid.cells[axis];
         const bool whole = solid->invert || axis >= solid->grid.dimensions;
-        shadow->lower[axis] = whole ? first : fmax(first, solid->lower[axis]);
-        shadow->upper[axis] = whole ? last : fmin(last, solid->upper[axis]);
+        silhouette->lower[axis] = whole ? first : fmax(first, solid->lower[axis]);
+        silhouette->upper[axis] = whole ? last : fmin(last, solid->upper[axis]);
         for (int edge = 0; edge < 3; edge++) {
-            const double scale = shadow->edge[edge][axis] * solid->grid.spacing[axis];
-            shadow->from[edge] += fmin(scale * shadow->lower[axis], scale * shadow->upper[axis]);
-            shadow->to[edge] += fmax(scale * shadow->lower[axis], scale * shadow->upper[axis]);
+            const double scale = silhouette->edge[edge][axis] * solid->grid.spacing[axis];
+            silhouette->from[edge] +=
+                fmin(scale * silhouette->lower[axis], scale * silhouette->upper[axis]);
+            silhouette->to[edge] +=
+                fmax(scale * silhouette->lower[axis], scale * silhouette->upper[axis]);
         }
     }
 }
@@ -66,27 +69,28 @@ static void bound(struct shadow *shadow)
 status geometry_frontal_area(const struct geometry *geometry, int body, const double direction[3],
                              double *area, orch_error *error)
 {
-    struct shadow shadow = {&geometry->solids[body],
-                            .edge = {{direction[0], direction[1], direction[2]}}};
-    const struct grid *grid = &shadow.solid->grid;
+    struct silhouette silhouette = {&geometry->solids[body],
+                                    .edge = {{direction[0], direction[1], direction[2]}}};
+    const struct grid *grid = &silhouette.solid->grid;
     const double level = hypot(direction[0], direction[1]);
-    shadow.edge[1][0] = level > 0 ? -direction[1] / level : 1;
-    shadow.edge[1][1] = level > 0 ? direction[0] / level : 0;
-    vector_cross(shadow.edge[0], shadow.edge[1], shadow.edge[2]);
-    bound(&shadow);
+    silhouette.edge[1][0] = level > 0 ? -direction[1] / level : 1;
+    silhouette.edge[1][1] = level > 0 ? direction[0] / level : 0;
+    vector_cross(silhouette.edge[0], silhouette.edge[1], silhouette.edge[2]);
+    bound(&silhouette);
 
     static const int counts[2][3] = {{1025, 2048, 1}, {257, 160, 160}}; /* in 2-D and 3-D */
-    memcpy(shadow.count, counts[grid->dimensions - 2], sizeof shadow.count);
-    if (!(shadow.hits = calloc((size_t)shadow.count[1], sizeof *shadow.hits)))
+    memcpy(silhouette.count, counts[grid->dimensions - 2], sizeof silhouette.count);
+    if (!(silhouette.hits = calloc((size_t)silhouette.count[1], sizeof *silhouette.hits)))
         return OUT_OF_MEMORY(error);
-    const status result = parallel_for(shadow.count[1], 30.0 * shadow.count[0] * shadow.count[2],
-                                       cast_sheets, &shadow, error);
+    const status result =
+        parallel_for(silhouette.count[1], 30.0 * silhouette.count[0] * silhouette.count[2],
+                     cast_sheets, &silhouette, error);
     *area = 0;
-    for (int sheet = 0; sheet < shadow.count[1]; sheet++)
-        *area += shadow.hits[sheet];
+    for (int sheet = 0; sheet < silhouette.count[1]; sheet++)
+        *area += silhouette.hits[sheet];
     for (int edge = 1; edge < grid->dimensions; edge++)
-        *area *= (shadow.to[edge] - shadow.from[edge]) / shadow.count[edge];
-    free(shadow.hits);
+        *area *= (silhouette.to[edge] - silhouette.from[edge]) / silhouette.count[edge];
+    free(silhouette.hits);
     return result;
 }
 
