@@ -98,13 +98,13 @@ double geometry_blockage(const struct geometry *geometry, int axis)
 {
     double sum = 0;
     for (int body = 0; body < geometry_body_count(geometry); body++) {
-        struct shadow shadow = {&geometry->solids[body]};
-        const struct grid *grid = &shadow.solid->grid;
-        bound(&shadow);
+        struct silhouette silhouette = {&geometry->solids[body]};
+        const struct grid *grid = &silhouette.solid->grid;
+        bound(&silhouette);
         double share = 1;
         for (int across = 0; across < grid->dimensions; across++)
             if (across != axis)
-                share *= fmax(shadow.upper[across] - shadow.lower[across], 0) / grid->cells[across];
+                share *= fmax(silhouette.upper[across] - silhouette.lower[across], 0) / grid->cells[across];
         sum += share;
     }
     return sum;
