@@ -12,6 +12,10 @@ struct orch_settings {
     char *path;
     struct config *given; /* as read, with overrides */
     struct config *resolved;
+
+    /* Whether a key that is left out has the default of version 0.1.0, whose checkpoint is to be
+     * resumed. A default that has changed since must show in `resolved`. */
+    bool first_defaults;
 };
 
 /* As orch_read_number, with a range that may leave out its lower end. */

@@ -39,6 +39,7 @@ static const struct kernel_case {
     {"lbm", {"lbm.collision=bgk"}, false},
     {"lbm", {"lbm.collision=trt"}, true},
     {"lbm", {"lbm.collision=regularized", "lbm.smagorinsky=0.1"}, true},
+    {"lbm", {"lbm.collision=cumulant", "lbm.smagorinsky=0.1"}, true},
     {"fvm", {"fvm.diffusion=explicit", "fvm.transform=portable"}, true},
     {"fvm", {"fvm.diffusion=implicit", "fvm.transform=portable", "bodies=()"}, false},
 };

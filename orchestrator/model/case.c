@@ -215,6 +215,7 @@ static status read_parts(const struct case_source *source, struct run_case *run_
     run_case->name = path_stem(source->path);
     if (!settings->path || !run_case->name)
         return OUT_OF_MEMORY(error);
+    settings->first_defaults = source->first_defaults;
     TRY(load_settings(source, settings, error));
     TRY(choose_model(source->models, config_root(settings->given), &system->model, error));
     TRY(check_keys(system->model, config_root(settings->given), error));

@@ -31,7 +31,8 @@ struct case_source {
     const char *const *overrides; /* each KEY=VALUE; those of the policy are passed over */
     int override_count;
     const orch_model *const *models; /* to choose from, the default first, ending with NULL */
-    double coarsening; /* 0, or about how many times the case's own the spacing is to be */
+    double coarsening;   /* 0, or about how many times the case's own the spacing is to be */
+    bool first_defaults; /* as in orch_settings */
 };
 
 /* Whether a KEY=VALUE override is for the case; if not, it is for the policy. `validate` keys are

@@ -37,10 +37,23 @@ static status read_policy(struct plan *plan, const struct request *request,
     return result;
 }
 
-static status read_or_recall_policy(struct plan *plan, struct request *request, orch_error *error)
+static status read_case(struct plan *plan, struct request *request, const struct recall *recall,
+                        orch_error *error)
+{
+    const orch_options *options = &request->options;
+    struct case_source source = {request->case_path, NULL,
+                                 options->overrides, options->override_count,
+                                 request->models,    request->coarsening};
+    source.first_defaults = recall_first_defaults(recall, source);
+    return case_read(&source, &plan->run_case, &request->warnings, error);
+}
+
+static status read_case_and_policy(struct plan *plan, struct request *request, orch_error *error)
 {
     struct recall recall;
     status result = recall_read(&request->options, &recall, error);
+    if (result == STATUS_OK)
+        result = read_case(plan, request, &recall, error);
     if (result == STATUS_OK)
         result = read_policy(plan, request, &recall, error);
     if (result == STATUS_OK)
@@ -86,11 +99,7 @@ status plan_read(struct plan *plan, struct request *request, orch_error *error)
 {
     const orch_options *options = &request->options;
     parallel_limit_threads(options->threads);
-    const struct case_source source = {request->case_path, NULL,
-                                       options->overrides, options->override_count,
-                                       request->models,    request->coarsening};
-    TRY(case_read(&source, &plan->run_case, &request->warnings, error));
-    TRY(read_or_recall_policy(plan, request, error));
+    TRY(read_case_and_policy(plan, request, error));
     if (!link_transport_from_name(plan->policy.transport, &plan->transport))
         return FAIL(error, STATUS_BAD_INPUT, "no link transport is called \"%s\"",
                     plan->policy.transport);

@@ -127,9 +127,22 @@ status recall_read(const orch_options *options, struct recall *recall, orch_erro
         result = checkpoint_open(path_in(folder, FILE_CHECKPOINT).text, NULL, &checkpoint, error);
     if (result == STATUS_OK)
         result = read_checkpoint(folder, &checkpoint, recall, error);
+    recall->fingerprint = checkpoint.fingerprint;
     checkpoint_close(&checkpoint);
     read_comment(recall);
     return result;
+}
+
+bool recall_first_defaults(const struct recall *recall, struct case_source source)
+{
+    struct run_case trial;
+    orch_error ignored; /* the case is read again */
+    source.first_defaults = true;
+    if (!recall->fingerprint || case_read(&source, &trial, NULL, &ignored) != STATUS_OK)
+        return false;
+    const bool same = trial.fingerprint == recall->fingerprint;
+    case_free(&trial);
+    return same;
 }
 
 /* A lane in a tier that its role does not list was put there by --tiers. */

@@ -15,6 +15,7 @@ struct recall {
     int members;
     uint64_t seed;
     bool lacks_seed;
+    uint64_t fingerprint; /* of the checkpoint's case */
 
     /* Version 0.1.0 did not keep --tiers, but the first lanes of its checkpoint may tell. */
     int saved_count;
@@ -23,6 +24,10 @@ struct recall {
 
 /* STATUS_BAD_INPUT for a checkpoint that cannot be read. The caller frees `text` in any case. */
 status recall_read(const orch_options *options, struct recall *recall, orch_error *error);
+
+/* Whether the checkpoint is of that case with the defaults of version 0.1.0, which it then keeps.
+ */
+bool recall_first_defaults(const struct recall *recall, struct case_source source);
 
 /* Fills in the request's options that were not given, once the `policy` is known. The tiers are
  * recalled only for the same policy, and the others only for the mode that takes them. */

@@ -35,6 +35,7 @@ void checkpoint_writer_free(struct checkpoint_writer *writer);
 
 /* Owns all that it points to. */
 struct checkpoint {
+    uint64_t fingerprint; /* of its case */
     int64_t step;
     json_t *document;
     int lane_count;

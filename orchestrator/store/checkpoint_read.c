@@ -73,7 +73,8 @@ static status read_document(struct opening *opening, json_t **document, orch_err
     return result;
 }
 
-static status check_identity(const struct opening *opening, orch_error *error)
+static status check_identity(const struct opening *opening, uint64_t *fingerprint,
+                             orch_error *error)
 {
     int64_t format = 0;
     hdf5_get_number(opening->file, "/", "format", HDF5_INT64, &format);
@@ -83,10 +84,9 @@ static status check_identity(const struct opening *opening, orch_error *error)
                     "%s has checkpoint format %" PRId64 ", and this version reads format %d; "
                     "resume with the version that wrote it",
                     opening->path, format, CHECKPOINT_FORMAT);
-    uint64_t fingerprint = 0;
-    hdf5_get_number(opening->file, "/", "fingerprint", HDF5_UINT64, &fingerprint);
+    hdf5_get_number(opening->file, "/", "fingerprint", HDF5_UINT64, fingerprint);
     TRY(hdf5_check(opening->file, error));
-    if (opening->run_case && fingerprint != opening->run_case->fingerprint)
+    if (opening->run_case && *fingerprint != opening->run_case->fingerprint)
         return FAIL(error, STATUS_BAD_INPUT,
                     "%s is from another case: only its end, its output and validate may "
                     "change when a run is resumed. Undo the other changes, or choose another --out",
@@ -151,7 +151,7 @@ static status read_contents(struct opening *opening, struct checkpoint *checkpoi
         return OUT_OF_MEMORY(error);
     TRY(hdf5_open(opening->path, &source->file, error));
     opening->file = source->file;
-    TRY(check_identity(opening, error));
+    TRY(check_identity(opening, &checkpoint->fingerprint, error));
     if (opening->run_case)
         TRY(read_revision(opening, source, error));
     TRY(read_document(opening, &checkpoint->document, error));

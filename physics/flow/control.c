@@ -42,8 +42,9 @@ static status read_case(struct control *control, const struct problem *like, orc
     char text[512];
     snprintf(text, sizeof text,
              "solver = \"%s\"; fluid = { viscosity = 0.3; }; reference = { velocity = 1.0; };"
-             "fvm = { transform = \"portable\"; }; %s",
-             like->solver->name, shapes[like->grid.dimensions - 2]);
+             "lbm = { collision = \"%s\"; }; fvm = { transform = \"portable\"; }; %s",
+             like->solver->name, like->lbm.collision == LBM_CUMULANT ? "cumulant" : "trt",
+             shapes[like->grid.dimensions - 2]);
     static char name[] = "control";
     control->settings.path = name;
     TRY(config_from_text(name, text, strlen(text), &control->settings.given, error));

@@ -78,10 +78,18 @@ def with_the_tiers_that_ran(released, command):
     return released
 
 
+def with_the_collision_that_ran(scenario):
+    """On their coarse grids these two are beyond where TRT is safe, so it is not their default."""
+    if not re.match(r"example/(cylinder|sphere-stl)/lbm/", scenario.name):
+        return scenario
+    return replace(scenario, command=f"--set lbm.collision=trt {scenario.command}")
+
+
 @pytest.mark.parametrize(("version", "scenario", "released"), COMMANDS)
 def test_command(program, inputs_of, tmp_path, version, scenario, released):
     if not program.can_run(scenario):
         pytest.skip("this build has no CUDA")
+    scenario = with_the_collision_that_ran(scenario)
     promise = scenario.promise
     if promise == "bits" and RELEASED[version].record["maths"] != MATHS:
         # Another sine gives these flows another start, and chaos or a coarse tier magnifies that.

@@ -7,6 +7,8 @@
 
 enum { MAX_SOLVERS = 16 };
 
+static const char *const collisions[] = {"trt", "bgk", "regularized", "cumulant", "auto", NULL};
+
 static status read_solver(struct reader *reader)
 {
     const char *names[MAX_SOLVERS + 1] = {NULL};
@@ -20,9 +22,8 @@ static status read_solver(struct reader *reader)
 
 static status read_lbm(struct reader *reader)
 {
-    static const char *const collisions[] = {"trt", "bgk", "regularized", "cumulant", NULL};
     struct problem *problem = reader->problem;
-    int collision = LBM_TRT;
+    int collision = LBM_AUTO;
     TRY(read_choice(reader, "lbm.collision", collisions, &collision));
     problem->lbm.collision = (enum lbm_collision)collision;
     problem->lbm.magic = 3.0 / 16;
@@ -98,6 +99,16 @@ static status check_staggered_points(struct reader *reader)
     return STATUS_OK;
 }
 
+/* The resolved case names what the solver chose. One that has no collision leaves the first. */
+static status note_choices(struct reader *reader)
+{
+    struct problem *problem = reader->problem;
+    if (problem->lbm.collision == LBM_AUTO)
+        problem->lbm.collision = LBM_TRT;
+    return config_put_string(reader->settings->resolved, "lbm.collision",
+                             collisions[problem->lbm.collision], reader->error);
+}
+
 static status discretise(struct reader *reader)
 {
     struct problem *problem = reader->problem;
@@ -111,12 +122,15 @@ static status discretise(struct reader *reader)
         return REFUSE_KEY(reader, "fluid.viscosity",
                           "the time step comes out as %g. Check the case's units.",
                           problem->discrete.dt);
+    TRY(note_choices(reader));
     return check_staggered_points(reader);
 }
 
 status read_scheme(struct reader *reader)
 {
+    reader->problem->first_defaults = reader->settings->first_defaults;
     TRY(read_solver(reader));
+    reader->problem->reference.fastest = reader->problem->reference.speed;
     TRY(read_reference(reader));
     TRY(read_lbm(reader));
     TRY(read_fvm(reader));

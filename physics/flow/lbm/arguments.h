@@ -30,6 +30,8 @@ struct collision {
     int eddies; /* whether Smagorinsky's model sets the rates in each cell, from these: */
     struct constant tau, eddy_factor; /* the factor is 18 sqrt(2) C^2 */
     struct constant magic;            /* 0 for BGK */
+
+    struct constant limiter; /* see cumulant_rate */
 };
 
 /* Extent: the block. Rows are padded to whole vectors. */

@@ -92,7 +92,6 @@ static inline struct guard_slots lbm_guard(const struct lbm *lbm, int loaded, in
 
 /* units.c */
 status lbm_discretise(struct problem *, const char **blame, orch_warnings *, orch_error *);
-void lbm_advise(const struct problem *, char *advice, size_t capacity);
 struct collision lbm_collision(const struct problem *, orch_tier);
 bool lbm_is_forced(const struct problem *);
 
@@ -100,6 +99,12 @@ bool lbm_is_forced(const struct problem *);
  * units. */
 void lbm_sample_force(const struct problem *, int axis, const int first[3], int count,
                       double *values);
+
+/* choice.c. The first settles LBM_AUTO once tau is known, and warns of a collision that is unsafe.
+ */
+void lbm_choose_collision(struct problem *, orch_warnings *);
+double lbm_limiter(const struct problem *); /* of struct collision */
+void lbm_advise(const struct problem *, char *advice, size_t capacity);
 
 /* memory.c */
 double lbm_memory_bytes(const struct problem *, const orch_box *, orch_tier,

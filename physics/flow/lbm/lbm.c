@@ -25,7 +25,7 @@ struct step_kernel {
 static struct step_kernel step_kernel_of(const struct problem *problem)
 {
     if (problem->lbm.collision == LBM_CUMULANT)
-        return (struct step_kernel){"step_cumulant", 11};
+        return (struct step_kernel){"step_cumulant", 10};
     if (problem->lbm.collision == LBM_REGULARIZED)
         return (struct step_kernel){"step_regularized", 11};
     return is_bare(problem) ? (struct step_kernel){"step_bare", 7}

@@ -1,5 +1,5 @@
-sources += files('checkerboard.c', 'faces.c', 'gaps.c', 'initial.c', 'lbm.c', 'links.c', 'loads.c',
-                 'memory.c', 'migration.c', 'outlet.c', 'state.c',
+sources += files('checkerboard.c', 'choice.c', 'faces.c', 'gaps.c', 'initial.c', 'lbm.c', 'links.c',
+                 'loads.c', 'memory.c', 'migration.c', 'outlet.c', 'state.c',
                  'step.c', 'link_lists.c', 'units.c')
 
 kernel_modules += [

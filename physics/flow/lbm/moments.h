@@ -153,11 +153,18 @@ INLINE struct tensor momentum_flux(const struct moments *cell, double share)
     return flux;
 }
 
-/* The second moment less a flux of momentum, without its trace. Corner pairs add only to the trace
- * and the shear. */
-INLINE struct tensor stress_beyond(const struct moments *cell, struct tensor flux)
+INLINE void remove_trace(struct tensor *tensor)
 {
-    struct tensor stress = flux;
+    const real mean = mul(trace(tensor), literal(1.0 / DIMENSIONS));
+    EACH (axis, DIMENSIONS)
+        tensor->entry[axis][axis] = sub(tensor->entry[axis][axis], mean);
+}
+
+/* The second moment less its equilibrium, without its trace: -2/3 tau times the rate of strain.
+ * Corner pairs add only to the trace and the shear. */
+INLINE struct tensor viscous_stress(const struct moments *cell)
+{
+    struct tensor stress = momentum_flux(cell, -0.5);
     EACH (a, DIMENSIONS)
         EACH (b, DIMENSIONS)
             if (a <= b)
@@ -176,16 +183,8 @@ INLINE struct tensor stress_beyond(const struct moments *cell, struct tensor flu
             *second = add_signed(*second, c.sign * c.sign, cell->sum[pair]);
         }
     }
-    const real mean = mul(trace(&stress), literal(1.0 / DIMENSIONS));
-    EACH (axis, DIMENSIONS)
-        stress.entry[axis][axis] = sub(stress.entry[axis][axis], mean);
+    remove_trace(&stress);
     return stress;
-}
-
-/* The second moment less its equilibrium, without its trace: -2/3 tau times the rate of strain. */
-INLINE struct tensor viscous_stress(const struct moments *cell)
-{
-    return stress_beyond(cell, momentum_flux(cell, -0.5));
 }
 
 /* The relaxation time with Smagorinsky's eddy viscosity, C^2 |S|, solved for from the stress. */

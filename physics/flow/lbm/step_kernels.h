@@ -61,8 +61,8 @@ enum { SUMS_WHEN_SENDING = false };
 enum { SUMS_WHEN_SENDING = true };
 #endif
 
-/* D3Q19 has more streams than a CPU follows by itself. Asking for each as it is written spreads the
- * requests out in time. */
+/* A 3-D lattice has more streams than a CPU follows by itself. Asking for each as it is written
+ * spreads the requests out in time. */
 INLINE void send(struct outflow *out, int direction, real value)
 {
     void *place = out->cells->populations[lattice_opposite(direction)];

@@ -1,6 +1,5 @@
 /* From the case's units to the lattice's, in which a cell and a step are 1. */
 #include <math.h>
-#include <stdio.h>
 
 #include "physics/flow/lbm/internal.h"
 #include "physics/flow/solver/openings.h"
@@ -72,23 +71,6 @@ static double choose_dt(const struct problem *problem, const char **key)
                     : velocity * dx / problem->reference.speed;
 }
 
-/* The relaxation time below which a collision has been seen to blow up. */
-static double lowest_safe_tau(const struct problem *problem)
-{
-    if (problem->lbm.smagorinsky > 0)
-        return 0.5;
-    const double lowest[] = {
-        [LBM_TRT] = 0.512, [LBM_BGK] = 0.52, [LBM_REGULARIZED] = 0.504, [LBM_CUMULANT] = 0.5};
-    return lowest[problem->lbm.collision];
-}
-
-static const char *sturdier_collision(const struct problem *problem)
-{
-    return problem->lbm.collision != LBM_REGULARIZED ? "set lbm.collision = \"regularized\""
-           : problem->lbm.smagorinsky == 0           ? "set lbm.smagorinsky = 0.1"
-                                                     : "raise lbm.smagorinsky";
-}
-
 static void warn_of_accuracy(const struct problem *problem, const char *key,
                              orch_warnings *warnings)
 {
@@ -99,13 +81,6 @@ static void warn_of_accuracy(const struct problem *problem, const char *key,
             "the lattice Mach number is %.2f, and above %.1f compressibility spoils the result. "
             "Lower %s, or use more cells",
             mach, highest_good_mach, key);
-    if (tau < lowest_safe_tau(problem))
-        orch_warn(
-            warnings,
-            "tau is %.5g, so near 1/2 that the run may blow up. Use %.2g times as many cells along "
-            "each axis, or %s",
-            tau, ceil(10 * (lowest_safe_tau(problem) - 0.5) / (tau - 0.5)) / 10,
-            sturdier_collision(problem));
     if (tau > 2 && problem->lbm.collision != LBM_TRT)
         orch_doubt(warnings, "tau", NULL,
                    "tau is %.3g, and above 2 walls slip with this collision. Lower %s, or set "
@@ -155,22 +130,9 @@ status lbm_discretise(struct problem *problem, const char **blame, orch_warnings
                     "LBM cannot compute a flow without viscosity. Raise fluid.viscosity, or set "
                     "lbm.smagorinsky = 0.1");
     }
+    lbm_choose_collision(problem, warnings);
     warn_of_accuracy(problem, *blame, warnings);
     return lbm_fit_inlets(problem, error);
-}
-
-void lbm_advise(const struct problem *problem, char *advice, size_t capacity)
-{
-    const double tau = problem->discrete.tau;
-    if (tau < 0.55)
-        snprintf(advice, capacity,
-                 "Tau is %.5g, near its limit of 1/2: use more cells, or %s. If the flow is faster "
-                 "than reference.velocity, raise that.",
-                 tau, sturdier_collision(problem));
-    else
-        snprintf(advice, capacity,
-                 "The flow became too fast for the time step: lower lbm.velocity, lbm.tau or "
-                 "time.dt, or set reference.velocity to the largest speed that you expect.");
 }
 
 /* Momentum is conserved if kept + axial + n * diagonal = 1/2, with n diagonal pairs along an axis.
@@ -200,7 +162,8 @@ struct collision lbm_collision(const struct problem *problem, orch_tier tier)
                                   .tau = constant_of(tau),
                                   .eddy_factor =
                                       constant_of(18 * sqrt(2) * smagorinsky * smagorinsky),
-                                  .magic = constant_of(magic)};
+                                  .magic = constant_of(magic),
+                                  .limiter = constant_of(lbm_limiter(problem))};
     const double odd_rate = problem->lbm.collision == LBM_REGULARIZED ? 1
                             : magic == 0                              ? 1 / tau
                                          : (tau - 0.5) / (0.5 * (tau - 0.5) + magic);

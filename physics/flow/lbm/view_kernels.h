@@ -23,7 +23,7 @@ KERNEL(export_state, struct view_arguments)
 {
     const int64_t index = cell_index(&args->cells, at);
     const mask fluid = flags_equal(args->cells.flags, index, FLAG_FLUID, at);
-    EACH (direction, DIRECTIONS)
+    for (int direction = 0; direction < DIRECTIONS; direction++)
         put(args, direction, load_packed(args->cells.populations[direction], index, at), fluid, at);
     for (int component = DIRECTIONS; component < args->components; component++)
         put(args, component, literal(0), fluid, at);
@@ -56,7 +56,7 @@ GUARDED_KERNEL(import_state, struct view_arguments)
     const mask fluid = flags_equal(args->cells.flags, index, FLAG_FLUID, at);
     if (args->guard.stored)
         sums->loaded += sum_of_cells(&args->cells, at);
-    EACH (direction, DIRECTIONS) {
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
         const real value = load(args->view, view_index(args, direction, at), at);
         if (mask_all(fluid))
             store_packed(args->cells.populations[direction], index, value, at);
@@ -102,15 +102,18 @@ INLINE void diagnose(const struct view_arguments *args, int count, real fields[F
     fields[FIELD_INSTABILITY] = mach_number(speed_squared);
 }
 
-/* The flow, or all the diagnostics if the view has room for them. */
-KERNEL(export_fields, struct view_arguments)
+/* The flow, or all the diagnostics if the view has room for them. The lattice's rows are padded,
+ * so only the stores mind where a row ends, and the arithmetic is compiled once. */
+PADDED_KERNEL(export_fields, struct view_arguments)
 {
+    struct place shown = at;
+    shown.count = args->size.x - at.x < LANES ? args->size.x - at.x : LANES;
     const mask fluid = flags_equal(args->cells.flags, cell_index(&args->cells, at), FLAG_FLUID, at);
     real fields[FIELD_COUNT];
     diagnose(args, args->components, fields, at);
     EACH (field, FIELD_COUNT)
         if (field < FLOW_FIELD_COUNT || args->components > FLOW_FIELD_COUNT)
-            put(args, field, fields[field], fluid, at);
+            put(args, field, fields[field], fluid, shown);
 }
 
 #ifndef __CUDACC__

@@ -18,7 +18,7 @@ INLINE void keep_worse(real found[FINDINGS], real instability, real row, real tu
 /* `type` has the members `search` and `view`. `instability(&args->view, place)` gives that field as
  * the solver's views do. Rows and turns are counted in reals, which hold such numbers exactly. */
 #define SEARCH_KERNEL(name, type, instability)                                                     \
-    KERNEL(name, type)                                                                             \
+    PADDED_KERNEL(name, type)                                                                      \
     {                                                                                              \
         const struct search *search = &args->search;                                               \
         if (!search->gate->open)                                                                   \

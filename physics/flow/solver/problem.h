@@ -57,7 +57,8 @@ struct statics {
     double initial_centre, initial_slope[3]; /* the static part of initial.pressure */
 };
 
-enum lbm_collision { LBM_TRT, LBM_BGK, LBM_REGULARIZED, LBM_CUMULANT };
+/* LBM_AUTO lasts only until LBM has discretised the problem. */
+enum lbm_collision { LBM_TRT, LBM_BGK, LBM_REGULARIZED, LBM_CUMULANT, LBM_AUTO };
 enum fvm_transform { FVM_FFT, FVM_DENSE, FVM_PORTABLE };
 
 /* What the solver makes of the problem. A figure that the solver has no use for is NaN. */
@@ -89,9 +90,11 @@ struct problem {
     struct geometry *geometry; /* NULL without bodies */
     struct {
         double velocity, length, area; /* as given */
-        double speed; /* `velocity`, or else the largest boundary, surface or initial speed */
+        double fastest;                /* the largest boundary, surface or initial speed */
+        double speed;                  /* `velocity`, or else that */
     } reference;
-    double dt; /* as given */
+    double dt;           /* as given */
+    bool first_defaults; /* as in support/case_settings.h */
     struct {
         enum lbm_collision collision;
         double magic, velocity, tau, smagorinsky;

@@ -24,8 +24,7 @@ INEXACT_FORM = re.compile(r".*\.(approx|ftz|full)\..*|(add|sub|mul|mad)(\.sat)?\
 FP32_OPCODE = re.compile(r"F(ADD|MUL|FMA|SETP?|MNMX|CHK|RND)(32I)?\b|MUFU")
 FP64_OPCODE = re.compile(r"D(ADD|MUL|FMA|SETP|MNMX)\b|.*\.F64|MUFU\.\w+64H")
 
-BGK_MODULE, BGK_KERNEL, POPULATIONS = "lbm_d3q19", "step_bare", 19
-BGK_ARCHITECTURES = {70, 86, 90}
+BUDGET_ARCHITECTURES = {70, 86, 90}
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,29 @@ BGK_BUDGETS = {
     "f64": Budget(8, registers=128, fp64=160, guard=95),
     "df64": Budget(8, registers=168, fp32=2400, guard=95),
 }
+# These count the code for eddies and for a force field too, which most runs skip.
+CUMULANT_BUDGETS = {
+    "f16s": Budget(2, registers=64, fp32=440),
+    "f32": Budget(4, registers=64, fp32=380),
+    "f64": Budget(8, registers=96, fp64=400),
+    "df64": Budget(8, registers=96, fp32=3300),
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A kernel that has a budget."""
+
+    module: str
+    kernel: str
+    populations: int
+    budgets: dict[str, Budget]
+    force_loads: int = 0
+
+
+BGK = Step("lbm_d3q19", "step_bare", 19, BGK_BUDGETS)
+CUMULANT = Step("lbm_d3q27", "step_cumulant", 27, CUMULANT_BUDGETS, force_loads=3)
+STEPS = (BGK, CUMULANT)
 
 
 @dataclass(frozen=True)
@@ -73,6 +95,9 @@ class MachineCode:
         found = (opcode for opcode in self.opcodes if opcode.split(".")[0] in names)
         widths = (re.search(r"\.[US]?(8|16|64|128)\b", opcode) for opcode in found)
         return Counter(int(width[1]) // 8 if width else 4 for width in widths)
+
+
+Budgeted = dict[tuple[str, str, int], MachineCode]  # by kernel, tier and architecture
 
 
 def functions(listing: str) -> Iterator[tuple[tuple[str, int], str]]:
@@ -141,9 +166,9 @@ def check_machine_code(code: MachineCode, kernel: Kernel, tier: str) -> Iterator
         yield f"{code.count(FP64_OPCODE)} FP64 instructions"
 
 
-def check_bgk(code: MachineCode, kernel: Kernel, tier: str) -> Iterator[str]:
-    budget = BGK_BUDGETS[tier]
-    unguarded = UNGUARDED[tier].get(code.architecture, code.total())
+def check_step(code: MachineCode, kernel: Kernel, tier: str, step: Step) -> Iterator[str]:
+    budget = step.budgets[tier]
+    unguarded = (UNGUARDED[tier] if step is BGK else {}).get(code.architecture, code.total())
     for what, used, limit in (
         ("registers", code.registers, budget.registers),
         ("FP32 instructions", code.count(FP32_OPCODE), budget.fp32),
@@ -153,15 +178,16 @@ def check_bgk(code: MachineCode, kernel: Kernel, tier: str) -> Iterator[str]:
     ):
         if limit is not None and used > limit:
             yield f"{used} {what}, over the limit of {limit}"
-    populations = Counter({budget.value_bytes: POPULATIONS})
+    populations = Counter({budget.value_bytes: step.populations})
+    wanted = populations + Counter({max(budget.value_bytes, 4): step.force_loads})
     loads, stores = code.accesses("LDG", "LD"), code.accesses("STG", "ST")
-    if loads not in (populations, populations + Counter({1: 1})) or stores != populations:
+    if loads not in (wanted, wanted + Counter({1: 1})) or stores != populations:
         yield f"not one load and store a population: by size, {dict(loads)} and {dict(stores)}"
     for access in scattered_accesses(kernel):
         yield f"not coalesced: {access}"
 
 
-def check_module(fatbin: Path, budgeted: dict[tuple[str, int], MachineCode]) -> Iterator[str]:
+def check_module(fatbin: Path, budgeted: Budgeted) -> Iterator[str]:
     module = fatbin.stem
     tier = "f64_precise" if module.endswith("_precise") else module.split("_")[-1]
     kernels = {k.name: k for k in read_module(fatbin.with_suffix(".ptx").read_text()).kernels}
@@ -172,34 +198,36 @@ def check_module(fatbin: Path, budgeted: dict[tuple[str, int], MachineCode]) -> 
         yield from (f"{module}/{name}: {problem}" for problem in check_ptx(module, kernel))
     for code in codes:
         problems = list(check_machine_code(code, kernels[code.kernel], tier))
-        if (module, code.kernel) == (f"{BGK_MODULE}_{tier}", BGK_KERNEL) and tier in BGK_BUDGETS:
-            problems += check_bgk(code, kernels[code.kernel], tier)
-            budgeted[tier, code.architecture] = code
+        for step in (step for step in STEPS if tier in step.budgets):
+            if (module, code.kernel) == (f"{step.module}_{tier}", step.kernel):
+                problems += check_step(code, kernels[code.kernel], tier, step)
+                budgeted[step.kernel, tier, code.architecture] = code
         yield from (f"{module}/{code.kernel}, sm_{code.architecture}: {p}" for p in problems)
 
 
-def print_table(budgeted: dict[tuple[str, int], MachineCode]) -> None:
-    print("D3Q19 BGK, a cell:\ntier  code   registers  FP32  FP64   all  bytes")
-    for (tier, architecture), code in sorted(budgeted.items()):
+def print_table(budgeted: Budgeted) -> None:
+    print("For a cell:\nkernel        tier  code   registers  FP32  FP64   all  bytes")
+    for (kernel, tier, architecture), code in sorted(budgeted.items()):
         moved = sum(code.accesses("LDG", "LD", "STG", "ST").elements())
         print(
-            f"{tier:5} sm_{architecture} {code.registers:10} {code.count(FP32_OPCODE):5} "
-            f"{code.count(FP64_OPCODE):5} {code.total():5} {moved:6}"
+            f"{kernel:13} {tier:5} sm_{architecture} {code.registers:10} "
+            f"{code.count(FP32_OPCODE):5} {code.count(FP64_OPCODE):5} {code.total():5} {moved:6}"
         )
 
 
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    budgeted: dict[tuple[str, int], MachineCode] = {}
+    budgeted: Budgeted = {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         modules = pool.map(lambda path: list(check_module(Path(path), budgeted)), sys.argv[1:])
         problems = [problem for module in modules for problem in module]
     problems += [
-        f"{BGK_MODULE}_{tier}/{BGK_KERNEL}: no machine code for sm_{architecture}"
-        for tier in BGK_BUDGETS
-        for architecture in sorted(BGK_ARCHITECTURES)
-        if (tier, architecture) not in budgeted
+        f"{step.module}_{tier}/{step.kernel}: no machine code for sm_{architecture}"
+        for step in STEPS
+        for tier in step.budgets
+        for architecture in sorted(BUDGET_ARCHITECTURES)
+        if (step.kernel, tier, architecture) not in budgeted
     ]
     print_table(budgeted)
     if problems:

@@ -82,10 +82,10 @@ def test_scattered_accesses_are_found(axis, stride, coalesced):
 )
 def test_machine_code_is_held_to_its_budget(registers, stack, extra, complaint):
     opcodes = ["LDG.E.U8", *19 * ["LDG.E.SYS", "STG.E"], *extra]
-    code = machine_code.MachineCode("sample", 70, registers, stack, opcodes)
+    code = machine_code.MachineCode("sample", 75, registers, stack, opcodes)
     kernel = module("").kernels[0]
     problems = [
         *machine_code.check_machine_code(code, kernel, "f32"),
-        *machine_code.check_bgk(code, kernel, machine_code.BGK_BUDGETS["f32"]),
+        *machine_code.check_step(code, kernel, "f32", machine_code.BGK),
     ]
     assert complaint in problems[0] if complaint else problems == []

@@ -76,11 +76,48 @@ static void warnings_say_what_to_change(void **state)
     assert_warning(problem, "Lower lbm.velocity");
     problem = metre_problem();
     problem.viscosity = 5e-4;
-    assert_warning(problem, "regularized");
+    assert_warning(problem, "Set lbm.collision = \"cumulant\"");
     problem.lbm.collision = LBM_REGULARIZED;
     assert_warning(problem, NULL);
     problem.viscosity = 5e-5;
-    assert_warning(problem, "lbm.smagorinsky");
+    problem.lbm.smagorinsky = 0.1;
+    assert_warning(problem, "cumulant");
+    problem.lbm.collision = LBM_AUTO;
+    assert_warning(problem, NULL);
+}
+
+static enum lbm_collision chosen(struct problem problem, double cell_reynolds)
+{
+    problem.lbm.collision = LBM_AUTO;
+    problem.viscosity = 2 * problem.grid.spacing[0] / cell_reynolds;
+    discretise(&problem);
+    return problem.lbm.collision;
+}
+
+static void assert_limit(struct problem problem, double cell_reynolds)
+{
+    assert_int_equal(chosen(problem, cell_reynolds), LBM_TRT);
+    assert_int_equal(chosen(problem, 1.01 * cell_reynolds), LBM_CUMULANT);
+}
+
+static void auto_is_trt_wherever_that_is_safe(void **state)
+{
+    (void)state;
+    struct problem problem = metre_problem();
+    assert_limit(problem, 12);
+    set_ends(&problem, 1, BOUNDARY_WALL, BOUNDARY_WALL);
+    assert_limit(problem, 16);
+    problem.lbm.velocity = 0.04; /* where tau reaches 0.512 */
+    assert_limit(problem, 10);
+    problem.lbm.velocity = 0;
+    set_ends(&problem, 0, BOUNDARY_INLET, BOUNDARY_OUTLET);
+    assert_limit(problem, 8);
+    problem.reference.fastest = 4;
+    assert_limit(problem, 4);
+    set_ends(&problem, 0, BOUNDARY_OUTLET, BOUNDARY_OUTLET);
+    assert_limit(problem, 3);
+    problem.first_defaults = true;
+    assert_int_equal(chosen(problem, 1e4), LBM_TRT);
 }
 
 static void the_memory_stated_is_the_memory_taken(void **state)
@@ -117,6 +154,7 @@ int main(void)
         cmocka_unit_test(each_key_can_set_the_time_step),
         cmocka_unit_test(what_cannot_be_computed_is_refused),
         cmocka_unit_test(warnings_say_what_to_change),
+        cmocka_unit_test(auto_is_trt_wherever_that_is_safe),
         cmocka_unit_test(the_memory_stated_is_the_memory_taken),
         cmocka_unit_test(a_large_box_takes_one_lattice_and_little_more),
     };
