@@ -11,14 +11,18 @@ static const char *const verdict_names[] = {
 static void add_fields(const struct system *system, const struct noise_findings *noise,
                        json_t *json)
 {
-    json_t *digits = json_object(), *fields = json_object();
+    json_t *digits = json_object(), *fields = json_object(), *finer = json_object();
     for (int index = 0; index < system->field_count; index++) {
         const char *name = system->fields[index].name;
         json_object_set_new(digits, name, json_figure(noise->digits[index]));
+        json_object_set_new(finer, name, json_figure(noise->finer_digits[index]));
         json_object_set_new(fields, name, field_comparison_json(&noise->fields[index]));
     }
     json_object_set_new(json, "digits", digits);
     json_object_set_new(json, "fields", fields);
+    json_object_set_new(json, "digits_against_f64",
+                        noise->has_finer_lane ? json_incref(finer) : json_null());
+    json_decref(finer);
 }
 
 static void add_growth(const struct system *system, const struct noise_findings *noise,
@@ -114,6 +118,7 @@ json_t *noise_json(const struct outcome *outcome)
                              json_figure(noise->error));
     add_fields(outcome->outline.system, noise, json);
     add_growth(outcome->outline.system, noise, json);
+    json_object_set_new(json, "settled", json_boolean(noise->settled));
     json_object_set_new(json, "first_fault", fault_json(&noise->fault));
     json_object_set_new(json, "trace", trace_points_json(&noise->trace));
     json_object_set_new(json, "since_step", json_integer(noise->since_step));

@@ -34,6 +34,9 @@ static enum verdict_kind kind_of(const struct outcome *outcome)
     return too_few && outcome->status != RUN_INTERRUPTED ? VERDICT_IMPRECISE : VERDICT_VALIDATED;
 }
 
+static const char free_of_rounding[] =
+    "These digits are free of rounding. They say nothing of the grid's own error.";
+
 /* Each of these adds the evidence, and returns the caveat. */
 
 static const char *of_no_check(const struct outcome *outcome, struct text *evidence)
@@ -110,22 +113,77 @@ static const char *of_equal_lanes(const struct outcome *outcome, struct text *ev
                : "That tests the devices. To learn how many digits are real, compare two tiers.";
 }
 
+/* "The heat has settled: ..." */
+static void add_settling(const struct outcome *outcome, struct text *evidence)
+{
+    text_add(
+        evidence,
+        "The %s has settled, and is not chaotic: %sa small disturbance of a lane's final state "
+        "does not grow. ",
+        outcome->outline.system->description.subject,
+        outcome->findings.noise.growth.exponential
+            ? "a passing instability amplified rounding, but "
+            : "");
+}
+
+/* Lanes that have settled apart may still share their results. */
+static void add_a_result(const orch_results *results, struct text *evidence)
+{
+    for (const struct result *entry = results->entries; entry < results->entries + results->count;
+         entry++)
+        if (entry->traits.show == ORCH_SHOW_MAIN && !isnan(entry->real_digits)) {
+            text_add(evidence, " They agree to %.1f digits in %s.", entry->real_digits,
+                     entry->path);
+            return;
+        }
+}
+
 static const char *of_rounding(const struct outcome *outcome, struct text *evidence)
 {
-    text_add(evidence,
-             "The lanes differ by %.2g, and that has grown no faster than a power of time.",
-             outcome->findings.noise.error);
-    return "These digits are free of rounding. They say nothing of the grid's own error.";
+    const struct noise_findings *noise = &outcome->findings.noise;
+    if (noise->growth.exponential)
+        add_settling(outcome, evidence);
+    text_add(evidence, "The lanes differ by %.2g%s.", noise->error,
+             noise->growth.exponential ? ""
+                                       : ", and that has grown no faster than a power of time");
+    if (noise->growth.exponential)
+        add_a_result(&outcome->results, evidence);
+    return free_of_rounding;
 }
 
 static const char *of_parted_lanes(const struct outcome *outcome, struct text *evidence)
 {
+    if (outcome->findings.noise.settled) {
+        add_settling(outcome, evidence);
+        text_add(evidence, "Yet the lanes' states have no digit in common.");
+        add_a_result(&outcome->results, evidence);
+        return "Rounding chose among several states, or the tier is too coarse for the case. A "
+               "result that those states share keeps its digits.";
+    }
     text_add(evidence,
              "The lanes have had no digit in common, by t = %.4g, and the samples do not show an "
              "exponential growth.",
              outcome->findings.noise.horizon);
     return "That is chaos too quick for the samples, or a tier too coarse for the case. Lower "
            "output.every, or compare finer tiers.";
+}
+
+/* With the first that differs as the example, or else the first of all. */
+static void add_averages(const struct noise_findings *noise, struct text *evidence)
+{
+    if (noise->average_count == 0) {
+        text_add(evidence, " There are too few samples to judge a time average.");
+        return;
+    }
+    const struct compared_average *average = noise->averages;
+    while (!averages_agree(noise) && average->agree)
+        average++;
+    text_add(evidence,
+             " Their time averages %s their sampling error%s: those of %s are %.4g and %.4g, with "
+             "a standard error of %.2g.",
+             average->agree ? "agree within" : "differ by more than",
+             average->agree ? "" : ", so average for longer", average->path, average->means[0],
+             average->means[1], average->standard_error);
 }
 
 static const char *of_chaos(const struct outcome *outcome, struct text *evidence)
@@ -138,11 +196,7 @@ static const char *of_chaos(const struct outcome *outcome, struct text *evidence
              system->description.subject, noise->growth.rate / system->description.dt,
              system->fields[weakest_field(system, noise->fields)].name,
              noise->horizon_reached ? "was" : "would be", noise->horizon);
-    if (noise->average_count > 0)
-        text_add(evidence, averages_agree(noise)
-                               ? " Their time averages agree within their sampling error."
-                               : " Their time averages differ by more than their sampling error: "
-                                 "average for longer.");
+    add_averages(noise, evidence);
     return "That is no fault of a device. No precision holds a chaotic trajectory for long, so "
            "rely on statistics, once you know that the scheme itself is stable.";
 }
@@ -178,15 +232,19 @@ static const char *of_noise(const struct outcome *outcome, const char *caveat,
                             struct text *evidence)
 {
     const struct noise_findings *noise = &outcome->findings.noise;
-    if (noise->members) {
+    if (noise->has_finer_lane)
+        text_add(evidence, " A further lane in f64 measured the bias that they share.");
+    if (noise->members)
         text_add(evidence,
                  " Over %d members, with %.0f%% probability at %.0f%% confidence:", noise->members,
                  100 * noise->probability, 100 * noise->confidence);
-        caveat = "An ensemble sees random error, and cannot tell a fault from chaos. Comparing "
-                 "tiers, with --policy redundant, can, and also sees bias.";
-    }
-    if (noise->members || noise->verdict != NOISE_IDENTICAL)
+    if (noise->members || noise->has_finer_lane || noise->verdict != NOISE_IDENTICAL)
         add_digits(outcome, noise->members ? "the" : "The", evidence);
+    if (noise->verdict == NOISE_IDENTICAL && noise->has_finer_lane)
+        caveat = free_of_rounding;
+    if (noise->verdict == NOISE_ROUNDING && !noise->tiers_differ && !noise->has_finer_lane)
+        caveat = "These are only the digits on which the lanes agree. A bias that they share was "
+                 "not measured, so fewer may be real.";
     if (noise->since_step == 0)
         return caveat;
     text_add(evidence, " That counts only from step %lld.", (long long)noise->since_step);

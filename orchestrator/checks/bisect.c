@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "orchestrator/checks/referee.h"
 #include "orchestrator/lanes/views.h"
 
 /* A step's share of the tolerance. Rounding alone stays some ten times below it. */
 #define STEP_SHARE 0.1
+#define TIMES_THE_ROUNDING 30.0
 
 struct bisection {
     struct monitor *monitor;
@@ -85,6 +87,28 @@ static status search_window(struct bisection *search, int64_t end)
     return STATUS_OK;
 }
 
+/* Some cases magnify rounding beyond the tolerance. The host shows how far, in this window. */
+static status allow_for_rounding(struct bisection *search, int64_t end)
+{
+    const struct check *check = &search->monitor->check;
+    const struct lane *lanes = search->lanes;
+    const bool first_is_coarser =
+        tier_traits(lanes[0].tier).roundoff > tier_traits(lanes[1].tier).roundoff;
+    struct state_gaps rounding;
+    TRY(referee_measure_rounding(check, &search->window_start, end, lanes[!first_is_coarser].tier,
+                                 &rounding, search->error));
+    struct difference difference = {0};
+    double scales[ORCH_MAX_GROUPS];
+    monitor_scales(search->monitor, scales);
+    for (int group = 0; group < check_system(check)->group_count; group++)
+        difference.gaps[group] =
+            (struct gap){rounding.gaps[group], .reference_largest = rounding.largest[group]};
+    const double error = state_error(check_system(check), &difference, scales).error;
+    if (error < 1 / TIMES_THE_ROUNDING)
+        search->tolerance = MAX(search->tolerance, TIMES_THE_ROUNDING * error);
+    return STATUS_OK;
+}
+
 static status search_interval(struct bisection *search)
 {
     const int64_t window = search->monitor->check.plan->policy.validate.window;
@@ -95,6 +119,8 @@ static status search_interval(struct bisection *search)
         struct comparison comparison;
         step += MIN(window, end - step);
         TRY(try_steps(search, &search->window_start, step, &comparison));
+        if (comparison.worst.error > search->tolerance && search->tolerance > 0)
+            TRY(allow_for_rounding(search, step));
         if (comparison.worst.error > search->tolerance)
             TRY(search_window(search, step));
     }

@@ -3,7 +3,7 @@
  * First the lanes run again from the last sample at which they agreed: one that ends elsewhere than
  * before had a transient fault. If both repeat themselves, they go through those steps a window at
  * a time, starting each from the same state. Chaos can do nothing in so few steps, so a window that
- * fails holds a fault, and single steps then find it. */
+ * fails by more than its rounding explains holds a fault, and single steps then find it. */
 #ifndef ORCHESTRATOR_CHECKS_BISECT_H
 #define ORCHESTRATOR_CHECKS_BISECT_H
 

@@ -25,6 +25,7 @@ struct check {
     struct event_log *log;
     const struct stretches *stretches;
     orch_warnings *warnings;
+    double deadline; /* the wall time by which the process is to end; may be infinite */
 
     /* For the loop to read. */
     struct lane *own_lane;   /* NULL, or one besides the plan's, whose alarms count too */
@@ -103,6 +104,13 @@ extern const struct check_ops split_check, redundant_check, ensemble_check;
 static inline const struct system *check_system(const struct check *check)
 {
     return &check->plan->run_case.system;
+}
+
+/* Whether `conclude` may take further steps: the run is over, and there is time left. */
+static inline bool check_may_go_on(const struct check *check, int64_t step)
+{
+    return (step >= check->plan->run_case.schedule.steps || check->lanes->recorder.finished) &&
+           wall_seconds() + 1 < check->deadline;
 }
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "orchestrator/checks/monitor.h"
+#include "orchestrator/checks/noise.h"
 #include "orchestrator/checks/significance.h"
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/lanes/views.h"
@@ -15,10 +15,11 @@ static status after_leg(struct check *check, const struct moment *now, struct de
     (void)decision;
     struct monitor *monitor = (struct monitor *)check;
     struct comparison comparison;
-    if (!monitor_is_due(monitor, now))
-        return STATUS_OK;
-    TRY(monitor_measure(monitor, &comparison, error));
-    return monitor_record(monitor, now->step, &comparison, error);
+    if (monitor_is_due(monitor, now)) {
+        TRY(monitor_measure(monitor, &comparison, error));
+        TRY(monitor_record(monitor, now->step, &comparison, error));
+    }
+    return noise_follow(monitor, now, error);
 }
 
 /* Welford's running mean and sum of squared deviations. */
@@ -135,6 +136,19 @@ static double field_digits(const struct check *check, const struct field_spread 
                      fields->mean_squared[index] - values * level.mean * level.mean);
 }
 
+/* The members' RMS deviation in a field, as an error of the state. */
+static double field_error(const struct check *check, const struct field_spread *fields, int index)
+{
+    const orch_field *field = &fields->system->fields[index];
+    const double values = (double)fields->system->description.active_cells * field->components;
+    double scales[ORCH_MAX_GROUPS];
+    monitor_scales((const struct monitor *)check, scales);
+    const double variance = fields->squares[index] / values / (check->plan->lane_count - 1);
+    return field->about_mean || fields->system->groups[field->group].derived
+               ? 0
+               : relative_error(sqrt(variance) * field->to_group, scales[field->group]);
+}
+
 static status find_field_digits(const struct check *check, struct noise_findings *noise,
                                 orch_error *error)
 {
@@ -148,29 +162,76 @@ static status find_field_digits(const struct check *check, struct noise_findings
                                 (struct chunk_limit){1 << 18, 1 << 18});
     fields->values = malloc((size_t)fields->chunk.values * sizeof *fields->values);
     const status result = fields->values ? sum_fields(check, fields, error) : OUT_OF_MEMORY(error);
-    for (int field = 0; result == STATUS_OK && field < system->field_count; field++)
+    for (int field = 0; result == STATUS_OK && field < system->field_count; field++) {
         noise->digits[field] = field_digits(check, fields, field);
+        noise->error = MAX(noise->error, field_error(check, fields, field));
+    }
     free(fields->values);
     free(fields);
     return result;
+}
+
+/* The first member's time averages against the mean of all the others'. */
+static status compare_averages(const struct check *check, orch_results *results,
+                               struct noise_findings *noise, orch_error *error)
+{
+    const double others = noise->members - 1;
+    orch_results pooled = {0};
+    lane_results(&check->lanes[1], &pooled);
+    for (int member = 2; member < noise->members; member++) {
+        orch_results own = {0};
+        lane_results(&check->lanes[member], &own);
+        for (int index = 0; index < MIN(own.count, pooled.count); index++) {
+            orch_result *sum = &pooled.entries[index].traits;
+            sum->mean += own.entries[index].traits.mean;
+            sum->standard_error =
+                hypot(sum->standard_error, own.entries[index].traits.standard_error);
+        }
+        results_free(&own);
+    }
+    for (struct result *entry = pooled.entries; entry < pooled.entries + pooled.count; entry++) {
+        entry->traits.mean /= others;
+        entry->traits.standard_error /= others;
+    }
+    const status result =
+        agreement_of_averages(&(struct two_results){results, &pooled, NO_AXIS}, noise, error);
+    results_free(&pooled);
+    return result;
+}
+
+/* The first member may lie near the finer lane by luck, so a bound also covers the others. */
+static void widen_bounds(orch_results *results, const struct noise_findings *noise)
+{
+    for (int index = 0; index < results->count; index++) {
+        struct result *entry = &results->entries[index];
+        double *bound = &entry->uncertainty.rounding;
+        for (int member = 1; !isnan(*bound) && member < noise->members; member++)
+            *bound =
+                fmax(*bound, fabs(noise->samples[index * noise->members + member] - entry->number));
+    }
 }
 
 static status conclude(struct check *check, int64_t step, bool complete, orch_results *results,
                        struct findings *findings, orch_error *error)
 {
     (void)step;
-    const struct monitor *monitor = (const struct monitor *)check;
+    struct monitor *monitor = (struct monitor *)check;
     if (!complete || !monitor_has_evidence(monitor))
         return STATUS_OK;
     struct noise_findings *noise = &findings->noise;
-    *noise = monitor_findings(monitor);
+    *noise = noise_findings_of(monitor);
     noise->members = check->plan->lane_count;
     noise->seed = check->lanes[0].seed;
     noise->probability = SIGNIFICANCE_PROBABILITY;
     noise->confidence = SIGNIFICANCE_CONFIDENCE;
     if (noise->since_step == 0)
         TRY(find_result_digits(check, results, noise, error));
-    return find_field_digits(check, noise, error);
+    TRY(find_field_digits(check, noise, error));
+    TRY(noise_conclude(monitor, results, noise, error));
+    if (noise->samples)
+        widen_bounds(results, noise);
+    return noise->verdict == NOISE_CHAOTIC ? compare_averages(check, results, noise, error)
+                                           : STATUS_OK;
 }
 
 const struct check_ops ensemble_check = {

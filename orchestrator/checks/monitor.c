@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "orchestrator/checks/growth.h"
 #include "orchestrator/store/folder.h"
 #include "support/json.h"
 #include "support/spelling.h"
@@ -17,6 +16,8 @@ status monitor_begin(struct check *check, orch_error *error)
 void monitor_end(struct check *check)
 {
     struct monitor *monitor = (struct monitor *)check;
+    finer_lane_close(&monitor->finer);
+    recent_gaps_free(&monitor->gaps);
     pair_close(&monitor->pair);
     csv_close(&monitor->csv);
 }
@@ -48,7 +49,7 @@ static enum view view_of_error(const struct monitor *monitor)
     return pair_is_mirrored(&monitor->pair) ? VIEW_FIELDS : VIEW_STATE;
 }
 
-static void find_scales(const struct monitor *monitor, double scales[ORCH_MAX_GROUPS])
+void monitor_scales(const struct monitor *monitor, double scales[ORCH_MAX_GROUPS])
 {
     lane_scales(&monitor->check.lanes[0], scales);
     for (int group = 0; group < check_system(&monitor->check)->group_count; group++)
@@ -82,7 +83,7 @@ static status find_error(struct monitor *monitor, struct difference *difference,
     const struct difference groups =
         view_of_error(monitor) == VIEW_STATE ? *difference : as_groups(system, difference);
     double scales[ORCH_MAX_GROUPS];
-    find_scales(monitor, scales);
+    monitor_scales(monitor, scales);
     *comparison = (struct comparison){.worst = state_error(system, &groups, scales)};
     for (int group = 0; group < system->group_count; group++)
         comparison->largest_state[group] = groups.gaps[group].reference_largest;
@@ -128,12 +129,27 @@ status monitor_measure(struct monitor *monitor, struct comparison *comparison, o
     return STATUS_OK;
 }
 
+status monitor_digits_beside(struct monitor *monitor, const struct lane *other, double *digits,
+                             orch_error *error)
+{
+    const struct system *system = check_system(&monitor->check);
+    struct lane lanes[2] = {monitor->check.lanes[0], *other};
+    struct pair pair = monitor->pair;
+    struct difference difference = {0};
+    pair.lanes = lanes;
+    TRY(pair_compare(&pair, VIEW_FIELDS, &difference, error));
+    for (int field = 0; field < system->field_count; field++)
+        digits[field] =
+            compare_field(monitor, &system->fields[field], &difference.gaps[field]).digits;
+    return STATUS_OK;
+}
+
 status monitor_locate(struct monitor *monitor, double least, orch_region *extent, orch_error *error)
 {
     const struct system *system = check_system(&monitor->check);
     const enum view view = view_of_error(monitor);
     double scales[ORCH_MAX_GROUPS];
-    find_scales(monitor, scales);
+    monitor_scales(monitor, scales);
     struct difference difference = {0};
     for (int index = 0; index < (view == VIEW_STATE ? system->group_count : system->field_count);
          index++) {
@@ -165,7 +181,7 @@ status monitor_record(struct monitor *monitor, int64_t step, const struct compar
         if (isfinite(comparison->largest_state[group]))
             monitor->largest_state[group] =
                 MAX(monitor->largest_state[group], comparison->largest_state[group]);
-    if (isnan(monitor->horizon) && fewest_digits(system, comparison) < 1 && figure > 1e-2)
+    if (isnan(monitor->horizon) && fewest_digits(system, comparison) < 1 && figure > FAR_APART)
         monitor->horizon = time;
     trace_add(&monitor->trace, step, figure);
     monitor->check.latest_error = figure;
@@ -190,8 +206,8 @@ struct field_key {
 
 static struct field_key key_of(const orch_field *field)
 {
-    static const char *const taken[] = {"trace",   "since", "roundoff", "largest_state",
-                                        "horizon", "error", NULL};
+    static const char *const taken[] = {"trace",   "since", "roundoff",    "largest_state",
+                                        "horizon", "error", "recent_gaps", NULL};
     struct field_key key;
     snprintf(key.text, sizeof key.text, "%s%s", find_word(field->name, taken) < 0 ? "" : "field ",
              field->name);
@@ -207,6 +223,7 @@ json_t *monitor_save(const struct check *check)
                   (json_int_t)monitor->since, "roundoff", monitor_roundoff(monitor),
                   "largest_state", group_figures_json(system, monitor->largest_state), "horizon",
                   json_figure(monitor->horizon), "error", json_figure(monitor->latest.worst.error));
+    json_object_set_new(saved, "recent_gaps", recent_gaps_save(&monitor->gaps));
     for (int field = 0; field < system->field_count; field++)
         json_object_set_new(saved, key_of(&system->fields[field]).text,
                             field_comparison_json(&monitor->latest.fields[field]));
@@ -244,44 +261,11 @@ status monitor_restore(struct check *check, int64_t step, const json_t *saved, o
     const bool goes_on = json_figure_at(saved, "roundoff") <= monitor_roundoff(monitor);
     monitor->since = goes_on ? json_integer_value(json_at(saved, "since")) : step;
     monitor->horizon = json_figure_at(saved, "horizon");
+    monitor->finer.followed = step;
+    recent_gaps_restore(&monitor->gaps, json_at(saved, "recent_gaps"));
     monitor->latest = (struct comparison){.worst.error = json_figure_at(saved, "error")};
     for (int field = 0; field < system->field_count; field++)
         monitor->latest.fields[field] =
             field_comparison_from_json(json_at(saved, key_of(&system->fields[field]).text));
     return open_file(monitor, error);
-}
-
-static bool never_differed(const struct trace *trace)
-{
-    for (int index = 0; index < trace->count; index++)
-        if (trace->points[index].error != 0)
-            return false;
-    return true;
-}
-
-struct noise_findings monitor_findings(const struct monitor *monitor)
-{
-    const struct system *system = check_system(&monitor->check);
-    const struct growth growth = growth_fit(&monitor->trace, monitor_roundoff(monitor));
-    const double rate = growth.rate / system->description.dt;
-    const double extrapolated = system_time(system, monitor->step) +
-                                log(10) * (fewest_digits(system, &monitor->latest) - 1) / rate;
-    struct noise_findings noise = {
-        .verdict = never_differed(&monitor->trace) ? NOISE_IDENTICAL
-                   : growth.exponential            ? NOISE_CHAOTIC
-                   : !isnan(monitor->horizon)      ? NOISE_PARTED
-                                                   : NOISE_ROUNDING,
-        .since_step = monitor->since,
-        .error = monitor->latest.worst.error,
-        .trace = monitor->trace,
-        .growth = growth,
-        .horizon = isnan(monitor->horizon) ? extrapolated : monitor->horizon,
-        .horizon_reached = !isnan(monitor->horizon),
-        .mirror_axis = NO_AXIS,
-    };
-    for (int field = 0; field < system->field_count; field++) {
-        noise.fields[field] = monitor->latest.fields[field];
-        noise.digits[field] = monitor->latest.fields[field].digits;
-    }
-    return noise;
 }

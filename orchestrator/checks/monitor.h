@@ -2,10 +2,13 @@
 #ifndef ORCHESTRATOR_CHECKS_MONITOR_H
 #define ORCHESTRATOR_CHECKS_MONITOR_H
 
-#include "orchestrator/checks/check.h"
+#include "orchestrator/checks/agreement.h"
+#include "orchestrator/checks/finer_lane.h"
 #include "orchestrator/checks/scales.h"
 #include "orchestrator/lanes/pair.h"
 #include "support/output/csv.h"
+
+#define FAR_APART 1e-2 /* an error beyond which two lanes no longer part linearly */
 
 struct comparison {
     struct located_error worst; /* of the state; between mirrored lanes, of the fields */
@@ -24,6 +27,10 @@ struct monitor {
     struct comparison latest;
     double largest_state[ORCH_MAX_GROUPS];
     double horizon; /* the time at which a field first had under one digit, or NaN */
+
+    /* For orchestrator/checks/noise.h. */
+    struct finer_lane finer;
+    struct recent_gaps gaps; /* from the finer lane if there is one, or else from the second */
 };
 
 /* These four serve as a check's own. */
@@ -53,7 +60,12 @@ status monitor_locate(struct monitor *monitor, double least, orch_region *extent
 status monitor_record(struct monitor *monitor, int64_t step, const struct comparison *comparison,
                       orch_error *error);
 
-/* With the verdict that the growth gives. */
-struct noise_findings monitor_findings(const struct monitor *monitor);
+/* The digits of each field that the first lane has in common with another on the second's device.
+ */
+status monitor_digits_beside(struct monitor *monitor, const struct lane *other, double *digits,
+                             orch_error *error);
+
+/* For each group, the scale of its errors. */
+void monitor_scales(const struct monitor *monitor, double scales[ORCH_MAX_GROUPS]);
 
 #endif

@@ -2,8 +2,8 @@
  * fault. */
 #include <math.h>
 
-#include "orchestrator/checks/agreement.h"
 #include "orchestrator/checks/bisect.h"
+#include "orchestrator/checks/noise.h"
 #include "orchestrator/lanes/recording.h"
 #include "support/json.h"
 
@@ -96,8 +96,8 @@ static status examine(struct redundant *redundant, const struct moment *now,
     return STATUS_OK;
 }
 
-static status after_leg(struct check *check, const struct moment *now, struct decision *decision,
-                        orch_error *error)
+static status compare_lanes(struct check *check, const struct moment *now,
+                            struct decision *decision, orch_error *error)
 {
     struct redundant *redundant = (struct redundant *)check;
     if (!monitor_is_due(&redundant->monitor, now))
@@ -110,6 +110,15 @@ static status after_leg(struct check *check, const struct moment *now, struct de
     redundant->recent_error =
         MAX(MIN(comparison.worst.error, 1), FORGETTING * redundant->recent_error);
     return redundant->fault.found ? report_fault(redundant, decision, error) : STATUS_OK;
+}
+
+static status after_leg(struct check *check, const struct moment *now, struct decision *decision,
+                        orch_error *error)
+{
+    TRY(compare_lanes(check, now, decision, error));
+    return decision->action != DECIDE_GO_ON || promises_same_bits((struct redundant *)check)
+               ? STATUS_OK
+               : noise_follow((struct monitor *)check, now, error);
 }
 
 static bool can_snapshot(const struct check *check, int64_t step)
@@ -137,32 +146,53 @@ static status restore(struct check *check, int64_t step, const json_t *saved, or
     return STATUS_OK;
 }
 
-static status compare_results(const struct redundant *redundant, orch_results *results,
+/* Equal states must be measured alike. */
+static status require_same_results(const struct redundant *redundant,
+                                   const struct two_results *both, struct noise_findings *noise,
+                                   orch_error *error)
+{
+    const struct result *own = agreement_find_difference(both);
+    if (!own)
+        return STATUS_OK;
+    const double other = results_find(both->second, own->path, 0)->number;
+    noise->verdict = NOISE_FAULT;
+    noise->fault = (struct fault){.found = true,
+                                  .step = redundant->monitor.step,
+                                  .error = relative_error(fabs(own->number - other), fabs(other))};
+    error_set(
+        error,
+        "the lanes have the same state, but measured %s as %.17g and %.17g, so a device had a "
+        "fault in measuring",
+        own->path, own->number, other);
+    const struct run_event event = event_make(EVENT_FAULT, noise->fault.step, NULL, NULL,
+                                              noise->fault.error, "A fault: %s.", error->message);
+    TRY(event_log_add(redundant->monitor.check.log, &event, error));
+    return STATUS_CHECK_FAILED;
+}
+
+static status compare_results(struct redundant *redundant, const struct two_results *both,
                               struct noise_findings *noise, orch_error *error)
 {
-    const struct check *check = &redundant->monitor.check;
-    orch_results second = {0};
-    lane_results(&check->lanes[1], &second);
-    const struct two_results both = {results, &second, check->plan->mirror_axis};
-    /* Neither equal bits nor a common past say how many digits are right. */
-    noise->has_result_digits = !noise->same_bits_promised && noise->since_step == 0;
+    if (noise->same_bits_promised)
+        return noise->since_step == 0 ? require_same_results(redundant, both, noise, error)
+                                      : STATUS_OK;
+    /* A common past does not say how many digits are right. */
+    noise->has_result_digits = noise->since_step == 0;
     if (noise->has_result_digits)
-        agreement_digits(&both, monitor_most_digits(&redundant->monitor));
-    const status result =
-        noise->verdict == NOISE_CHAOTIC ? agreement_of_averages(&both, noise, error) : STATUS_OK;
-    results_free(&second);
-    return result;
+        agreement_digits(both, monitor_most_digits(&redundant->monitor));
+    TRY(noise_conclude(&redundant->monitor, both->first, noise, error));
+    return noise->verdict == NOISE_CHAOTIC ? agreement_of_averages(both, noise, error) : STATUS_OK;
 }
 
 static status conclude(struct check *check, int64_t step, bool complete, orch_results *results,
                        struct findings *findings, orch_error *error)
 {
     (void)step;
-    const struct redundant *redundant = (const struct redundant *)check;
+    struct redundant *redundant = (struct redundant *)check;
     if (!monitor_has_evidence(&redundant->monitor) || !complete)
         return STATUS_OK;
     struct noise_findings *noise = &findings->noise;
-    *noise = monitor_findings(&redundant->monitor);
+    *noise = noise_findings_of(&redundant->monitor);
     noise->tiers_differ = check->lanes[0].tier != check->lanes[1].tier;
     noise->libraries_differ = bits_vary(check);
     noise->histories_differ = !redundant->same_history;
@@ -170,10 +200,16 @@ static status conclude(struct check *check, int64_t step, bool complete, orch_re
     noise->same_bits_promised = promises_same_bits(redundant);
     noise->bisections = redundant->bisections;
     noise->fault = redundant->fault;
-    if (!redundant->fault.found)
-        return compare_results(redundant, results, noise, error);
-    noise->verdict = NOISE_FAULT;
-    return STATUS_OK;
+    if (redundant->fault.found) {
+        noise->verdict = NOISE_FAULT;
+        return STATUS_OK;
+    }
+    orch_results second = {0};
+    lane_results(&check->lanes[1], &second);
+    const status result = compare_results(
+        redundant, &(struct two_results){results, &second, noise->mirror_axis}, noise, error);
+    results_free(&second);
+    return result;
 }
 
 const struct check_ops redundant_check = {
@@ -181,7 +217,7 @@ const struct check_ops redundant_check = {
     .begin = monitor_begin,
     .end = monitor_end,
     .after_leg = after_leg,
-    .on_unstable = after_leg, /* a flipped bit can blow one lane up */
+    .on_unstable = compare_lanes, /* a flipped bit can blow one lane up */
     .can_snapshot = can_snapshot,
     .save = save,
     .restore = restore,

@@ -95,6 +95,11 @@ struct noise_findings {
     struct growth growth;
     double horizon; /* the time at which one digit is left, if the growth is exponential */
     bool horizon_reached;
+    bool settled; /* a small disturbance of the final state was tried, and did not grow */
+
+    /* Lanes in one tier share its bias, which only a lane in f64 shows. */
+    bool has_finer_lane;
+    double finer_digits[ORCH_MAX_GROUPS]; /* that the first lane has in common with that */
 
     /* Redundant mode's. */
     bool tiers_differ, libraries_differ, histories_differ;

@@ -47,6 +47,7 @@ static status begin_check(struct run *run, orch_warnings *warnings, orch_error *
                                                                  : NULL;
     if (!ops)
         return STATUS_OK;
+    const double limit = run->loop.request->options.max_seconds;
     struct check *check = run->trajectory.check = calloc(1, ops->bytes);
     if (!check)
         return OUT_OF_MEMORY(error);
@@ -60,6 +61,7 @@ static status begin_check(struct run *run, orch_warnings *warnings, orch_error *
         .log = &run->trajectory.ledger.log,
         .stretches = &run->trajectory.ledger.stretches,
         .warnings = warnings,
+        .deadline = limit > 0 ? run->timing.started + limit : INFINITY,
         .latest_error = NAN,
     };
     return ops->begin(check, error);

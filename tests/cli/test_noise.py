@@ -125,3 +125,64 @@ def test_an_ensemble_is_seeded_and_gives_significant_digits(run, solver):
         for seed in (5, 6)
     ]
     assert outcome["state_hash"] == hashes[0] != hashes[1]
+
+
+# f32 stalls 0.08% short of this flow's energy, alike in every lane.
+CHANNEL = """
+domain = { size = [0.0625, 1]; cells = [4, 64]; };
+fluid = { viscosity = 1; force = [1e-3, 0]; };
+boundaries = { y = "wall"; };
+lbm = { tau = 0.8; };
+time = { end = 1; };
+"""
+
+# Unstable at first, it settles in a pattern whose place rounding chooses.
+SHEAR = """
+domain = { size = ["4*pi", "2*pi"]; cells = [32, 16]; };
+fluid = { viscosity = 0.3; force = ["0.3*sin(y)", "0"]; };
+reference = { velocity = 1.2; };
+initial = { velocity = ["sin(y)", "1e-12*sin(x/2+0.3)"]; };
+time = { end = 1200; };
+"""
+
+
+@pytest.mark.parametrize("options", ["ensemble --members 2", "redundant --vary mirror-y"])
+def test_lanes_in_one_tier_claim_no_digit_that_its_bias_takes(run, options):
+    exact = run(CHANNEL, "--policy single --tiers f64", **LIGHT)["results.kinetic_energy"]
+    tiers = "f32,f32" if "mirror" in options else "f32"
+    outcome = run(CHANNEL, f"--policy {options} --tiers {tiers}", **LIGHT)
+    error = abs(outcome["results.kinetic_energy"] - exact)
+    assert error > 1e-5 * exact
+    assert error <= outcome["uncertainty.kinetic_energy.rounding"] < 5 * error
+    assert outcome["noise.result_digits.kinetic_energy"] <= math.log10(exact / error) + 1e-6
+    assert outcome["noise.digits.velocity"] == outcome["noise.digits_against_f64.velocity"] < 5
+
+
+def test_a_bias_that_nothing_measured_gets_no_bound(run):
+    outcome = run(CAVITY, "--policy ensemble --members 2 --tiers f64", **LIGHT)
+    assert outcome["uncertainty.kinetic_energy.rounding"] is None
+    assert "was not measured" in outcome["verdict.caveat"]
+
+
+def test_rounding_that_a_case_magnifies_is_no_fault(run):
+    long = {"domain__size": "[1000,1]", "domain__cells": "[16,64]", "fluid__viscosity": 0.01}
+    long |= {"output__probes": "()", "reference__velocity": 1, "reference__length": 1}
+    case = CAVITY.replace("steps = 100", "end = 5").replace("every = 10;", "")
+    outcome = run(case, REDUNDANT + " --tiers f32,f64", solver="fvm", **long, **LIGHT)
+    assert outcome["noise.verdict"] == "rounding"
+
+
+@pytest.mark.parametrize(("tiers", "verdict"), [("f64-precise", "rounding"), ("f32", "parted")])
+def test_a_flow_that_has_settled_is_not_chaotic(run, tiers, verdict):
+    outcome = run(SHEAR, f"{REDUNDANT} --tiers {tiers},f64", **LIGHT)
+    assert (outcome["noise.verdict"], outcome["noise.settled"]) == (verdict, True)
+    assert outcome["noise.excess_growth"] > 30 and "has settled" in outcome["verdict.evidence"]
+    if verdict == "rounding":
+        assert outcome["uncertainty.kinetic_energy.rounding"] < 1e-11
+
+
+def test_chaos_is_seen_in_lanes_that_start_far_apart(run):
+    small = {"domain__cells": "[48,48]", "time__end": 200, **LIGHT}
+    outcome = run(EXAMPLES / "kolmogorov.cfg", REDUNDANT + " --tiers f16s,f32", **small)
+    assert outcome["noise.excess_growth"] < 30 and outcome["noise.verdict"] == "chaotic"
+    assert 0.01 < outcome["noise.growth_rate"] < 0.2
