@@ -103,8 +103,6 @@ bool row_next(struct row *row)
 double result_bound(const struct result *result, bool settled)
 {
     const struct uncertainty *known = &result->uncertainty;
-    if (isnan(known->rounding) && !isnan(result->real_digits))
-        return fmax(fabs(result->number), result->traits.scale) * pow(10, -result->real_digits);
     if (isnan(known->rounding) && isnan(known->grid))
         return NAN;
     return fmax(known->rounding, 0) + fmax(known->grid, 0) + fmax(known->sampling, 0) +

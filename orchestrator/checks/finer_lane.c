@@ -52,7 +52,7 @@ status finer_lane_follow(struct finer_lane *finer, const struct check *check, in
 {
     const int64_t leg = step - finer->followed;
     finer->followed = step;
-    if (finer->dropped || leg <= 0)
+    if (finer->dropped || leg <= 0 || finer->lane.instance.step > step) /* the run has gone back */
         return STATUS_OK;
     orch_error failure;
     return forgive(finer, check, advance(finer, check, step, CATCHING_UP * leg, &failure), &failure,
