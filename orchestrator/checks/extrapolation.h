@@ -1,5 +1,5 @@
 /* A result's grid error, from its values on two or three grids: Richardson's extrapolation, and
- * Roache's grid convergence index. docs/checks.md has the formulas. */
+ * Roache's grid convergence index. docs/digits.md has the formulas. */
 #ifndef ORCHESTRATOR_CHECKS_EXTRAPOLATION_H
 #define ORCHESTRATOR_CHECKS_EXTRAPOLATION_H
 

@@ -49,7 +49,7 @@ def test_no_wrong_result_is_sound_and_few_right_ones_are_doubted(suite):
     suite.below(f"Sound, of {len(wrong)} flows more than 20% off", wrong.count(False), 0)
     suite.below("Worst error of a sound flow", max(e for e, doubted in every if not doubted), 0.2)
     suite.below("Fine flows doubted", sum(doubted for _, doubted in verdicts["fine"]), 2)
-    assert len(wrong) >= 20
+    assert min(len(verdicts["coarse"]), len(verdicts["fine"])) >= 20
 
 
 @pytest.mark.parametrize("case", sorted(EXAMPLES.glob("*.cfg")), ids=lambda path: path.stem)

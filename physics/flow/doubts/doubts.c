@@ -318,7 +318,8 @@ static void judge(const struct signs *signs)
     doubt_compressibility(signs);
     if (!moving)
         return;
-    doubt_relaxation(signs);
+    if (!coarse)
+        doubt_relaxation(signs);
     doubt_outlets(signs);
     const int stream = signs->flow_case->survey.flow_axis;
     if (stream != NO_AXIS && signs->flow_case->reference_given &&

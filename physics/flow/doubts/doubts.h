@@ -1,4 +1,4 @@
-/* Whether a flow's grid, time step and domain can be trusted. docs/checks.md lists the kinds. */
+/* Whether a flow's grid, time step and domain can be trusted. docs/digits.md lists the kinds. */
 #ifndef PHYSICS_FLOW_DOUBTS_DOUBTS_H
 #define PHYSICS_FLOW_DOUBTS_DOUBTS_H
 

@@ -10,6 +10,7 @@ struct sheet {
     int64_t nx, ny;
     double rate, flaw;
     int mirror; /* an axis, or -1 */
+    double dt;
 };
 
 /* `ghosts` are the rows of neighbours, below and above. */
@@ -46,7 +47,7 @@ static orch_status configure(orch_settings *settings, orch_warnings *warnings, v
     struct sheet *sheet = *config = malloc(sizeof *sheet);
     if (!sheet)
         return orch_fail(error, ORCH_SYSTEM_FAILED, "out of memory");
-    *sheet = (struct sheet){16, 12, 0.05, 0, -1};
+    *sheet = (struct sheet){16, 12, 0.05, 0, -1, 0.5};
     if (orch_read_integer(settings, "sheet.nx", 4, 1000, &sheet->nx, error) ||
         orch_read_integer(settings, "sheet.ny", 4, 1000, &sheet->ny, error) ||
         orch_read_number(settings, "sheet.rate", 0, 10, &sheet->rate, error) ||
@@ -64,7 +65,7 @@ static void describe(const void *config, orch_description *description)
     description->cells[1] = (int)sheet->ny;
     description->periodic[0] = description->periodic[1] = true;
     description->reach = 1;
-    description->dt = 0.5;
+    description->dt = sheet->dt;
     description->subject = "sheet";
     orch_add_group(description, "heat", 1);
     orch_add_group(description, "traces", ALLOY_TRACES);
@@ -277,6 +278,21 @@ static void reflect_state(const void *config, int axis, orch_tier tier, const vo
                 orch_set(tier, values, index++,
                          sign_in_mirror(component, axis) * orch_get(tier, state, (size_t)from));
             }
+}
+
+orch_status alloy_coarsen(const void *config, orch_settings *settings, double duration,
+                          double *ratio, orch_warnings *warnings, void **coarse, orch_error *error)
+{
+    (void)settings, (void)duration, (void)warnings;
+    const struct sheet *fine = config;
+    struct sheet *sheet = *coarse = malloc(sizeof *sheet);
+    if (!sheet)
+        return orch_fail(error, ORCH_SYSTEM_FAILED, "out of memory");
+    *sheet = *fine;
+    sheet->nx = sheet->ny = llround((double)fine->nx / *ratio);
+    *ratio = (double)fine->nx / (double)sheet->nx;
+    sheet->dt *= *ratio * *ratio;
+    return ORCH_OK;
 }
 
 const orch_model alloy_model = {

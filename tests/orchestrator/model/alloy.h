@@ -12,6 +12,10 @@ enum { ALLOY_TRACES = 36, ALLOY_COMPONENTS = 1 + ALLOY_TRACES + 2 };
  * wrong by that share of one trace, in one cell. */
 extern const orch_model alloy_model;
 
+/* A `coarsen` for a square sheet, which alloy_model itself lacks. */
+orch_status alloy_coarsen(const void *config, orch_settings *settings, double duration,
+                          double *ratio, orch_warnings *warnings, void **coarse, orch_error *error);
+
 /* The RMS of a component about its level, after so many steps. */
 double alloy_exact_spread(int component, int nx, int ny, double rate, int64_t steps);
 
