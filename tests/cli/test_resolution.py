@@ -219,6 +219,13 @@ def test_a_doubt_that_is_known_beforehand_is_a_warning_only_in_the_plan(run):
     assert (kinds(outcome), outcome["warnings"]) == (["mach"], [])
 
 
+def test_a_sample_of_a_large_grid_finds_the_waves_that_all_cells_would(run):
+    waves = {"initial__velocity": '["sin(120*y)", 0]', "initial__pressure": 0, "time__steps": 1}
+    quiet = {"output__fields": 0, "output__checkpoint": 0, "fluid__viscosity": 0.001}
+    outcome = run(VORTEX, SINGLE, domain__cells=[720, 720], **waves, **quiet)
+    assert "waves of only 6.0 cells" in outcome["verdict.doubts.0.message"]
+
+
 def test_tiles_and_slabs_find_the_same_doubt(run):
     """The domain is scanned in two tiles, and the body lies across their border."""
     wide = {"domain__cells": [600, 600], "bodies__0__radius": 0.0034, "time__steps": 10}

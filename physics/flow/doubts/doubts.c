@@ -36,7 +36,7 @@ static double ample(double factor)
 
 static double rms_speed(const struct flow_scan *scan)
 {
-    return sqrt(scan->squares / (double)scan->cells);
+    return sqrt(scan->squares / scan->cells);
 }
 
 static double mean_spacing(const struct grid *grid)
@@ -140,7 +140,7 @@ static double wave_length(const struct flow_scan *scan)
 {
     double varying = scan->squares;
     for (int axis = 0; axis < 3; axis++)
-        varying -= scan->velocity[axis] * scan->velocity[axis] / (double)scan->cells;
+        varying -= scan->velocity[axis] * scan->velocity[axis] / scan->cells;
     varying = fmax(varying, 0) + faint_feature * faint_feature * scan->squares;
     return M_PI / asin(fmin(pow(scan->bends.sum / (16 * varying), 0.25), 1));
 }

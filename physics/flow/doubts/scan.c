@@ -7,7 +7,7 @@
 #include "physics/flow/solver/fields.h"
 #include "support/common.h"
 
-enum { MARGIN = 4, TILE_CELLS = 1 << 18, OUTSIDE = -1 };
+enum { MARGIN = 4, TILE_CELLS = 1 << 18, SAMPLED_CELLS = 1 << 18, OUTSIDE = -1 };
 
 /* A tile of the domain, with a margin where the domain goes on. */
 struct scan_tile {
@@ -16,6 +16,10 @@ struct scan_tile {
     orch_region own, held;
     double *values;
     uint8_t *bodies;
+
+    /* Away from walls and ends, one cell in `sparseness` stands for all. */
+    double sparseness, weight; /* the latter is the present cell's */
+    uint32_t phase;
 };
 
 struct scanned_cell {
@@ -126,11 +130,12 @@ static void look_at_differences(const struct scan_tile *tile, const int cell[3],
     const double spacing = problem->grid.spacing[axis];
     const double reynolds = problem->discrete.velocity_unit * spacing / problem->viscosity;
     const double jump = reynolds * reynolds * step;
-    add_term(&scan->bends, bend, cell);
-    add_term(&scan->jumps_fourth, jump * jump, cell);
-    scan->jumps_squared += jump;
-    scan->steps += step;
-    scan->gradients += (step + bend / 12) / (spacing * spacing); /* to the fourth order */
+    add_term(&scan->bends, tile->weight * bend, cell);
+    add_term(&scan->jumps_fourth, tile->weight * jump * jump, cell);
+    scan->jumps_squared += tile->weight * jump;
+    scan->steps += tile->weight * step;
+    scan->gradients +=
+        tile->weight * (step + bend / 12) / (spacing * spacing); /* to the fourth order */
 }
 
 static void look_along(const struct scan_tile *tile, const int cell[3], int axis,
@@ -151,15 +156,43 @@ static void look_at_cell(const struct scan_tile *tile, const int cell[3])
 {
     struct flow_scan *scan = tile->scan;
     const struct scanned_cell site = site_at(tile, cell, 0, 0);
-    if (site.body != 0)
-        return;
-    scan->cells++;
+    scan->cells += tile->weight;
     scan->pressures[0] = MIN(scan->pressures[0], site.pressure);
     scan->pressures[1] = MAX(scan->pressures[1], site.pressure);
     for (int axis = 0; axis < tile->problem->grid.dimensions; axis++) {
-        scan->velocity[axis] += site.velocity[axis];
-        scan->squares += site.velocity[axis] * site.velocity[axis];
+        scan->velocity[axis] += tile->weight * site.velocity[axis];
+        scan->squares += tile->weight * site.velocity[axis] * site.velocity[axis];
         look_along(tile, cell, axis, &site);
+    }
+}
+
+static bool is_amid_fluid(const struct scan_tile *tile, const int cell[3], const uint8_t *body)
+{
+    const struct grid *grid = &tile->problem->grid;
+    ptrdiff_t stride = 1;
+    for (int axis = 0; axis < grid->dimensions; stride *= tile->held.size[axis++])
+        if (cell[axis] == 0 || cell[axis] == grid->cells[axis] - 1 || body[-stride] || body[stride])
+            return false;
+    return true;
+}
+
+static void look_at_row(struct scan_tile *tile, int y, int z)
+{
+    const uint32_t golden = 0x9e3779b9; /* spreads the sample evenly, and in step with no wave */
+    const double chosen_below = 0x1p32 / tile->sparseness;
+    const int *lower = tile->held.lower, *size = tile->held.size;
+    const uint8_t *row =
+        &tile->bodies[((size_t)(z - lower[2]) * size[1] + (y - lower[1])) * size[0]];
+    for (int x = tile->own.lower[0]; x < tile->own.lower[0] + tile->own.size[0]; x++) {
+        const int cell[3] = {x, y, z};
+        const uint8_t *body = &row[x - lower[0]];
+        if (*body)
+            continue;
+        const bool amid = is_amid_fluid(tile, cell, body);
+        tile->phase += golden;
+        tile->weight = amid ? tile->sparseness : 1;
+        if (!amid || tile->phase < chosen_below)
+            look_at_cell(tile, cell);
     }
 }
 
@@ -177,8 +210,7 @@ static status read_tile(struct scan_tile *tile, const orch_evidence *evidence, o
                           error));
     for (int z = lower[2]; z < lower[2] + size[2]; z++)
         for (int y = lower[1]; y < lower[1] + size[1]; y++)
-            for (int x = lower[0]; x < lower[0] + size[0]; x++)
-                look_at_cell(tile, (int[]){x, y, z});
+            look_at_row(tile, y, z);
     return STATUS_OK;
 }
 
@@ -219,6 +251,7 @@ status flow_scan(const struct problem *problem, const orch_evidence *evidence,
     struct scan_tile tile = {problem, scan,
                              .values = malloc(held * FLOW_FIELD_COUNT * sizeof(double)),
                              .bodies = malloc(held)};
+    tile.sparseness = fmax((double)grid_cells(&problem->grid) / SAMPLED_CELLS, 1);
     scan->pressures[0] = INFINITY;
     scan->pressures[1] = -INFINITY;
     const status result = tile.values && tile.bodies ? scan_tiles(&tile, size, evidence, error)

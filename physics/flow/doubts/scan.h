@@ -26,9 +26,8 @@ struct outlet_scan {
 };
 
 struct flow_scan {
-    int64_t cells;
-    double velocity[3], squares; /* sums over the fluid */
-    double pressures[2];         /* the least and the greatest */
+    double cells, velocity[3], squares; /* sums over the fluid */
+    double pressures[2];                /* the least and the greatest */
 
     /* Over cells and axes: the squares of the velocity's first and second differences, and the
      * square and the fourth power of the first one's Reynolds number. */

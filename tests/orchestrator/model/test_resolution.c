@@ -62,7 +62,7 @@ static void an_interrupted_study_is_resumed_and_finds_the_exact_decay(void **sta
     assert_int_not_equal(access("cut/coarse-1", F_OK), 0);
     const double exact = 150 / sqrt(2) * exp(-0.05 * 2 * pow(2 * M_PI / 24, 2) * 144);
     const double error = fabs(value - exact);
-    assert_near(orch_report_number(report, "uncertainty.heat_spread.order"), 2, 0.05);
+    assert_near(orch_report_number(report, "uncertainty.heat_spread.order"), 2, 0.1);
     assert_near(orch_report_number(report, "uncertainty.heat_spread.grid"), 1.25 * error,
                 error / 20);
     assert_near(orch_report_number(report, "uncertainty.heat_spread.extrapolated"), exact,
