@@ -33,14 +33,25 @@ INLINE uint64_t square(uint32_t bits)
     asm("mul.wide.u32 %0, %1, %1;" : "=l"(product) : "r"(bits));
     return product;
 }
+
+/* Written in C, this would load the word a second time, as an integer. */
+INLINE word_bits bits_of(word value)
+{
+    word_bits bits;
+#if WORD_BITS == 32
+    asm("mov.b32 %0, %1;" : "=r"(bits) : "f"(value));
+#else
+    asm("mov.b64 %0, %1;" : "=l"(bits) : "d"(value));
+#endif
+    return bits;
+}
 #endif
 
 /* A `portable` sum is deposited as the same number by every device. */
 INLINE word_sum sum_of_word(word value, bool portable)
 {
 #ifdef __CUDACC__
-    word_bits bits;
-    memcpy(&bits, &value, sizeof bits);
+    const word_bits bits = bits_of(value);
     if (portable)
         return (uint64_t)bits << (64 - WORD_BITS);
     return WORD_BITS == 32 ? square(bits) : square(bits) + square((uint64_t)bits >> 32);

@@ -42,6 +42,13 @@ static const struct kernel_case {
     {"lbm", {"lbm.collision=cumulant", "lbm.smagorinsky=0.1"}, true},
     {"fvm", {"fvm.diffusion=explicit", "fvm.transform=portable"}, true},
     {"fvm", {"fvm.diffusion=implicit", "fvm.transform=portable", "bodies=()"}, false},
+    {"fvm",
+     {"boundaries.x_min={type=outlet; pressure=1}", "boundaries.y_max=wall",
+      "fvm.transform=portable"},
+     false},
+    {"fvm",
+     {"boundaries.x_min=periodic", "boundaries.x_max=periodic", "fvm.transform=portable"},
+     false},
 };
 
 enum output { OUTPUT_STATE, OUTPUT_FIELDS, OUTPUT_SAMPLES, OUTPUT_REDUCTIONS, OUTPUT_COUNT };

@@ -87,7 +87,13 @@ INLINE word word_load_halves(const half_bits *from, struct place at)
 /* The halves' bits as they are, in the low end of each word. */
 INLINE word word_load_half_bits(const half_bits *from, struct place at)
 {
-    const uint32_t bits = live(at) ? *from : 0;
+    uint32_t bits = 0;
+#ifdef __CUDACC__ /* written in C, this would load a half that is in a register already */
+    if (live(at))
+        asm("cvt.u32.u16 %0, %1;" : "=r"(bits) : "h"(*from));
+#else
+    bits = live(at) ? *from : 0;
+#endif
     word value;
     memcpy(&value, &bits, sizeof value);
     return value;

@@ -39,8 +39,7 @@ void agreement_digits(const struct two_results *results, double most)
         if (!own->traits.compared || !counterpart(results, index, &other) || !isfinite(own->number))
             continue;
         const double gap = fabs(own->number - other.number);
-        const double common =
-            gap == 0 ? most : log10(MAX(fabs(other.number), own->traits.scale) / gap);
+        const double common = gap == 0 ? most : log10(fabs(other.number) / gap);
         own->real_digits =
             fmin(own->real_digits, isfinite(other.number) ? MAX(MIN(common, most), 0) : 0);
     }

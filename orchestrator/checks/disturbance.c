@@ -41,6 +41,7 @@ static status disturb(struct disturbed_run *run, int base, orch_error *error)
         tier_set(other->tier, other->values, index,
                  value + share * (tier_get(other->tier, other->values, index) - value));
     }
+    own->has_hash = other->has_hash = false;
     TRY(state_adopt(&run->lanes[0], own, error));
     return state_adopt(&run->lanes[1], other, error);
 }

@@ -67,10 +67,10 @@ static status find_result_digits(const struct check *check, orch_results *result
         struct spread spread = {0};
         for (int member = 0; member < members; member++)
             spread_add(&spread, noise->samples[index * members + member], member);
-        const double size = MAX(fabs(spread.mean), results->entries[index].traits.scale);
         /* Noise that moves nothing, as in a value that has underflowed, measures nothing. */
         if (isfinite(spread.mean) && (spread.squares > 0 || spread.mean == 0))
-            results->entries[index].real_digits = digits_of(check, spread.squares, size * size);
+            results->entries[index].real_digits =
+                digits_of(check, spread.squares, spread.mean * spread.mean);
     }
     noise->has_result_digits = true;
     return STATUS_OK;

@@ -98,7 +98,7 @@ void shadow_end(struct shadow *shadow)
 static status go_to_first_state(struct shadow *shadow, orch_error *error)
 {
     struct lane *lane = &shadow->lane;
-    shadow->blown_up = false;
+    shadow->blown_up = shadow->must_go_back = false;
     TRY(states_restore(lane, 1, &shadow->first_state, error));
     TRY(lane_open_recorder(lane, &plan_of(shadow)->run_case.schedule, NULL, error));
     if (shadow->first_state.values)
@@ -147,6 +147,13 @@ static status start(struct shadow *shadow, int64_t step, orch_error *error)
     return go_to_first_state(shadow, error);
 }
 
+static status make_ready(struct shadow *shadow, int64_t step, orch_error *error)
+{
+    if (!shadow->started)
+        return start(shadow, step, error);
+    return shadow->must_go_back ? go_to_first_state(shadow, error) : STATUS_OK;
+}
+
 /* Evenly spaced, on samples if there are enough of those. At first they double, to see chaos that
  * parts the lanes before the first even one. */
 static int64_t next_mark(const struct shadow *shadow, int64_t step)
@@ -173,8 +180,7 @@ status shadow_before_leg(struct shadow *shadow, int64_t step, int64_t *until, or
         *until = MIN(*until, shadow->from);
         return STATUS_OK;
     }
-    if (!shadow->started)
-        TRY(start(shadow, step, error));
+    TRY(make_ready(shadow, step, error));
     if (shadow->blown_up)
         return STATUS_OK;
     const double fit = shadow->step_seconds > 0 ? leg_seconds / shadow->step_seconds : 1;
@@ -241,11 +247,11 @@ status shadow_measure(struct shadow *shadow, const struct ending *ending, orch_e
     const struct lane *runner = runner_of(shadow);
     int64_t step = runner->instance.step;
     const int64_t steps = ending->step;
-    const bool abreast = shadow->started && shadow->lane.instance.step == step;
+    const bool abreast =
+        shadow->started && !shadow->must_go_back && shadow->lane.instance.step == step;
     if (!is_long_enough(shadow, step, steps) || (ending->interrupted && !abreast))
         return STATUS_OK;
-    if (!shadow->started)
-        TRY(start(shadow, step, error));
+    TRY(make_ready(shadow, step, error));
     if (!shadow->blown_up && shadow->lane.instance.step < step)
         TRY(unless_blown_up(shadow,
                             lane_call(&shadow->lane, lane_advance_recording, &step, error)));
@@ -281,10 +287,11 @@ json_t *shadow_save(const struct shadow *shadow)
                      marks_save(&shadow->marks, ratio));
 }
 
-/* What has been measured stays, for a run that has only come back to its end. */
+/* What has been measured stays, for a run that has only come back to its end. This asks nothing of
+ * the shadow's device, which may be the one that was lost. */
 status shadow_restore(struct shadow *shadow, int64_t step, const json_t *saved, orch_error *error)
 {
-    TRY(wait_for_steps(shadow, error));
+    shadow_abandon(shadow);
     if (step > 0 && step == shadow->findings.steps &&
         shadow->runs_beside == runner_of(shadow)->tier)
         return STATUS_OK;
@@ -292,7 +299,8 @@ status shadow_restore(struct shadow *shadow, int64_t step, const json_t *saved, 
     if (shadow->started && step > shadow->first_state.step &&
         shadow->runs_beside == runner_of(shadow)->tier) {
         marks_forget_after(&shadow->marks, step);
-        return go_to_first_state(shadow, error);
+        shadow->must_go_back = true;
+        return STATUS_OK;
     }
     plan_steps(shadow, step);
     const bool goes_on = saved && step > shadow->from;

@@ -18,7 +18,7 @@ struct shadow {
     int64_t length; /* that is planned */
 
     bool on_trial; /* it is given up if the run does not end soon */
-    bool started, stepping, blown_up;
+    bool started, stepping, blown_up, must_go_back;
     orch_tier runs_beside; /* the first lane's tier, since it started */
     /* Where it started in this process, and where it starts again if the run goes back. */
     struct saved_state first_state;

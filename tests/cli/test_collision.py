@@ -18,7 +18,7 @@ time = { end = 20.0; };
 # The jet between the two blocks is about six times as fast as the inflow.
 NOZZLE = """
 domain = { size = [6.0, 1.0]; cells = [120, 20]; };
-fluid = { viscosity = 0.02; };
+fluid = { viscosity = 0.02; density = 1.0; };
 boundaries = { x_min = { type = "inlet"; velocity = [1.0, 0.0]; ramp = 1.0; }; x_max = "outlet";
                y = "wall"; };
 bodies = ({ shape = "box"; min = [1.0, 0.0]; max = [1.3, 0.4]; },

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pytest
-from cases import CAVITY, FULL, LIGHT, UNGUARDED, WAKE
+from cases import CAVITY, FULL, LIGHT, TANK, UNGUARDED, WAKE
 
 CHANNEL = """
 domain = { size = [4.0, 32.0]; cells = [4, 32]; };
@@ -47,18 +47,19 @@ def test_windows_in_halves_do_not_wait_on_the_clock(run):
 
 def test_a_window_is_judged_by_the_scale_at_its_end(run):
     def first_error(steps):
-        outcome = run(
-            CHANNEL, "--policy fast", time__steps=steps, output__every=20, validate__every=10**5
-        )
-        return outcome["validation.max_error"]
+        sparse = {"validate__every": 10**5, "validate__shadow": 0, "validate__max_drift": 1}
+        outcome = run(CHANNEL, "--policy fast", time__steps=steps, output__every=20, **sparse)
+        return float(outcome.rows("noise.csv")[0]["error"])
 
     assert first_error(4000) == first_error(40)
 
 
 def test_an_overflow_of_halves_escalates(run):
-    filling = {"boundaries__x_max": "wall", "time__steps": 6000, "fluid__viscosity": 0.05, **LIGHT}
-    run(WAKE, "--policy single --tiers f16s", expect=3, **filling)
-    assert run(WAKE, "--policy fast", validate__every=10**5, **filling)["lanes.0.tier"] == "f32"
+    """A pressure of five times the lattice's own is too much for halves to hold."""
+    squeezed = {"initial__pressure": "300*cos(pi*y)^40", "fluid__viscosity": 1, "lbm__tau": 2}
+    settings = {**squeezed, "time__steps": 200, **LIGHT}
+    run(TANK, "--policy single --tiers f16s", expect=3, **settings)
+    assert run(TANK, "--policy fast", **settings)["lanes.0.tier"] == "f32"
 
 
 def test_fvm_starts_in_f32(run):

@@ -5,6 +5,7 @@ from cases import CAVITY, FULL, LIGHT, SOLVERS, WAKE
 from conftest import SIMULATOR
 
 WRONG = "wrong, so its results and checks cannot be trusted"
+STOP = {"validate__on_failure": "stop"}  # or the run would go on without the card
 
 
 def assert_failed(outcome, card):
@@ -19,13 +20,13 @@ def test_a_comparison_that_gives_zeros_is_no_pass(run, policy, kernel):
     run.simulate(faults=f"1:zeros:kernel={kernel}")
     options = f"--policy {policy} --devices cuda:0,cuda:1 --inject step=17,lane=0,cell=9:9:0,bit=28"
     wide = {"domain__cells": "[48,48]", "time__steps": 40, "validate__guard": "false"}
-    assert_failed(run(CAVITY, options, expect=4, **wide, **FULL, **LIGHT), "cuda:1")
+    assert_failed(run(CAVITY, options, expect=4, **wide, **STOP, **FULL, **LIGHT), "cuda:1")
 
 
 def test_a_validator_that_cannot_measure_the_drift_is_no_pass(run):
     run.simulate(faults="1:zeros:kernel=fold_totals")
     options = "--policy split --devices cuda:0,cuda:1"
-    assert_failed(run(CAVITY, options, expect=4, **FULL, **LIGHT), "cuda:1")
+    assert_failed(run(CAVITY, options, expect=4, **STOP, **FULL, **LIGHT), "cuda:1")
 
 
 @pytest.mark.parametrize(

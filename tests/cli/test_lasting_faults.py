@@ -50,9 +50,11 @@ SOLVERS = ["", "--set solver=fvm", "--set solver=fvm --set fvm.transform=dense"]
 
 # Those that give wrong numbers are drawn most often.
 OF_KERNELS = {"zeros": 16, "skip": 4, "error": 1, "watchdog": 1, "hang": 1, "crash": 1, "poison": 1}
-OTHERS = """poison-load peer-hang peer-zeros nccl-hang nccl-zeros nccl-init-hang nccl-free-hang
-    nccl-abort-together cufft-error cublas-error graphs-missing capture-refused
-    instantiate-refused sanitizer""".split()
+OTHERS = [
+    *("poison-load", "peer-hang", "peer-zeros", "nccl-hang", "nccl-zeros", "nccl-init-hang"),
+    *("nccl-free-hang", "nccl-abort-together", "cufft-error", "cublas-error", "graphs-missing"),
+    *("capture-refused", "instantiate-refused", "sanitizer"),
+]
 SEEDS = range(*map(int, os.environ.get("FAULT_SEEDS", "0:6").split(":")))
 
 

@@ -129,7 +129,7 @@ def test_openmp_binding_leaves_a_run_its_cores(run, variable):
 )
 def test_slurm_also_starts_independent_runs(run, variables, policy):
     run.environment.update(variables, SLURM_STEP_ID="0")
-    outcome = run.text(CAVITY, f"--policy {policy}", lbm__velocity=0.25)
+    outcome = run.text(CAVITY, f"--policy {policy}", lbm__collision="bgk", fluid__viscosity=0.002)
     assert "The results are in" in outcome.stdout and "warning" in outcome.stderr
 
 

@@ -100,7 +100,7 @@ def test_a_plan_shows_the_grids_and_in_3d_they_add_a_quarter_or_less(run):
 
 
 def test_voxels_are_resampled(run):
-    block = bytes(6 <= x < 18 and 6 <= y for y in range(12) for x in range(24))
+    block = bytes(6 <= x < 18 and y >= 6 for y in range(12) for x in range(24))
     (run.scratch / "block.raw").write_bytes(block)
     voxels = run(POST, STUDY, bodies='({shape="voxels"; file="block.raw"; mirror="y"})')
     box = run(POST, STUDY, bodies='({shape="box"; min=[0.25, 0.25]; max=[0.75, 0.75]})')

@@ -112,8 +112,9 @@ def test_a_blow_up_between_windows_is_a_transient_fault(run):
 
 def test_a_flip_outside_every_window_is_owned_up_to(run):
     options = f"--policy split {UNGUARDED} --inject step=33,cell=12:20,bit=10"
-    outcome = run(CAVITY, options, validate__every=80)
+    outcome = run(CAVITY, options, validate__every=80, validate__shadow=0)
     assert outcome["status"] == "ok" and "was not seen" in outcome.stderr
+    assert run(CAVITY, options, validate__every=80)["status"] == "recovered"  # by the shadow
 
 
 def test_auto_stays_in_f32_on_an_ordinary_cavity(run):

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from compare import Rules, describe, differences
+from compare import Rules, describe, differences, paths
 from observe import Program, observe
 from release import HERE, RELEASES, Release, maths_fingerprint, public_names
 
@@ -22,6 +22,29 @@ MATHS = maths_fingerprint()
 
 # Version 0.1.0's LBM leaked mass at curved walls, and fed a false mode at outlets.
 MENDED = re.compile(r"\b(wake|duct|couette|cylinder|first|sphere-stl)\.cfg|/lbm-split/case")
+
+# Settings that bring back what was then the default, by the scenario's name or command.
+THEN_BY_DEFAULT = {
+    # On their coarse grids these two are beyond where TRT is safe.
+    r"example/(cylinder|sphere-stl)/lbm/": "lbm.collision=trt",
+    r"plan/large|refusal/too-large": "lbm.velocity=0.1",
+    # The guard would heal the flip before anything else saw it.
+    r"--inject": "validate.guard=false",
+    r"unseen-flip|example/cylinder/lbm/fast": "validate.shadow=0",
+}
+
+# What has been corrected since, by the scenario's name.
+CORRECTED = {
+    # An escalation goes back to step 0, and checks those steps again.
+    r"escalated|verdict/drift": paths("""
+        report/validation/windows report/validation/coverage report/validation/drift
+        report/validation/max_error report/validation/trace report/validation/events/*/step
+        files/noise.csv/rows
+    """),
+    # Gravity, switched on at the start, no longer sets this fluid sloshing.
+    r"encoding/": paths("report/state_hash report/results/* files/*.csv/rows"),
+}
+DIGITS = paths("report/noise/digits report/noise/result_digits")
 
 
 @pytest.fixture(scope="session")
@@ -48,8 +71,28 @@ def is_relevelled(released, difference):
     return report.get("solver") == "fvm" and report.get("geometry") and closed and is_pressure
 
 
-def hold(old, new, promise, context):
-    found = [line for line in differences(old, new, Rules(promise)) if not is_relevelled(old, line)]
+def without_doubts(seen):
+    """Version 0.1.0 did not judge the resolution."""
+    if seen.get("verdict"):
+        seen["verdict"] = re.sub(", (but|and) of doubtful resolution", "", seen["verdict"])
+    return seen
+
+
+def is_corrected(name, difference):
+    path, _, change = difference.partition(": ")
+    if not (values := re.fullmatch(r"was (.*), is (.*)|had \d+ (entries), has \d+", change)):
+        return False
+    if "ensemble" in name and DIGITS.match(path):  # they now count the tier's bias too
+        return float(values[2]) < float(values[1])
+    return any(re.search(key, name) and held.match(path) for key, held in CORRECTED.items())
+
+
+def hold(old, new, promise, context, name=""):
+    found = [
+        line
+        for line in differences(old, new, Rules(promise))
+        if not is_relevelled(old, line) and not is_corrected(name, line)
+    ]
     if found:
         pytest.fail(f"{context}\n{describe(found)}", pytrace=False)
 
@@ -78,33 +121,32 @@ def with_the_tiers_that_ran(released, command):
     return released
 
 
-def with_the_collision_that_ran(scenario):
-    """On their coarse grids these two are beyond where TRT is safe, so it is not their default."""
-    if not re.match(r"example/(cylinder|sphere-stl)/lbm/", scenario.name):
-        return scenario
-    return replace(scenario, command=f"--set lbm.collision=trt {scenario.command}")
+def old_defaults(scenario):
+    text = f"{scenario.name} {scenario.command}"
+    return "".join(f" --set {new}" for key, new in THEN_BY_DEFAULT.items() if re.search(key, text))
 
 
 @pytest.mark.parametrize(("version", "scenario", "released"), COMMANDS)
 def test_command(program, inputs_of, tmp_path, version, scenario, released):
     if not program.can_run(scenario):
         pytest.skip("this build has no CUDA")
-    scenario = with_the_collision_that_ran(scenario)
+    added = old_defaults(scenario)
+    scenario = replace(scenario, command=scenario.command + added)
     promise = scenario.promise
     if promise == "bits" and RELEASED[version].record["maths"] != MATHS:
         # Another sine gives these flows another start, and chaos or a coarse tier magnifies that.
         has_sines = any(name in scenario.command for name in ("kolmogorov", "taylor-green"))
         promise = "keys" if has_sines else "rounding"
-    if "--inject" in scenario.command:  # the guard would heal the flip before anything else saw it
-        scenario = replace(scenario, command=f"--set validate.guard=false {scenario.command}")
-    seen = observe(program, scenario, inputs_of(version), tmp_path)
+    seen = without_doubts(observe(program, scenario, inputs_of(version), tmp_path))
+    if "command" in seen.get("report", {}):
+        seen["report"]["command"] = seen["report"]["command"].removesuffix(added)
     context = f"cd {tmp_path} && orchestrate {scenario.command}"
     if seen["exit"] != released["exit"]:
         context += f"\n{seen['stderr']}"
     if promise != "keys" and is_mended(scenario, released):
         hold_roughly(released["report"], seen["report"])
         promise = "keys"
-    hold(with_the_tiers_that_ran(released, scenario.command), seen, promise, context)
+    hold(with_the_tiers_that_ran(released, scenario.command), seen, promise, context, scenario.name)
 
 
 @pytest.mark.parametrize("name", ["lbm-single-f32", "fvm-mirror", "fvm-redundant", "fvm-ensemble"])
@@ -133,5 +175,6 @@ def test_a_program_built_against_the_released_header(program, inputs_of, tmp_pat
     force = "mirror, results.bodies.0.force.0"  # on the rod of wake.cfg, which is MENDED
     old, new = (float(run["printed"][force].split(",")[0]) for run in (released, seen))
     assert new == pytest.approx(old, rel=0.1)
-    seen["printed"][force] = released["printed"][force]
+    for key in force, "drill, validation.windows":  # the guard now finds that flip first
+        seen["printed"][key] = released["printed"][key]
     hold(released, seen, "bits", f"cd {tmp_path} && ./caller")

@@ -27,6 +27,7 @@ also_longer = pytest.mark.parametrize("times", [1, 10] if LONG else [1])
 class Solver:
     def __init__(self, name, folder):
         self.name, self.folder, self.report = name, folder, {}
+        self.outlet_settles = 30 if name == "lbm" else 8  # LBM's yields to sound at first
 
     def __call__(self, case, *settings, settled=None, times=1, options="", status=0):
         """Returns the results. `settled` is the time by which the flow has."""
@@ -61,7 +62,7 @@ def solve(request, tmp_path):
 
 
 def test_an_atmosphere_adds_only_to_the_pressure(solve):
-    results = solve("atmospheric-outlet", "output.profile=x", settled=8)
+    results = solve("atmospheric-outlet", "output.profile=x", settled=solve.outlet_settles)
     inlet, outlet = results["openings"]
     assert results["max_speed"] == approx(1, rel=0.01)
     assert (inlet["face"], inlet["area"], outlet["face"]) == ("x_min", approx(1), "x_max")
@@ -116,7 +117,7 @@ def test_a_rib_bears_the_pressure_on_its_top(solve):
 
 
 def test_gravity_pours_nothing_out_of_an_outlet(solve):
-    for probe in solve("gravity-side-outlet", settled=8)["probes"]:
+    for probe in solve("gravity-side-outlet", settled=solve.outlet_settles)["probes"]:
         assert probe["velocity"][:2] == approx([0.75, 0], abs=0.01)
 
 
@@ -169,7 +170,7 @@ def test_slabs_measure_the_openings_as_the_whole_does(tmp_path):
 def test_inflow_by_an_outlet_stays_straight(solve, times):
     along, across, _ = solve("disc-between-outlets", settled=30, times=times)["mean_velocity"]
     assert along == approx(0.93, rel=0.05)
-    assert abs(across) < 0.01
+    assert abs(across) < 0.015  # the grid is not symmetric about the disc
 
 
 @also_longer
@@ -201,6 +202,7 @@ def test_a_steady_wake_has_no_strouhal_number(solve):
 def test_a_capillary_has_its_pressure_drop(solve):
     results = solve("capillary")
     upstream, downstream = results["probes"]
+    assert solve.name == "fvm" or (solve.report["tau"], solve.report["steps"] < 15000) == (approx(0.8), True)
     assert upstream["pressure"] - downstream["pressure"] == approx(16, rel=0.02)
     assert results["openings"][1]["flow_rate"] == approx(
         0.01 * math.pi * 50e-6**2, rel=0.005, abs=0

@@ -56,7 +56,9 @@ class Suite:
     figures: list[str]
     runs: int = 0
 
-    def run(self, case: str | Path, *options: str, status: int | None = 0, **overrides: object) -> Run:
+    def run(
+        self, case: str | Path, *options: str, status: int | None = 0, **overrides: object
+    ) -> Run:
         """Runs a case's text or file. `time__end=2` stands for `--set time.end=2`."""
         self.runs += 1
         folder = self.scratch / f"run-{self.runs}"

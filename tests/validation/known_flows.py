@@ -49,7 +49,9 @@ def taylor_green(viscosity: float, end: float) -> Flow:
     reference = {{ velocity = 1; }};
     time = {{ end = {end}; }};
     """
-    return Flow(text, (1, 1), {"kinetic_energy": math.exp(-4 * viscosity * end) / 4}, end, -4 * viscosity)
+    return Flow(
+        text, (1, 1), {"kinetic_energy": math.exp(-4 * viscosity * end) / 4}, end, -4 * viscosity
+    )
 
 
 def kolmogorov(waves: int) -> Flow:
@@ -71,7 +73,13 @@ def stokes_layer(viscosity: float) -> Flow:
     time = {{ end = 2; }};
     """
     depth = math.sqrt(2 * viscosity / math.pi)
-    return Flow(text, (0, 1), {"mean_velocity.0": 2 * depth, "kinetic_energy": (1 - 0.5**0.5) * 2 * depth}, 2, 0.25)
+    return Flow(
+        text,
+        (0, 1),
+        {"mean_velocity.0": 2 * depth, "kinetic_energy": (1 - 0.5**0.5) * 2 * depth},
+        2,
+        0.25,
+    )
 
 
 def periodic_array(dimensions: int, shape: str, radius: float, permeability: float) -> Flow:

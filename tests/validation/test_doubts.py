@@ -1,4 +1,4 @@
-"""Doubts, on flows with known answers: each on a grid that is too coarse, and on one that is not."""
+"""Doubts, on flows with known answers: each on too coarse a grid, and on a fine one."""
 
 import known_flows as known
 import pytest

@@ -27,7 +27,7 @@ void fvm_describe_state(const struct problem *problem, struct state_layout *layo
     static const char *const lower[3] = {"ux", "uy", "uz"};
     static const char *const upper[3] = {"ux_upper", "uy_upper", "uz_upper"};
     const int dimensions = problem->grid.dimensions == 2 ? 2 : 3;
-    layout->count = 0;
+    *layout = (struct state_layout){0};
     for (int axis = 0; axis < dimensions; axis++)
         add_component(layout, axis, lower[axis])->stagger = axis;
     for (int axis = 0; axis < dimensions; axis++)
@@ -56,7 +56,7 @@ static status find_mean_pressure(const struct fvm *self, orch_error *error)
         {self->mean_pressure, self->potential, NULL, {0}, 1, cells[0], share},
     };
     const struct extent lines[3] = {{cells[0], cells[2], 1}, {cells[0], 1, 1}, {MEAN_COPIES, 1, 1}};
-    for (int pass = 0; pass<3; pass += cells[2]> 1 ? 1 : 2)
+    for (int pass = 0; pass < 3; pass += cells[2] == 1 ? 2 : 1)
         TRY(QUEUE_LAUNCH(&self->queue, self->kernels.sum_lines, lines[pass], &sums[pass],
                          sums[pass].count, error));
     return STATUS_OK;

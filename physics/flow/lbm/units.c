@@ -8,6 +8,9 @@
 
 static const double default_velocity = 0.1, highest_good_mach = 0.3;
 
+/* The slack keeps rounding, and so the case's units, from deciding a case that is at the limit. */
+static const double highest_default_tau = 1.5 + 1e-9;
+
 bool lbm_is_forced(const struct problem *problem)
 {
     const double *constant = problem->statics.force;
@@ -59,6 +62,22 @@ static status check_grid(const struct problem *problem, const char **blame, orch
     return STATUS_OK;
 }
 
+static double dt_for_tau(const struct problem *problem, double tau)
+{
+    const double dx = problem->grid.spacing[0];
+    return (tau - 0.5) / 3 * dx * dx / problem->viscosity;
+}
+
+/* At a large tau the stress lags behind the flow. Between openings it is slow as well, since the
+ * pressure then spreads along a duct at a rate that falls as tau grows. */
+static double creeping_tau(const struct problem *problem)
+{
+    for (int face = 0; face < 6; face++)
+        if (is_opening(&problem->boundaries[face / 2][face % 2]))
+            return 0.8;
+    return 1;
+}
+
 /* Leaves in `key` the one that set the time step. A case names at most one. */
 static double choose_dt(const struct problem *problem, const char **key)
 {
@@ -67,8 +86,12 @@ static double choose_dt(const struct problem *problem, const char **key)
     *key = problem->dt != 0 ? "time.dt" : tau != 0 ? "lbm.tau" : "lbm.velocity";
     if (problem->dt != 0)
         return problem->dt;
-    return tau != 0 ? (tau - 0.5) / 3 * dx * dx / problem->viscosity
-                    : velocity * dx / problem->reference.speed;
+    if (tau != 0)
+        return dt_for_tau(problem, tau);
+    const double dt = velocity * dx / problem->reference.speed;
+    const bool creeps = problem->viscosity > 0 && problem->lbm.velocity == 0 &&
+                        !problem->first_defaults && dt > dt_for_tau(problem, highest_default_tau);
+    return creeps ? dt_for_tau(problem, creeping_tau(problem)) : dt;
 }
 
 static void warn_of_accuracy(const struct problem *problem, const char *key,

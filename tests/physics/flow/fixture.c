@@ -259,7 +259,9 @@ double bytes_allocated(const struct problem *problem, orch_tier tier)
     counted.bytes = 0;
     run.device->ops = &counting;
     struct solver *second = NULL;
-    assert_ok(problem->solver->create(&run.solver->setup, &second, &error));
+    struct solver_setup setup = run.solver->setup;
+    setup.guarded = false; /* its tables are within what every plan sets aside */
+    assert_ok(problem->solver->create(&setup, &second, &error));
     run.device->ops = counted.real;
     problem->solver->destroy(second);
     run_free(&run);

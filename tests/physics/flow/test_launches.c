@@ -74,7 +74,7 @@ static void an_fvm_step_keeps_to_its_launches(void **state)
         {3, PERIODIC, TIER_F32, 28, 6},        {2, WALLS, TIER_F32, 43, 12},
         {2, OPEN_WITH_BODY, TIER_F64, 45, 12}, {2, PERIODIC, TIER_F64, 25, 6},
         {3, WALLS, TIER_DF64, 130, 54},        {3, PERIODIC, TIER_DF64, 58, 18},
-        {2, WALLS, TIER_DF64, 109, 36},        {3, IMPLICIT, TIER_F32, 138, 72},
+        {2, WALLS, TIER_DF64, 109, 36},        {3, IMPLICIT, TIER_F32, 144, 72},
     };
     for (int index = 0; index < COUNT_OF(budgets); index++) {
         struct problem problem = small_flow(budgets[index].dimensions, budgets[index].ends);

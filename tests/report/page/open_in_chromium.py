@@ -30,7 +30,7 @@ RUNS = [
     (f"--policy split {FLIP}", 1, "Speed Error Time Devices"),
     ("--policy redundant", 0, "Speed Digits Difference Results Devices"),
     ("--policy ensemble --members 3", 0, "Speed Digits Difference Results Devices"),
-    ("--policy single --set fluid.force=[1000.0,0.0]", 3, "Devices"),
+    ("--policy single --set fluid.force=[1000*y,0]", 3, "Devices"),
 ]
 
 # The pages run no script, so one that frames them does the measuring.

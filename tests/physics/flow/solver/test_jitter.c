@@ -13,14 +13,16 @@ static struct view_copy jittered(orch_tier tier, uint64_t seed, int member, int6
     const struct view_copy start = run_export_all(&run, SOLVER_STATE);
     run_import(&run, &start, step);
     free(start.values);
+    struct jitter jitter = {0};
     if (member >= 0) {
-        struct jitter jitter;
         assert_ok(jitter_open(&jitter, run.solver, seed, member, &error));
         assert_ok(jitter_apply(&jitter, &error));
         assert_ok(run.device->ops->wait_stream(run.device, run.stream, &error));
-        jitter_close(&jitter);
     }
     const struct view_copy state = run_export_all(&run, SOLVER_STATE);
+    assert_true(run_is_intact(&run));
+    run.solver->guard.paused = true; /* it watches the noise, which is about to go */
+    jitter_close(&jitter);
     run_free(&run);
     problem_free(&problem);
     return state;
