@@ -103,7 +103,7 @@ struct link_arguments {
 };
 
 /* What an outlet remembers of each cell: the part of the velocity along its axis which is a passing
- * wave, and each component of the last velocity. */
+ * wave, with what add_stretching adds to it, and each component of the last velocity. */
 enum { HISTORY_WAVE, HISTORY_VELOCITY, HISTORY_VALUES = HISTORY_VELOCITY + 3 };
 
 /* A block of an outlet's cells. Item (x, y, z) has HISTORY_VALUES at the index given by
@@ -111,6 +111,14 @@ enum { HISTORY_WAVE, HISTORY_VELOCITY, HISTORY_VALUES = HISTORY_VELOCITY + 3 };
 struct outlet_history {
     void *values;
     int64_t stride[3];
+};
+
+/* Extent: a block of an outlet's cells, about to collide. */
+struct stretching_arguments {
+    struct cells cells; /* NULL past the lattice's last direction */
+    struct outlet_history history;
+    struct constant gain[3]; /* of the wave, for the normal stress along each axis */
+    struct guard_slots guard;
 };
 
 /* Extent: a block of an outlet's cells, just collided. */

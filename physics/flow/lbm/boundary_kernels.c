@@ -85,6 +85,54 @@ INLINE int64_t history_index(const struct outlet_history *history, struct place 
     return (at.x * stride[0] + at.y * stride[1] + at.z * stride[2]) * HISTORY_VALUES;
 }
 
+/* The flow of an outlet's cell, whose lattice may have fewer directions. */
+struct outlet_cell {
+    real populations[DIRECTIONS], density;
+    struct vector velocity;
+};
+
+INLINE struct outlet_cell load_outlet_cell(const struct cells *cells, struct place at)
+{
+    struct outlet_cell cell;
+    cell.density = literal(0);
+    EACH (direction, DIRECTIONS) {
+        const void *array = cells->populations[direction];
+        cell.populations[direction] =
+            array ? load_packed(array, cell_index(cells, at), at) : literal(0);
+        cell.density = add(cell.density, cell.populations[direction]);
+    }
+    EACH (axis, DIMENSIONS) {
+        real *along = &cell.velocity.along[axis];
+        *along = literal(0);
+        EACH (pair, PAIRS)
+            *along =
+                add_signed(*along, lattice_velocity(2 * pair + 1, axis),
+                           sub(cell.populations[2 * pair + 1], cell.populations[2 * pair + 2]));
+    }
+    return cell;
+}
+
+/* Where a flow turns at an outlet, the velocity across it goes on changing, by the rate of strain
+ * that the cell's stress shows. A plain copy would miss that, and put the face's pressure off.
+ * The correction passes through the wave's memory, which keeps noise from feeding back. */
+GUARDED_KERNEL(add_stretching, struct stretching_arguments)
+{
+    if (!flags_equal(args->cells.flags, cell_index(&args->cells, at), FLAG_FLUID, at))
+        return;
+    const struct outlet_cell cell = load_outlet_cell(&args->cells, at);
+    real gained = literal(0);
+    EACH (axis, DIMENSIONS) {
+        real stress = negate(mul(cell.velocity.along[axis], cell.velocity.along[axis]));
+        EACH (direction, DIRECTIONS)
+            if (lattice_velocity(direction, axis) != 0)
+                stress = add(stress, cell.populations[direction]);
+        gained = mad(uniform(args->gain[axis]), stress, gained);
+    }
+    const int64_t wave = history_index(&args->history, at) + HISTORY_WAVE;
+    replace(args->history.values, wave, add(load(args->history.values, wave, at), gained), sums,
+            at);
+}
+
 /* Records the velocity and gives its change in this step. Returns the part along the outlet's axis
  * that has not lasted. Keeping that part itself, and not a running mean, lets it decay to nothing
  * in any precision. */
@@ -133,29 +181,18 @@ GUARDED_KERNEL(feed_outlet, struct outlet_arguments)
     const int64_t index = cell_index(&args->cells, at);
     if (!flags_equal(args->cells.flags, index, FLAG_FLUID, at))
         return;
-    real leaving[DIRECTIONS], density = literal(0);
-    EACH (direction, DIRECTIONS) {
-        const void *populations = args->cells.populations[direction];
-        leaving[direction] = populations ? load_packed(populations, index, at) : literal(0);
-        density = add(density, leaving[direction]);
-    }
-    struct vector velocity = {{literal(0), literal(0), literal(0)}}, change;
-    EACH (pair, PAIRS) {
-        const real difference = sub(leaving[2 * pair + 1], leaving[2 * pair + 2]);
-        EACH (axis, DIMENSIONS)
-            velocity.along[axis] =
-                add_signed(velocity.along[axis], lattice_velocity(2 * pair + 1, axis), difference);
-    }
-    const real wave = remember(args, velocity, &change, sums, at);
-    const struct vector lacking = shortfall(args, velocity, change);
-    const real gap = sub(mad(uniform(args->impedance), wave, uniform(args->density)), density);
+    const struct outlet_cell cell = load_outlet_cell(&args->cells, at);
+    struct vector change;
+    const real wave = remember(args, cell.velocity, &change, sums, at);
+    const struct vector lacking = shortfall(args, cell.velocity, change);
+    const real gap = sub(mad(uniform(args->impedance), wave, uniform(args->density)), cell.density);
     EACH (direction, DIRECTIONS)
         if (direction > 0 && args->beyond[direction]) {
             const int pair = (direction - 1) / 2;
             const real share = literal(direction % 2 ? -1.5 : 1.5);
             store_packed(args->beyond[direction], index,
                          mad(uniform(args->gain[lattice_length(pair)]),
-                             mad(share, project(pair, lacking), gap), leaving[direction]),
+                             mad(share, project(pair, lacking), gap), cell.populations[direction]),
                          at);
         }
 }
@@ -175,4 +212,5 @@ GUARDED_KERNEL(move_history, struct history_arguments)
     }
 }
 
-KERNEL_TABLE(KERNEL_ENTRY(apply_links), KERNEL_ENTRY(feed_outlet), KERNEL_ENTRY(move_history))
+KERNEL_TABLE(KERNEL_ENTRY(apply_links), KERNEL_ENTRY(add_stretching), KERNEL_ENTRY(feed_outlet),
+             KERNEL_ENTRY(move_history))

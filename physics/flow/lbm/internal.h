@@ -17,6 +17,7 @@ enum lbm_kernel {
     LBM_FIND_LEAST_STABLE,
     LBM_SUMMARISE_ROWS,
     LBM_APPLY_LINKS,
+    LBM_ADD_STRETCHING,
     LBM_FEED_OUTLET,
     LBM_MOVE_HISTORY,
     LBM_SUM_LOADS,
@@ -138,6 +139,7 @@ status lbm_initialise(struct solver *, orch_error *);
 /* outlet.c. The first finds the box's outlets and returns their count; the others do their part of
  * a step of some cells, and of an export or import. */
 int lbm_find_outlets(const struct problem *, const orch_box *, struct outlet outlets[6]);
+status lbm_watch_outlets(struct lbm *, const orch_region *, orch_error *); /* before they collide */
 status lbm_feed_outlets(struct lbm *, const orch_region *, orch_error *);
 status lbm_move_history(struct lbm *, const orch_region *, void *view, bool importing,
                         orch_error *);

@@ -52,6 +52,7 @@ static status find_kernels(struct lbm *lbm, orch_error *error)
         [LBM_FIND_LEAST_STABLE] = {cells, "find_least_stable"},
         [LBM_SUMMARISE_ROWS] = {cells, "summarise_rows"},
         [LBM_APPLY_LINKS] = {&lbm_boundary_module, "apply_links"},
+        [LBM_ADD_STRETCHING] = {&lbm_boundary_module, "add_stretching"},
         [LBM_FEED_OUTLET] = {&lbm_boundary_module, "feed_outlet"},
         [LBM_MOVE_HISTORY] = {&lbm_boundary_module, "move_history"},
         [LBM_SUM_LOADS] = {&lbm_load_module, "sum_loads"},

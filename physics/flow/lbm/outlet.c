@@ -83,6 +83,49 @@ struct absorption {
  * flow would hold it back so; the second adds under 1% to its inertia. */
 static const struct absorption silent = {1, 0.278}, light = {0.05, 2 * M_PI};
 
+/* As in struct outlet_arguments. */
+struct response {
+    double impedance, forgotten;
+};
+
+static struct response response_of(const struct problem *problem, const struct outlet *outlet)
+{
+    const double sound_speed = problem->discrete.sound_speed;
+    const struct absorption absorbs = outlets_drive(problem) ? light : silent;
+    return (struct response){
+        absorbs.share * (2 * outlet->side - 1) / sound_speed,
+        MIN(0.25, absorbs.rate * sound_speed / problem->grid.cells[outlet->axis])};
+}
+
+/* The strain S is -3 / (2 tau) times the traceless stress. A copy raises the face's pressure by
+ * S / 2, and it is to be raised by nu S / 2, as FVM's is. */
+static status watch(struct lbm *lbm, const struct outlet *outlet, const orch_region *block,
+                    orch_error *error)
+{
+    const struct problem *problem = lbm->base.setup.problem;
+    const struct response response = response_of(problem, outlet);
+    const double tau = problem->discrete.tau;
+    const double gain = 0.75 * (3.5 - tau) / tau * response.forgotten / (1 - response.forgotten) /
+                        response.impedance;
+    struct stretching_arguments arguments = {.cells = lbm_cells_at(lbm, block->lower),
+                                             .history = history_at(lbm, outlet, block->lower),
+                                             .guard = lbm_guard(lbm, 0, 0)};
+    for (int axis = 0; axis < lbm->layout.dimensions; axis++)
+        arguments.gain[axis] =
+            constant_of(gain * ((axis == outlet->axis) - 1.0 / lbm->layout.dimensions));
+    return LBM_LAUNCH(lbm, LBM_ADD_STRETCHING, extent_of(block), &arguments,
+                      4 * lbm->layout.directions, error);
+}
+
+status lbm_watch_outlets(struct lbm *lbm, const orch_region *region, orch_error *error)
+{
+    orch_region block;
+    for (int index = 0; index < lbm->outlet_count; index++)
+        if (overlap(&lbm->outlets[index].cells, region, &block))
+            TRY(watch(lbm, &lbm->outlets[index], &block, error));
+    return STATUS_OK;
+}
+
 static status feed(struct lbm *lbm, const struct outlet *outlet, const orch_region *block,
                    orch_error *error)
 {
@@ -90,17 +133,15 @@ static status feed(struct lbm *lbm, const struct outlet *outlet, const orch_regi
     const struct layout *layout = &lbm->layout;
     const int axis = outlet->axis, outward = 2 * outlet->side - 1;
     const double pressure = problem->boundaries[axis][outlet->side].excess;
-    const double sound_speed = problem->discrete.sound_speed;
-    const struct absorption absorbs = outlets_drive(problem) ? light : silent;
-    const double forgotten = MIN(0.25, absorbs.rate * sound_speed / problem->grid.cells[axis]);
+    const struct response response = response_of(problem, outlet);
     struct outlet_arguments arguments = {
         .cells = lbm_cells_at(lbm, block->lower),
         .history = history_at(lbm, outlet, block->lower),
         .axis = axis,
         .guard = lbm_guard(lbm, 0, 1),
         .density = constant_of(3 * pressure / problem->discrete.pressure_unit),
-        .impedance = constant_of(absorbs.share * outward / sound_speed),
-        .memory = constant_of(1 - forgotten)};
+        .impedance = constant_of(response.impedance),
+        .memory = constant_of(1 - response.forgotten)};
     arguments.intake = constant_of(-outward * 1.5 / MAX(problem->discrete.tau - 0.5, 1e-9));
     memcpy(arguments.straightened, lbm->straightened, sizeof lbm->straightened);
     for (int length = 0; length < LINK_LENGTHS; length++)

@@ -51,6 +51,7 @@ static status collide(struct lbm *lbm, int begin, int end, orch_error *error)
     const struct step_arguments arguments = {lbm_cells_at(lbm, block.lower),
                                              lbm_collision_at(lbm, block.lower), places_ahead(lbm),
                                              lbm_guard(lbm, 0, 1)};
+    TRY(lbm_watch_outlets(lbm, &block, error));
     TRY(LBM_LAUNCH(lbm, LBM_STEP, extent_of(&block), &arguments, collision_cost(lbm), error));
     return lbm_feed_outlets(lbm, &block, error);
 }
