@@ -53,7 +53,8 @@ static void add_link(const struct lane_set *set, struct outcome *outcome)
 }
 
 /* What needs the lanes, which a failed device or a state that has blown up cannot give. */
-static status add_final_state(const struct loop *loop, struct outcome *outcome, orch_error *error)
+static status add_final_state(const struct loop *loop, bool passed, struct outcome *outcome,
+                              orch_error *error)
 {
     struct lane *lanes = loop->trajectory->lanes;
     if (loop->saving->last)
@@ -61,7 +62,8 @@ static status add_final_state(const struct loop *loop, struct outcome *outcome, 
     else
         TRY(lane_call(lanes, lane_hash, &outcome->state_hash, error));
     outcome->has_hash = true;
-    TRY(doubts_gather(lanes, outcome, error));
+    if (passed)
+        TRY(doubts_gather(lanes, outcome, error));
     return picture_take(lanes, loop->trajectory->plan->moving > 1 ? &lanes[1] : NULL,
                         &outcome->picture, error);
 }
@@ -111,8 +113,8 @@ status conclude_run(const struct loop *loop, struct lane_set *set, status result
 
     const bool complete = result == STATUS_OK || result == STATUS_CHECK_FAILED;
     status read = outcome->results.truncated ? OUT_OF_MEMORY(error)
-                  : complete                 ? add_final_state(loop, outcome, error)
-                                             : STATUS_OK;
+                  : complete ? add_final_state(loop, result == STATUS_OK, outcome, error)
+                             : STATUS_OK;
     timing_enter(loop->timing, trajectory, PHASE_CHECKING);
     if (check) {
         const status concluded = check->ops->conclude(check, trajectory->step, complete && !read,

@@ -104,8 +104,23 @@ double geometry_blockage(const struct geometry *geometry, int axis)
         double share = 1;
         for (int across = 0; across < grid->dimensions; across++)
             if (across != axis)
-                share *= fmax(silhouette.upper[across] - silhouette.lower[across], 0) / grid->cells[across];
+                share *= fmax(silhouette.upper[across] - silhouette.lower[across], 0) /
+                         grid->cells[across];
         sum += share;
     }
     return sum;
+}
+
+double geometry_least_width(const struct geometry *geometry)
+{
+    double least = INFINITY;
+    for (int body = 0; body < geometry_body_count(geometry); body++) {
+        struct silhouette silhouette = {&geometry->solids[body]};
+        bound(&silhouette);
+        for (int axis = 0; axis < silhouette.solid->grid.dimensions; axis++)
+            if (silhouette.upper[axis] - silhouette.lower[axis] <
+                silhouette.solid->grid.cells[axis])
+                least = fmin(least, silhouette.upper[axis] - silhouette.lower[axis]);
+    }
+    return least;
 }

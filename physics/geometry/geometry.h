@@ -54,6 +54,9 @@ status geometry_frontal_area(const struct geometry *geometry, int body, const do
 /* The shares of the domain's section across an axis that the bodies' bounds take, added up. */
 double geometry_blockage(const struct geometry *geometry, int axis);
 
+/* In cells, of any body's bounds, along an axis that it does not span. */
+double geometry_least_width(const struct geometry *geometry);
+
 /* The fastest that any surface within the domain moves; 0 for NULL. */
 double geometry_largest_speed(const struct geometry *geometry, const struct grid *grid);
 

@@ -53,7 +53,7 @@ def draw_flip(rng, tier, policy, cells, components):
 
 def try_flips(run, count, seed=0):
     """Each must raise one alarm, and leave the clean run's hash, results and tables."""
-    rng, clean, healed = random.Random(seed), {}, Counter()
+    rng, clean, healed = random.Random(seed), {}, Counter[tuple[str, str, int]]()
     while healed.total() < count:
         solver, tier, policy, options = draw_setup(rng)
         case, cells, components = rng.choice(CASES)
@@ -141,7 +141,7 @@ def print_costs(run):
         ("cavity", "fvm", 2000),
         ("taylor-green", "fvm", 20),
     ]:
-        least = {}
+        least: dict[str, float] = {}
         for guard in ["true", "false"] * 5:
             settings = {"solver": solver, "time__steps": steps, "validate__guard": guard, **LIGHT}
             options = "--policy single --tiers f32 --threads 1"
@@ -153,7 +153,7 @@ def print_costs(run):
 
 
 def main():
-    flips, clean = map(int, sys.argv[1:] or [1000, 500])
+    flips, clean = map(int, sys.argv[1:] or ["1000", "500"])
     with tempfile.TemporaryDirectory() as scratch:
         run = Program(Path(scratch), Path(scratch) / "cache")
         for (solver, tier, lane), count in sorted(try_flips(run, flips).items()):

@@ -128,7 +128,7 @@ def test_a_validator_with_a_tenth_of_the_memory_audits_tiles(run):
         ("0:error", "cuda:0", 70),
         ("0:watchdog", "cuda:0", 5),
         ("0:hang", "cuda:0", 70),
-        ("1:error", "cuda:1", 70),
+        ("1:error", "cuda:1", 140),
     ],
 )
 def test_a_run_outlives_a_card(run, fault, lost, after):

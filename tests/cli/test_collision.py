@@ -28,7 +28,7 @@ time = { end = 5.0; };
 
 
 def collision(outcome):
-    return re.search(r'collision = "(\w+)"', (outcome.folder / "case.resolved.cfg").read_text())[1]
+    return re.findall(r'collision = "(\w+)"', (outcome.folder / "case.resolved.cfg").read_text())[0]
 
 
 def test_the_default_suits_the_flow(run):

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pytest
-from cases import CAVITY, FULL, LIGHT, TANK, UNGUARDED, WAKE
+from cases import CAVITY, FULL, LIGHT, UNGUARDED, WAKE
 
 CHANNEL = """
 domain = { size = [4.0, 32.0]; cells = [4, 32]; };
@@ -55,11 +55,10 @@ def test_a_window_is_judged_by_the_scale_at_its_end(run):
 
 
 def test_an_overflow_of_halves_escalates(run):
-    """A pressure of five times the lattice's own is too much for halves to hold."""
-    squeezed = {"initial__pressure": "300*cos(pi*y)^40", "fluid__viscosity": 1, "lbm__tau": 2}
-    settings = {**squeezed, "time__steps": 200, **LIGHT}
-    run(TANK, "--policy single --tiers f16s", expect=3, **settings)
-    assert run(TANK, "--policy fast", **settings)["lanes.0.tier"] == "f32"
+    """The pressure that drives this syrup is too much for halves to hold."""
+    syrup = {"fluid__viscosity": 8, "lbm__velocity": 0.1, "time__steps": 6000, **LIGHT}
+    run(WAKE, "--policy single --tiers f16s", expect=3, **syrup)
+    assert run(WAKE, "--policy fast", validate__every=10**5, **syrup)["lanes.0.tier"] == "f32"
 
 
 def test_fvm_starts_in_f32(run):

@@ -94,7 +94,7 @@ def test_a_rate_is_timed_past_the_cache_and_after_a_warm_up(run):
 @pytest.mark.parametrize(
     ("card", "case", "tolerance", "tiers"),
     [
-        ("rtx4090:l2=6M", CUBE, 1e-9, ["f64"]),  # memory limits both, so df64 and f64 tie
+        ("rtx4090", CUBE, 1e-9, ["f64"]),  # memory limits both, so df64 and f64 tie
         ("rtx3090:l2=6M", CUBE, 1e-9, ["df64", "f64"]),
         ("titanv", CAVITY, 1e-5, ["f32", "f64"]),  # launches take all the time
     ],

@@ -167,7 +167,7 @@ def test_a_resolved_flow_draws_no_doubt(run, solver, case, changes):
     assert "doubtful" not in (outcome.folder / "report.html").read_text()
 
 
-DOUBTFUL = {
+DOUBTFUL: dict[str, tuple[str, dict[str, object]]] = {
     "small-body": (POST, {"bodies__0__radius": 0.08}),
     "narrow-gap": (POST, {"bodies__0__radius": 0.46}),
     "closed-gap": (POST, {"bodies": '({shape="box"; min=[0.2, -1]; max=[0.8, 2]})'}),
@@ -200,7 +200,7 @@ def test_a_doubt_names_its_place_is_never_green_and_survives_a_resume(run):
     assert "Validated, but of doubtful resolution." in summary
     assert "only 4 cells across" in summary
     assert "<header class=care>" in (run.scratch / "a/report.html").read_text()
-    whole = run(POST, SINGLE, **small)
+    whole = run(POST, SINGLE + " --tiers f32", **small)
     assert whole["verdict.doubts.0.cell"][:2] == pytest.approx([11.5, 11.5], abs=3)
     assert run(POST, "--out a --resume", **small)["verdict.doubts"] == whole["verdict.doubts"]
 

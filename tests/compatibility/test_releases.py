@@ -39,7 +39,7 @@ CORRECTED = {
     r"escalated|verdict/drift": paths("""
         report/validation/windows report/validation/coverage report/validation/drift
         report/validation/max_error report/validation/trace report/validation/events/*/step
-        files/noise.csv/rows
+        report/validation/events/*/error files/noise.csv/rows
     """),
     # Gravity, switched on at the start, no longer sets this fluid sloshing.
     r"encoding/": paths("report/state_hash report/results/* files/*.csv/rows"),

@@ -145,7 +145,10 @@ def gaps_of(seed: int, folder: Path, solvers: Sequence[str]) -> Iterator[Gap]:
         trials[solver] = Trial(figures, read_figures(flow, plain, report, both), report["time"])
         scales = scales_of(flow, figures)
         if "flow" in figures:
-            yield f"{solver}, net flow", abs(figures["flow"].sum()), CONSERVED * scales["flow"]
+            # LBM's rates are extrapolated to the faces, with an error that the grid study finds.
+            measuring = trials[solver].errors["flow"].sum() if both and solver == "lbm" else 0
+            limit = CONSERVED * scales["flow"] + measuring
+            yield f"{solver}, net flow", abs(figures["flow"].sum()), limit
 
         report = run(write_case(flow, guise, report["time"]), solver, Path(f"{stem}-guise.cfg"))
         found, slack = without_statics(flow, guise, read_figures(flow, guise, report))

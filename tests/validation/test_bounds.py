@@ -27,8 +27,8 @@ def errors_over_bounds(values, bounds, truths, path=""):
 
 
 def check_bounds(suite, names):
-    shares = {way: [] for way in WAYS}
-    tiers = {way: [] for way in WAYS}
+    shares: dict[str, list[tuple[float, str]]] = {way: [] for way in WAYS}
+    tiers: dict[str, list[str]] = {way: [] for way in WAYS}
     for name in names:
         truth = suite.run(CASES[name], *SINGLE, **LIGHT).results
         for way, (options, overrides) in WAYS.items():

@@ -31,7 +31,7 @@ FLOWS = {
 
 
 def test_no_wrong_result_is_sound_and_few_right_ones_are_doubted(suite):
-    verdicts = {"coarse": [], "fine": []}
+    verdicts: dict[str, list[tuple[float, bool]]] = {"coarse": [], "fine": []}
     for name, (flow, *sizes) in FLOWS.items():
         for solver in ("lbm", "fvm"):
             for grid, across in zip(verdicts, sizes, strict=True):

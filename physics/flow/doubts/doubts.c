@@ -251,16 +251,18 @@ static void doubt_compressibility(const struct signs *signs)
 }
 
 /* A lattice's stress lags by tau - 1/2 steps, in which sound must not cross the flow's features. */
-static void doubt_relaxation(const struct signs *signs)
+static bool doubt_relaxation(const struct signs *signs)
 {
     const double tau = signs->problem->discrete.tau;
     const double lag = (tau - 0.5) * 2 * M_PI / wave_length(&signs->scan);
-    if (lag > longest_lag && !(signs->run.late_change < faint_feature) &&
-        !warnings_have_doubt(signs->warnings, "tau"))
-        orch_doubt(signs->warnings, "tau", NULL,
-                   "with a tau of %.3g the stresses lag behind a flow that is still changing. Set "
-                   "lbm.tau = %.2g in place of any other key that sets the time step",
-                   tau, fmin(0.5 + (tau - 0.5) * longest_lag / (2 * lag), 1));
+    if (!(lag > longest_lag) || signs->run.late_change < faint_feature ||
+        warnings_have_doubt(signs->warnings, "tau"))
+        return false;
+    orch_doubt(signs->warnings, "tau", NULL,
+               "with a tau of %.3g the stresses lag behind a flow that is still changing. Set "
+               "lbm.tau = %.2g in place of any other key that sets the time step",
+               tau, fmin(0.5 + (tau - 0.5) * longest_lag / (2 * lag), 1));
+    return true;
 }
 
 /* An outlet that mostly takes fluid in is an intake, and meant to. */
@@ -312,14 +314,12 @@ static void judge(const struct signs *signs)
     const bool moving = rms_speed(&signs->scan) > faint_flow * fastest;
     const bool coarse =
         moving && (doubt_body_sizes(signs) || doubt_walls(signs) || doubt_waves(signs) ||
-                   doubt_shear(signs) || doubt_dissipation(signs));
+                   doubt_shear(signs) || doubt_relaxation(signs) || doubt_dissipation(signs));
     if (!coarse)
         doubt_eddies(signs);
     doubt_compressibility(signs);
     if (!moving)
         return;
-    if (!coarse)
-        doubt_relaxation(signs);
     doubt_outlets(signs);
     const int stream = signs->flow_case->survey.flow_axis;
     if (stream != NO_AXIS && signs->flow_case->reference_given &&

@@ -29,7 +29,9 @@ enum end lbm_box_end(const struct problem *problem, const orch_box *box, int axi
 
 bool lbm_seals_walls(const struct problem *problem)
 {
-    bool seals = !problem_has_open_outlet(problem);
+    /* A body of n cells across leaks about 1 / n^2 of the stream. The slack is for rounding. */
+    bool seals =
+        !problem_has_open_outlet(problem) || geometry_least_width(problem->geometry) < 16 - 1e-6;
     for (int face = 0; face < 6; face++) {
         const struct boundary *boundary = &problem->boundaries[face / 2][face % 2];
         seals = seals || boundary->opening.covered ||

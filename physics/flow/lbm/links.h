@@ -13,8 +13,8 @@ enum end { END_PERIODIC, END_WALL, END_SLIP, END_INLET, END_OUTLET, END_NEIGHBOU
 enum end lbm_box_end(const struct problem *problem, const orch_box *box, int axis, int side);
 
 /* Whether each cell makes up for the mass that its interpolated links gain or lose. It does unless
- * the bodies are small obstacles in an open stream: there the leak neither adds up nor matters, and
- * making up for it costs a coarse grid accuracy in the lift. */
+ * the bodies are small, well resolved obstacles in an open stream: there the leak neither adds up
+ * nor matters, and making up for it costs a coarse grid accuracy in the lift. */
 bool lbm_seals_walls(const struct problem *problem);
 
 /* A fluid cell of a box, with its surroundings. */

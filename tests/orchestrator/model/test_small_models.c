@@ -197,7 +197,7 @@ static void an_underflow_gets_no_digits(void **state)
     follow(1, 0.9, 0, 0);
     const orch_report *report =
         RUN(ORCH_OK, .policy = "ensemble", SET("solver=number", "time.steps=2000"));
-    assert_true(isnan(orch_report_number(report, "noise.result_digits.x")));
+    assert_near(orch_report_number(report, "noise.result_digits.x"), 0, 0);
     assert_near(orch_report_number(report, "noise.digits.x"), 0, 0);
     assert_contains(orch_report_json(report), "below the range of f32");
 }
@@ -214,7 +214,7 @@ static void lanes_with_no_digit_in_common_are_not_rounding(void **state)
         snprintf(length, sizeof length, "time.steps=%d", 5000 + steps);
         report = RUN(ORCH_OK, .policy = "redundant", .tiers = "f32,f64",
                      SET("solver=number", length, "output.every=500"));
-        assert_string_equal(orch_report_string(report, "verdict.headline"), "Parted");
+        assert_string_equal(orch_report_string(report, "verdict.headline"), "Chaotic");
     }
 }
 

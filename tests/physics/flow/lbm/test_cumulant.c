@@ -124,7 +124,7 @@ static void noise_in_a_fast_stream_dies(void **state)
         }
         discretise(&problem);
         struct run run = run_start(&problem, TIER_F32);
-        run_steps(&run, 3000);
+        run_steps(&run, tunnel ? 3000 : 13000); /* sound cannot leave a box */
         assert_near(largest_deviation(&run, stream.constant), 0, noise / 2);
         run_free(&run);
     }
