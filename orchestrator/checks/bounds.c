@@ -251,13 +251,14 @@ static double size_of(const struct basis *basis, const struct course *course, in
     const double value = swings ? fmax(-course->least, course->most) : fabs(course->shadow);
     const double noise =
         bound * fmin(fmax(100 * basis->shadow_roundoff / basis->roundoff, 1e-3), 10);
-    const bool zero =
-        value <= fmax(noise, 100 * floor_of(basis, &basis->marks->own.entries[index])) ||
-        (!basis->exact && value <= bound && value <= 2 * course->own_peak);
-    if (!zero)
-        return fmax(value, traits->scale);
     const double group =
         fmax(fmax(traits->scale, traits->group_scale), size_of_vector(basis, index));
+    const double stirred = 2 * course->own_peak + 4 * basis->roundoff * group;
+    const bool zero =
+        value <= fmax(noise, 100 * floor_of(basis, &basis->marks->own.entries[index])) ||
+        (!basis->exact && value <= bound && value <= stirred);
+    if (!zero)
+        return fmax(value, traits->scale);
     if (group == 0 && (course->shadow_peak <= noise || swings))
         return INFINITY;
     return fmax(group, course->shadow_peak);

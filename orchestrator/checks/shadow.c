@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "orchestrator/boxes/mix.h"
 #include "orchestrator/checks/bounds.h"
 #include "orchestrator/lanes/guarding.h"
 #include "orchestrator/lanes/recording.h"
@@ -129,6 +130,18 @@ static void plan_steps(struct shadow *shadow, int64_t step)
     marks_free(&shadow->marks);
 }
 
+/* A run can rest on an unstable state, if the seed that would topple it was rounded away. */
+static void add_noise(struct saved_state *state)
+{
+    const double size = 2 * tier_traits(tier_arithmetic(state->tier)).roundoff;
+    for (size_t index = 0; index < state->bytes / tier_bytes(state->tier); index++) {
+        const double uniform = (double)(mix_bits(index) >> 11) * 0x1p-52 - 1;
+        tier_set(state->tier, state->values, index,
+                 tier_get(state->tier, state->values, index) * (1 + size * uniform));
+    }
+    state->has_hash = false;
+}
+
 static status start(struct shadow *shadow, int64_t step, orch_error *error)
 {
     struct lane *runner = runner_of(shadow);
@@ -138,6 +151,7 @@ static status start(struct shadow *shadow, int64_t step, orch_error *error)
     } else {
         TRY(lanes_record(runner, 1, ORCH_RECORD_CHECKED, error));
         TRY(states_save(shadow->check->store, runner, 1, &shadow->first_state, error));
+        add_noise(&shadow->first_state);
         TRY(lane_save_records(runner, &shadow->first_records, error));
         shadow->from = shadow->marks.earlier_count ? shadow->from : step;
     }

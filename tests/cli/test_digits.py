@@ -84,7 +84,7 @@ def test_only_digits_that_are_right_are_printed(run):
     truth = run(CAVITY, "--policy single")["results.kinetic_energy"]
     lengths = []
     for options in ["--tiers f16s", "--tiers f32", "--tiers df64"]:
-        printed = re.search(r"kinetic energy +(0\.\d+)", run.text(CAVITY, options).stdout)[1]
+        printed = re.findall(r"kinetic energy +(0\.\d+)", run.text(CAVITY, options).stdout)[0]
         assert abs(float(printed) - truth) <= 10 ** -(len(printed) - 2)
         lengths.append(len(printed))
     assert lengths[0] + 2 <= lengths[1] <= lengths[2] - 4

@@ -113,11 +113,13 @@ struct outlet_history {
     int64_t stride[3];
 };
 
-/* Extent: a block of an outlet's cells, about to collide. */
+/* Extent: an outlet's cells, before the step. */
 struct stretching_arguments {
     struct cells cells; /* NULL past the lattice's last direction */
     struct outlet_history history;
-    struct constant gain[3]; /* of the wave, for the normal stress along each axis */
+    int axis;
+    int64_t inward;       /* from a cell's index to that of the one behind it */
+    struct constant gain; /* of the wave, for the difference of their velocities */
     struct guard_slots guard;
 };
 

@@ -91,14 +91,14 @@ struct outlet_cell {
     struct vector velocity;
 };
 
-INLINE struct outlet_cell load_outlet_cell(const struct cells *cells, struct place at)
+INLINE struct outlet_cell load_outlet_cell(const struct cells *cells, int64_t index,
+                                           struct place at)
 {
     struct outlet_cell cell;
     cell.density = literal(0);
     EACH (direction, DIRECTIONS) {
         const void *array = cells->populations[direction];
-        cell.populations[direction] =
-            array ? load_packed(array, cell_index(cells, at), at) : literal(0);
+        cell.populations[direction] = array ? load_packed(array, index, at) : literal(0);
         cell.density = add(cell.density, cell.populations[direction]);
     }
     EACH (axis, DIMENSIONS) {
@@ -112,22 +112,21 @@ INLINE struct outlet_cell load_outlet_cell(const struct cells *cells, struct pla
     return cell;
 }
 
-/* Where a flow turns at an outlet, the velocity across it goes on changing, by the rate of strain
- * that the cell's stress shows. A plain copy would miss that, and put the face's pressure off.
- * The correction passes through the wave's memory, which keeps noise from feeding back. */
+/* Where a flow turns at an outlet, the velocity across it goes on changing from cell to cell. A
+ * plain copy would miss that, and put the face's pressure off. The correction passes through the
+ * wave's memory, which keeps noise from feeding back. */
 GUARDED_KERNEL(add_stretching, struct stretching_arguments)
 {
-    if (!flags_equal(args->cells.flags, cell_index(&args->cells, at), FLAG_FLUID, at))
+    const int64_t index = cell_index(&args->cells, at), behind = index + args->inward;
+    if (!flags_equal(args->cells.flags, index, FLAG_FLUID, at) ||
+        !flags_equal(args->cells.flags, behind, FLAG_FLUID, at))
         return;
-    const struct outlet_cell cell = load_outlet_cell(&args->cells, at);
+    const struct vector outer = load_outlet_cell(&args->cells, index, at).velocity;
+    const struct vector inner = load_outlet_cell(&args->cells, behind, at).velocity;
     real gained = literal(0);
-    EACH (axis, DIMENSIONS) {
-        real stress = negate(mul(cell.velocity.along[axis], cell.velocity.along[axis]));
-        EACH (direction, DIRECTIONS)
-            if (lattice_velocity(direction, axis) != 0)
-                stress = add(stress, cell.populations[direction]);
-        gained = mad(uniform(args->gain[axis]), stress, gained);
-    }
+    EACH (axis, DIMENSIONS)
+        if (axis == args->axis)
+            gained = mul(uniform(args->gain), sub(outer.along[axis], inner.along[axis]));
     const int64_t wave = history_index(&args->history, at) + HISTORY_WAVE;
     replace(args->history.values, wave, add(load(args->history.values, wave, at), gained), sums,
             at);
@@ -181,7 +180,7 @@ GUARDED_KERNEL(feed_outlet, struct outlet_arguments)
     const int64_t index = cell_index(&args->cells, at);
     if (!flags_equal(args->cells.flags, index, FLAG_FLUID, at))
         return;
-    const struct outlet_cell cell = load_outlet_cell(&args->cells, at);
+    const struct outlet_cell cell = load_outlet_cell(&args->cells, index, at);
     struct vector change;
     const real wave = remember(args, cell.velocity, &change, sums, at);
     const struct vector lacking = shortfall(args, cell.velocity, change);

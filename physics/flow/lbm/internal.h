@@ -46,6 +46,7 @@ struct lbm {
 
     struct plane_start *planes;
     bool *linked; /* for each plane, whether this step has applied its links */
+    bool in_step; /* some planes have collided */
 
     struct {
         void *lattice, *flags, *force[3];
@@ -139,7 +140,7 @@ status lbm_initialise(struct solver *, orch_error *);
 /* outlet.c. The first finds the box's outlets and returns their count; the others do their part of
  * a step of some cells, and of an export or import. */
 int lbm_find_outlets(const struct problem *, const orch_box *, struct outlet outlets[6]);
-status lbm_watch_outlets(struct lbm *, const orch_region *, orch_error *); /* before they collide */
+status lbm_watch_outlets(struct lbm *, orch_error *); /* all of them, before any cell collides */
 status lbm_feed_outlets(struct lbm *, const orch_region *, orch_error *);
 status lbm_move_history(struct lbm *, const orch_region *, void *view, bool importing,
                         orch_error *);

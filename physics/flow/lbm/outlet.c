@@ -79,9 +79,28 @@ struct absorption {
     double share, rate;
 };
 
-/* The first damps the slowest wave in a duct with one closed end critically. Outlets that drive a
- * flow would hold it back so; the second adds under 1% to its inertia. */
-static const struct absorption silent = {1, 0.278}, light = {0.05, 2 * M_PI};
+/* Outlets that drive a flow would hold it back. These add under 1% to its inertia. */
+static const struct absorption light = {0.05, 2 * M_PI};
+
+/* At the whole impedance, this damps the slowest wave in a duct with one closed end critically. */
+static const double critical_rate = 0.278;
+
+/* The share of that wave which friction at the duct's walls leaves for the outlet to damp. An
+ * outlet that takes more than it must is slow to find its profile. */
+static double undamped_share(const struct problem *problem, int axis)
+{
+    const int *cells = problem->grid.cells;
+    double friction = 0;
+    for (int across = 0; across < problem->grid.dimensions; across++) {
+        const struct boundary *ends = problem->boundaries[across];
+        const int walls = (ends[0].type == BOUNDARY_WALL) + (ends[1].type == BOUNDARY_WALL);
+        if (across != axis)
+            friction +=
+                (problem->discrete.tau - 0.5) / 3 * pow(M_PI / 2 * walls / cells[across], 2);
+    }
+    const double frequency = M_PI / 2 * problem->discrete.sound_speed / cells[axis];
+    return MAX(1 - friction / frequency, light.share);
+}
 
 /* As in struct outlet_arguments. */
 struct response {
@@ -91,38 +110,35 @@ struct response {
 static struct response response_of(const struct problem *problem, const struct outlet *outlet)
 {
     const double sound_speed = problem->discrete.sound_speed;
-    const struct absorption absorbs = outlets_drive(problem) ? light : silent;
+    const double share = undamped_share(problem, outlet->axis);
+    const struct absorption damping = {share, critical_rate / share};
+    const struct absorption absorbs = outlets_drive(problem) ? light : damping;
     return (struct response){
         absorbs.share * (2 * outlet->side - 1) / sound_speed,
         MIN(0.25, absorbs.rate * sound_speed / problem->grid.cells[outlet->axis])};
 }
 
-/* The strain S is -3 / (2 tau) times the traceless stress. A copy raises the face's pressure by
- * S / 2, and it is to be raised by nu S / 2, as FVM's is. */
-static status watch(struct lbm *lbm, const struct outlet *outlet, const orch_region *block,
-                    orch_error *error)
+/* With S the rate of strain across the face, a copy raises the face's pressure by S / 2. It is to
+ * be raised by nu S / 2, as FVM's is. */
+status lbm_watch_outlets(struct lbm *lbm, orch_error *error)
 {
     const struct problem *problem = lbm->base.setup.problem;
-    const struct response response = response_of(problem, outlet);
-    const double tau = problem->discrete.tau;
-    const double gain = 0.75 * (3.5 - tau) / tau * response.forgotten / (1 - response.forgotten) /
-                        response.impedance;
-    struct stretching_arguments arguments = {.cells = lbm_cells_at(lbm, block->lower),
-                                             .history = history_at(lbm, outlet, block->lower),
-                                             .guard = lbm_guard(lbm, 0, 0)};
-    for (int axis = 0; axis < lbm->layout.dimensions; axis++)
-        arguments.gain[axis] =
-            constant_of(gain * ((axis == outlet->axis) - 1.0 / lbm->layout.dimensions));
-    return LBM_LAUNCH(lbm, LBM_ADD_STRETCHING, extent_of(block), &arguments,
-                      4 * lbm->layout.directions, error);
-}
-
-status lbm_watch_outlets(struct lbm *lbm, const orch_region *region, orch_error *error)
-{
-    orch_region block;
-    for (int index = 0; index < lbm->outlet_count; index++)
-        if (overlap(&lbm->outlets[index].cells, region, &block))
-            TRY(watch(lbm, &lbm->outlets[index], &block, error));
+    for (int index = 0; index < lbm->outlet_count; index++) {
+        const struct outlet *outlet = &lbm->outlets[index];
+        const struct response response = response_of(problem, outlet);
+        const int outward = 2 * outlet->side - 1;
+        const double density = outward * (problem->discrete.tau - 3.5) / 2;
+        const struct stretching_arguments arguments = {
+            .cells = lbm_cells_at(lbm, outlet->cells.lower),
+            .history = history_at(lbm, outlet, outlet->cells.lower),
+            .axis = outlet->axis,
+            .inward = -outward * lbm->layout.stride[outlet->axis],
+            .gain = constant_of(density / response.impedance * response.forgotten /
+                                (1 - response.forgotten)),
+            .guard = lbm_guard(lbm, 0, 0)};
+        TRY(LBM_LAUNCH(lbm, LBM_ADD_STRETCHING, extent_of(&outlet->cells), &arguments,
+                       4 * lbm->layout.directions, error));
+    }
     return STATUS_OK;
 }
 

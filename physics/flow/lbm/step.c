@@ -51,7 +51,6 @@ static status collide(struct lbm *lbm, int begin, int end, orch_error *error)
     const struct step_arguments arguments = {lbm_cells_at(lbm, block.lower),
                                              lbm_collision_at(lbm, block.lower), places_ahead(lbm),
                                              lbm_guard(lbm, 0, 1)};
-    TRY(lbm_watch_outlets(lbm, &block, error));
     TRY(LBM_LAUNCH(lbm, LBM_STEP, extent_of(&block), &arguments, collision_cost(lbm), error));
     return lbm_feed_outlets(lbm, &block, error);
 }
@@ -88,6 +87,9 @@ status lbm_step_planes(struct solver *solver, int first, int count, orch_error *
     struct lbm *lbm = (struct lbm *)solver;
     const int start = first - lbm->layout.region.lower[plane_axis(lbm)], stop = start + count;
     const int at_once = planes_at_once(lbm);
+    if (!lbm->in_step)
+        TRY(lbm_watch_outlets(lbm, error));
+    lbm->in_step = true;
     for (int begin = start, unlinked = start + 1; begin < stop; begin += at_once) {
         const int end = MIN(begin + at_once, stop);
         TRY(collide(lbm, begin, end, error));
@@ -102,6 +104,7 @@ status lbm_step_planes(struct solver *solver, int first, int count, orch_error *
 static void forget_links(struct lbm *lbm)
 {
     memset(lbm->linked, 0, (size_t)plane_count(lbm) * sizeof *lbm->linked);
+    lbm->in_step = false;
 }
 
 status lbm_finish_step(struct solver *solver, orch_error *error)
