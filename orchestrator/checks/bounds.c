@@ -24,6 +24,7 @@ struct basis {
     double faster;      /* the same by the fields' growth, if that is faster; otherwise 0 */
     double field_error; /* the first field's relative gap, times `linear` */
     bool lost, chaotic; /* a field has no digits left: at the last mark, and over the whole run */
+    bool toppling;      /* a gap grows exponentially, and in the whole run would have grown large */
     bool unsteady;      /* see shadow_findings */
 };
 
@@ -72,7 +73,9 @@ static void judge_growth(struct basis *basis, const struct system *system)
         trace_field(basis, field, &trace);
         const double gap = trace.points[trace.count - 1].error;
         const double faster = faster_growth(basis, &trace);
-        const bool lost = gap >= parted && growth_fit(&trace, basis->roundoff).exponential;
+        const bool exponential = growth_fit(&trace, basis->roundoff).exponential;
+        const bool lost = gap >= parted && exponential;
+        basis->toppling |= exponential && gap * faster >= parted;
         basis->field_error = field == 0 ? gap * basis->linear : basis->field_error;
         basis->faster = fmax(basis->faster, faster);
         basis->lost |= lost;
@@ -199,7 +202,9 @@ static double measured_bound(const struct basis *basis, const struct course *cou
     if (basis->exact)
         return margin * finer * fabs(course->own - course->shadow);
     const double grown = basis->faster * marks_largest_gap(basis->marks, index, 0);
-    return finer * fmax(extrapolated_gap(basis, course, index), fmin(grown, swing));
+    /* A result that has hardly moved has no swing to go by, if its state is unstable. */
+    const double reach = basis->toppling && !basis->chaotic ? fmax(swing, course->own_peak) : swing;
+    return finer * fmax(extrapolated_gap(basis, course, index), fmin(grown, reach));
 }
 
 /* The shadow's own rounding, which it cannot see. */
