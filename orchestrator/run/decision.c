@@ -87,8 +87,7 @@ status decision_act(struct loop *loop, struct decision decision, orch_error *err
     }
     trajectory->ledger.log.rollbacks++;
     loop->run_on_to = loop->finished_at = 0;
-    if (decision.action == DECIDE_ESCALATE && can_start_again(loop) &&
-        loop->snapshots->trusted->step > 0)
+    if (decision.action == DECIDE_ESCALATE && can_start_again(loop))
         return start_again(loop, error);
     return snapshot_restore(loop->snapshots->trusted, trajectory, error);
 }

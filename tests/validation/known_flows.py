@@ -160,7 +160,7 @@ def cavity(reynolds: int) -> Flow:
 
 
 SCHAEFER_TUREK = Flow(
-    schaefer_turek(0.2, 16) + "lbm = { velocity = 0.05; }; fvm = { cfl = 0.3; };",
+    schaefer_turek(0.2, 25) + "lbm = { velocity = 0.05; }; fvm = { cfl = 0.3; };",
     (220 / 41, 1),
     {"bodies.0.drag_coefficient": STEADY_DRAG, "bodies.0.lift_coefficient": STEADY_LIFT},
 )
