@@ -39,6 +39,8 @@ struct launch {
 /* Queues the work that a graph is to hold. */
 typedef status graph_function(void *context, orch_error *error);
 
+typedef void task_function(void *context, int index);
+
 struct device_ops {
     void (*close)(struct device *);
 
@@ -78,6 +80,16 @@ struct device_ops {
                           const struct kernel **, orch_error *);
     status (*launch)(struct device *, struct stream *, const struct launch *, orch_error *);
 
+    /* Only on the host: has its threads do the tasks, in any order. A task's own launches stay on
+     * its thread. */
+    void (*run_tasks)(struct device *, task_function *, void *context, int count);
+
+    /* Optional, for two parts of one processor, which must both have adopted their threads: from
+     * now on each also takes the other's cores while that has no work. `count_work` says when a
+     * job for the device is posted (1), and when it is done (-1). */
+    void (*pair_with)(struct device *, struct device *other);
+    void (*count_work)(struct device *, int change);
+
     status (*create_event)(struct device *, struct event **, orch_error *);
     void (*destroy_event)(struct device *, struct event *);
     status (*record)(struct device *, struct stream *, struct event *, orch_error *);
@@ -112,11 +124,13 @@ struct device_ops {
 struct device {
     const struct device_ops *ops;
     struct capabilities capabilities;
-    char id[16];              /* "cpu", "cpu:1", "cuda:0" */
-    char name[128];           /* the maker's */
-    int threads;              /* a CPU's team; 0 for a GPU */
-    double deadline;          /* seconds of wall time that a wait may take without progress */
-    size_t memory_free_bytes; /* when it was opened */
+    char id[16];               /* "cpu", "cpu:1", "cuda:0" */
+    char name[128];            /* the maker's */
+    int threads;               /* a CPU's team; 0 for a GPU */
+    int most_threads;          /* with those that it may borrow */
+    size_t shared_cache_bytes; /* the last level, of all those threads */
+    double deadline;           /* seconds of wall time that a wait may take without progress */
+    size_t memory_free_bytes;  /* when it was opened */
     atomic_bool lost;
 };
 

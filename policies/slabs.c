@@ -175,3 +175,26 @@ status slabs_cut(const struct slab_problem *problem, struct slab_offer *offers, 
         offers[index].first_plane = first;
     return STATUS_OK;
 }
+
+void slabs_follow_work(const struct slab_problem *problem, const double *work,
+                       struct slab_offer *offers, int count)
+{
+    double total = 0, done = 0;
+    int later = 0;
+    for (int plane = 0; plane < problem->planes; plane++)
+        total += work[plane];
+    for (int index = 0; index < count; index++)
+        later += offers[index].planes > 0;
+    for (int index = 0, plane = 0; index < count; index++) {
+        struct slab_offer *offer = &offers[index];
+        const double wanted = total * (offer->first_plane + offer->planes) / problem->planes;
+        offer->first_plane = plane;
+        if (offer->planes == 0)
+            continue;
+        const int last = problem->planes - THINNEST_SLAB * --later;
+        while (plane < last && (later == 0 || plane < offer->first_plane + THINNEST_SLAB ||
+                                done + work[plane] / 2 <= wanted))
+            done += work[plane++];
+        offer->planes = plane - offer->first_plane;
+    }
+}

@@ -33,6 +33,11 @@ struct slab_problem {
 status slabs_cut(const struct slab_problem *problem, struct slab_offer *offers, int count,
                  orch_error *error);
 
+/* Moves the cuts, so that each slab has the share of the work that it had of the planes. `work` has
+ * a weight for each plane. */
+void slabs_follow_work(const struct slab_problem *problem, const double *work,
+                       struct slab_offer *offers, int count);
+
 /* The seconds that a step takes with the planes as they are cut, by the model in
  * docs/policies.md. */
 double slabs_step_seconds(const struct slab_problem *problem, const struct slab_offer *offers,

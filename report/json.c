@@ -29,6 +29,9 @@ static json_t *lane_json(const struct lane_outline *lane)
                              tier_name(lane->tier), "tiers", tiers, "memory_bytes",
                              (json_int_t)lane->memory_bytes, "mlups", json_figure(lane->mlups));
     json_object_update_new(json, device_json(lane));
+    if (lane->storage != ORCH_NO_CHOICE)
+        json_object_set_new(json, "storage",
+                            json_string(lane->storage == ORCH_SPARSE ? "sparse" : "dense"));
     if (lane->is_slab)
         json_object_update_new(json, json_pack("{s:i, s:i, s:o}", "first_plane", lane->first_plane,
                                                "planes", lane->planes, "mlups_alone",

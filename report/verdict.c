@@ -76,13 +76,14 @@ static const char *of_shadow(const struct outcome *outcome, struct text *evidenc
     if (isfinite(shadow->digits))
         text_add(evidence,
                  ": against rounding the main results keep %.1f digits or more (limit %g), the "
-                 "fewest in %s",
-                 floor(10 * shadow->digits) / 10, outcome->outline.windows.digits, shadow->weakest);
+                 "fewest in %s%s",
+                 floor(10 * shadow->digits) / 10, outcome->outline.windows.digits, shadow->weakest,
+                 shadow->on_larger_scale ? ", counted from the size of its group" : "");
     text_add(evidence, ".");
     if (shadow->unsteady)
-        return "The results go to and fro, and rounding in the earlier steps may have set their "
-               "phase. So "
-               "rely on the averages over time, or measure the rest with validate.shadow = 1.";
+        return "The results go to and fro, and rounding in the earlier steps may have started "
+               "that, or set its phase. So rely on the averages over time, once they no longer "
+               "drift, or measure the rest with validate.shadow = 1.";
     return whole
                ? "The digits below are free of rounding. They say nothing of the model's own error."
                : "The digits below are free of rounding, if errors grew before those steps as they "
@@ -116,14 +117,14 @@ static const char *of_equal_lanes(const struct outcome *outcome, struct text *ev
 /* "The heat has settled: ..." */
 static void add_settling(const struct outcome *outcome, struct text *evidence)
 {
-    text_add(
-        evidence,
-        "The %s has settled, and is not chaotic: %sa small disturbance of a lane's final state "
-        "does not grow. ",
-        outcome->outline.system->description.subject,
-        outcome->findings.noise.growth.exponential
-            ? "a passing instability amplified rounding, but "
-            : "");
+    text_add(evidence,
+             "The %s has settled, to rest or to a cycle, and is not chaotic: %sa small disturbance "
+             "of a lane's final state "
+             "does not grow. ",
+             outcome->outline.system->description.subject,
+             outcome->findings.noise.growth.exponential
+                 ? "a passing instability amplified rounding, but "
+                 : "");
 }
 
 /* Lanes that have settled apart may still share their results. */

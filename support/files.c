@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -221,4 +222,14 @@ char *path_stem(const char *path)
     const char *name = slash ? slash + 1 : path;
     const char *dot = strrchr(name, '.');
     return dot && dot > name ? strndup(name, (size_t)(dot - name)) : strdup(name);
+}
+
+bool file_begins_as(const char *path, const char *pattern)
+{
+    char start[256] = "";
+    const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const ssize_t size = file < 0 ? -1 : read(file, start, sizeof start - 1);
+    if (file >= 0)
+        close(file);
+    return size == 0 || (size > 0 && fnmatch(pattern, start, 0) == 0);
 }

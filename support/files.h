@@ -31,6 +31,9 @@ bool file_is_open_as(const struct stat *facts, int descriptor);
 /* False only if it is known to be absent, so that a failing disk does not look empty. */
 bool file_exists(const char *folder, const char *name);
 
+/* Whether the file is empty, or what it begins with matches a pattern as in fnmatch. */
+bool file_begins_as(const char *path, const char *pattern);
+
 /* Returned by value, so that it can stand in an argument list. Empty if it is too long. */
 struct file_path {
     char text[PATH_MAX];

@@ -174,10 +174,18 @@ static double swing_of(const struct history *history, int signal)
     return fmin(fall, rise);
 }
 
+static double late_range(const struct history *history, int signal)
+{
+    struct block_sums sums = {0, INFINITY, -INFINITY};
+    for (int block = 2 * history->blocks / 5; block < history->blocks; block++)
+        sums = merged(sums, *sums_of(history, block, signal));
+    return sums.most - sums.least;
+}
+
 struct statistics history_statistics(const struct history *history, struct span span, int signal)
 {
     if (span.samples == 0)
-        return (struct statistics){NAN, NAN, NAN, NAN, NAN, NAN};
+        return (struct statistics){NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     struct block_sums total = {0, INFINITY, -INFINITY};
     double means[MAX_BLOCKS] = {0};
     for (int block = span.first_block; block < history->blocks; block++) {
@@ -188,9 +196,13 @@ struct statistics history_statistics(const struct history *history, struct span 
     const int full_blocks = (int)(span.samples / history->block_length);
     const double mean = fmin(fmax(total.sum / (double)span.samples, total.least), total.most);
     const double remaining = remaining_change(history, signal), swing = swing_of(history, signal);
-    return (struct statistics){mean,       total.least,
-                               total.most, standard_error(means, full_blocks),
-                               remaining,  remaining < swing ? 0 : swing};
+    return (struct statistics){mean,
+                               total.least,
+                               total.most,
+                               standard_error(means, full_blocks),
+                               remaining,
+                               remaining < swing ? 0 : swing,
+                               late_range(history, signal)};
 }
 
 int64_t first_step_from(double time, double dt)
@@ -226,6 +238,7 @@ void add_statistics(orch_results *results, const char *owner, const char *key,
     if (found) {
         found->uncertainty.convergence = statistics.remaining;
         found->swing = fmax(statistics.swing, 0);
+        found->range = fmax(statistics.range, 0);
     }
 
     for (int index = 0; index < COUNT_OF(figures); index++) {

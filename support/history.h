@@ -40,6 +40,7 @@ struct statistics {
     double mean, least, most, standard_error;
     double remaining; /* how far the signal may yet move, if it is seen to settle; or NaN */
     double swing;     /* how far it has gone to and fro in the second half, unless it settles */
+    double range;     /* of its last three fifths */
 };
 
 struct statistics history_statistics(const struct history *history, struct span span, int signal);

@@ -38,7 +38,7 @@ struct result {
     char *text;
     double real_digits; /* as a check has measured them; NaN if none has */
     struct uncertainty uncertainty;
-    double swing;    /* as in its statistics over time, if it has any; or 0 */
+    double swing, range; /* as in its statistics over time, if it has any; or 0 */
     int base_offset; /* of a statistic: how many entries back the result is that it is of; or 0 */
 };
 

@@ -67,7 +67,8 @@ static status prepare_tier(struct session *session, orch_tier tier, orch_error *
     for (session->steps[tier] = 2;; session->steps[tier] *= 2) {
         const double begun = wall_seconds();
         TRY(time_steps(session, tier, &(double){0}, error));
-        if (wall_seconds() - begun > run_seconds / 2)
+        const bool enough_for_passes = session->steps[tier] >= 16; /* of several steps each */
+        if (wall_seconds() - begun > (enough_for_passes ? run_seconds / 2 : 5 * run_seconds))
             return STATUS_OK;
     }
 }

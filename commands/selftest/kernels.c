@@ -7,6 +7,7 @@
 #include "commands/models.h"
 #include "commands/selftest/selftest.h"
 #include "physics/flow/sample/sampler.h"
+#include "physics/flow/solver/jitter.h"
 #include "support/common.h"
 
 enum { STEPS = 3, MAX_OVERRIDES = 5 };
@@ -40,6 +41,10 @@ static const struct kernel_case {
     {"lbm", {"lbm.collision=trt"}, true},
     {"lbm", {"lbm.collision=regularized", "lbm.smagorinsky=0.1"}, true},
     {"lbm", {"lbm.collision=cumulant", "lbm.smagorinsky=0.1"}, true},
+    {"lbm", {"lbm.storage=sparse", "lbm.collision=bgk"}, false},
+    {"lbm", {"lbm.storage=sparse", "lbm.collision=trt"}, true},
+    {"lbm", {"lbm.storage=sparse", "lbm.collision=regularized"}, false},
+    {"lbm", {"lbm.storage=sparse", "lbm.collision=cumulant"}, false},
     {"fvm", {"fvm.diffusion=explicit", "fvm.transform=portable"}, true},
     {"fvm", {"fvm.diffusion=implicit", "fvm.transform=portable", "bodies=()"}, false},
     {"fvm",
@@ -58,6 +63,7 @@ struct exercise {
     struct solver_setup setup;
     struct solver *solver;
     struct reducer reducer;
+    struct jitter jitter;
     void *views[2], *host;
     int components, rows;
     uint64_t hashes[OUTPUT_COUNT];
@@ -167,6 +173,8 @@ static status perform(struct exercise *exercise, orch_error *error)
     TRY(equip(exercise, error));
     struct solver *solver = exercise->solver;
     TRY(solver->ops->initialise(solver, error));
+    TRY(jitter_open(&exercise->jitter, solver, 1, 1, error));
+    TRY(jitter_apply(&exercise->jitter, error));
     for (int step = 1; step <= STEPS; step++) {
         void *buffer = exercise->views[step % 2];
         TRY(solver->ops->advance(solver, 1, error));
@@ -187,6 +195,7 @@ static status run_case(const struct tested_device *on, const struct problem *pro
     *exercise = (struct exercise){.setup = {problem, grid_box(&problem->grid), on->device,
                                             on->stream, tier, .guarded = true}};
     const status result = perform(exercise, error);
+    jitter_close(&exercise->jitter);
     if (exercise->solver)
         exercise->solver->ops->destroy(exercise->solver);
     reducer_close(&exercise->reducer);

@@ -42,6 +42,8 @@ static struct cpu_device *cpu_of(struct device *device)
 static void cpu_close(struct device *device)
 {
     struct cpu_device *cpu = cpu_of(device);
+    if (cpu->team.partner)
+        cpu->team.partner->partner = NULL;
     hwloc_bitmap_free(cpu->team.cpus);
     hwloc_bitmap_free(cpu->team.first_share);
     if (cpu->team.topology)
@@ -60,7 +62,37 @@ static void size_team(struct cpu_device *cpu, bool beside_cards)
         team->members = MAX(MIN(cpu->threads, left), 1);
     }
     topology_member_cpus(team->topology, team->cpus, 0, team->members, team->first_share);
-    cpu->base.threads = team->members;
+    cpu->base.threads = cpu->base.most_threads = team->members;
+    /* Those of the other part are taken to be busy, and to need their share. */
+    hwloc_const_cpuset_t all = hwloc_topology_get_allowed_cpuset(team->topology);
+    cpu->base.shared_cache_bytes = topology_cache_bytes(team->topology, team->cpus);
+    if (cpu->part != CPU_WHOLE)
+        cpu->base.shared_cache_bytes =
+            MIN(cpu->base.shared_cache_bytes, topology_cache_bytes(team->topology, all) / 2);
+}
+
+static void cpu_pair_with(struct device *device, struct device *other)
+{
+    struct cpu_device *pair[2] = {cpu_of(device), cpu_of(other)};
+    if (!HAVE_TEAMS || other->ops != device->ops || pair[0]->part == CPU_WHOLE ||
+        pair[1]->part == CPU_WHOLE || pair[0]->part == pair[1]->part ||
+        team_size_allowed(device->threads + other->threads) < device->threads + other->threads)
+        return;
+    device->most_threads = other->most_threads = device->threads + other->threads;
+    device->shared_cache_bytes = other->shared_cache_bytes =
+        device->shared_cache_bytes + other->shared_cache_bytes;
+    for (int part = 0; part < 2; part++)
+        pair[part]->team.partner = &pair[!part]->team;
+}
+
+static void cpu_count_work(struct device *device, int change)
+{
+    atomic_fetch_add(&cpu_of(device)->team.jobs, change);
+}
+
+static void cpu_run_tasks(struct device *device, task_function *task, void *context, int count)
+{
+    team_run_tasks(&cpu_of(device)->team, task, context, count);
 }
 
 static status cpu_adopt_thread(struct device *device, orch_error *error)
@@ -76,6 +108,16 @@ static size_t free_bytes(void)
     return (size_t)fmin((double)host_limits_read("").memory_free_bytes, address_space_left());
 }
 
+static status lack_memory(const struct device *device, size_t bytes, orch_error *error)
+{
+    const status result = device_lacks_memory(device, bytes, free_bytes(), error);
+    return address_space_left() < (double)bytes ? FAIL(error, result,
+                                                       "%s under the process's limit, and more may "
+                                                       "follow. Raise `ulimit -v` or `ulimit -d`",
+                                                       error->message)
+                                                : result;
+}
+
 /* Linux grants more than it has and kills the process later, so large requests are checked. */
 static status cpu_allocate(struct device *device, size_t bytes, void **memory, orch_error *error)
 {
@@ -83,7 +125,7 @@ static status cpu_allocate(struct device *device, size_t bytes, void **memory, o
     *memory = NULL;
     if ((double)bytes > (large ? (double)free_bytes() : address_space_left()) ||
         posix_memalign(memory, large ? HUGE_PAGE : ALIGNMENT, MAX(bytes, 1)) != 0)
-        return device_lacks_memory(device, bytes, free_bytes(), error);
+        return lack_memory(device, bytes, error);
     if (large)
         madvise(*memory, bytes, MADV_HUGEPAGE);
     return STATUS_OK;
@@ -251,6 +293,9 @@ static const struct device_ops cpu_ops = {
     .clear = cpu_clear,
     .find_kernel = cpu_find_kernel,
     .launch = cpu_launch,
+    .run_tasks = cpu_run_tasks,
+    .pair_with = cpu_pair_with,
+    .count_work = cpu_count_work,
     .create_event = cpu_create_event,
     .destroy_event = cpu_destroy_event,
     .record = cpu_record,

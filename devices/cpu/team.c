@@ -13,12 +13,21 @@ static void run_alone(const struct cpu_kernel *kernel, const void *arguments, st
     kernel->run(arguments, &(struct launch_window){.end = extent});
 }
 
+/* In a helper: whether it runs on a core of the team's partner. */
+static _Thread_local bool is_borrowed;
+
+static bool partner_is_idle(const struct team *team)
+{
+    return team->partner && atomic_load(&team->partner->jobs) == 0;
+}
+
 #ifdef _OPENMP
 
 enum {
     SMALL_LAUNCH = 32768, /* values: some microseconds, about what it costs to gather a team */
-    PIECE_ITEMS = 64,     /* whole vectors and whole cache lines, in every tier */
-    ROWS_TO_BALANCE = 8,  /* with fewer for each member, rows are cut into pieces */
+    WORTH_BORROWING = 16 * SMALL_LAUNCH, /* since a borrowed helper may have to be woken */
+    PIECE_ITEMS = 64,                    /* whole vectors and whole cache lines, in every tier */
+    ROWS_TO_BALANCE = 8,                 /* with fewer for each member, rows are cut into pieces */
 };
 
 /* Where other processes compete for the cores, members spin at the barrier for a whole time slice
@@ -76,8 +85,26 @@ static void step_off_helpers_cores(const struct team *team)
     hwloc_bitmap_free(binding);
 }
 
+static void bind_member(const struct team *team, int member)
+{
+    hwloc_cpuset_t share = hwloc_bitmap_alloc();
+    if (share) {
+        topology_member_cpus(team->topology, team->cpus, member, team->members, share);
+        hwloc_set_cpubind(team->topology, share, HWLOC_CPUBIND_THREAD);
+    }
+    hwloc_bitmap_free(share);
+}
+
+/* OpenMP ends the helpers that a smaller team leaves over, so a borrowed one may be new. */
+static void take_place(const struct team *team, int member)
+{
+    if (member >= team->members && !is_borrowed)
+        bind_member(team->partner, member - team->members);
+    is_borrowed = member >= team->members;
+}
+
 static void run_together(struct team *team, const struct cpu_kernel *kernel, const void *arguments,
-                         struct extent extent)
+                         struct extent extent, int members)
 {
     if (wall_seconds() < team->rest_until) {
         run_alone(kernel, arguments, extent);
@@ -87,8 +114,9 @@ static void run_together(struct team *team, const struct cpu_kernel *kernel, con
     step_off_helpers_cores(team);
     const double start = wall_seconds();
     double worked = 0;
-#pragma omp parallel num_threads(team->members) reduction(+ : worked)
+#pragma omp parallel num_threads(members) reduction(+ : worked)
     {
+        take_place(team, omp_get_thread_num());
         const femode_t mode = float_mode_reset(); /* the helpers may be the host program's */
         const double own_start = wall_seconds();
         run_share(kernel, arguments, extent, omp_get_thread_num(), omp_get_num_threads());
@@ -110,27 +138,22 @@ static void run_together(struct team *team, const struct cpu_kernel *kernel, con
 void team_run(struct team *team, const struct cpu_kernel *kernel, const void *arguments,
               struct extent extent, int cost)
 {
-    const bool small = (double)extent.x * extent.y * extent.z * cost < SMALL_LAUNCH;
-    if (team->members == 1 || small || atomic_exchange(&team->engaged, true)) {
+    const double values = (double)extent.x * extent.y * extent.z * cost;
+    const bool borrows = values >= WORTH_BORROWING && partner_is_idle(team);
+    const int members = team->members + (borrows ? team->partner->members : 0);
+    if (members == 1 || values < SMALL_LAUNCH || atomic_exchange(&team->engaged, true)) {
         run_alone(kernel, arguments, extent);
         return;
     }
-    run_together(team, kernel, arguments, extent);
+    run_together(team, kernel, arguments, extent, members);
     atomic_store(&team->engaged, false);
 }
 
 static void bind_helpers(const struct team *team)
 {
 #pragma omp parallel num_threads(team->members)
-    {
-        hwloc_cpuset_t share = omp_get_thread_num() > 0 ? hwloc_bitmap_alloc() : NULL;
-        if (share) {
-            topology_member_cpus(team->topology, team->cpus, omp_get_thread_num(), team->members,
-                                 share);
-            hwloc_set_cpubind(team->topology, share, HWLOC_CPUBIND_THREAD);
-        }
-        hwloc_bitmap_free(share);
-    }
+    if (omp_get_thread_num() > 0)
+        bind_member(team, omp_get_thread_num());
 }
 
 #else
@@ -143,6 +166,34 @@ void team_run(struct team *team, const struct cpu_kernel *kernel, const void *ar
 }
 
 #endif
+
+struct tasks {
+    const struct team *team;
+    task_function *task;
+    void *context;
+    int count;
+    atomic_int *next;
+};
+
+/* A borrowed member leaves as soon as its core is needed. */
+static void take_tasks(const void *arguments, const struct launch_window *window)
+{
+    (void)window;
+    const struct tasks *tasks = arguments;
+    for (int index; (!is_borrowed || partner_is_idle(tasks->team)) &&
+                    (index = atomic_fetch_add(tasks->next, 1)) < tasks->count;)
+        tasks->task(tasks->context, index);
+}
+
+void team_run_tasks(struct team *team, task_function *task, void *context, int count)
+{
+    static const struct cpu_kernel kernel = {"tasks", take_tasks};
+    atomic_int next = 0;
+    const struct tasks tasks = {team, task, context, count, &next};
+    const int members = team->members + (team->partner ? team->partner->members : 0);
+    if (count > 0)
+        team_run(team, &kernel, &tasks, (struct extent){1, members, 1}, count > 1 ? INT32_MAX : 0);
+}
 
 /* The caller keeps all of `cpus`, because the threads and processes that it starts inherit its
  * binding. It is bound last: under OMP_PROC_BIND or OMP_PLACES, a thread's first parallel region

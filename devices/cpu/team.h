@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "devices/device.h"
 #include "devices/topology.h"
 
 #ifdef _OPENMP
@@ -20,6 +21,9 @@ struct team {
     hwloc_cpuset_t first_share; /* of `cpus`: what the helpers leave to the calling thread */
     atomic_bool bound;
 
+    struct team *partner; /* NULL, or the one whose cores it may borrow */
+    atomic_int jobs;      /* that keep its own cores busy */
+
     atomic_bool engaged; /* guards the rest */
     double credit;       /* seconds that the team has lately saved over one thread */
     double rest, rest_until;
@@ -32,5 +36,8 @@ void team_bind(struct team *team);
  * which so stay in its cache and on its memory node. `cost` is as in struct launch. */
 void team_run(struct team *team, const struct cpu_kernel *kernel, const void *arguments,
               struct extent extent, int cost);
+
+/* Each member takes the next task, until none is left. */
+void team_run_tasks(struct team *team, task_function *task, void *context, int count);
 
 #endif

@@ -18,6 +18,9 @@ enum {
     ORCH_REACH_EVERYWHERE = 0
 };
 
+/* Which cells take memory and work: all of them, or only those that `mask` does not leave out. */
+typedef enum { ORCH_NO_CHOICE, ORCH_DENSE, ORCH_SPARSE } orch_storage;
+
 typedef struct {
     int cells[3];                 /* along x, y and z (1, 1, 1). N particles are N x 1 x 1 */
     int dimensions;               /* (up to the last axis that has several cells) */
@@ -37,6 +40,7 @@ typedef struct {
     const char *size_key; /* the case key that messages about memory name (none) */
     bool uses_devices;    /* it has kernels for the library's devices; if not, it runs on the CPU */
     int revision; /* of the state's layout and meaning; raise it to `migrate` checkpoints (0) */
+    orch_storage storage; /* for the report, and to size slabs (ORCH_NO_CHOICE, which is dense) */
 } orch_description;
 
 /* A run of components of the state whose errors are judged together: the largest difference, over

@@ -236,7 +236,8 @@ struct orch_model {
                                     const orch_schedule *schedule, orch_warnings *warnings,
                                     orch_error *error);
     /* The names of its files, for --force to remove, ending with NULL. They may hold a *, and
-     * one folder, as in "frames/step-*.xyz". */
+     * one folder, as in "frames/step-*.xyz". After a line break may follow a pattern for the
+     * file's start, as in "peaks.csv\nstep,height*"; a file that begins otherwise is the user's. */
     const char *const *files;
     /* Both or neither, to keep a card's queue full. The first is `next_record` without what can be
      * recorded in passing. The second takes in what that has left in the queue. */

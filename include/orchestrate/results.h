@@ -35,6 +35,9 @@ typedef struct {
     /* The size of the quantities that it is one of. If it is zero but for rounding, as by symmetry,
      * its digits count from that (the other components, if it is one of a vector) */
     double group_scale;
+    /* An error that it is known to have, as from a total that rounding has not conserved. A shadow
+     * that begins late inherits that, and cannot measure it (0) */
+    double known_error;
 } orch_result;
 
 /* Each appends a result, and returns it to be amended before the next call; never NULL. */

@@ -78,6 +78,15 @@ void guard_end_step(struct guard_sums *guard, int64_t step)
         keep_residue(guard, table, guard->tables[table * guard->slots], step);
 }
 
+void guard_end_steps(struct guard_sums *guard, int64_t step, const uint64_t *sums, int steps)
+{
+    for (int taken = 0; guard->tables && taken <= steps; taken++) {
+        guard->tables[(step + taken) % STEP_TABLES * guard->slots] += sums[taken];
+        if (taken < steps)
+            guard_end_step(guard, step + taken);
+    }
+}
+
 void guard_match_audit(struct guard_sums *guard, int64_t step)
 {
     uint64_t residue = guard->tables[AUDIT_TABLE * (int64_t)guard->slots];

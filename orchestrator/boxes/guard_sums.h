@@ -49,6 +49,10 @@ struct guard_slots guard_slots_for(const struct guard_sums *guard, int64_t loade
 /* Once all the state of that step has been loaded. A CPU then matches its sums at once. */
 void guard_end_step(struct guard_sums *guard, int64_t step);
 
+/* The same for several steps of a CPU that kept their own sums: one for each state, from that
+ * step's on. */
+void guard_end_steps(struct guard_sums *guard, int64_t step, const uint64_t *sums, int steps);
+
 /* Forgets the state, which must then be added again. */
 status guard_forget_state(struct guard_sums *guard, orch_error *error);
 

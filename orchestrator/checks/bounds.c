@@ -215,7 +215,8 @@ static double floor_of(const struct basis *basis, const struct result *entry)
 }
 
 /* A shadow that began late was given a rounded state, and has no part in a result that the earlier
- * steps decided, such as a peak. */
+ * steps decided, such as a peak. If rounding set the swings off, then without it they may not have
+ * begun: that takes over twice as long in f64. */
 static double whole_bound(const struct basis *basis, const struct course *course, int index,
                           double measured)
 {
@@ -223,10 +224,13 @@ static double whole_bound(const struct basis *basis, const struct course *course
     const double size = fabs(entry->number), swing = swing_of(basis, course, index);
     if (basis->exact || entry->kind != RESULT_NUMBER)
         return measured + (entry->kind == RESULT_NUMBER ? floor_of(basis, entry) : 0);
-    const double inherited = basis->roundoff * (4 * size + entry->traits.group_scale);
-    const double unseen = measured > 0 ? 0 : basis->field_error * size;
+    const double inherited =
+        basis->roundoff * (4 * size + entry->traits.group_scale) + entry->traits.known_error;
+    const double unseen = measured > 0 && (entry->traits.compared || entry->base_offset)
+                              ? 0
+                              : basis->field_error * size;
     return fmax(measured + floor_of(basis, entry) + inherited + unseen,
-                basis->unsteady ? swing : 0);
+                basis->unsteady ? fmax(swing, margin * entry->range) : 0);
 }
 
 /* The largest of the shadow's other components, if the result is one of a vector. */
@@ -333,11 +337,12 @@ void bounds_set(struct marks *marks, const struct system *system, int64_t steps,
             entry->base_offset ? bound_of_statistic(&basis, index, bound) : bound;
         if (!is_main(entry) || measured == 0)
             continue;
-        const double digits = basis.chaotic
-                                  ? digits_of_average(&basis, &course, index)
-                                  : log10(size_of(&basis, &course, index, measured) / measured);
+        const double size = size_of(&basis, &course, index, measured);
+        const double digits =
+            basis.chaotic ? digits_of_average(&basis, &course, index) : log10(size / measured);
         if (!(digits >= findings->digits)) {
             findings->digits = fmax(digits, 0);
+            findings->on_larger_scale = size > 10 * fabs(entry->number);
             snprintf(findings->weakest, sizeof findings->weakest, "%s", entry->path);
         }
     }

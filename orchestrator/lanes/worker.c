@@ -40,6 +40,12 @@ size_t worker_chunk_bytes(const struct system *system, const struct machine_devi
     return (size_t)chunk_limit(system, device).values * sizeof(double);
 }
 
+static void count_work(const struct worker *worker, int change)
+{
+    if (worker->device->ops->count_work)
+        worker->device->ops->count_work(worker->device, change);
+}
+
 static void *serve(void *context)
 {
     struct worker *worker = context;
@@ -54,6 +60,7 @@ static void *serve(void *context)
         pthread_mutex_unlock(&worker->lock);
         float_mode_reset(); /* an earlier job may have loaded a library */
         const status result = job->function(job->lane, job->context, &job->error);
+        count_work(worker, -1);
         pthread_mutex_lock(&worker->lock);
         worker->queue = job->next;
         job->result = result;
@@ -142,6 +149,7 @@ void worker_close(struct worker *worker)
 
 void worker_post(struct worker *worker, struct job *job)
 {
+    count_work(worker, 1);
     pthread_mutex_lock(&worker->lock);
     job->pending = true;
     job->next = NULL;

@@ -22,6 +22,7 @@ struct shadow_findings {
     orch_tier tier;
     const char *device;
     bool blown_up, chaotic;
+    bool on_larger_scale; /* the weakest result's digits count from over 10 times its size */
     /* The results go to and fro, and it began too late to see whether rounding has set the phase.
      */
     bool unsteady;

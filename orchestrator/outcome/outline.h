@@ -15,6 +15,7 @@ struct lane_outline {
     const struct tier_list *tiers;
     orch_tier tier; /* the first of those, unless it has escalated */
     double memory_bytes, mlups;
+    orch_storage storage;
 
     bool is_slab;
     int rank, first_plane, planes;

@@ -18,6 +18,7 @@ static struct lane_outline outline_lane(const struct plan *plan, int lane,
         .tiers = &assigned->tiers,
         .tier = figures.tier,
         .memory_bytes = lane_memory(plan, lane).total,
+        .storage = plan->run_case.system.description.storage,
         .mlups = figures.mlups,
     };
 }
@@ -46,7 +47,7 @@ static void outline_slabs(const struct plan *plan, struct lane_outline whole,
         slab->mlups = (double)offer->planes / sharing->problem.planes * whole.mlups;
         slab->mlups_alone = 1e-6 * offer->rate;
         if (offer->planes > 0)
-            slab->memory_bytes = sharing_slab_bytes(plan, &offer->device, offer->planes);
+            slab->memory_bytes = sharing_slab_bytes(plan, offer);
     }
 }
 
@@ -118,7 +119,7 @@ static void forecast_memory(const struct plan *plan, struct forecast *forecast)
     }
     for (int index = 0; index < plan->sharing.slab_count; index++) {
         const struct slab_offer *slab = sharing_slab(&plan->sharing, index);
-        forecast->lanes_bytes += sharing_slab_bytes(plan, &slab->device, slab->planes);
+        forecast->lanes_bytes += sharing_slab_bytes(plan, slab);
     }
     forecast->total_bytes =
         forecast->lanes_bytes + forecast->windows_bytes + forecast->buffers_bytes;

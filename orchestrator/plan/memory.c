@@ -124,9 +124,7 @@ double host_bytes_left(const struct plan *plan)
             left -= lane_memory(plan, lane).total;
     for (int index = 0; index < plan->sharing.slab_count; index++) {
         const struct slab_offer *slab = sharing_slab(&plan->sharing, index);
-        left -= slab->device.capabilities.is_host
-                    ? sharing_slab_bytes(plan, &slab->device, slab->planes)
-                    : 0;
+        left -= slab->device.capabilities.is_host ? sharing_slab_bytes(plan, slab) : 0;
     }
     return MAX(left, 0);
 }

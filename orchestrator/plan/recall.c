@@ -174,7 +174,14 @@ void recall_options(const struct recall *recall, const struct policy *policy,
     if (policy->mode != MODE_ENSEMBLE)
         return;
     options->members = options->members ? options->members : recall->members;
-    if (options->seed || options->seed_given)
+    const bool given = options->seed || options->seed_given;
+    if (given && recall->fingerprint && recall->members && !recall->lacks_seed &&
+        options->seed != recall->seed)
+        orch_warn(&request->warnings,
+                  "the steps before the checkpoint were taken with --seed %" PRIu64
+                  ", so neither seed alone repeats this run",
+                  recall->seed);
+    if (given)
         return;
     options->seed = recall->seed;
     if (recall->lacks_seed)

@@ -75,18 +75,35 @@ orch_box sharing_box(const struct sharing *sharing, const struct grid *grid, int
 }
 
 /* In the last tier that the run may escalate to. */
-double sharing_slab_bytes(const struct plan *plan, const struct machine_device *device, int planes)
+static double slab_bytes(const struct plan *plan, const struct machine_device *device,
+                         const orch_box *box, double share)
 {
     enum { HALO_BUFFERS = 6 }; /* for each side, one to send and two to receive */
     const struct system *system = &plan->run_case.system;
     const struct tier_list *tiers = &plan->assignment.lanes[0].tiers;
-    const orch_box box = box_of(&system->grid, 0, planes);
     const size_t links = link_sender_memory(&device->capabilities, &device->capabilities) +
                          link_receiver_memory(&device->capabilities, &device->capabilities);
-    return system_cost(system, &box, tiers->tiers[tiers->count - 1], device->capabilities.is_host)
-               .bytes +
-           worker_bytes(system, device) + HALO_BUFFERS * plan->sharing.problem.halo_bytes +
-           2.0 * (double)links;
+    const orch_cost cost =
+        system_cost(system, box, tiers->tiers[tiers->count - 1], device->capabilities.is_host);
+    return share * cost.bytes + worker_bytes(system, device) +
+           HALO_BUFFERS * plan->sharing.problem.halo_bytes + 2.0 * (double)links;
+}
+
+double sharing_slab_bytes(const struct plan *plan, const struct slab_offer *slab)
+{
+    const orch_box box = box_of(&plan->run_case.system.grid, slab->first_plane, slab->planes);
+    return slab_bytes(plan, &slab->device, &box, 1);
+}
+
+/* In sparse storage, of planes that have the mean number of active cells. */
+static double bytes_of_planes(const struct plan *plan, const struct machine_device *device,
+                              int planes)
+{
+    const struct system *system = &plan->run_case.system;
+    const int taken =
+        system->description.storage == ORCH_SPARSE ? plan->sharing.problem.planes : planes;
+    const orch_box box = box_of(&system->grid, 0, taken);
+    return slab_bytes(plan, device, &box, (double)planes / taken);
 }
 
 /* A twentieth is left to the driver. Ranks on a host, and halves of a CPU, divide the host's. */
@@ -98,7 +115,7 @@ static int planes_that_fit(const struct plan *plan, const struct machine_device 
     int fit = 0;
     for (int stride = 1 << 30; stride > 0; stride /= 2)
         if (stride <= plan->sharing.problem.planes - fit &&
-            sharing_slab_bytes(plan, device, fit + stride) <= 0.95 * device->memory_bytes / sharers)
+            bytes_of_planes(plan, device, fit + stride) <= 0.95 * device->memory_bytes / sharers)
             fit += stride;
     return fit;
 }
@@ -204,8 +221,8 @@ static status assign_validator(struct plan *plan, orch_error *error)
         if (device->capabilities.is_host && offer->planes > 0 &&
             validator->device.capabilities.is_host) {
             validator->device.threads = 1;
-            validator->device.memory_bytes -= sharing_slab_bytes(plan, device, offer->planes) *
-                                              plan->sharing.affinity.ranks_on_host;
+            validator->device.memory_bytes -=
+                sharing_slab_bytes(plan, offer) * plan->sharing.affinity.ranks_on_host;
         } else if (!device->capabilities.is_host && offer->planes == 0 &&
                    device_figures(device, tier)->ok &&
                    role_memory(plan, 1, device, tier, &smallest, TIER_F64).total <=
@@ -222,6 +239,26 @@ static status assign_validator(struct plan *plan, orch_error *error)
             "no device has the %s that a validator needs; lower validate.tile or validate.window",
             format_bytes(needed).text);
     return STATUS_OK;
+}
+
+static status follow_active_cells(const struct system *system, struct sharing *sharing,
+                                  orch_error *error)
+{
+    const size_t cells = (size_t)sharing->problem.plane_cells;
+    double *work = calloc((size_t)sharing->problem.planes, sizeof *work);
+    uint8_t *inactive = malloc(cells);
+    status result = work && inactive ? STATUS_OK : OUT_OF_MEMORY(error);
+    for (int plane = 0; plane < sharing->problem.planes && result == STATUS_OK; plane++) {
+        const orch_box box = box_of(&system->grid, plane, 1);
+        result = system_mask(system, &box.region, inactive, error);
+        for (size_t cell = 0; cell < cells && result == STATUS_OK; cell++)
+            work[plane] += !inactive[cell];
+    }
+    if (result == STATUS_OK)
+        slabs_follow_work(&sharing->problem, work, sharing->offers, sharing->offer_count);
+    free(inactive);
+    free(work);
+    return result;
 }
 
 status sharing_place(struct plan *plan, struct request *request, const char *devices,
@@ -246,6 +283,8 @@ status sharing_place(struct plan *plan, struct request *request, const char *dev
 
     TRY(collect_offers(plan, devices, error));
     TRY(slabs_cut(&sharing->problem, sharing->offers, sharing->offer_count, error));
+    if (system->description.storage == ORCH_SPARSE)
+        TRY(follow_active_cells(system, sharing, error));
     for (const struct slab_offer *offer = sharing->offers;
          offer < sharing->offers + sharing->offer_count; offer++) {
         sharing->slab_count += offer->planes > 0;

@@ -42,6 +42,6 @@ struct short_text sharing_device_at(const struct sharing *sharing, int plane);
 orch_box sharing_box(const struct sharing *sharing, const struct grid *grid, int index);
 
 /* The device memory that a slab of so many planes takes, its buffers included. */
-double sharing_slab_bytes(const struct plan *plan, const struct machine_device *device, int planes);
+double sharing_slab_bytes(const struct plan *plan, const struct slab_offer *slab);
 
 #endif

@@ -62,11 +62,10 @@ static void add_once(struct continuation *continuation, const struct machine_dev
 void continuation_add_loss(struct continuation *continuation, const struct machine_device *device,
                            int64_t lost_by, int64_t goes_on_from, const char *reason)
 {
-    add_once(
-        continuation, device,
-        event_make(EVENT_DEVICE_LOST, lost_by, NULL, device->id, 0,
-                   "%s (%s) was lost by step %lld: %s. The run went on without it from step %lld.",
-                   device->id, device->name, (long long)lost_by, reason, (long long)goes_on_from));
+    add_once(continuation, device,
+             event_make(EVENT_DEVICE_LOST, lost_by, NULL, device->id, 0,
+                        "By step %lld, %s. The run went on without %s from step %lld.",
+                        (long long)lost_by, reason, device->id, (long long)goes_on_from));
 }
 
 void continuation_add_removal(struct continuation *continuation,

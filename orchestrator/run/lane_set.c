@@ -59,6 +59,9 @@ status lane_set_open(struct lane_set *set, struct plan *plan, struct request *re
     for (struct lane *lane = lanes; lane < lanes + plan->lane_count; lane++)
         if (lane->worker->device->capabilities.is_host)
             TRY(lane_call(lane, adopt_again, NULL, error));
+    struct device *first = lanes->worker->device;
+    if (plan->lane_count > 1 && plan->policy.mode != MODE_SHARE && first->ops->pair_with)
+        first->ops->pair_with(first, lanes[1].worker->device);
     size_t ring_bytes = output_ring_bytes(plan, &plan_lane(plan, 0)->device, lanes->tier);
     return lane_call(lanes, open_spool, &ring_bytes, error);
 }

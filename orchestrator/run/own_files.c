@@ -32,6 +32,17 @@ status own_files_write_settings(const char *folder, const struct run_case *run_c
     return result;
 }
 
+status own_files_restore_settings(const char *folder, const struct run_case *run_case,
+                                  const char *policy, orch_warnings *warnings, orch_error *error)
+{
+    if (file_exists(folder, FILE_CASE) && file_exists(folder, FILE_POLICY))
+        return STATUS_OK;
+    orch_warn(warnings,
+              "files were removed from the output folder during the run. The settings and "
+              "the series are put back, but nothing else that was written before then");
+    return own_files_write_settings(folder, run_case, policy, error);
+}
+
 /* Version 0.1.0 wrote no fingerprint, so its case is read. */
 static status read_fingerprint(const char *path, const orch_model *const *models,
                                uint64_t *fingerprint, orch_error *error)

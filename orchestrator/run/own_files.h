@@ -8,6 +8,10 @@
 status own_files_write_settings(const char *folder, const struct run_case *run_case,
                                 const char *policy, orch_error *error);
 
+/* At the end of a run: writes them again, with a warning, if they are gone. */
+status own_files_restore_settings(const char *folder, const struct run_case *run_case,
+                                  const char *policy, orch_warnings *warnings, orch_error *error);
+
 /* For --resume without a checkpoint: removes what an earlier run of this case left.
  * STATUS_BAD_INPUT, with nothing changed, if it is not known to be of this case. */
 status own_files_clear_for_restart(const char *folder, const struct run_case *run_case,

@@ -8,15 +8,17 @@
 
 #define LEG_SECONDS 0.1        /* short enough for progress, signals and deadlines */
 #define QUEUED_LEG_SECONDS 1.0 /* on a card, whose queue runs dry at the end of a leg */
+#define STEPS_WANTED 24.5      /* in a leg, since a model may take several in one pass */
 #define CHECKPOINT_SECONDS 3600.0
 #define SLOW_DISK_BYTES_PER_SECOND 100e6 /* assumed until a checkpoint has been timed */
 
 static double leg_seconds(const struct loop *loop)
 {
     const double limit = loop->request->options.max_seconds;
-    if (!loop->trajectory->lanes->passing)
-        return LEG_SECONDS;
-    return limit > 0 ? MAX(MIN(limit / 100, QUEUED_LEG_SECONDS), LEG_SECONDS) : QUEUED_LEG_SECONDS;
+    const double longest = limit > 0 ? MIN(limit / 100, QUEUED_LEG_SECONDS) : QUEUED_LEG_SECONDS;
+    const double wanted =
+        loop->trajectory->lanes->passing ? longest : STEPS_WANTED * loop->step_seconds;
+    return MAX(MIN(wanted, longest), LEG_SECONDS);
 }
 
 int64_t pace_leg_end(const struct loop *loop)

@@ -124,6 +124,12 @@ status resume_load(struct trajectory *trajectory, struct checkpoint *checkpoint,
             "starts from its first one, and checks count from step %lld",
             (long long)checkpoint->step);
     orch_warnings *warnings = trajectory->lanes->warnings;
+    if (checkpoint->step > plan->run_case.schedule.steps)
+        orch_warn(
+            warnings,
+            "the case ends at step %lld, but its checkpoint is at step %lld, and these results "
+            "are from there. To go on, give a later time.end or time.steps",
+            (long long)plan->run_case.schedule.steps, (long long)checkpoint->step);
     if (!trajectory->check && checkpoint->lane_count > 1)
         orch_warn(warnings,
                   "the run goes on from the first of %d saved lanes, and drops the others",

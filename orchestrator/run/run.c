@@ -241,6 +241,9 @@ static void name_the_folder(struct run *run, orch_warnings *warnings, orch_error
 static status conclude(struct run *run, struct request *request, status result,
                        outcome_function *tell, void *context, orch_error *error)
 {
+    if (result == STATUS_OK)
+        result = own_files_restore_settings(run->folder.path, &run->plan.run_case,
+                                            run->saving.policy, &request->warnings, error);
     struct outcome outcome = {
         .warnings = &request->warnings,
         .folder = run->folder.path,
@@ -320,10 +323,14 @@ status run_case(struct request *request, outcome_function *tell, void *context, 
     if (run->has_outcome && result != STATUS_BAD_INPUT)
         result =
             rescue_finish(&run->saving, run->snapshots.trusted, &run->trajectory, result, error);
-    if (result == STATUS_DEVICE_LOST && run->plan.sharing.ranks.count < 2)
+    const bool may_hand_over = run->plan.sharing.ranks.count < 2,
+               had_finished = result == STATUS_OK;
+    if (result == STATUS_DEVICE_LOST && may_hand_over)
         *continuation = hand_over(run, error);
     if (run->has_outcome && !leaves_nothing(run, result))
         result = conclude(run, request, result, tell, context, error);
+    if (result == STATUS_DEVICE_LOST && may_hand_over && had_finished) /* in the last checks */
+        *continuation = hand_over(run, error);
     if (removal_prepare(&run->continuation, &run->trajectory, run->folder.path, run->saving.step,
                         result, error))
         *continuation = continue_elsewhere(run);

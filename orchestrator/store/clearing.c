@@ -14,6 +14,7 @@
 #include "support/files.h"
 
 #define NUMBER "+([0-9])"
+#define TABLE "\nstep,time,error*"
 
 static bool matches(const char *pattern, const char *name, enum clearing what)
 {
@@ -23,9 +24,12 @@ static bool matches(const char *pattern, const char *name, enum clearing what)
            (what != CLEAR_UNFINISHED && fnmatch(pattern, name, FNM_EXTMATCH) == 0);
 }
 
-static status remove_matches(const char *path, const char *pattern, enum clearing what,
+static status remove_matches(const char *path, const char *entry_of_list, enum clearing what,
                              orch_error *error)
 {
+    char pattern[NAME_MAX + 1];
+    const char *content = strchr(entry_of_list, '\n');
+    snprintf(pattern, sizeof pattern, "%.*s", (int)strcspn(entry_of_list, "\n"), entry_of_list);
     DIR *folder = opendir(path);
     if (!folder)
         return errno == ENOENT || errno == ENOTDIR
@@ -34,6 +38,10 @@ static status remove_matches(const char *path, const char *pattern, enum clearin
     status result = STATUS_OK;
     for (const struct dirent *entry; result == STATUS_OK && (entry = readdir(folder));) {
         if (!matches(pattern, entry->d_name, what))
+            continue;
+        const bool is_whole = fnmatch(pattern, entry->d_name, FNM_EXTMATCH) == 0;
+        if (what != CLEAR_NOTHING && content && is_whole &&
+            !file_begins_as(path_in(path, entry->d_name).text, content + 1))
             continue;
         if (what == CLEAR_NOTHING)
             result = FAIL(error, STATUS_BAD_INPUT, "%s", entry->d_name);
@@ -69,9 +77,10 @@ static status remove_files(const char *path, const char *const *patterns, enum c
 static status clear_one(const char *path, const orch_model *const *models, enum clearing what,
                         orch_error *error)
 {
-    static const char *const first[] = {FILE_REPORT, FILE_PAGE,  FILE_CHECKPOINT,
-                                        FILE_SERIES, FILE_NOISE, (FILE_EARLIER_NOISE(NUMBER)),
-                                        NULL};
+    static const char *const first[] = {
+        FILE_REPORT, FILE_PAGE,          FILE_CHECKPOINT,
+        FILE_SERIES, (FILE_NOISE TABLE), (FILE_EARLIER_NOISE(NUMBER) TABLE),
+        NULL};
     static const char *const last[] = {FILE_SNAPSHOT, FILE_POLICY, FILE_CASE, NULL};
     TRY(remove_files(path, first, what, error));
     for (; models && *models; models++)

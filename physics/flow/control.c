@@ -42,6 +42,7 @@ static status read_case(struct control *control, const struct problem *like, orc
     char text[512];
     snprintf(text, sizeof text,
              "solver = \"%s\"; fluid = { viscosity = 0.3; }; reference = { velocity = 1.0; };"
+             "boundaries = { x = \"outlet\"; };"
              "lbm = { collision = \"%s\"; }; fvm = { transform = \"portable\"; }; %s",
              like->solver->name, like->lbm.collision == LBM_CUMULANT ? "cumulant" : "trt",
              shapes[like->grid.dimensions - 2]);
@@ -183,7 +184,7 @@ static void add_figures(orch_results *results, const char *kind, const double *f
 status control_measure_all(struct sampler *sampler, struct solver *solver,
                            const struct sample_plan *plan, orch_results *results, orch_error *error)
 {
-    const unsigned parts = SAMPLE_TOTALS | SAMPLE_POINTS | SAMPLE_SKETCH |
+    const unsigned parts = SAMPLE_TOTALS | SAMPLE_POINTS | SAMPLE_SKETCH | SAMPLE_OPENINGS |
                            (plan->bodies > 0 ? SAMPLE_LOADS : 0) |
                            (plan->layers > 0 ? SAMPLE_PROFILE : 0);
     TRY(sampler_queue(sampler, solver, 0, parts, error));
@@ -197,6 +198,7 @@ status control_measure_all(struct sampler *sampler, struct solver *solver,
     add_figures(results, "loads", (const double *)sample.loads, plan->bodies * LOAD_VALUES);
     add_figures(results, "points", sample.points, plan->point_count * FLOW_FIELD_COUNT);
     add_figures(results, "sketch", sample.sketch, SKETCH_SIZE);
+    add_figures(results, "openings", sample.ends, END_VALUES);
     add_figures(results, "profile", sample.profile, plan->layers * MOMENTS);
     free(block);
     return result;

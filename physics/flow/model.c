@@ -83,11 +83,14 @@ static status inspect(void *config, orch_settings *settings, orch_warnings *warn
                       orch_description *description, orch_error *error)
 {
     struct flow_case *flow_case = config;
-    const struct problem *problem = &flow_case->problem;
+    struct problem *problem = &flow_case->problem;
     struct body_blame blame = {0};
     const status result = survey_geometry(problem->geometry, &problem->grid, flow_axis(problem),
                                           &flow_case->survey, &blame, warnings, error);
     description->active_cells = flow_case->survey.fluid_cells;
+    problem->solid_share = 1 - flow_case->survey.porosity;
+    if (problem->solver->is_sparse)
+        description->storage = problem->solver->is_sparse(problem) ? ORCH_SPARSE : ORCH_DENSE;
     if (result != STATUS_BAD_INPUT)
         return result;
     char key[32];
@@ -197,6 +200,7 @@ static status resize(const void *config, const int cells[3], void **sample, orch
     struct problem *problem = &((struct flow_case *)*sample)->problem;
     memcpy(problem->grid.cells, cells, sizeof problem->grid.cells);
     problem->geometry = NULL;
+    problem->lbm.storage = LBM_STORAGE_DENSE;
     memset(&problem->initial, 0, sizeof problem->initial); /* at rest, which is quick to set up */
     problem->fvm.tf32 = false; /* emulating it is slow, and a tier would be skipped for that */
     return STATUS_OK;

@@ -160,9 +160,13 @@ static status doubts(const void *config, const orch_evidence *evidence, orch_war
 
 void flow_add_recording(orch_model *model)
 {
-    static const char *const files[] = {
-        FILE_PROBES,   FILE_BODIES, FILE_PROFILE, FILE_FIELD_SERIES, FILE_OLDER_FIELD_SERIES,
-        (FILE_FIELDS), NULL};
+    static const char *const files[] = {(FILE_PROBES "\nstep,time,probe,*"),
+                                        (FILE_BODIES "\nstep,time,body,*"),
+                                        (FILE_PROFILE "\n" START_OF_PROFILE),
+                                        FILE_FIELD_SERIES,
+                                        FILE_OLDER_FIELD_SERIES,
+                                        (FILE_FIELDS),
+                                        NULL};
     model->files = files;
     model->open_recorder = open_recorder;
     model->close_recorder = close_recorder;

@@ -128,6 +128,10 @@ static void add_command(struct text *html, const struct outcome *outcome)
 {
     text_add(html, "<section class=wide><h2>To repeat this run</h2>");
     html_element(html, "pre", "", outcome->command ? outcome->command : "");
+    if (outcome->resumed_from >= 0)
+        text_add(html,
+                 "<p class=note>That resumed the run, and recalled its options. To start afresh, "
+                 "use those at the top of " FILE_POLICY ".</p>");
     text_add(html, "<p class=note>" FILE_CASE " and " FILE_POLICY ", beside this page, hold every "
                    "setting. Version " ORCHESTRATE_VERSION);
     if (outcome->has_hash)

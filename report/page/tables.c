@@ -28,9 +28,15 @@ static double add_value(struct text *html, const struct result *result, bool set
     return counted ? digits : NAN;
 }
 
-static void add_time_average(struct text *html, const orch_result *traits)
+/* The error is that of sampling, and that of rounding in the result's own mean. */
+static void add_time_average(struct text *html, const orch_results *results,
+                             const struct result *entry)
 {
-    const double mean = traits->mean, error = traits->standard_error;
+    double rounding = 0;
+    for (const struct result *other = entry; other < results->entries + results->count; other++)
+        if (other - other->base_offset == entry && isfinite(other->uncertainty.sampling))
+            rounding = fmax(other->uncertainty.rounding, 0);
+    const double mean = entry->traits.mean, error = entry->traits.standard_error + rounding;
     const double digits = floor(log10(fabs(mean))) - floor(log10(error)) + 2;
     if (error > 1e-7 * fabs(mean))
         text_add(html, "<br><small>time average %s ± %s</small>",
@@ -50,7 +56,7 @@ static void add_numbers(struct text *html, const struct row *row, bool settled)
     }
     text_add(html, row->cut_short ? ", …" : "");
     if (row->count == 1 && !settled)
-        add_time_average(html, &row->values[0]->traits);
+        add_time_average(html, row->results, row->values[0]);
     text_add(html, "<td class=note>");
     if (fewest < most)
         text_add(html, "%.0f&nbsp;to&nbsp;", fewest);

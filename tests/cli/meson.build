@@ -6,7 +6,8 @@ endif
 
 cli_tests = {'usage': [], 'split': ['threads'], 'noise': ['threads'], 'resume': [], 'examples': [],
              'share': ['threads'], 'ranks': [], 'fast': [], 'digits': [], 'docs': [], 'resolution': [],
-             'collision': [], 'folder': [], 'process': [], 'guard': ['threads']}
+             'collision': [], 'folder': [], 'process': [], 'guard': ['threads'], 'storage': [],
+             'openings': []}
 cli_depends = [program, probe_program]
 if have_cuda
   cli_tests += {'cards': [], 'driver_use': [], 'one_card': [], 'planning': [], 'sampling': [],

@@ -137,6 +137,22 @@ def test_a_missing_series_is_told_at_every_resume(run):
     )
 
 
+def test_force_leaves_a_users_table_that_has_the_name_of_an_output(run):
+    folder = run(CAVITY, f"{SINGLE} --out out").folder
+    own = {name: "height,speed\n1,2\n" for name in ("profile.csv", "bodies.csv", "noise.csv")}
+    for name, text in own.items():
+        (folder / name).write_text(text)
+    run(CAVITY, f"{SINGLE} --out out --force", output__probes="()")
+    assert {name: (folder / name).read_text() for name in own} == own
+    assert not (folder / "probes.csv").exists()
+
+
+def test_a_checkpoint_past_the_end_and_another_seed_are_told(run):
+    run(CAVITY, "--policy ensemble --members 2 --seed 5 --out out", time__steps=40)
+    assert "--seed 5" in run(CAVITY, "--out out --resume --seed 6", time__steps=60).stderr
+    assert "checkpoint is at step 60" in run(CAVITY, "--out out --resume", time__steps=50).stderr
+
+
 def test_comparisons_of_another_mode_are_set_aside(run):
     folder = run(CAVITY, "--policy redundant --out out", time__steps=37).folder
     earlier = (folder / "noise.csv").read_text()

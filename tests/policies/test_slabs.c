@@ -62,6 +62,27 @@ static void too_little_memory_is_refused(void **state)
     assert_string_equal(error.key, "beads");
 }
 
+static void cuts_follow_the_work_and_leave_no_slab_too_thin(void **state)
+{
+    (void)state;
+    orch_error error;
+    double work[512] = {0};
+    for (int plane = 0; plane < 100; plane++)
+        work[plane] = 7;
+    struct slab_offer offers[] = {offer(CARD, 3000, 512), offer(HOST, 1, 512),
+                                  offer(CARD, 1000, 512)};
+    assert_ok(slabs_cut(&cube, offers, 3, &error));
+    slabs_follow_work(&cube, work, offers, 3);
+    assert_int_equal(offers[0].planes, 75);
+    assert_int_equal(offers[1].planes, 0);
+    assert_int_equal(offers[2].first_plane, 75);
+    assert_int_equal(offers[2].planes, 437);
+
+    work[511] = 1e9;
+    slabs_follow_work(&cube, work, offers, 3);
+    assert_int_equal(offers[2].planes, THINNEST_SLAB);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -69,6 +90,7 @@ int main(void)
         cmocka_unit_test(memory_comes_before_speed),
         cmocka_unit_test(a_named_device_is_forced_in),
         cmocka_unit_test(too_little_memory_is_refused),
+        cmocka_unit_test(cuts_follow_the_work_and_leave_no_slab_too_thin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

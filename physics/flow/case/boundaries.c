@@ -2,6 +2,7 @@
 
 #include "physics/flow/case/reader.h"
 #include "physics/flow/solver/openings.h"
+#include "physics/geometry/geometry.h"
 #include "support/common.h"
 #include "support/formula.h"
 
@@ -163,6 +164,22 @@ status read_boundaries(struct reader *reader)
     return STATUS_OK;
 }
 
+/* Whether fluid lies anywhere along the edge between two faces. */
+static bool edge_is_wet(const struct problem *problem, const int axes[2], const int ends[2])
+{
+    const struct grid *grid = &problem->grid;
+    const int along = 3 - axes[0] - axes[1];
+    double point[3];
+    for (int face = 0; face < 2; face++)
+        point[axes[face]] = ends[face] ? grid->cells[axes[face]] - 0.5 : 0.5;
+    for (int cell = 0; cell < grid->cells[along]; cell++) {
+        point[along] = cell + 0.5;
+        if (!problem->geometry || !geometry_holds(problem->geometry, grid, point))
+            return true;
+    }
+    return false;
+}
+
 void warn_of_unlike_outlets(struct reader *reader)
 {
     const struct problem *problem = reader->problem;
@@ -172,7 +189,7 @@ void warn_of_unlike_outlets(struct reader *reader)
         const struct boundary *other = &problem->boundaries[axes[1]][ends[1]];
         const double jump = fabs(one->excess - other->excess), speed = problem->reference.speed;
         if (axes[0] >= axes[1] || !is_open_outlet(one) || !is_open_outlet(other) ||
-            jump <= 1e-3 * problem->density * speed * speed)
+            jump <= 1e-3 * problem->density * speed * speed || !edge_is_wet(problem, axes, ends))
             continue;
         orch_warn(reader->warnings,
                   "the pressure jumps by %.3g where the outlets %s and %s meet, so the flow there "

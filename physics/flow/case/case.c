@@ -16,7 +16,7 @@ const char *const flow_case_keys[] = {
     "initial.velocity", "initial.pressure", "initial.noise", "initial.seed",
     "reference.velocity", "reference.length", "reference.area", "reference.drag", "reference.lift",
     "time.dt", "time.steady",
-    "lbm.collision", "lbm.magic", "lbm.velocity", "lbm.tau", "lbm.smagorinsky",
+    "lbm.collision", "lbm.magic", "lbm.velocity", "lbm.tau", "lbm.smagorinsky", "lbm.storage",
     "fvm.cfl", "fvm.transform", "fvm.matmul", "fvm.diffusion",
     AXIS_KEYS("boundaries.x"), AXIS_KEYS("boundaries.y"), AXIS_KEYS("boundaries.z"),
     "bodies.*.name", "bodies.*.shape", "bodies.*.invert", "bodies.*.spin", "bodies.*.center",
@@ -57,6 +57,16 @@ status flow_case_read(orch_settings *settings, orch_warnings *warnings, void **c
     return flow_case_read_resampled(settings, (int[3]){0}, warnings, config, error);
 }
 
+/* It changes no bit, so like the output it may change when a run is resumed. */
+static status read_storage(struct reader *reader)
+{
+    static const char *const storages[] = {"auto", "dense", "sparse", NULL};
+    int storage = LBM_STORAGE_AUTO;
+    TRY(read_choice(reader, "lbm.storage", storages, &storage));
+    reader->problem->lbm.storage = (enum lbm_storage)storage;
+    return STATUS_OK;
+}
+
 status flow_case_read_output(void *config, orch_settings *settings, const orch_schedule *schedule,
                              orch_warnings *warnings, orch_error *error)
 {
@@ -66,6 +76,7 @@ status flow_case_read_output(void *config, orch_settings *settings, const orch_s
     flow_case->output.every = schedule->every;
     flow_case->output.average_from = schedule->average_from;
     TRY(resolve_body_files(&reader));
+    TRY(read_storage(&reader));
     return read_output(&reader);
 }
 

@@ -81,6 +81,9 @@ status read_reference(struct reader *reader)
         problem->reference.speed = problem->reference.velocity;
     reader->flow_case->reference_given =
         problem->reference.velocity > 0 && problem->reference.length > 0;
+    if (problem->geometry && problem->reference.velocity == 0 &&
+        (problem->reference.length > 0 || is_given(reader, "reference.area")))
+        orch_warn(reader->warnings, "drag and lift coefficients also need reference.velocity");
     TRY(read_directions(reader));
     return read_area(reader);
 }

@@ -15,6 +15,7 @@ static const double largest_decay_error = 0.15;
 static const double largest_jump_reynolds = 15;
 static const double largest_cell_over_eddy = 4, largest_excess_dissipation = 1.25;
 static const double highest_mach = 0.5, largest_density_change = 0.3, largest_mass_drift = 0.02;
+static const double largest_imbalance = 0.1, largest_outlet_miss = 0.2;
 static const double largest_backflow = 0.003, largest_blockage = 0.17, longest_lag = 0.5;
 
 /* Motion below this share of the fastest is rounding's, or of no account. */
@@ -250,6 +251,31 @@ static void doubt_compressibility(const struct signs *signs)
                    100 * drift);
 }
 
+/* A lattice's fluid yields like a gas, and its outlets yield to sound. After a change both take a
+ * time to settle that an incompressible flow does not. */
+static void doubt_settling(const struct signs *signs)
+{
+    const struct problem *problem = signs->problem;
+    const double *pressures = signs->scan.pressures, speed = rms_speed(&signs->scan);
+    const double range = fmax(pressures[1] - pressures[0], speed * speed / 2);
+    const int face = signs->run.missing_outlet;
+    if (isnan(problem->discrete.sound_speed))
+        return;
+    if (signs->run.imbalance > largest_imbalance && has_ends_of_type(problem, BOUNDARY_INLET))
+        orch_doubt(
+            signs->warnings, "unsettled", NULL,
+            "the flows in and out differ by %.0f%%, since the lattice's fluid is still being "
+            "compressed. Run for longer or until time.steady, shorten the time step, or use "
+            "solver = \"fvm\"",
+            100 * signs->run.imbalance);
+    else if (signs->run.outlet_miss > largest_outlet_miss * range * problem->discrete.pressure_unit)
+        orch_doubt(signs->warnings, "unsettled", NULL,
+                   "the outlet %c_%s is still %.2g off its pressure, since it lets the sound of a "
+                   "change pass. Run for longer or until time.steady, start from the flow that you "
+                   "expect, or use solver = \"fvm\"",
+                   'x' + face / 2, face % 2 ? "max" : "min", signs->run.outlet_miss);
+}
+
 /* A lattice's stress lags by tau - 1/2 steps, in which sound must not cross the flow's features. */
 static bool doubt_relaxation(const struct signs *signs)
 {
@@ -265,16 +291,20 @@ static bool doubt_relaxation(const struct signs *signs)
     return true;
 }
 
-/* An outlet that mostly takes fluid in is an intake, and meant to. */
+/* An outlet that mostly takes fluid in is an intake, and meant to. One that takes little of the
+ * flow is an open side, through which a stream breathes. */
 static void doubt_outlets(const struct signs *signs)
 {
+    double all = 0;
+    for (int index = 0; index < 6; index++)
+        all += signs->scan.outlets[index / 2][index % 2].outward;
     for (int index = 0; index < 6; index++) {
         const struct outlet_scan *outlet = &signs->scan.outlets[index / 2][index % 2];
         const struct grid *grid = &signs->problem->grid;
         const double face = (double)grid_cells(grid) / grid->cells[index / 2];
         const double faint = faint_feature * rms_speed(&signs->scan) * face;
         const double share = outlet->inward.sum / (outlet->outward + faint);
-        if (share > largest_backflow && share < 1)
+        if (share > largest_backflow && share < 1 && outlet->outward > all / 4)
             orch_doubt(
                 signs->warnings, "backflow", outlet->inward.cell,
                 "%.2g%% of what leaves by the outlet %c_%s comes back in, so it cuts through "
@@ -320,6 +350,7 @@ static void judge(const struct signs *signs)
     doubt_compressibility(signs);
     if (!moving)
         return;
+    doubt_settling(signs);
     doubt_outlets(signs);
     const int stream = signs->flow_case->survey.flow_axis;
     if (stream != NO_AXIS && signs->flow_case->reference_given &&

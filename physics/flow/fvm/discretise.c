@@ -163,11 +163,9 @@ status fvm_discretise(struct problem *problem, const char **blame, orch_warnings
 
 void fvm_advise(const struct problem *problem, char *advice, size_t capacity)
 {
-    const char *remedy = problem->dt > 0 ? "Lower time.dt"
-                                         : "Lower fvm.cfl, or raise reference.velocity to the "
-                                           "largest speed that the flow reaches";
+    const char *remedy = problem->dt > 0 ? "Lower time.dt" : "Lower fvm.cfl";
     (void)snprintf(advice, capacity,
-                   "The CFL number grew past its limit of %.2f: a time step of %.4g allows speeds "
+                   "The CFL number is past its limit of %.2f: a time step of %.4g allows speeds "
                    "up to about %.3g. %s; if the speed grows without a physical cause, use more "
                    "cells.",
                    COURANT_LIMIT, problem->discrete.dt,

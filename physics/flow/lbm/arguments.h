@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "numerics/launch.h"
-#include "physics/flow/lbm/lattice.h"
+#include "physics/flow/lbm/sparse.h"
 #include "physics/flow/sample/arguments.h"
 
 enum { FLAG_FLUID = 0, FLAG_NOT_FLUID = 1 };
@@ -40,6 +40,10 @@ struct step_arguments {
     struct collision collision;
     int64_t ahead; /* how many places ahead a CPU asks for populations */
     struct guard_slots guard;
+
+    /* Only for listed_kernels.h: the list of sparse.h from the first cell on, or NULL. */
+    const uint32_t *list;
+    int64_t list_length;
 };
 
 /* Extent: the block, whose view has `components` values a cell. */
@@ -79,11 +83,40 @@ LATTICE_INLINE int link_rule_index(uint64_t link)
 /* A link's push follows the ramp of the inlet on face 2 * axis + side, or none. */
 enum { RAMP_NONE = 6 };
 
+/* The population that left the cell at `step` from a link's, for the one at `ahead`. */
+struct rule_source {
+    int64_t step, ahead, direction;
+};
+
+enum { FROM, OTHER, SOURCES };
+
 struct link_rule {
-    int64_t to, from, other; /* added to the cell's index, these give places in the lattice */
+    int64_t to, places[SOURCES]; /* added to the cell's index, these give places in dense storage */
     int ramp;
     int toward[3]; /* the direction from the cell to what the link meets */
+
+    /* For sparse storage. A copy may be folded. */
+    int direction, folds;
+    struct rule_source sources[SOURCES];
 };
+
+/* The place of the population that a link makes, at this parity or the one before. */
+LATTICE_INLINE int64_t link_target(const struct sparse_lattice *sparse, int is_sparse, int earlier,
+                                   const struct link_rule *rule, int64_t cell)
+{
+    return is_sparse ? sparse_arriving(sparse, sparse->parity != earlier,
+                                       sparse_slot(sparse->map, cell), rule->direction)
+                     : cell + rule->to;
+}
+
+LATTICE_INLINE int64_t link_source(const struct sparse_lattice *sparse, int is_sparse,
+                                   const struct link_rule *rule, int64_t cell, int which)
+{
+    const struct rule_source *source = &rule->sources[which];
+    return is_sparse ? sparse_leaving(sparse, cell + source->step, cell + source->ahead,
+                                      (int)source->direction)
+                     : cell + rule->places[which];
+}
 
 /* to = from + ramp * push + leak, where leak = weight * (other - from), less weight * push if the
  * wall is past halfway. */
@@ -92,6 +125,7 @@ enum { BLEND_WEIGHT, BLEND_PUSH, BLEND_VALUES };
 /* Extent {copy_count + blend_count, 1, 1}. */
 struct link_arguments {
     void *lattice;
+    struct sparse_lattice sparse;
     const struct link_rule *rules, *earlier_rules; /* of this step, and of the one before */
     const uint64_t *copies, *blends;
     const void *blend_values; /* [blend][BLEND_VALUES] */
@@ -113,7 +147,7 @@ struct outlet_history {
     int64_t stride[3];
 };
 
-/* Extent: an outlet's cells, before the step. */
+/* Extent: a block of an outlet's cells, before they or those behind them collide. */
 struct stretching_arguments {
     struct cells cells; /* NULL past the lattice's last direction */
     struct outlet_history history;
@@ -165,6 +199,7 @@ struct load_run {
 /* Extent {runs, 1, 1}. */
 struct load_arguments {
     const void *lattice;
+    struct sparse_lattice sparse;
     int storage;  /* enum storage */
     int halves;   /* whether it is packed, as in f16s */
     int collided; /* whether the lattice still holds what left the cells in the last step */

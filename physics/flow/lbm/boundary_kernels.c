@@ -1,83 +1,9 @@
-/* What happens at boundaries, after the cells beside them have collided. */
+/* What happens at outlets. The links share this module. */
 #define DIALECT_SCALAR
 #define DIMENSIONS 3
 #define DIRECTIONS 27
+#include "physics/flow/lbm/link_kernels.h"
 #include "physics/flow/lbm/moments.h"
-
-/* For each population that a link makes, the opposite one has left the fluid, and no collision will
- * load it. It lies where the link's own arrived in the step before. */
-INLINE void deliver(const struct link_arguments *args, uint64_t link, real value,
-                    struct word_sums *sums, struct place at)
-{
-    const int64_t cell = link_cell(link), rule = link_rule_index(link);
-    if (args->guard.stored)
-        sums->loaded += sum_of_packed(args->lattice, cell + args->earlier_rules[rule].to, at);
-    sums->stored += store_packed_summed(args->lattice, cell + args->rules[rule].to, value, at);
-}
-
-/* Returns the mass that it adds beyond its push. */
-INLINE real blend_link(const struct link_arguments *args, int blend, struct word_sums *sums,
-                       struct place at)
-{
-    const uint64_t link = args->blends[blend];
-    const struct link_rule *rule = &args->rules[link_rule_index(link)];
-    const int64_t cell = link_cell(link), values = (int64_t)blend * BLEND_VALUES;
-    real ramp = literal(1);
-    EACH (face, RAMP_NONE)
-        if (face == rule->ramp)
-            ramp = uniform(args->ramps[face]);
-
-    const real from = load_packed(args->lattice, cell + rule->from, at);
-    const real other = load_packed(args->lattice, cell + rule->other, at);
-    const real share = load(args->blend_values, values + BLEND_WEIGHT, at);
-    const real push = mul(ramp, load(args->blend_values, values + BLEND_PUSH, at));
-    const real gap = sub(other, from);
-    const real leak = mul(share, link & LINK_PAST_HALFWAY ? sub(gap, push) : gap);
-    deliver(args, link, add(from, add(leak, push)), sums, at);
-    return leak;
-}
-
-/* The first of a cell's blends does them all, since they share its rest population. */
-INLINE void blend_cell(const struct link_arguments *args, int blend, struct word_sums *sums,
-                       struct place at)
-{
-    const int64_t cell = link_cell(args->blends[blend]);
-    if (blend > 0 && link_cell(args->blends[blend - 1]) == cell)
-        return;
-    real leak = literal(0);
-    for (; blend < args->blend_count && link_cell(args->blends[blend]) == cell; blend++)
-        leak = add(leak, blend_link(args, blend, sums, at));
-    const real rest = sub(load_packed(args->lattice, cell, at), leak);
-    sums->loaded += sum_of_packed(args->lattice, cell, at);
-    sums->stored += store_packed_summed(args->lattice, cell, rest, at);
-}
-
-enum { LINKS_AHEAD = 48 };
-
-/* A place in a solid is in no cache, since no collision has touched it. */
-INLINE void prefetch_link(const struct link_arguments *args, uint64_t link)
-{
-    const struct link_rule *rule = &args->rules[link_rule_index(link)];
-    prefetch(args->lattice, link_cell(link) + rule->from);
-    prefetch(args->lattice, link_cell(link) + rule->to);
-}
-
-/* No link reads what another changes. */
-GUARDED_KERNEL(apply_links, struct link_arguments)
-{
-    if (at.x >= args->copy_count) {
-        if (args->sealed)
-            blend_cell(args, at.x - args->copy_count, sums, at);
-        else
-            blend_link(args, at.x - args->copy_count, sums, at);
-        return;
-    }
-    if (args->far_apart && at.x + LINKS_AHEAD < args->copy_count)
-        prefetch_link(args, args->copies[at.x + LINKS_AHEAD]);
-    const uint64_t link = args->copies[at.x];
-    const struct link_rule *rule = &args->rules[link_rule_index(link)];
-    deliver(args, link, load_packed(args->lattice, link_cell(link) + rule->from, at), sums, at);
-}
 
 INLINE int64_t history_index(const struct outlet_history *history, struct place at)
 {
@@ -211,5 +137,5 @@ GUARDED_KERNEL(move_history, struct history_arguments)
     }
 }
 
-KERNEL_TABLE(KERNEL_ENTRY(apply_links), KERNEL_ENTRY(add_stretching), KERNEL_ENTRY(feed_outlet),
-             KERNEL_ENTRY(move_history))
+KERNEL_TABLE(KERNEL_ENTRY(apply_links), KERNEL_ENTRY(apply_sparse_links),
+             KERNEL_ENTRY(add_stretching), KERNEL_ENTRY(feed_outlet), KERNEL_ENTRY(move_history))

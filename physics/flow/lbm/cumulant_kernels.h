@@ -158,4 +158,6 @@ GUARDED_PADDED_KERNEL(step_cumulant, struct step_arguments)
     end_step(&out, sums);
 }
 
+LISTED_KERNEL(step_cumulant)
+
 #endif

@@ -5,6 +5,7 @@
 #include "physics/flow/lbm/cumulant_kernels.h"
 #include "physics/flow/lbm/view_kernels.h"
 
-KERNEL_TABLE(KERNEL_ENTRY(step_cumulant), KERNEL_ENTRY(export_state), KERNEL_ENTRY(import_state),
-             KERNEL_ENTRY(sum_state), KERNEL_ENTRY(export_fields), KERNEL_ENTRY(find_least_stable),
+KERNEL_TABLE(KERNEL_ENTRY(step_cumulant), KERNEL_ENTRY(step_cumulant_listed),
+             KERNEL_ENTRY(export_state), KERNEL_ENTRY(import_state), KERNEL_ENTRY(sum_state),
+             KERNEL_ENTRY(export_fields), KERNEL_ENTRY(find_least_stable),
              KERNEL_ENTRY(summarise_rows))

@@ -4,6 +4,7 @@
 #define PHYSICS_FLOW_LBM_INTERNAL_H
 
 #include "physics/flow/lbm/link_lists.h"
+#include "physics/flow/lbm/sparse_arguments.h"
 #include "physics/flow/sample/arguments.h"
 #include "physics/flow/solver/graphs.h"
 #include "physics/flow/solver/solver.h"
@@ -21,14 +22,23 @@ enum lbm_kernel {
     LBM_FEED_OUTLET,
     LBM_MOVE_HISTORY,
     LBM_SUM_LOADS,
+    LBM_STAGE,
+    LBM_JITTER_SLOTS,
     LBM_KERNELS,
+};
+
+/* Dense arrays on the device, for a copy of some cells of sparse storage. */
+struct staging {
+    void *populations, *flags;
+    int64_t cells, length; /* the latter of one array, with its padding */
 };
 
 /* A face of the box that is an outlet. */
 struct outlet {
     int axis, side;
     orch_region cells;
-    void *history; /* on the device */
+    void *history;          /* on the device */
+    struct staging staging; /* for those cells and the ones behind them */
 };
 
 struct lbm {
@@ -44,19 +54,36 @@ struct lbm {
     int outlet_count, straightened[3];
     struct step_graphs graphs;
 
-    struct plane_start *planes;
-    bool *linked; /* for each plane, whether this step has applied its links */
-    bool in_step; /* some planes have collided */
+    struct sparse_lattice sparse;
+    struct staging staging; /* for views */
+
+    struct row_start *rows; /* among the links that are applied */
+    bool *linked;           /* for each plane, whether this step has applied its links */
+    bool in_step;           /* some planes have collided */
 
     struct {
-        void *lattice, *flags, *force[3];
+        void *lattice, *flags, *force[3]; /* sparse storage has one flag, of fluid */
         void *rules, *links[LINK_LISTS], *blend_values;
+        void *map, *list, *unfolded_copies, *staged_force[3];
     } memory; /* on the device */
+};
+
+/* A step, of which a part is to be done. */
+struct lbm_step {
+    int64_t number; /* of steps before it */
+
+    /* For a kernel that changes the state before the step, that takes it across, or that changes
+     * the state after it. */
+    struct guard_slots before, across, after;
+    bool alone; /* its launches stay on the calling thread */
 };
 
 #define LBM_LAUNCH(lbm, kernel, extent, arguments, cost, error)                                    \
     DEVICE_LAUNCH((lbm)->base.setup.device, (lbm)->base.setup.stream, (lbm)->kernels[kernel],      \
                   extent, arguments, cost, error)
+
+#define STEP_LAUNCH(lbm, step, kernel, extent, arguments, cost, error)                             \
+    LBM_LAUNCH(lbm, kernel, extent, arguments, (step)->alone ? 0 : (cost), error)
 
 static inline struct extent extent_of(const orch_region *region)
 {
@@ -86,11 +113,18 @@ static inline const struct link_rule *lbm_rules(const struct lbm *lbm, int parit
     return (const struct link_rule *)lbm->memory.rules + parity * MAX_RULES;
 }
 
-/* For a kernel that loads the state so many steps ahead, and stores the one so many ahead. */
-static inline struct guard_slots lbm_guard(const struct lbm *lbm, int loaded, int stored)
+static inline struct lbm_step lbm_next_step(const struct lbm *lbm)
 {
-    return guard_slots_for(&lbm->base.guard, lbm->base.step + loaded, lbm->base.step + stored);
+    const struct guard_sums *guard = &lbm->base.guard;
+    const int64_t step = lbm->base.step;
+    return (struct lbm_step){step, guard_slots_for(guard, step, step),
+                             guard_slots_for(guard, step, step + 1),
+                             guard_slots_for(guard, step + 1, step + 1)};
 }
+
+/* arrays.c. Release them after a failure too. */
+status lbm_place_arrays(struct lbm *, orch_error *);
+void lbm_release_arrays(struct lbm *);
 
 /* units.c */
 status lbm_discretise(struct problem *, const char **blame, orch_warnings *, orch_error *);
@@ -125,9 +159,25 @@ status lbm_find_least_stable(struct solver *, const struct search *, int groups,
 int lbm_history_values(const struct problem *);
 int lbm_history_component(const struct problem *, int axis);
 
-/* The kernels' arguments for a block that begins at this cell. */
-struct cells lbm_cells_at(const struct lbm *, const int first[3]);
-struct collision lbm_collision_at(const struct lbm *, const int first[3]);
+/* In dense storage, the kernels' arguments for a block that begins at this cell. */
+struct cells lbm_cells_at(const struct lbm *, int parity, const int first[3]);
+
+/* With any force fields from that index on. */
+struct collision lbm_collision_at(const struct lbm *, void *const force[3], int64_t index);
+
+/* staging.c. The first two size the staging of views. */
+int64_t lbm_staged_row(const orch_region *);
+int64_t lbm_staged_cells(const orch_region *box, bool on_host, int threads);
+struct sparse_lattice lbm_sparse_at(const struct lbm *, int parity);
+struct sparse_block lbm_sparse_block(const struct lbm *, int parity, const int first[3]);
+struct cells lbm_staged_at(const struct lbm *, const struct staging *, int64_t row, int64_t plane,
+                           int64_t index);
+status lbm_jitter_sparse(struct solver *, const struct jitter_arguments *, orch_error *);
+
+/* Copies what arrives in a block before the step, or else what leaves it in the step. */
+enum { STAGE_ARRIVING = 0, STAGE_LEAVING = 1, STAGE_RETURNING = 2, STAGE_FORCE = 4 };
+status lbm_stage(const struct lbm *, const struct lbm_step *, const orch_region *block,
+                 const struct cells *staged, unsigned how, orch_error *);
 
 /* migration.c */
 int lbm_revision(const struct problem *);
@@ -138,10 +188,12 @@ status lbm_migrate(const struct problem *, int components, orch_tier, const orch
 status lbm_initialise(struct solver *, orch_error *);
 
 /* outlet.c. The first finds the box's outlets and returns their count; the others do their part of
- * a step of some cells, and of an export or import. */
+ * a step of some cells, before they collide and after, and of an export or import. */
 int lbm_find_outlets(const struct problem *, const orch_box *, struct outlet outlets[6]);
-status lbm_watch_outlets(struct lbm *, orch_error *); /* all of them, before any cell collides */
-status lbm_feed_outlets(struct lbm *, const orch_region *, orch_error *);
+status lbm_watch_outlets(const struct lbm *, const struct lbm_step *, const orch_region *,
+                         orch_error *);
+status lbm_feed_outlets(const struct lbm *, const struct lbm_step *, const orch_region *,
+                        orch_error *);
 status lbm_move_history(struct lbm *, const orch_region *, void *view, bool importing,
                         orch_error *);
 
@@ -165,10 +217,19 @@ status lbm_fit_inlets(struct problem *, orch_error *);
  * start would leave alternating from cell to cell for ever. It is positive in even cells. */
 status lbm_find_checkerboard(const struct problem *, double amplitudes[3], orch_error *);
 
-/* step.c */
+/* step.c. The first two take a block of whole rows. For the second, it and the rows around it must
+ * have collided. */
+status lbm_collide(const struct lbm *, const struct lbm_step *, const orch_region *, orch_error *);
+status lbm_apply_links(const struct lbm *, const struct lbm_step *, const orch_region *,
+                       orch_error *);
 status lbm_advance(struct solver *, int64_t steps, orch_error *);
 status lbm_step_planes(struct solver *, int first, int count, orch_error *);
 status lbm_finish_step(struct solver *, orch_error *);
+
+/* passes.c. Takes as many of the steps up to `end` as it can take faster, which may be none. */
+void lbm_take_passes(struct lbm *, int64_t end);
+
+/* halo.c */
 size_t lbm_halo_bytes(const struct solver *);
 status lbm_pack_halo(struct solver *, int side, void *buffer, orch_error *);
 status lbm_unpack_halo(struct solver *, int side, const void *buffer, orch_error *);

@@ -8,8 +8,10 @@
 
 #ifdef __CUDACC__
 #define LATTICE_INLINE static __device__ __forceinline__
+#define LATTICE_TABLE const
 #else
 #define LATTICE_INLINE static inline __attribute__((always_inline, unused))
+#define LATTICE_TABLE static const /* or it is built anew at each look with a variable */
 #endif
 
 enum { D2Q9 = 9, D3Q19 = 19, D3Q27 = 27, MAX_DIRECTIONS = D3Q27 };
@@ -25,10 +27,10 @@ struct lattice_pair {
 
 LATTICE_INLINE struct lattice_pair lattice_pair(int pair)
 {
-    const struct lattice_pair pairs[] = {{0, 0, 0},     {1, 1, 0},    {0, 1, 1},     {0, 1, -1},
-                                         {2, 2, 0},     {0, 2, 1},    {0, 2, -1},    {1, 2, 1},
-                                         {1, 2, -1},    {0, 1, 1, 1}, {0, 1, -1, 1}, {0, 1, 1, -1},
-                                         {0, 1, -1, -1}};
+    LATTICE_TABLE struct lattice_pair pairs[] = {
+        {0, 0, 0},     {1, 1, 0},     {0, 1, 1},     {0, 1, -1}, {2, 2, 0},
+        {0, 2, 1},     {0, 2, -1},    {1, 2, 1},     {1, 2, -1}, {0, 1, 1, 1},
+        {0, 1, -1, 1}, {0, 1, 1, -1}, {0, 1, -1, -1}};
     return pairs[pair];
 }
 
@@ -80,9 +82,9 @@ LATTICE_INLINE double lattice_weight(int directions, int direction)
 /* The direction with these components, each -1, 0 or 1. */
 LATTICE_INLINE int lattice_direction(int x, int y, int z)
 {
-    const int directions[3][3][3] = {{{20, 16, 25}, {12, 10, 13}, {22, 17, 23}},
-                                     {{6, 4, 7}, {2, 0, 1}, {8, 3, 5}},
-                                     {{24, 18, 21}, {14, 9, 11}, {26, 15, 19}}};
+    LATTICE_TABLE int directions[3][3][3] = {{{20, 16, 25}, {12, 10, 13}, {22, 17, 23}},
+                                             {{6, 4, 7}, {2, 0, 1}, {8, 3, 5}},
+                                             {{24, 18, 21}, {14, 9, 11}, {26, 15, 19}}};
     return directions[z + 1][y + 1][x + 1];
 }
 

@@ -20,6 +20,15 @@ static inline int lbm_directions(const struct problem *problem)
     return problem->lbm.collision == LBM_CUMULANT ? D3Q27 : D3Q19;
 }
 
+/* Below this share of fluid, sparse storage is the smaller and the faster. */
+static inline bool lbm_is_sparse(const struct problem *problem)
+{
+    const double sparsest_dense = 0.4;
+    return problem->lbm.storage == LBM_STORAGE_AUTO
+               ? problem->geometry && 1 - problem->solid_share < sparsest_dense
+               : problem->lbm.storage == LBM_STORAGE_SPARSE;
+}
+
 /* All in values, not bytes. */
 struct layout {
     int dimensions, directions;
@@ -27,6 +36,7 @@ struct layout {
     int64_t stride[3]; /* from a cell to the next along each axis */
     int64_t origin;    /* the index of the box's first cell */
     int64_t length;    /* of one array, with its padding */
+    int64_t neighbours[MAX_DIRECTIONS];
 };
 
 static inline int64_t round_up(int64_t value, int64_t multiple)
@@ -34,12 +44,20 @@ static inline int64_t round_up(int64_t value, int64_t multiple)
     return (value + multiple - 1) / multiple * multiple;
 }
 
-/* Rows begin on a GPU's memory sectors. Arrays begin some cache lines apart within a page, or a
- * cell's populations would all compete for one set of a CPU's cache. */
+/* The length of an array with room for so many values. Arrays begin some cache lines apart within a
+ * page, or a cell's populations would all compete for one set of a CPU's cache. */
+static inline int64_t layout_staggered(int64_t values, orch_tier tier)
+{
+    enum { PAGE_BYTES = 4096, STAGGER_BYTES = 384 };
+    const int64_t bytes = (int64_t)tier_packed_bytes(tier);
+    return round_up(values, PAGE_BYTES / bytes) + STAGGER_BYTES / bytes;
+}
+
+/* Rows begin on a GPU's memory sectors. */
 static inline struct layout layout_of(const struct problem *problem, const orch_region *region,
                                       orch_tier tier)
 {
-    enum { SECTOR_BYTES = 32, PAGE_BYTES = 4096, STAGGER_BYTES = 384 };
+    enum { SECTOR_BYTES = 32 };
     const int dimensions = problem->grid.dimensions;
     const int64_t bytes = (int64_t)tier_packed_bytes(tier);
     const int64_t row = round_up(region->size[0], WIDEST_VECTOR) + SECTOR_BYTES / bytes;
@@ -50,7 +68,10 @@ static inline struct layout layout_of(const struct problem *problem, const orch_
     const int64_t slice = layout.stride[dimensions - 1];
     layout.origin = round_up(slice + 2 * row + 2, 128 / bytes);
     const int64_t used = 2 * layout.origin + slice * region->size[dimensions - 1];
-    layout.length = round_up(used, PAGE_BYTES / bytes) + STAGGER_BYTES / bytes;
+    layout.length = layout_staggered(used, tier);
+    for (int direction = 0; direction < layout.directions; direction++)
+        for (int axis = 0; axis < 3; axis++)
+            layout.neighbours[direction] += lattice_velocity(direction, axis) * layout.stride[axis];
     return layout;
 }
 
@@ -69,9 +90,7 @@ static inline int64_t layout_cell(const struct layout *layout, const int cell[3]
 
 static inline int64_t layout_neighbour(const struct layout *layout, int direction)
 {
-    const int step[3] = {lattice_velocity(direction, 0), lattice_velocity(direction, 1),
-                         lattice_velocity(direction, 2)};
-    return layout_offset(layout, step);
+    return layout->neighbours[direction];
 }
 
 /* From a cell's index to the place in the lattice of the population that arrives there. */

@@ -38,13 +38,23 @@ static int64_t place_of(const struct layout *layout, int parity, const struct so
     return layout_offset(layout, source->step) + layout_leaving(layout, parity, source->direction);
 }
 
+static struct rule_source source_of(const struct layout *layout, const struct source *source)
+{
+    const int64_t step = layout_offset(layout, source->step);
+    return (struct rule_source){step, step + layout_neighbour(layout, source->direction),
+                                source->direction};
+}
+
 static struct link_rule rule_of(const struct layout *layout, int parity, int direction,
                                 const struct lbm_link *link)
 {
-    struct link_rule rule = {.to = layout_arriving(layout, parity, direction),
-                             .from = place_of(layout, parity, &link->from),
-                             .other = place_of(layout, parity, &link->other),
-                             .ramp = link->ramp};
+    struct link_rule rule = {
+        .to = layout_arriving(layout, parity, direction),
+        .places = {place_of(layout, parity, &link->from), place_of(layout, parity, &link->other)},
+        .ramp = link->ramp,
+        .direction = direction,
+        .folds = link->folds,
+        .sources = {source_of(layout, &link->from), source_of(layout, &link->other)}};
     for (int axis = 0; axis < 3; axis++)
         rule.toward[axis] = -lattice_velocity(direction, axis);
     return rule;
@@ -139,6 +149,8 @@ static void add_gaps(struct link_builder *builder, enum link_list list, int dire
                      const struct lbm_link *link)
 {
     struct link_lists *lists = builder->lists;
+    if (lattice_length((direction - 1) / 2) != AXIAL)
+        return;
     for (int face = 0; face < 2 * builder->site.layout.dimensions; face++) {
         struct wall_gap gap;
         if (!lbm_find_gap(&builder->site, direction, face, &gap))
@@ -231,6 +243,9 @@ static void list_row(struct link_builder *builder, int y, int z)
             link_cell_in_hand(builder);
         }
     }
+    const struct link_lists *lists = builder->lists;
+    lists->rows[(int64_t)z * size[1] + y + 1] = (struct row_start){
+        {lists->links[COPIES].count, lists->links[BLENDS].count}, lists->fluid_cells};
 }
 
 static int plane_count(const struct link_builder *builder)
@@ -241,20 +256,17 @@ static int plane_count(const struct link_builder *builder)
 static status list_planes(struct link_builder *builder, int first, int end, orch_error *error)
 {
     const struct layout *layout = &builder->site.layout;
-    struct link_lists *lists = builder->lists;
     for (int plane = first; plane < end && !builder->out_of_memory; plane++) {
         if (layout->dimensions == 2)
             list_row(builder, plane, 0);
         else
             for (int y = 0; y < layout->region.size[1]; y++)
                 list_row(builder, y, plane);
-        lists->planes[plane + 1] =
-            (struct plane_start){{lists->links[COPIES].count, lists->links[BLENDS].count}};
     }
     return builder->out_of_memory ? OUT_OF_MEMORY(error) : STATUS_OK;
 }
 
-/* Planes that one thread lists. They share the whole's flags and plane starts, but count their
+/* Planes that one thread lists. They share the whole's flags and row starts, but count their
  * links and number their rules from zero. */
 struct link_part {
     struct link_builder builder;
@@ -311,11 +323,14 @@ static status join_part(struct link_builder *whole, struct link_part *part, orch
     struct link_run *runs = own->runs.items;
     for (int64_t run = 0; run < own->runs.count; run++)
         runs[run].first += all->links[runs[run].blended ? BLENDS : COPIES].count;
-    for (int list = 0; list < LINK_LISTS; list++) {
-        for (int plane = part->first; plane < part->end; plane++)
-            all->planes[plane + 1].link[list] += all->links[list].count;
-        TRY(append_list(&all->links[list], &own->links[list], sizeof(uint64_t), error));
+    const int64_t rows = region_rows(&whole->site.layout.region) / plane_count(whole);
+    for (int64_t row = part->first * rows + 1; row <= part->end * rows; row++) {
+        all->rows[row].fluid += all->fluid_cells;
+        for (int list = 0; list < LINK_LISTS; list++)
+            all->rows[row].link[list] += all->links[list].count;
     }
+    for (int list = 0; list < LINK_LISTS; list++)
+        TRY(append_list(&all->links[list], &own->links[list], sizeof(uint64_t), error));
     all->fluid_cells += own->fluid_cells;
     TRY(append_list(&all->blend_values, &own->blend_values, BLEND_VALUES * tier_bytes(whole->tier),
                     error));
@@ -334,7 +349,7 @@ static status list_in_parts(struct link_builder *whole, int count, double cost, 
         part->builder = *whole;
         part->builder.lists = &part->lists;
         part->lists.flags = whole->lists->flags;
-        part->lists.planes = whole->lists->planes;
+        part->lists.rows = whole->lists->rows;
         part->first = (int)(planes * index / count);
         part->end = (int)(planes * (index + 1) / count);
     }
@@ -343,7 +358,7 @@ static status list_in_parts(struct link_builder *whole, int count, double cost, 
         if (result == STATUS_OK)
             result = join_part(whole, part, error);
         part->lists.flags = NULL;
-        part->lists.planes = NULL;
+        part->lists.rows = NULL;
         lbm_free_links(&part->lists);
     }
     free(parts);
@@ -356,8 +371,8 @@ static status list_box(struct link_builder *builder, orch_error *error)
     struct link_lists *lists = builder->lists;
     const int planes = plane_count(builder);
     lists->flags = malloc((size_t)layout->length);
-    lists->planes = calloc((size_t)planes + 1, sizeof *lists->planes);
-    if (!lists->flags || !lists->planes)
+    lists->rows = calloc((size_t)region_rows(&layout->region) + 1, sizeof *lists->rows);
+    if (!lists->flags || !lists->rows)
         return OUT_OF_MEMORY(error);
     memset(lists->flags, FLAG_NOT_FLUID, (size_t)layout->length);
 
@@ -388,5 +403,5 @@ void lbm_free_links(struct link_lists *lists)
     free(lists->blend_values.items);
     free(lists->runs.items);
     free(lists->owners.items);
-    free(lists->planes);
+    free(lists->rows);
 }

@@ -5,8 +5,9 @@
 #include "physics/flow/lbm/links.h"
 #include "support/status.h"
 
-/* A direction has up to three axes, each with one face to cross, so it needs at most 23 rules. */
-enum { RULES_A_DIRECTION = 24, MAX_RULES = MAX_DIRECTIONS * RULES_A_DIRECTION };
+/* A direction has up to three axes, each with one face to cross, so it needs at most 23 rules.
+ * Each may be one that folds, or not. */
+enum { RULES_A_DIRECTION = 48, MAX_RULES = MAX_DIRECTIONS * RULES_A_DIRECTION };
 
 enum link_list { COPIES, BLENDS, LINK_LISTS };
 
@@ -22,8 +23,9 @@ struct run_owner {
     double at_rest[LOAD_VALUES]; /* the load of the static pressure */
 };
 
-struct plane_start {
-    int64_t link[LINK_LISTS];
+/* How many of each come before a row. */
+struct row_start {
+    int64_t link[LINK_LISTS], fluid;
 };
 
 /* Links are in the order of their cells. */
@@ -34,7 +36,7 @@ struct link_lists {
     struct list links[LINK_LISTS];        /* of uint64_t */
     struct list blend_values;             /* of BLEND_VALUES values in the tier's storage */
     struct list runs, owners;             /* of struct link_run and struct run_owner */
-    struct plane_start *planes;           /* one more than there are planes */
+    struct row_start *rows;               /* one more than there are rows */
 };
 
 /* The caller frees the lists, after a failure too. */

@@ -303,7 +303,8 @@ static struct lbm_link solid_link(const struct site *site, int direction, const 
 bool lbm_find_link(const struct site *site, int direction, struct lbm_link *link)
 {
     const struct upstream up = trace_back(site, direction);
-    const bool delivered = site->guarded && (up.crossed[END_OUTLET] || up.crossed[END_NEIGHBOUR]);
+    const bool open = up.crossed[END_OUTLET] || up.crossed[END_NEIGHBOUR];
+    const bool delivered = site->guarded && open;
     if (up.label)
         *link = solid_link(site, direction, &up);
     else if (up.crossed[END_INLET])
@@ -312,5 +313,7 @@ bool lbm_find_link(const struct site *site, int direction, struct lbm_link *link
         *link = wall_link(site, direction, &up);
     else if (up.kind == FROM_ELSEWHERE || delivered)
         *link = copy_link(up.source);
+    link->folds = !open && (up.label || up.kind == FROM_FACE ||
+                            (up.crossed[END_PERIODIC] && !up.crossed[END_SLIP]));
     return up.label || up.kind != FROM_NEIGHBOUR || delivered;
 }

@@ -53,6 +53,7 @@ struct lbm_link {
     double weight, push;
     int ramp, label;
     unsigned marks;
+    bool folds; /* in sparse storage, if it is a plain copy */
     double arm[3];
     double at_rest[3]; /* the force of the static pressure, in the case's units */
 };

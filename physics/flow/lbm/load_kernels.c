@@ -49,8 +49,15 @@ KERNEL(sum_loads, struct load_arguments)
             continue;
         const int64_t cell = link_cell(links[link]);
         const real x = (real)(int)(cell - link_cell(links[0]));
-        const real returned = population(args, cell + rule->to, at);
-        const real sent = args->collided ? population(args, cell + rule->from, at) : returned;
+        const struct sparse_lattice *sparse = &args->sparse;
+        const bool is_sparse = sparse->map;
+        const real returned =
+            population(args, link_target(sparse, is_sparse, false, rule, cell), at);
+        const bool in_place = is_sparse && rule->folds && !run.blended;
+        const real sent =
+            args->collided && !in_place
+                ? population(args, link_source(sparse, is_sparse, rule, cell, FROM), at)
+                : returned;
         EACH (axis, 3) {
             const int toward = links[link] & LINK_LOADS_X << axis ? rule->toward[axis] : 0;
             const real momentum =

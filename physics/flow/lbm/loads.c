@@ -39,6 +39,7 @@ status lbm_export_loads(struct solver *solver, int first, int count, double *ter
     const struct grid *grid = &setup->problem->grid;
     const struct load_arguments arguments = {
         .lattice = lbm->memory.lattice,
+        .sparse = lbm_sparse_at(lbm, lbm_parity(lbm)),
         .storage = (int)tier_traits(setup->tier).storage,
         .halves = setup->tier == TIER_F16S,
         .collided = lbm->collided_step == solver->step,

@@ -63,14 +63,48 @@ static struct outlet_history history_at(const struct lbm *lbm, const struct outl
     return history;
 }
 
-static bool outlets_drive(const struct problem *problem)
+/* In the outlet's staging, x fastest, with two layers along its axis. */
+static int64_t staged_stride(const struct outlet *outlet, int axis)
 {
-    int inlets = 0, outlets = 0;
-    for (int face = 0; face < 6; face++) {
-        inlets += problem->boundaries[face / 2][face % 2].type == BOUNDARY_INLET;
-        outlets += problem->boundaries[face / 2][face % 2].type == BOUNDARY_OUTLET;
-    }
-    return inlets == 0 && outlets > 1;
+    int64_t stride = 1;
+    for (int lower = 0; lower < axis; lower++)
+        stride *= lower == outlet->axis ? 2 : outlet->cells.size[lower];
+    return stride;
+}
+
+static struct cells staged_at(const struct lbm *lbm, const struct outlet *outlet,
+                              const int first[3])
+{
+    int64_t index = outlet->side * staged_stride(outlet, outlet->axis);
+    for (int axis = 0; axis < 3; axis++)
+        index += (first[axis] - outlet->cells.lower[axis]) * staged_stride(outlet, axis);
+    return lbm_staged_at(lbm, &outlet->staging, staged_stride(outlet, 1), staged_stride(outlet, 2),
+                         index);
+}
+
+/* The same block of an outlet's cells, so many layers further out. */
+static orch_region moved_out(const struct outlet *outlet, orch_region block, int layers)
+{
+    block.lower[outlet->axis] += layers * (2 * outlet->side - 1);
+    return block;
+}
+
+/* What arrives in a block of the outlet's cells, or of those behind them. */
+static status find_arriving(const struct lbm *lbm, const struct lbm_step *step,
+                            const struct outlet *outlet, const orch_region *block,
+                            struct cells *cells, orch_error *error)
+{
+    *cells = lbm->sparse.map ? staged_at(lbm, outlet, block->lower)
+                             : lbm_cells_at(lbm, (int)(step->number & 1), block->lower);
+    return lbm->sparse.map ? lbm_stage(lbm, step, block, cells, STAGE_ARRIVING, error) : STATUS_OK;
+}
+
+static int count_faces(const struct problem *problem, enum boundary_type type)
+{
+    int count = 0;
+    for (int face = 0; face < 6; face++)
+        count += problem->boundaries[face / 2][face % 2].type == type;
+    return count;
 }
 
 /* An outlet has a share of the impedance of sound, and forgets a wave at a rate for each passage of
@@ -79,8 +113,9 @@ struct absorption {
     double share, rate;
 };
 
-/* Outlets that drive a flow would hold it back. These add under 1% to its inertia. */
-static const struct absorption light = {0.05, 2 * M_PI};
+/* Outlets that drive a flow would hold it back, and those that divide one would send it the wrong
+ * way at first. These add under 1% and 10% to its inertia. */
+static const struct absorption light = {0.05, 2 * M_PI}, dividing = {0.25, 2.5};
 
 /* At the whole impedance, this damps the slowest wave in a duct with one closed end critically. */
 static const double critical_rate = 0.278;
@@ -112,7 +147,9 @@ static struct response response_of(const struct problem *problem, const struct o
     const double sound_speed = problem->discrete.sound_speed;
     const double share = undamped_share(problem, outlet->axis);
     const struct absorption damping = {share, critical_rate / share};
-    const struct absorption absorbs = outlets_drive(problem) ? light : damping;
+    const struct absorption absorbs = count_faces(problem, BOUNDARY_OUTLET) == 1  ? damping
+                                      : count_faces(problem, BOUNDARY_INLET) == 0 ? light
+                                                                                  : dividing;
     return (struct response){
         absorbs.share * (2 * outlet->side - 1) / sound_speed,
         MIN(0.25, absorbs.rate * sound_speed / problem->grid.cells[outlet->axis])};
@@ -120,30 +157,68 @@ static struct response response_of(const struct problem *problem, const struct o
 
 /* With S the rate of strain across the face, a copy raises the face's pressure by S / 2. It is to
  * be raised by nu S / 2, as FVM's is. */
-status lbm_watch_outlets(struct lbm *lbm, orch_error *error)
+static status watch(const struct lbm *lbm, const struct lbm_step *step, const struct outlet *outlet,
+                    const orch_region *block, orch_error *error)
 {
     const struct problem *problem = lbm->base.setup.problem;
-    for (int index = 0; index < lbm->outlet_count; index++) {
-        const struct outlet *outlet = &lbm->outlets[index];
-        const struct response response = response_of(problem, outlet);
-        const int outward = 2 * outlet->side - 1;
-        const double density = outward * (problem->discrete.tau - 3.5) / 2;
-        const struct stretching_arguments arguments = {
-            .cells = lbm_cells_at(lbm, outlet->cells.lower),
-            .history = history_at(lbm, outlet, outlet->cells.lower),
-            .axis = outlet->axis,
-            .inward = -outward * lbm->layout.stride[outlet->axis],
-            .gain = constant_of(density / response.impedance * response.forgotten /
-                                (1 - response.forgotten)),
-            .guard = lbm_guard(lbm, 0, 0)};
-        TRY(LBM_LAUNCH(lbm, LBM_ADD_STRETCHING, extent_of(&outlet->cells), &arguments,
-                       4 * lbm->layout.directions, error));
-    }
-    return STATUS_OK;
+    const struct response response = response_of(problem, outlet);
+    const int axis = outlet->axis, outward = 2 * outlet->side - 1;
+    const double density = outward * (problem->discrete.tau - 3.5) / 2;
+    struct stretching_arguments arguments = {
+        .history = history_at(lbm, outlet, block->lower),
+        .axis = axis,
+        .inward =
+            -outward * (lbm->sparse.map ? staged_stride(outlet, axis) : lbm->layout.stride[axis]),
+        .gain = constant_of(density / response.impedance * response.forgotten /
+                            (1 - response.forgotten)),
+        .guard = step->before};
+    const orch_region behind = moved_out(outlet, *block, -1);
+    TRY(find_arriving(lbm, step, outlet, &behind, &arguments.cells, error));
+    TRY(find_arriving(lbm, step, outlet, block, &arguments.cells, error));
+    return STEP_LAUNCH(lbm, step, LBM_ADD_STRETCHING, extent_of(block), &arguments,
+                       4 * lbm->layout.directions, error);
 }
 
-static status feed(struct lbm *lbm, const struct outlet *outlet, const orch_region *block,
-                   orch_error *error)
+static status feed_in_place(const struct lbm *lbm, const struct lbm_step *step,
+                            const struct outlet *outlet, const orch_region *block,
+                            struct outlet_arguments *arguments, orch_error *error)
+{
+    const struct layout *layout = &lbm->layout;
+    const int parity = (int)(step->number & 1), outward = 2 * outlet->side - 1;
+    arguments->cells = lbm_cells_at(lbm, parity, block->lower);
+    for (int direction = 0; direction < layout->directions; direction++) {
+        const int64_t leaving =
+            layout_cell(layout, block->lower) + layout_leaving(layout, !parity, direction);
+        arguments->cells.populations[direction] = lbm_population(lbm, leaving);
+        if (lattice_velocity(direction, outlet->axis) == -outward)
+            arguments->beyond[direction] =
+                lbm_population(lbm, leaving + outward * layout->stride[outlet->axis]);
+    }
+    return STEP_LAUNCH(lbm, step, LBM_FEED_OUTLET, extent_of(block), arguments,
+                       4 * layout->directions, error);
+}
+
+/* The cells beyond are made in the staging's second layer. */
+static status feed_staged(const struct lbm *lbm, const struct lbm_step *step,
+                          const struct outlet *outlet, const orch_region *block,
+                          struct outlet_arguments *arguments, orch_error *error)
+{
+    const orch_region beyond = moved_out(outlet, *block, 1);
+    struct cells made = staged_at(lbm, outlet, moved_out(outlet, *block, -1).lower);
+    made.flags = NULL;
+    for (int direction = 0; direction < lbm->layout.directions; direction++)
+        if (lattice_velocity(direction, outlet->axis) != 1 - 2 * outlet->side)
+            made.populations[direction] = NULL;
+    memcpy(arguments->beyond, made.populations, sizeof arguments->beyond);
+    arguments->cells = staged_at(lbm, outlet, block->lower);
+    TRY(lbm_stage(lbm, step, block, &arguments->cells, STAGE_LEAVING, error));
+    TRY(STEP_LAUNCH(lbm, step, LBM_FEED_OUTLET, extent_of(block), arguments,
+                    4 * lbm->layout.directions, error));
+    return lbm_stage(lbm, step, &beyond, &made, STAGE_LEAVING | STAGE_RETURNING, error);
+}
+
+static status feed(const struct lbm *lbm, const struct lbm_step *step, const struct outlet *outlet,
+                   const orch_region *block, orch_error *error)
 {
     const struct problem *problem = lbm->base.setup.problem;
     const struct layout *layout = &lbm->layout;
@@ -151,10 +226,9 @@ static status feed(struct lbm *lbm, const struct outlet *outlet, const orch_regi
     const double pressure = problem->boundaries[axis][outlet->side].excess;
     const struct response response = response_of(problem, outlet);
     struct outlet_arguments arguments = {
-        .cells = lbm_cells_at(lbm, block->lower),
         .history = history_at(lbm, outlet, block->lower),
         .axis = axis,
-        .guard = lbm_guard(lbm, 0, 1),
+        .guard = step->across,
         .density = constant_of(3 * pressure / problem->discrete.pressure_unit),
         .impedance = constant_of(response.impedance),
         .memory = constant_of(1 - response.forgotten)};
@@ -162,24 +236,27 @@ static status feed(struct lbm *lbm, const struct outlet *outlet, const orch_regi
     memcpy(arguments.straightened, lbm->straightened, sizeof lbm->straightened);
     for (int length = 0; length < LINK_LENGTHS; length++)
         arguments.gain[length] = constant_of(2 * lattice_length_weight(layout->directions, length));
-    for (int direction = 0; direction < layout->directions; direction++) {
-        const int64_t leaving =
-            layout_cell(layout, block->lower) + layout_leaving(layout, !lbm_parity(lbm), direction);
-        arguments.cells.populations[direction] = lbm_population(lbm, leaving);
-        if (lattice_velocity(direction, axis) == -outward)
-            arguments.beyond[direction] =
-                lbm_population(lbm, leaving + outward * layout->stride[axis]);
-    }
-    return LBM_LAUNCH(lbm, LBM_FEED_OUTLET, extent_of(block), &arguments, 4 * layout->directions,
-                      error);
+    return (lbm->sparse.map ? feed_staged : feed_in_place)(lbm, step, outlet, block, &arguments,
+                                                           error);
 }
 
-status lbm_feed_outlets(struct lbm *lbm, const orch_region *region, orch_error *error)
+status lbm_watch_outlets(const struct lbm *lbm, const struct lbm_step *step,
+                         const orch_region *region, orch_error *error)
 {
     orch_region block;
     for (int index = 0; index < lbm->outlet_count; index++)
         if (overlap(&lbm->outlets[index].cells, region, &block))
-            TRY(feed(lbm, &lbm->outlets[index], &block, error));
+            TRY(watch(lbm, step, &lbm->outlets[index], &block, error));
+    return STATUS_OK;
+}
+
+status lbm_feed_outlets(const struct lbm *lbm, const struct lbm_step *step,
+                        const orch_region *region, orch_error *error)
+{
+    orch_region block;
+    for (int index = 0; index < lbm->outlet_count; index++)
+        if (overlap(&lbm->outlets[index].cells, region, &block))
+            TRY(feed(lbm, step, &lbm->outlets[index], &block, error));
     return STATUS_OK;
 }
 
@@ -187,6 +264,7 @@ status lbm_move_history(struct lbm *lbm, const orch_region *region, void *view, 
                         orch_error *error)
 {
     const struct problem *problem = lbm->base.setup.problem;
+    const struct lbm_step step = lbm_next_step(lbm);
     const int64_t line = region->size[0], row = line * lbm->components;
     const int64_t stride[3] = {1, row, row * region->size[1]};
     for (int index = 0; index < lbm->outlet_count; index++) {
@@ -197,15 +275,15 @@ status lbm_move_history(struct lbm *lbm, const orch_region *region, void *view, 
         int64_t first = line * lbm_history_component(problem, outlet->axis);
         for (int axis = 0; axis < 3; axis++)
             first += (block.lower[axis] - region->lower[axis]) * stride[axis];
-        const struct history_arguments arguments = {.cells = lbm_cells_at(lbm, block.lower),
-                                                    .history = history_at(lbm, outlet, block.lower),
-                                                    .view = lbm_value(lbm, view, first),
-                                                    .component = line,
-                                                    .row = stride[1],
-                                                    .plane = stride[2],
-                                                    .values = lbm_history_values(problem),
-                                                    .importing = importing,
-                                                    .guard = lbm_guard(lbm, 0, 0)};
+        struct history_arguments arguments = {.history = history_at(lbm, outlet, block.lower),
+                                              .view = lbm_value(lbm, view, first),
+                                              .component = line,
+                                              .row = stride[1],
+                                              .plane = stride[2],
+                                              .values = lbm_history_values(problem),
+                                              .importing = importing,
+                                              .guard = step.before};
+        TRY(find_arriving(lbm, &step, outlet, &block, &arguments.cells, error));
         TRY(LBM_LAUNCH(lbm, LBM_MOVE_HISTORY, extent_of(&block), &arguments, HISTORY_VALUES,
                        error));
     }

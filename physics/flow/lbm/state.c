@@ -1,6 +1,8 @@
 /* The canonical state and the other views. */
 #include <stdio.h>
 
+#include "orchestrator/boxes/chunks.h"
+#include "orchestrator/boxes/reduce.h"
 #include "physics/flow/lbm/internal.h"
 
 static bool has_outlet(const struct problem *problem, int axis)
@@ -64,7 +66,7 @@ void lbm_describe_state(const struct problem *problem, struct state_layout *stat
             add_history(state, dimensions, axis);
 }
 
-struct cells lbm_cells_at(const struct lbm *lbm, const int first[3])
+struct cells lbm_cells_at(const struct lbm *lbm, int parity, const int first[3])
 {
     const struct layout *layout = &lbm->layout;
     const int64_t index = layout_cell(layout, first);
@@ -73,36 +75,70 @@ struct cells lbm_cells_at(const struct lbm *lbm, const int first[3])
                           .plane = layout->stride[2]};
     for (int direction = 0; direction < layout->directions; direction++)
         cells.populations[direction] =
-            lbm_population(lbm, index + layout_arriving(layout, lbm_parity(lbm), direction));
+            lbm_population(lbm, index + layout_arriving(layout, parity, direction));
     return cells;
 }
 
-struct collision lbm_collision_at(const struct lbm *lbm, const int first[3])
+struct collision lbm_collision_at(const struct lbm *lbm, void *const force[3], int64_t index)
 {
     struct collision collision = lbm->collision;
     for (int axis = 0; axis < 3; axis++)
-        if (lbm->memory.force[axis])
-            collision.force_field[axis] =
-                lbm_value(lbm, lbm->memory.force[axis], layout_cell(&lbm->layout, first));
+        if (force[axis])
+            collision.force_field[axis] = lbm_value(lbm, force[axis], index);
     return collision;
 }
 
+/* In sparse storage, that of the region's staged copy. */
 static struct view_arguments view_of(const struct lbm *lbm, const orch_region *region, void *buffer,
                                      int components)
 {
-    return (struct view_arguments){.cells = lbm_cells_at(lbm, region->lower),
-                                   .collision = lbm_collision_at(lbm, region->lower),
-                                   .view = buffer,
-                                   .components = components,
-                                   .size = extent_of(region),
-                                   .guard = lbm_guard(lbm, 0, 0)};
+    struct view_arguments view = {.view = buffer,
+                                  .components = components,
+                                  .size = extent_of(region),
+                                  .guard = lbm_next_step(lbm).before};
+    if (lbm->sparse.map) {
+        const int64_t row = lbm_staged_row(region);
+        view.cells = lbm_staged_at(lbm, &lbm->staging, row, row * region->size[1], 0);
+        view.collision = lbm_collision_at(lbm, lbm->memory.staged_force, 0);
+    } else {
+        view.cells = lbm_cells_at(lbm, lbm_parity(lbm), region->lower);
+        view.collision =
+            lbm_collision_at(lbm, lbm->memory.force, layout_cell(&lbm->layout, region->lower));
+    }
+    return view;
+}
+
+static status launch_on_block(struct lbm *lbm, enum lbm_kernel kernel, const orch_region *block,
+                              void *buffer, int components, orch_error *error)
+{
+    const struct lbm_step step = lbm_next_step(lbm);
+    const struct view_arguments arguments = view_of(lbm, block, buffer, components);
+    const int row_items = kernel == LBM_SUMMARISE_ROWS ? 1 : block->size[0];
+    const struct extent extent = {row_items, block->size[1], block->size[2]};
+    if (lbm->sparse.map)
+        TRY(lbm_stage(lbm, &step, block, &arguments.cells, STAGE_FORCE, error));
+    TRY(LBM_LAUNCH(lbm, kernel, extent, &arguments,
+                   lbm->layout.directions * (block->size[0] / row_items), error));
+    return lbm->sparse.map && kernel == LBM_IMPORT_STATE
+               ? lbm_stage(lbm, &step, block, &arguments.cells, STAGE_RETURNING, error)
+               : STATUS_OK;
 }
 
 static status launch_view(struct lbm *lbm, enum lbm_kernel kernel, const orch_region *region,
                           void *buffer, int components, orch_error *error)
 {
-    const struct view_arguments arguments = view_of(lbm, region, buffer, components);
-    return LBM_LAUNCH(lbm, kernel, arguments.size, &arguments, lbm->layout.directions, error);
+    if (!lbm->sparse.map)
+        return launch_on_block(lbm, kernel, region, buffer, components, error);
+    const size_t line_bytes = kernel == LBM_SUMMARISE_ROWS
+                                  ? sizeof(double[SUMMARY_FIGURES])
+                                  : region->size[0] * tier_bytes(lbm->base.setup.tier);
+    const struct chunk_limit limit = {INT32_MAX,
+                                      (int)(lbm->staging.cells / lbm_staged_row(region))};
+    for (struct chunk chunk = chunk_first(region, 1, limit); chunk.rows; chunk_next(&chunk))
+        TRY(launch_on_block(lbm, kernel, &chunk.region,
+                            (char *)buffer + (size_t)chunk.first_row * components * line_bytes,
+                            components, error));
+    return STATUS_OK;
 }
 
 status lbm_export_view(struct solver *solver, enum solver_view view, const orch_region *region,
@@ -116,13 +152,25 @@ status lbm_export_view(struct solver *solver, enum solver_view view, const orch_
     return lbm_move_history(lbm, region, buffer, false, error);
 }
 
-status lbm_sum_state(struct solver *solver, struct guard_entry entry, orch_error *error)
+static status sum_populations(struct lbm *lbm, struct guard_entry entry, orch_error *error)
 {
-    struct lbm *lbm = (struct lbm *)solver;
+    if (lbm->sparse.map) {
+        const struct slot_sum_arguments arguments = {
+            lbm_sparse_at(lbm, lbm_parity(lbm)), lbm->memory.lattice, entry.as_stored, entry.slots};
+        const struct extent places = {(int)lbm->sparse.fluid_cells, lbm->layout.directions, 1};
+        return LBM_LAUNCH(lbm, LBM_SUM_STATE, places, &arguments, 1, error);
+    }
     struct view_arguments arguments = view_of(lbm, &lbm->layout.region, NULL, 0);
     arguments.guard = entry.slots;
     arguments.as_stored = entry.as_stored;
-    TRY(LBM_LAUNCH(lbm, LBM_SUM_STATE, arguments.size, &arguments, lbm->layout.directions, error));
+    return LBM_LAUNCH(lbm, LBM_SUM_STATE, arguments.size, &arguments, lbm->layout.directions,
+                      error);
+}
+
+status lbm_sum_state(struct solver *solver, struct guard_entry entry, orch_error *error)
+{
+    struct lbm *lbm = (struct lbm *)solver;
+    TRY(sum_populations(lbm, entry, error));
     struct value_span histories[6];
     for (int index = 0; index < lbm->outlet_count; index++) {
         const struct outlet *outlet = &lbm->outlets[index];
@@ -140,10 +188,10 @@ static status follow_parity(struct lbm *lbm, orch_error *error)
     lbm->guarded_parity = lbm_parity(lbm);
     lbm->base.step++;
     const status result =
-        lbm_sum_state(&lbm->base, (struct guard_entry){lbm_guard(lbm, 0, 0)}, error);
+        lbm_sum_state(&lbm->base, (struct guard_entry){lbm_next_step(lbm).before}, error);
     lbm->base.step--;
     TRY(result);
-    return lbm_sum_state(&lbm->base, (struct guard_entry){lbm_guard(lbm, 0, 0), true}, error);
+    return lbm_sum_state(&lbm->base, (struct guard_entry){lbm_next_step(lbm).before, true}, error);
 }
 
 status lbm_import_state(struct solver *solver, const orch_region *region, const void *buffer,
@@ -158,19 +206,20 @@ status lbm_import_state(struct solver *solver, const orch_region *region, const 
 status lbm_summarise_rows(struct solver *solver, const orch_region *region, double *lines,
                           orch_error *error)
 {
-    struct lbm *lbm = (struct lbm *)solver;
-    const struct view_arguments arguments = view_of(lbm, region, lines, FIELD_COUNT);
-    const struct extent rows = {1, region->size[1], region->size[2]};
-    return LBM_LAUNCH(lbm, LBM_SUMMARISE_ROWS, rows, &arguments,
-                      lbm->layout.directions * region->size[0], error);
+    return launch_view((struct lbm *)solver, LBM_SUMMARISE_ROWS, region, lines, FIELD_COUNT, error);
 }
 
 status lbm_find_least_stable(struct solver *solver, const struct search *search, int groups,
                              orch_error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
-    const struct lbm_search_arguments arguments = {view_of(lbm, &solver->setup.box.region, NULL, 0),
-                                                   *search};
-    return LBM_LAUNCH(lbm, LBM_FIND_LEAST_STABLE, ((struct extent){SEARCH_LANES, groups, 1}),
-                      &arguments, 0, error);
+    const orch_region *box = &lbm->layout.region;
+    const struct extent lanes = {SEARCH_LANES, groups, 1};
+    if (lbm->sparse.map) {
+        const struct sparse_search_arguments arguments = {
+            lbm_sparse_block(lbm, lbm_parity(lbm), box->lower), *search};
+        return LBM_LAUNCH(lbm, LBM_FIND_LEAST_STABLE, lanes, &arguments, 0, error);
+    }
+    const struct lbm_search_arguments arguments = {view_of(lbm, box, NULL, 0), *search};
+    return LBM_LAUNCH(lbm, LBM_FIND_LEAST_STABLE, lanes, &arguments, 0, error);
 }

@@ -42,57 +42,133 @@ static int collision_cost(const struct lbm *lbm)
     return lbm->layout.directions * thirds / 3;
 }
 
-/* Here and below, planes `begin` up to `end` count from the box's first. */
-static status collide(struct lbm *lbm, int begin, int end, orch_error *error)
+/* Rows that follow one another in memory. */
+struct row_run {
+    const struct row_start *first, *end;
+};
+
+/* Each plane of a block is one, unless the block has all their rows. */
+static int run_count(const struct lbm *lbm, const orch_region *block)
 {
-    orch_region block = lbm->layout.region;
-    block.lower[plane_axis(lbm)] += begin;
-    block.size[plane_axis(lbm)] = end - begin;
-    const struct step_arguments arguments = {lbm_cells_at(lbm, block.lower),
-                                             lbm_collision_at(lbm, block.lower), places_ahead(lbm),
-                                             lbm_guard(lbm, 0, 1)};
-    TRY(LBM_LAUNCH(lbm, LBM_STEP, extent_of(&block), &arguments, collision_cost(lbm), error));
-    return lbm_feed_outlets(lbm, &block, error);
+    return block->size[1] == lbm->layout.region.size[1] ? 1 : block->size[2];
 }
 
-/* These planes, and those on either side, must have collided. */
-static status apply_links(struct lbm *lbm, int begin, int end, orch_error *error)
+static struct row_run run_of(const struct lbm *lbm, const orch_region *block, int run)
+{
+    const orch_region *box = &lbm->layout.region;
+    const struct row_start *first = lbm->rows + (block->lower[1] - box->lower[1]) +
+                                    (int64_t)(block->lower[2] - box->lower[2] + run) * box->size[1];
+    return (struct row_run){first, first + region_rows(block) / run_count(lbm, block)};
+}
+
+static status collide_slots(const struct lbm *lbm, const struct lbm_step *step, struct row_run rows,
+                            orch_error *error)
+{
+    const int64_t first = rows.first->fluid;
+    const bool odd = step->number & 1;
+    struct step_arguments arguments = {.cells.flags = lbm->memory.flags,
+                                       .collision = lbm_collision_at(lbm, lbm->memory.force, first),
+                                       .ahead = places_ahead(lbm),
+                                       .guard = step->across,
+                                       .list = odd ? lbm->sparse.list + first : NULL,
+                                       .list_length = lbm->sparse.fluid_cells};
+    for (int direction = 0; direction < lbm->layout.directions; direction++)
+        arguments.cells.populations[direction] = lbm_population(
+            lbm, odd && direction > 0 ? sparse_pair_start(direction) * lbm->sparse.length
+                                      : direction * lbm->sparse.length + first);
+    const struct extent slots = {(int)(rows.end->fluid - first), 1, 1};
+    return STEP_LAUNCH(lbm, step, LBM_STEP, slots, &arguments, collision_cost(lbm), error);
+}
+
+static status collide_cells(const struct lbm *lbm, const struct lbm_step *step,
+                            const orch_region *block, orch_error *error)
+{
+    const struct step_arguments arguments = {
+        lbm_cells_at(lbm, (int)(step->number & 1), block->lower),
+        lbm_collision_at(lbm, lbm->memory.force, layout_cell(&lbm->layout, block->lower)),
+        places_ahead(lbm), step->across};
+    return STEP_LAUNCH(lbm, step, LBM_STEP, extent_of(block), &arguments, collision_cost(lbm),
+                       error);
+}
+
+status lbm_collide(const struct lbm *lbm, const struct lbm_step *step, const orch_region *block,
+                   orch_error *error)
+{
+    if (!lbm->sparse.map)
+        TRY(collide_cells(lbm, step, block, error));
+    for (int run = 0; lbm->sparse.map && run < run_count(lbm, block); run++)
+        TRY(collide_slots(lbm, step, run_of(lbm, block, run), error));
+    return lbm_feed_outlets(lbm, step, block, error);
+}
+
+static status link_rows(const struct lbm *lbm, const struct lbm_step *step, struct row_run rows,
+                        orch_error *error)
 {
     const struct problem *problem = lbm->base.setup.problem;
-    const int64_t *first = lbm->planes[begin].link, *last = lbm->planes[end].link;
+    const int64_t *first = rows.first->link, *last = rows.end->link;
+    const int parity = (int)(step->number & 1);
+    const uint64_t *copies =
+        lbm->sparse.map ? lbm->memory.unfolded_copies : lbm->memory.links[COPIES];
     struct link_arguments arguments = {
         .lattice = lbm->memory.lattice,
-        .rules = lbm_rules(lbm, !lbm_parity(lbm)),
-        .earlier_rules = lbm_rules(lbm, lbm_parity(lbm)),
-        .copies = (const uint64_t *)lbm->memory.links[COPIES] + first[COPIES],
+        .sparse = lbm_sparse_at(lbm, !parity),
+        .rules = lbm_rules(lbm, !parity),
+        .earlier_rules = lbm_rules(lbm, parity),
+        .copies = copies + first[COPIES],
         .blends = (const uint64_t *)lbm->memory.links[BLENDS] + first[BLENDS],
         .blend_values = lbm_value(lbm, lbm->memory.blend_values, first[BLENDS] * BLEND_VALUES),
         .copy_count = (int)(last[COPIES] - first[COPIES]),
         .blend_count = (int)(last[BLENDS] - first[BLENDS]),
         .sealed = lbm->sealed,
         .far_apart = lbm->mostly_solid,
-        .guard = lbm_guard(lbm, 1, 1)};
-    const double time = ((double)lbm->base.step + 0.5) * problem->discrete.dt;
+        .guard = step->after};
+    const double time = ((double)step->number + 0.5) * problem->discrete.dt;
     for (int face = 0; face < RAMP_NONE; face++)
         arguments.ramps[face] =
             constant_of(boundary_ramp(&problem->boundaries[face / 2][face % 2], time));
+    const struct extent links = {arguments.copy_count + arguments.blend_count, 1, 1};
+    return STEP_LAUNCH(lbm, step, LBM_APPLY_LINKS, links, &arguments, 8, error);
+}
+
+status lbm_apply_links(const struct lbm *lbm, const struct lbm_step *step, const orch_region *block,
+                       orch_error *error)
+{
+    for (int run = 0; run < run_count(lbm, block); run++)
+        TRY(link_rows(lbm, step, run_of(lbm, block, run), error));
+    return STATUS_OK;
+}
+
+/* Here and below, planes `begin` up to `end` count from the box's first. */
+static orch_region planes_of(const struct lbm *lbm, int begin, int end)
+{
+    orch_region block = lbm->layout.region;
+    block.lower[plane_axis(lbm)] += begin;
+    block.size[plane_axis(lbm)] = end - begin;
+    return block;
+}
+
+static status apply_links(struct lbm *lbm, int begin, int end, orch_error *error)
+{
+    const struct lbm_step step = lbm_next_step(lbm);
+    const orch_region block = planes_of(lbm, begin, end);
     for (int plane = begin; plane < end; plane++)
         lbm->linked[plane] = true;
-    const struct extent links = {arguments.copy_count + arguments.blend_count, 1, 1};
-    return LBM_LAUNCH(lbm, LBM_APPLY_LINKS, links, &arguments, 8, error);
+    return lbm_apply_links(lbm, &step, &block, error);
 }
 
 status lbm_step_planes(struct solver *solver, int first, int count, orch_error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
+    const struct lbm_step step = lbm_next_step(lbm);
     const int start = first - lbm->layout.region.lower[plane_axis(lbm)], stop = start + count;
     const int at_once = planes_at_once(lbm);
     if (!lbm->in_step)
-        TRY(lbm_watch_outlets(lbm, error));
+        TRY(lbm_watch_outlets(lbm, &step, &lbm->layout.region, error));
     lbm->in_step = true;
     for (int begin = start, unlinked = start + 1; begin < stop; begin += at_once) {
         const int end = MIN(begin + at_once, stop);
-        TRY(collide(lbm, begin, end, error));
+        const orch_region block = planes_of(lbm, begin, end);
+        TRY(lbm_collide(lbm, &step, &block, error));
         if (end < stop && unlinked < end - 1) {
             TRY(apply_links(lbm, unlinked, end - 1, error));
             unlinked = end - 1;
@@ -138,62 +214,11 @@ status lbm_advance(struct solver *solver, int64_t steps, orch_error *error)
 {
     static const struct stepping stepping = {take_step, .period = 2, .lengths = {32, 8, 2}};
     struct lbm *lbm = (struct lbm *)solver;
-    TRY(graphs_advance(&lbm->graphs, &stepping, solver, steps, error));
+    const int64_t end = solver->step + steps;
+    lbm_take_passes(lbm, end);
+    TRY(graphs_advance(&lbm->graphs, &stepping, solver, end - solver->step, error));
     if (steps > 0)
         lbm->collided_step = solver->step;
     lbm->guarded_parity = lbm_parity(lbm);
     return STATUS_OK;
-}
-
-/* One direction of one plane, with the cells around it, which outlets fill. */
-static size_t sheet_bytes(const struct lbm *lbm)
-{
-    return (size_t)lbm->layout.stride[plane_axis(lbm)] * tier_packed_bytes(lbm->base.setup.tier);
-}
-
-size_t lbm_halo_bytes(const struct solver *solver)
-{
-    const struct lbm *lbm = (const struct lbm *)solver;
-    return (size_t)lattice_crossing(lbm->layout.directions) * sheet_bytes(lbm) +
-           (guard_is_open(&solver->guard) ? GUARD_SEAL_BYTES : 0);
-}
-
-/* Copies what has just left a plane with that velocity across the planes, to or from a buffer.
- * The guard's seal follows the sheets. */
-static status move_halo(struct lbm *lbm, int plane, int velocity, char *buffer, bool packing,
-                        orch_error *error)
-{
-    const struct layout *layout = &lbm->layout;
-    struct device *device = lbm->base.setup.device;
-    int corner[3] = {-1, -1, 0};
-    corner[plane_axis(lbm)] = plane;
-    const int64_t first = layout->origin + layout_offset(layout, corner);
-    struct value_span sheets[MAX_DIRECTIONS];
-    int count = 0;
-    for (int direction = 0; direction < layout->directions; direction++) {
-        if (lattice_velocity(direction, plane_axis(lbm)) != velocity)
-            continue;
-        char *sheet =
-            lbm_population(lbm, first + layout_leaving(layout, !lbm_parity(lbm), direction));
-        TRY(device->ops->copy(device, lbm->base.setup.stream, COPY_ON_DEVICE,
-                              packing ? buffer : sheet, packing ? sheet : buffer, sheet_bytes(lbm),
-                              error));
-        buffer += sheet_bytes(lbm);
-        sheets[count++] = (struct value_span){sheet, layout->stride[plane_axis(lbm)]};
-    }
-    return packing ? guard_seal(&lbm->base.guard, sheets, count, buffer, error)
-                   : guard_unseal(&lbm->base.guard, sheets, count, buffer, error);
-}
-
-status lbm_pack_halo(struct solver *solver, int side, void *buffer, orch_error *error)
-{
-    struct lbm *lbm = (struct lbm *)solver;
-    return move_halo(lbm, side ? plane_count(lbm) - 1 : 0, side ? 1 : -1, buffer, true, error);
-}
-
-status lbm_unpack_halo(struct solver *solver, int side, const void *buffer, orch_error *error)
-{
-    struct lbm *lbm = (struct lbm *)solver;
-    return move_halo(lbm, side ? plane_count(lbm) : -1, side ? -1 : 1, (char *)buffer, false,
-                     error);
 }

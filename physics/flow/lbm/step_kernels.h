@@ -8,7 +8,7 @@
 #ifndef PHYSICS_FLOW_LBM_STEP_KERNELS_H
 #define PHYSICS_FLOW_LBM_STEP_KERNELS_H
 
-#include "physics/flow/lbm/moments.h"
+#include "physics/flow/lbm/listed_kernels.h"
 
 /* As in struct collision. */
 struct relaxation_rates {
@@ -213,6 +213,10 @@ GUARDED_PADDED_KERNEL(step_regularized, struct step_arguments)
     regularize(&cell, &args->collision, &out);
     end_step(&out, sums);
 }
+
+LISTED_KERNEL(step_bare)
+LISTED_KERNEL(step_general)
+LISTED_KERNEL(step_regularized)
 #endif
 
 #endif

@@ -68,14 +68,24 @@ static double dt_for_tau(const struct problem *problem, double tau)
     return (tau - 0.5) / 3 * dx * dx / problem->viscosity;
 }
 
-/* At a large tau the stress lags behind the flow. Between openings it is slow as well, since the
- * pressure then spreads along a duct at a rate that falls as tau grows. */
+/* At a large tau the stress lags behind the flow. In a duct it is slow as well: momentum crosses a
+ * width H in H^2 / (pi^2 nu) steps, and pressure spreads along a length L in 48 nu L^2 / (pi c
+ * H)^2. The two are equal at nu = c H^2 / (7 L). */
 static double creeping_tau(const struct problem *problem)
 {
-    for (int face = 0; face < 6; face++)
-        if (is_opening(&problem->boundaries[face / 2][face % 2]))
-            return 0.8;
-    return 1;
+    const int *cells = problem->grid.cells;
+    double tau = 1;
+    for (int face = 0; face < 6; face++) {
+        if (!is_opening(&problem->boundaries[face / 2][face % 2]))
+            continue;
+        tau = MIN(tau, 0.8);
+        for (int across = 0; across < problem->grid.dimensions; across++)
+            if (across != face / 2 && (problem->boundaries[across][0].type == BOUNDARY_WALL ||
+                                       problem->boundaries[across][1].type == BOUNDARY_WALL))
+                tau = MIN(tau,
+                          0.5 + sqrt(3) * cells[across] * cells[across] / (7.0 * cells[face / 2]));
+    }
+    return MAX(tau, 0.52);
 }
 
 /* Leaves in `key` the one that set the time step. A case names at most one. */

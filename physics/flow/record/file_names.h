@@ -6,6 +6,7 @@
 #define FILE_PROBES "probes.csv"
 #define FILE_BODIES "bodies.csv"
 #define FILE_PROFILE "profile.csv"
+#define START_OF_PROFILE "?,ux,uy,uz,p,uu,vv,ww,*"
 #define FILE_FIELD_SERIES "fields.vtkhdf.series"
 #define FILE_OLDER_FIELD_SERIES "fields.hdf.series" /* the same, for ParaView before 5.12 */
 #define FOLDER_FIELDS "fields"

@@ -42,8 +42,10 @@ status files_rewind(struct recorder *recorder, orch_error *error)
         TRY(field_writer_wait(recorder->field_writer, error));
     TRY(field_files_remove_after(recorder->folder, recorder->observed_step, error));
     TRY(field_files_index(recorder->folder, recorder->flow_case->problem.discrete.dt, error));
-    if (recorder->observed_step >= 0) /* before that, no profile can be this run's */
-        unlink(path_in(recorder->folder, FILE_PROFILE).text);
+    const struct file_path profile = path_in(recorder->folder, FILE_PROFILE);
+    /* Before the first sample, no profile can be this run's. */
+    if (recorder->observed_step >= 0 && file_begins_as(profile.text, START_OF_PROFILE))
+        unlink(profile.text);
     return rewind_series(recorder, error);
 }
 

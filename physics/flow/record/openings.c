@@ -82,6 +82,37 @@ void openings_take(struct openings *openings, int64_t step, const double *ends)
     }
 }
 
+double openings_imbalance(const struct openings *openings)
+{
+    double in = 0, out = 0;
+    for (int face = 0; face < 6; face++) {
+        const struct boundary *boundary = boundary_of(openings, face);
+        const double rate = is_opening(boundary) ? openings->faces[face].flow_rate : 0;
+        /* An inlet may both give and take. */
+        const double both_ways =
+            fmin(boundary->opening.flow[FLOW_IN], boundary->opening.flow[FLOW_OUT]);
+        in += fmax(-rate, 0) + both_ways;
+        out += fmax(rate, 0) + both_ways;
+    }
+    return in + out > 0 ? fabs(in - out) / fmax(in, out) : 0;
+}
+
+double openings_largest_miss(const struct openings *openings, int *face)
+{
+    double largest = 0;
+    for (int index = 0; index < 6; index++) {
+        const struct opening_record *record = &openings->faces[index];
+        const struct boundary *boundary = boundary_of(openings, index);
+        const double miss = fabs(record->pressure - record->static_mean -
+                                 openings->problem->statics.level - boundary->excess);
+        if (is_open_outlet(boundary) && miss > largest) {
+            largest = miss;
+            *face = index;
+        }
+    }
+    return largest;
+}
+
 void openings_add_results(const struct openings *openings, int64_t step, orch_results *results)
 {
     const bool current = step >= 0 && step == openings->step;

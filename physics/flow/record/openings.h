@@ -21,6 +21,12 @@ bool openings_exist(const struct openings *openings);
 /* From a sample's `ends`. */
 void openings_take(struct openings *openings, int64_t step, const double *ends);
 
+/* The net flow, as a share of what comes in or goes out. */
+double openings_imbalance(const struct openings *openings);
+
+/* Of an outlet's mean pressure from what it is to be. */
+double openings_largest_miss(const struct openings *openings, int *face);
+
 /* Adds the list "openings", whose measurements are null unless they are of that step. */
 void openings_add_results(const struct openings *openings, int64_t step, orch_results *results);
 

@@ -172,9 +172,14 @@ static status report_unstable(struct recorder *recorder, int64_t step, const int
     memcpy(recorder->unstable_cell, cell, sizeof recorder->unstable_cell);
     char advice[640] = "";
     problem->solver->advise(problem, advice, sizeof advice);
-    return FAIL(error, STATUS_UNSTABLE,
-                "the flow went unstable by step %" PRId64 " (time %g), at cell %d:%d:%d. %s", step,
-                (double)step * problem->discrete.dt, cell[0], cell[1], cell[2], advice);
+    return FAIL(
+        error, STATUS_UNSTABLE,
+        "the flow went unstable by step %" PRId64 " (time %g), at cell %d:%d:%d. %s%s", step,
+        (double)step * problem->discrete.dt, cell[0], cell[1], cell[2],
+        step == 0 && openings_exist(&recorder->openings)
+            ? "A sudden start can do that: give the inlets a ramp, or set initial.velocity. "
+            : "",
+        advice);
 }
 
 /* Nothing is measured twice. So a solver that has just imported its state, and knows no loads, is

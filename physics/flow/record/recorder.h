@@ -61,6 +61,11 @@ struct recorder_summary recorder_summary(const struct recorder *recorder);
 struct recorder_extremes {
     double largest_speed, peak_energy, last_energy, peak_dissipation, last_dissipation, mass_drift;
     double late_change; /* of the energy over the run's last quarter, as a share, or NaN */
+
+    /* At the last sample: what the openings' flows fail to cancel by, as a share; and the outlet
+     * whose pressure is furthest from its own, with how far. */
+    double imbalance, outlet_miss;
+    int missing_outlet;
 };
 
 struct recorder_extremes recorder_extremes(const struct recorder *recorder,

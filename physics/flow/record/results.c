@@ -74,7 +74,13 @@ struct recorder_extremes recorder_extremes(const struct recorder *recorder,
     const struct statistics late =
         history_statistics(box, history_span(box, recorder->totals_step / 4 * 3), SIGNAL_ENERGY);
     const struct box_means last = recorder_means(recorder);
+    const bool current = recorder->openings.step == recorder->totals_step;
+    int missing_outlet = 0;
+    const double miss = current ? openings_largest_miss(&recorder->openings, &missing_outlet) : 0;
     return (struct recorder_extremes){
+        .imbalance = current ? openings_imbalance(&recorder->openings) : 0,
+        .outlet_miss = miss,
+        .missing_outlet = missing_outlet,
         .largest_speed = recorder_summary(recorder).largest_speed,
         .peak_energy = fmax(history_statistics(box, all, SIGNAL_ENERGY).most, last.energy),
         .last_energy = last.energy,

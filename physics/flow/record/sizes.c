@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "physics/flow/record/state.h"
+#include "physics/flow/solver/openings.h"
 #include "physics/geometry/survey.h"
 
 /* A component that nothing drives is small by accident of the shape. Its digits count from this
@@ -122,7 +123,11 @@ void recorder_size_results(const struct recorder *recorder, const struct survey 
                                   isfinite(watched) ? 2 * watched : NAN);
 
     size_velocities(recorder, speed, remaining, results);
-    set_sizes(RESULT("", "mass_drift", NO_AXIS), isnan(problem->discrete.mach) ? 0 : 1, 0);
+    struct result *drift = RESULT("", "mass_drift", NO_AXIS);
+    const bool has_mass = !isnan(problem->discrete.mach);
+    const double lost = has_mass && !problem_has_open_outlet(problem) ? fabs(drift->number) : 0;
+    set_sizes(drift, has_mass, 0);
+    drift->traits.known_error = lost;
     for (int body = 0; body < recorder->loads.bodies; body++)
         size_loads(problem, body, survey->bodies[body].volume, speed, results);
     for (int probe = 0; probe < recorder->flow_case->output.probe_count; probe++) {
@@ -133,6 +138,10 @@ void recorder_size_results(const struct recorder *recorder, const struct survey 
             set_sizes(velocity, speed, 0);
             velocity->uncertainty.convergence = remaining * speed;
         }
-        set_sizes(RESULT(owner, "pressure", NO_AXIS), problem->density * speed * speed, 0);
+        struct result *pressure = RESULT(owner, "pressure", NO_AXIS);
+        set_sizes(pressure, problem->density * speed * speed, 0);
+        if (lost > 0)
+            pressure->traits.known_error =
+                lost / problem->discrete.density_per_pressure * problem->discrete.pressure_unit;
     }
 }

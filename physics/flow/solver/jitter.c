@@ -64,6 +64,8 @@ status jitter_apply(struct jitter *jitter, orch_error *error)
         .key = mix_bits(~jitter->seed + (uint64_t)solver->step),
         .guard = guard_slots_for(&solver->guard, solver->step, solver->step),
     };
+    if (solver->jitter)
+        return solver->jitter(solver, &arguments, error);
     solver->ops->raw_state(solver, &arguments.state);
     const struct extent extent = {JITTER_RUN, (int)((arguments.state.count - 1) / JITTER_RUN + 1),
                                   1};

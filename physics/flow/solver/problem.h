@@ -59,6 +59,7 @@ struct statics {
 
 /* LBM_AUTO lasts only until LBM has discretised the problem. */
 enum lbm_collision { LBM_TRT, LBM_BGK, LBM_REGULARIZED, LBM_CUMULANT, LBM_AUTO };
+enum lbm_storage { LBM_STORAGE_AUTO, LBM_STORAGE_DENSE, LBM_STORAGE_SPARSE };
 enum fvm_transform { FVM_FFT, FVM_DENSE, FVM_PORTABLE };
 
 /* What the solver makes of the problem. A figure that the solver has no use for is NaN. */
@@ -88,6 +89,7 @@ struct problem {
     } initial;
     struct boundary boundaries[3][2];
     struct geometry *geometry; /* NULL without bodies */
+    double solid_share;        /* of the cells; 0 until they have been surveyed */
     struct {
         double velocity, length, area; /* as given */
         double fastest;                /* the largest boundary, surface or initial speed */
@@ -98,6 +100,7 @@ struct problem {
     struct {
         enum lbm_collision collision;
         double magic, velocity, tau, smagorinsky;
+        enum lbm_storage storage;
     } lbm;
     struct {
         double cfl;

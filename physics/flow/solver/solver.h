@@ -94,6 +94,9 @@ struct solver {
     /* Whether the tier gives the same bits on any device: false with a vendor FFT or GEMM. */
     bool portable_bits;
 
+    /* NULL, or what adds an ensemble's noise in place of the kernel that takes `raw_state`. */
+    status (*jitter)(struct solver *, const struct jitter_arguments *, orch_error *);
+
     struct load_terms load_terms;
     struct guard_sums guard; /* open if the setup is guarded */
 };
@@ -125,6 +128,9 @@ struct solver_ops {
 
     /* Those that `create` may load, which take device memory of their own. NULL for none. */
     struct vendor_libraries (*libraries)(const struct problem *);
+
+    /* Optional: whether memory and work go only to the fluid cells. */
+    bool (*is_sparse)(const struct problem *);
 
     struct step_work (*step_work)(const struct problem *, orch_tier);
 

@@ -72,6 +72,7 @@ class Step:
 BGK = Step("lbm_d3q19", "step_bare", 19, BGK_BUDGETS)
 CUMULANT = Step("lbm_d3q27", "step_cumulant", 27, CUMULANT_BUDGETS, force_loads=3)
 STEPS = (BGK, CUMULANT)
+SPARSE_MODULE, SPARSE_KERNEL, SPARSE_BYTES = "lbm_d3q19_f32", "step_bare_listed", 200
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,9 @@ class MachineCode:
         found = (opcode for opcode in self.opcodes if opcode.split(".")[0] in names)
         widths = (re.search(r"\.[US]?(8|16|64|128)\b", opcode) for opcode in found)
         return Counter(int(width[1]) // 8 if width else 4 for width in widths)
+
+    def bytes_moved(self) -> int:
+        return sum(self.accesses("LDG", "LD", "STG", "ST").elements())
 
 
 Budgeted = dict[tuple[str, str, int], MachineCode]  # by kernel, tier and architecture
@@ -187,6 +191,15 @@ def check_step(code: MachineCode, kernel: Kernel, tier: str, step: Step) -> Iter
         yield f"not coalesced: {access}"
 
 
+def check_sparse_step(code: MachineCode) -> Iterator[str]:
+    """Only every other step reads the list, which has an entry for each moving population."""
+    mean = code.bytes_moved() - (BGK.populations - 1) * 4 / 2
+    if mean > SPARSE_BYTES:
+        yield f"{mean:g} bytes in the mean step, over the limit of {SPARSE_BYTES}"
+    if code.stack_bytes:
+        yield f"{code.stack_bytes} bytes of stack"
+
+
 def check_module(fatbin: Path, budgeted: Budgeted) -> Iterator[str]:
     module = fatbin.stem
     tier = "f64_precise" if module.endswith("_precise") else module.split("_")[-1]
@@ -202,15 +215,18 @@ def check_module(fatbin: Path, budgeted: Budgeted) -> Iterator[str]:
             if (module, code.kernel) == (f"{step.module}_{tier}", step.kernel):
                 problems += check_step(code, kernels[code.kernel], tier, step)
                 budgeted[step.kernel, tier, code.architecture] = code
+        if (module, code.kernel) == (SPARSE_MODULE, SPARSE_KERNEL):
+            problems += check_sparse_step(code)
+            budgeted[code.kernel, tier, code.architecture] = code
         yield from (f"{module}/{code.kernel}, sm_{code.architecture}: {p}" for p in problems)
 
 
 def print_table(budgeted: Budgeted) -> None:
-    print("For a cell:\nkernel        tier  code   registers  FP32  FP64   all  bytes")
+    print("For a cell:\nkernel           tier  code   registers  FP32  FP64   all  bytes")
     for (kernel, tier, architecture), code in sorted(budgeted.items()):
-        moved = sum(code.accesses("LDG", "LD", "STG", "ST").elements())
+        moved = code.bytes_moved()
         print(
-            f"{kernel:13} {tier:5} sm_{architecture} {code.registers:10} "
+            f"{kernel:16} {tier:5} sm_{architecture} {code.registers:10} "
             f"{code.count(FP32_OPCODE):5} {code.count(FP64_OPCODE):5} {code.total():5} {moved:6}"
         )
 
@@ -229,6 +245,8 @@ def main() -> None:
         for architecture in sorted(BUDGET_ARCHITECTURES)
         if (step.kernel, tier, architecture) not in budgeted
     ]
+    if all(kernel != SPARSE_KERNEL for kernel, _, _ in budgeted):
+        problems.append(f"{SPARSE_MODULE}/{SPARSE_KERNEL}: no machine code")
     print_table(budgeted)
     if problems:
         sys.exit("\n".join(problems))

@@ -25,8 +25,10 @@ static void every_device_gives_the_same_bits(void **state)
             struct run reference = run_start(&problem, tier);
             runs_are_guarded = true;
             run_steps(&reference, STEPS);
-            for (char **device = devices; *device; device++)
+            for (char **device = devices; *device; device++) {
+                problem.lbm.storage = device == devices ? LBM_STORAGE_SPARSE : LBM_STORAGE_DENSE;
                 assert_same_as(&reference, *device, (struct device_options){0});
+            }
             if (!*devices) {
                 assert_same_as(&reference, "cpu", (struct device_options){1, .scalar = true});
                 assert_same_as(&reference, "cpu", (struct device_options){.threads = 2});
