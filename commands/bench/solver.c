@@ -217,11 +217,6 @@ status command_bench_solver(struct command *command)
         (struct case_source){command->request.case_path, NULL, options->overrides,
                              options->override_count},
         &bench.run_case, &bench.flow_case, &command->request.warnings, &command->error);
-    struct system *system = &bench.run_case.system;
-    if (result == STATUS_OK) /* the survey decides the storage */
-        result = system->model->inspect(system->config, &bench.run_case.settings,
-                                        &command->request.warnings, &system->description,
-                                        &command->error);
     if (result == STATUS_OK && !(bench.rows = json_array()))
         result = OUT_OF_MEMORY(&command->error);
     if (result == STATUS_OK)

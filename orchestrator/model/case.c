@@ -225,6 +225,8 @@ static status read_parts(const struct case_source *source, struct run_case *run_
     TRY(system_describe(system, system->model, system->config, error));
     TRY(take_fingerprint(run_case, error));
     TRY(read_schedule(run_case, warnings, error));
+    /* What changes no bit, such as the storage, has been read since. */
+    TRY(system_describe(system, system->model, system->config, error));
     return source->coarsening > 0 ? coarsen(run_case, source->coarsening, warnings, error)
                                   : STATUS_OK;
 }

@@ -60,6 +60,8 @@ static void describe(const void *config, orch_description *description)
     description->subject = "flow";
     description->size_key = "domain.cells";
     description->uses_devices = true;
+    if (problem->solver->is_sparse)
+        description->storage = problem->solver->is_sparse(problem) ? ORCH_SPARSE : ORCH_DENSE;
     describe_state(problem, description);
 }
 
@@ -83,14 +85,11 @@ static status inspect(void *config, orch_settings *settings, orch_warnings *warn
                       orch_description *description, orch_error *error)
 {
     struct flow_case *flow_case = config;
-    struct problem *problem = &flow_case->problem;
+    const struct problem *problem = &flow_case->problem;
     struct body_blame blame = {0};
     const status result = survey_geometry(problem->geometry, &problem->grid, flow_axis(problem),
                                           &flow_case->survey, &blame, warnings, error);
     description->active_cells = flow_case->survey.fluid_cells;
-    problem->solid_share = 1 - flow_case->survey.porosity;
-    if (problem->solver->is_sparse)
-        description->storage = problem->solver->is_sparse(problem) ? ORCH_SPARSE : ORCH_DENSE;
     if (result != STATUS_BAD_INPUT)
         return result;
     char key[32];

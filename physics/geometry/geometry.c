@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "orchestrator/boxes/mix.h"
 #include "orchestrator/boxes/parallel.h"
 #include "physics/geometry/solid.h"
 #include "physics/geometry/vector.h"
@@ -87,6 +88,19 @@ bool geometry_holds(const struct geometry *geometry, const struct grid *grid, co
         if (solid_holds(&geometry->solids[body], image))
             return true;
     return false;
+}
+
+double geometry_solid_share(const struct geometry *geometry, const struct grid *grid)
+{
+    enum { SAMPLES = 1 << 13 };
+    int solid = 0;
+    for (uint64_t sample = 0; sample < SAMPLES && geometry_body_count(geometry) > 0; sample++) {
+        double point[3];
+        for (int axis = 0; axis < 3; axis++)
+            point[axis] = 0.5 + (double)(mix_bits(3 * sample + axis) % (uint64_t)grid->cells[axis]);
+        solid += geometry_holds(geometry, grid, point);
+    }
+    return (double)solid / SAMPLES;
 }
 
 static void surface_velocity(const struct solid *solid, const double point[3], double velocity[3])

@@ -29,6 +29,9 @@ status geometry_classify(const struct geometry *geometry, const struct grid *gri
 bool geometry_holds(const struct geometry *geometry, const struct grid *grid,
                     const double point[3]);
 
+/* From a fixed number of cells, so that it is quick for a domain of any size. */
+double geometry_solid_share(const struct geometry *geometry, const struct grid *grid);
+
 const char *geometry_body_name(const struct geometry *geometry, int body);
 
 /* Where the way from a fluid point to a solid one, `step` cells on, first meets a surface. */

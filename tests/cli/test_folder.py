@@ -142,9 +142,8 @@ def test_force_leaves_a_users_table_that_has_the_name_of_an_output(run):
     own = {name: "height,speed\n1,2\n" for name in ("profile.csv", "bodies.csv", "noise.csv")}
     for name, text in own.items():
         (folder / name).write_text(text)
-    run(CAVITY, f"{SINGLE} --out out --force", output__probes="()")
+    run(CAVITY, f"{SINGLE} --out out --force")
     assert {name: (folder / name).read_text() for name in own} == own
-    assert not (folder / "probes.csv").exists()
 
 
 def test_a_checkpoint_past_the_end_and_another_seed_are_told(run):

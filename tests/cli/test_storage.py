@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 import pytest
-from cases import FULL, LIGHT, WAKE, essence
+from cases import FULL, LIGHT, UNRUN, WAKE, essence
 
 SINGLE = "--policy single --tiers f32"
 DENSE, SPARSE = {"lbm__storage": "dense"}, {"lbm__storage": "sparse"}
@@ -84,6 +84,11 @@ def test_a_fifth_of_fluid_is_planned_with_under_half_the_memory(run):
     large = {"domain__size": [200] * 3, "domain__cells": [200] * 3}
     dense, sparse = (run(ROCK, "plan " + SINGLE, **large, **each) for each in (DENSE, SPARSE))
     assert 0.2 * 148 * 200**3 < sparse["lanes.0.memory_bytes"] < dense["lanes.0.memory_bytes"] / 2
+
+    run.simulate("rtx3090:memory=480M", UNRUN)
+    on_card = f"plan {SINGLE} --devices cuda:0"
+    assert run(ROCK, on_card, **large)["lanes.0.storage"] == "sparse"
+    assert "memory" in run(ROCK, on_card, expect=2, **large, **DENSE).stderr
 
 
 def test_on_cards(run):

@@ -34,7 +34,10 @@ def test_the_flow_goes_on_where_it_was(place, name):
         assert checkpoint.attrs["revision"] == 1
     report = resume(place, name, 60)
     assert (report["resumed_from"], report["dt"]) == (58, released["dt"])
-    for old, new in zip(released["probes"], report["results"]["probes"], strict=True):
+    pairs = list(zip(released["probes"], report["results"]["probes"], strict=True))
+    if name == "slow":  # 0.1.0's outlet still held this viscous duct back, to 0.6
+        assert pairs.pop(0)[1]["velocity"][0] == pytest.approx(1, abs=0.03)
+    for old, new in pairs:
         assert new["velocity"] == pytest.approx(old["velocity"], abs=1e-3)
         assert new["pressure"] == pytest.approx(old["pressure"], abs=3e-3)
 

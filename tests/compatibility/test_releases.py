@@ -27,6 +27,7 @@ MENDED = re.compile(r"\b(wake|duct|couette|cylinder|first|sphere-stl)\.cfg|/lbm-
 THEN_BY_DEFAULT = {
     # On their coarse grids these two are beyond where TRT is safe.
     r"example/(cylinder|sphere-stl)/lbm/": "lbm.collision=trt",
+    r"example/porous/lbm/ensemble": "lbm.storage=dense",
     r"plan/large|refusal/too-large": "lbm.velocity=0.1",
     # The guard would heal the flip before anything else saw it.
     r"--inject": "validate.guard=false",
@@ -39,7 +40,7 @@ CORRECTED = {
     r"escalated|verdict/drift": paths("""
         report/validation/windows report/validation/coverage report/validation/drift
         report/validation/max_error report/validation/trace report/validation/events/*/step
-        report/validation/events/*/error files/noise.csv/rows
+        report/validation/events/*/error files/noise.csv/rows files/*.csv/rows/0/*
     """),
     # Gravity, switched on at the start, no longer sets this fluid sloshing.
     r"encoding/": paths("report/state_hash report/results/* files/*.csv/rows"),
@@ -102,12 +103,19 @@ def is_mended(scenario, released):
     return report.get("solver") == "lbm" and "results" in report and MENDED.search(scenario.command)
 
 
-def hold_roughly(old, new):
+# FVM's, where 0.1.0's outlet still held the flow back by a fifth.
+TRUE_ENERGY = {"verdict/tiles": 0.295}
+
+
+def hold_roughly(old, new, name):
     """The same run of nearly the same flow. The coarsest bodies leaked a few percent of it."""
     for key in ("steps", "dt", "tau", "resumed_from"):
         assert new[key] == old[key], key
     energy = old["results"]["kinetic_energy"]
-    assert new["results"]["kinetic_energy"] == pytest.approx(energy, rel=0.1)
+    if name in TRUE_ENERGY:
+        assert energy < new["results"]["kinetic_energy"] < TRUE_ENERGY[name]
+    else:
+        assert new["results"]["kinetic_energy"] == pytest.approx(energy, rel=0.1)
 
 
 def with_the_tiers_that_ran(released, command):
@@ -144,7 +152,7 @@ def test_command(program, inputs_of, tmp_path, version, scenario, released):
     if seen["exit"] != released["exit"]:
         context += f"\n{seen['stderr']}"
     if promise != "keys" and is_mended(scenario, released):
-        hold_roughly(released["report"], seen["report"])
+        hold_roughly(released["report"], seen["report"], scenario.name)
         promise = "keys"
     hold(with_the_tiers_that_ran(released, scenario.command), seen, promise, context, scenario.name)
 

@@ -149,16 +149,17 @@ static status run_sweep(const struct growing_probe *growing, int64_t bytes, int 
     return STATUS_OK;
 }
 
-/* The last size is well beyond any cache. A CPU starts there, because its rate is steady within
- * each level of cache too. A device that is short of memory gets a smaller one. */
+/* The last size is well beyond any cache. A CPU starts there, and a card past its own, because the
+ * rate is steady within a cache too. A device that is short of memory gets a smaller one. */
 status probe_memory(const struct probe *probe, struct probe_answer *answer)
 {
     const bool cpu = probe->device->capabilities.is_host;
     int64_t bytes = (int64_t)MEBIBYTE * (cpu ? 128 + 16 * probe->device->threads : 512);
+    const int64_t past_cache = MAX(2 * (int64_t)probe->device->capabilities.cache_bytes, 1 << 16);
     for (;; bytes /= 2) {
         const struct growing_probe growing = {.run = run_sweep,
                                               .probe = probe,
-                                              .first_size = cpu ? bytes : MEBIBYTE / 16,
+                                              .first_size = cpu ? bytes : MIN(past_cache, bytes),
                                               .filling_size = bytes,
                                               .last_size = bytes};
         const status result = grow(&growing, probe->thorough ? 15 : 5, answer);

@@ -5,6 +5,7 @@
 
 #include "physics/flow/case/reader.h"
 #include "physics/geometry/bodies.h"
+#include "physics/geometry/geometry.h"
 
 #define BOUNDARY_KEYS(face) face, face ".type", face ".velocity", face ".ramp", face ".pressure"
 #define AXIS_KEYS(axis) BOUNDARY_KEYS(axis), BOUNDARY_KEYS(axis "_min"), BOUNDARY_KEYS(axis "_max")
@@ -46,6 +47,8 @@ status flow_case_read_resampled(orch_settings *settings, const int voxels[3],
     TRY(read_fluid(&reader));
     TRY(read_boundaries(&reader));
     TRY(read_bodies(&reader));
+    struct problem *problem = &flow_case->problem;
+    problem->solid_share = geometry_solid_share(problem->geometry, &problem->grid);
     TRY(read_scheme(&reader));
     warn_of_unlike_outlets(&reader);
     return STATUS_OK;

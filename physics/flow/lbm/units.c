@@ -99,7 +99,7 @@ static double choose_dt(const struct problem *problem, const char **key)
     if (tau != 0)
         return dt_for_tau(problem, tau);
     const double dt = velocity * dx / problem->reference.speed;
-    const bool creeps = problem->viscosity > 0 && problem->lbm.velocity == 0 &&
+    const bool creeps = isfinite(dt) && problem->viscosity > 0 && problem->lbm.velocity == 0 &&
                         !problem->first_defaults && dt > dt_for_tau(problem, highest_default_tau);
     return creeps ? dt_for_tau(problem, creeping_tau(problem)) : dt;
 }

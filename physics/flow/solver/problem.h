@@ -89,7 +89,7 @@ struct problem {
     } initial;
     struct boundary boundaries[3][2];
     struct geometry *geometry; /* NULL without bodies */
-    double solid_share;        /* of the cells; 0 until they have been surveyed */
+    double solid_share;        /* of the cells, to within about 0.01 */
     struct {
         double velocity, length, area; /* as given */
         double fastest;                /* the largest boundary, surface or initial speed */

@@ -23,7 +23,7 @@ static int leave_scratch(void **state)
 static void touch(const char *path)
 {
     orch_error error;
-    assert_ok(file_replace(path, "x", 1, &error));
+    assert_ok(file_replace(path, "step,time,error", 15, &error));
 }
 
 static void assert_refused(struct folder_request request, const char *cause)
