@@ -22,10 +22,25 @@ void monitor_end(struct check *check)
     csv_close(&monitor->csv);
 }
 
+/* A comparison costs as much as 3 to 15 steps. So where that adds up, samples are passed over, by
+ * the step and never by the clock. Enough are left to fit the error's growth. */
+static int64_t steps_between_comparisons(const struct plan *plan)
+{
+    enum { STEPS_WANTED = 160, FEWEST_COMPARISONS = 24 };
+    const double slight_cell_steps = 5e7;
+    const struct run_case *run_case = &plan->run_case;
+    const int64_t every = run_case->schedule.every, steps = run_case->schedule.steps;
+    if (plan->policy.mode != MODE_REDUNDANT || !run_case->usual_sampling ||
+        (double)grid_cells(&run_case->system.grid) * (double)steps < slight_cell_steps)
+        return every;
+    const int64_t most = MAX((steps / every + FEWEST_COMPARISONS / 2) / FEWEST_COMPARISONS, 1);
+    return every * MIN((STEPS_WANTED + every - 1) / every, most);
+}
+
 bool monitor_is_due(const struct monitor *monitor, const struct moment *now)
 {
     return now->step != monitor->step &&
-           (now->settle || now->step % monitor->check.plan->run_case.schedule.every == 0);
+           (now->settle || now->step % steps_between_comparisons(monitor->check.plan) == 0);
 }
 
 bool monitor_has_evidence(const struct monitor *monitor)

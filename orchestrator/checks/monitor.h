@@ -39,7 +39,7 @@ void monitor_end(struct check *check);
 json_t *monitor_save(const struct check *check);
 status monitor_restore(struct check *check, int64_t step, const json_t *saved, orch_error *error);
 
-/* Whether the run is at a sample, or settling, and this step has not been recorded. */
+/* Whether the run is at a sample to compare, or settling, and this step has not been recorded. */
 bool monitor_is_due(const struct monitor *monitor, const struct moment *now);
 
 /* Whether the lanes have been compared after any steps of their own. */

@@ -136,8 +136,10 @@ static status read_sampling(struct run_case *run_case, orch_warnings *warnings, 
     orch_settings *settings = &run_case->settings;
     orch_schedule *schedule = &run_case->schedule;
     const double end = system_time(&run_case->system, schedule->steps);
-    schedule->every = MAX((schedule->steps + DEFAULT_SAMPLES / 2) / DEFAULT_SAMPLES, 1);
+    const int64_t usual = MAX((schedule->steps + DEFAULT_SAMPLES / 2) / DEFAULT_SAMPLES, 1);
+    schedule->every = usual;
     TRY(orch_read_integer(settings, "output.every", 1, MAX_STEPS, &schedule->every, error));
+    run_case->usual_sampling = schedule->every == usual;
     schedule->average_from = end / 2;
     if (orch_count(settings, "output.average_from"))
         TRY(orch_read_number(settings, "output.average_from", 0, INFINITY, &schedule->average_from,

@@ -15,6 +15,7 @@ struct run_case {
     struct system system;
     orch_schedule schedule;
     int64_t checkpoint_every; /* steps; 0 for never; by default, hourly and at the end */
+    bool usual_sampling;      /* output.every is what it would be by default */
 
     /* Of all that the model's `configure` read, and of its input files. A checkpoint continues only
      * a case with the same one. */

@@ -2,10 +2,12 @@
 
 import argparse
 import json
+import os
 import shlex
 import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +20,8 @@ EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 WALLS = 'boundaries = { x = "wall"; y_min = "wall"; z = "wall"; y_max = { type = "wall"; %s }; };'
 
 MPIRUN = shlex.split("mpirun --allow-run-as-root --mca btl self,vader --mca oob_tcp_if_include lo")
+
+SINGLE, STORAGES = ("--policy", "single"), ("sparse", "dense")
 
 Rate = Callable[[], float]
 
@@ -47,19 +51,36 @@ class Bench:
         text = case_text(cells, cavity, more, lbm)
         return lambda: float(self.report(text, "bench", "solver")["rates"][0]["mlups"])
 
-    def report(self, case: str, *words: str, launcher: Sequence[str] = ()) -> Any:
+    def command(self, case: str, *words: str) -> list[str]:
         (self.scratch / "case.cfg").write_text(case)
-        options = ["--devices", "cpu", "--tiers", self.tier, "--threads", str(self.threads)]
-        command = [*launcher, self.program, *words, "--json", "--quiet", *options, "case.cfg"]
+        options = ["--devices", "cpu", "--tiers", self.tier] if words else []
+        return [self.program, *words, *options, f"--threads={self.threads}", "--json", "--quiet"]
+
+    def report(self, case: str, *words: str, launcher: Sequence[str] = ()) -> Any:
+        command = [*launcher, *self.command(case, *words), "case.cfg"]
         return json.loads(subprocess.check_output(command, cwd=self.scratch))
 
+    def whole_run(self, case: str, edge: int, *words: str) -> tuple[float, float]:
+        """The MLUPS by the wall clock, and the most bytes that a cell took."""
+        command = [*self.command(case, *words), "--out", "out", "--force", "case.cfg"]
+        started = time.perf_counter()
+        process = subprocess.Popen(command, cwd=self.scratch, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        if status != 0:
+            raise subprocess.CalledProcessError(status, command)
+        steps = json.loads((self.scratch / "out/report.json").read_text())["steps"]
+        return 1e-6 * edge**3 * steps / seconds, 1024 * usage.ru_maxrss / edge**3
+
     def compare(self, label: str, first: Rate, second: Rate) -> None:
-        pairs = [(first(), second()) for _ in range(self.rounds)]
+        self.tell(label, [(first(), second()) for _ in range(self.rounds)])
+
+    def tell(self, label: str, pairs: list[tuple[float, float]], unit: str = "MLUPS") -> None:
         ratios = [a / b for a, b in pairs]
-        rates = " and ".join(f"{statistics.median(side):.0f}" for side in zip(*pairs, strict=True))
+        sides = " and ".join(f"{statistics.median(side):.0f}" for side in zip(*pairs, strict=True))
         print(
             f"{self.tier}, {self.threads} thread(s), {label}: {statistics.median(ratios):.2f} "
-            f"({min(ratios):.2f} to {max(ratios):.2f}); {rates} MLUPS",
+            f"({min(ratios):.2f} to {max(ratios):.2f}); {sides} {unit}",
             flush=True,
         )
 
@@ -86,23 +107,71 @@ def mesh(bench: Bench) -> None:
     bench.compare("STL body over empty", bench.case(cells, True, body), bench.case(cells, True))
 
 
-def porous(bench: Bench, diameter: int) -> None:
-    """Overlapping round grains that leave a fifth of the box fluid, or a little less."""
-    random, solid = np.random.default_rng(1), np.zeros((EDGE,) * 3, dtype=bool)
-    reach = np.arange(-diameter // 2, diameter // 2 + 1)
-    grain = sum(axis**2 for axis in np.ix_(reach, reach, reach)) <= (diameter // 2) ** 2
+def rock(bench: Bench, edge: int) -> tuple[str, float]:
+    """Overlapping round grains, 12 to 22 cells across, and the share that they leave fluid."""
+    random, solid = np.random.default_rng(1), np.zeros((edge,) * 3, dtype=bool)
     while solid.mean() < 0.8:
-        z, y, x = ((reach + centre) % EDGE for centre in random.integers(EDGE, size=3))
-        solid[np.ix_(z, y, x)] |= grain
-    solid.astype(np.uint8).tofile(bench.scratch / "rock.raw")
-    body = 'bodies = ({ name = "rock"; shape = "voxels"; file = "rock.raw"; solid = 1; });'
+        for radius in random.integers(6, 12, size=edge**3 // 50_000):
+            reach = np.arange(-radius, radius + 1)
+            z, y, x = ((reach + centre) % edge for centre in random.integers(edge, size=3))
+            grain = sum(axis**2 for axis in np.ix_(reach, reach, reach)) <= radius**2
+            solid[np.ix_(z, y, x)] |= grain
+    solid.astype(np.uint8).tofile(bench.scratch / f"{edge}.raw")
+    return f'bodies = ({{ shape = "voxels"; file = "{edge}.raw"; }});', 1 - float(solid.mean())
+
+
+def porous(bench: Bench) -> None:
+    """Rates count the fluid cells only."""
+    body, fluid = rock(bench, EDGE)
     cells = [EDGE] * 3
-    label = f"grains of {diameter} cells, {1 - solid.mean():.0%} fluid, over all fluid"
-    bench.compare(label, bench.case(cells, False, body), bench.case(cells, False))
+    sparse, dense = (bench.case(cells, False, body, f"storage = {each};") for each in STORAGES)
+    label = f"{fluid:.0%} fluid, sparse"
+    bench.compare(f"{label} over an empty box", lambda: fluid * sparse(), bench.case(cells, False))
+    bench.compare(f"{label} over dense", lambda: fluid * sparse(), lambda: fluid * dense())
+
+
+def bandwidth(bench: Bench) -> None:
+    """Over the rate at which single steps would take all of the in-place bandwidth."""
+    for collision, cavity in (("bgk", False), ("bgk", True), ("cumulant", True)):
+        text = case_text([EDGE] * 3, cavity, lbm=f"collision = {collision};")
+        rates = [bench.report(text, "bench", "solver")["rates"][0] for _ in range(bench.rounds)]
+        pairs = [(rate["mlups"], rate["mlups"] / rate["bandwidth_share"]) for rate in rates]
+        bench.tell(f"{collision} {'cavity' if cavity else 'periodic'} over the bandwidth", pairs)
+
+
+def default_run(bench: Bench) -> None:
+    """With its set-up, checks and files, in the tier that `auto` takes."""
+    if bench.tier != "f32":
+        return
+    text = case_text([120] * 3, True).replace("steps = 80", "steps = 1000")
+    text = text.replace("every = 80; fields = 0; checkpoint = 0;", "")
+    bare = bench.case([120] * 3, True)
+    bench.compare("bare steps over a default run", bare, lambda: bench.whole_run(text, 120)[0])
+
+
+def guard(bench: Bench) -> None:
+    def stepping(guarded: str) -> Rate:
+        text = case_text([EDGE] * 3, True, f"validate = {{ guard = {guarded}; }};")
+        return lambda: EDGE**3 * 80e-6 / bench.report(text, *SINGLE)["timing"]["stepping"]
+
+    bench.compare("guarded over bare", stepping("true"), stepping("false"))
 
 
 def sizes(bench: Bench) -> None:
-    bench.compare("288^3 over 128^3", bench.case([288] * 3, True), bench.case([128] * 3, True))
+    """Whole runs, at ten times the cells."""
+    edges = (300, 140)
+    for storage in STORAGES:
+        cases = [
+            case_text([edge] * 3, False, rock(bench, edge)[0], f"storage = {storage};")
+            for edge in edges
+        ]
+        runs = [
+            [bench.whole_run(case, edge, *SINGLE) for case, edge in zip(cases, edges, strict=True)]
+            for _ in range(bench.rounds)
+        ]
+        label = f"{storage} rock, 300^3 over 140^3"
+        bench.tell(label, [(large[0], small[0]) for large, small in runs])
+        bench.tell(label, [(large[1], small[1]) for large, small in runs], "bytes a cell")
 
 
 def small(bench: Bench) -> None:
@@ -130,8 +199,10 @@ COMPARISONS: dict[str, Callable[[Bench], None]] = {
     "cavity": lambda bench: against_lbmpy(bench, cavity=True),
     "collisions": collisions,
     "mesh": mesh,
-    "porous": lambda bench: porous(bench, EDGE // 4),
-    "boulders": lambda bench: porous(bench, EDGE // 2),
+    "porous": porous,
+    "bandwidth": bandwidth,
+    "default": default_run,
+    "guard": guard,
     "ranks": ranks,
     "sizes": sizes,
     "small": small,

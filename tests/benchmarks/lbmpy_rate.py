@@ -1,6 +1,7 @@
-"""lbmpy's D3Q19 BGK at its best settings: fzyx, AA streaming, AVX, OpenMP, zero-centred."""
+"""lbmpy's D3Q19 BGK at its best settings: fzyx, AA streaming, wide vectors, OpenMP, zero-centred."""
 
 import time
+from pathlib import Path
 
 import lbmpy
 import pystencils
@@ -8,6 +9,8 @@ from lbmpy.advanced_streaming import LBMPeriodicityHandling, Timestep
 from lbmpy.boundaries import UBB, LatticeBoltzmannBoundaryHandling, NoSlip
 
 SECONDS = 1.0
+HAS_AVX512 = "avx512f" in Path("/proc/cpuinfo").read_text()
+TARGET = pystencils.Target.X86_AVX512 if HAS_AVX512 else pystencils.Target.X86_AVX
 
 
 class Lbmpy:
@@ -24,7 +27,7 @@ class Lbmpy:
         self.data.fill("f", 0.0, ghost_layers=True)
 
         config = pystencils.CreateKernelConfig(
-            target=pystencils.Target.X86_AVX, default_dtype=number
+            target=TARGET, default_dtype=number
         )
         config.cpu.vectorize.enable = True
         config.cpu.vectorize.assume_inner_stride_one = True

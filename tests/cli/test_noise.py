@@ -186,3 +186,14 @@ def test_chaos_is_seen_in_lanes_that_start_far_apart(run):
     outcome = run(EXAMPLES / "kolmogorov.cfg", REDUNDANT + " --tiers f16s,f32", **small)
     assert outcome["noise.excess_growth"] < 30 and outcome["noise.verdict"] == "chaotic"
     assert 0.01 < outcome["noise.growth_rate"] < 0.2
+
+
+def test_a_long_run_passes_samples_over_unless_they_were_asked_for(run):
+    case = {"domain__cells": [160, 160], "fluid__viscosity": 0.005, "time__steps": 2000, **LIGHT}
+
+    def compared(every):
+        outcome = run(CAVITY, "--policy redundant --tiers f32,f32", output__every=every, **case)
+        return [int(row["step"]) for row in outcome.rows("noise.csv")]
+
+    assert compared(10) == list(range(0, 2001, 80))
+    assert compared(40) == list(range(0, 2001, 40))
