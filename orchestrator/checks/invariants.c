@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "orchestrator/checks/third_opinion.h"
+#include "orchestrator/lanes/guarding.h"
 
 /* Each suspicion that is cleared raises the bar for the next, so that replays stay few. */
 #define RAISE 4.0
@@ -61,6 +62,7 @@ static status heal(struct invariant_watch *watch, struct check *check,
 static status examine(struct invariant_watch *watch, struct check *check, const struct moment *now,
                       const struct suspicion *found, struct decision *decision, orch_error *error)
 {
+    TRY(lane_call(found->lane, lane_guard, NULL, error));
     TRY(third_opinion_of_moving_lanes(check, error));
     struct saved_state states[2] = {0};
     bool repeats = true;

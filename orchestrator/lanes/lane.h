@@ -32,6 +32,7 @@ struct lane {
 
     /* See guarding.h. */
     bool guarded, is_slab;
+    bool guard_is_costly; /* so a sample is no reason to read it */
     atomic_bool alarm;
     int damaged_part;    /* of an alarm: the first of the model's sums that is not 0 */
     int64_t intact_step; /* the latest at which the guard was read, and had no alarm */

@@ -6,8 +6,8 @@
 #include "orchestrator/lanes/guarding.h"
 #include "support/common.h"
 
-/* Reading the guard costs up to half a step, and damage stays in its sums until they are read. */
-enum { STEPS_WORTH_A_GUARD = 50 };
+/* Reading the guard costs up to two steps, and damage stays in its sums until they are read. */
+enum { STEPS_WORTH_A_GUARD = 100 };
 
 status lane_open_recorder(struct lane *lane, const orch_schedule *schedule, const char *folder,
                           orch_error *error)
@@ -70,7 +70,9 @@ static status advance_recording(struct lane *lane, int64_t until, orch_error *er
         TRY(record(lane, &(orch_occasion){ORCH_RECORD_IN_PASSING}, error));
     }
     TRY(lane_queue_steps(lane, until, error));
-    const bool guard_is_due = lane->passing || until % lane->recorder.schedule->every == 0 ||
+    const bool at_samples = !lane->guard_is_costly;
+    const bool guard_is_due = lane->passing ||
+                              (at_samples && until % lane->recorder.schedule->every == 0) ||
                               llabs(until - lane->intact_step) >= STEPS_WORTH_A_GUARD;
     if (guard_is_due) /* ahead of the sample, whose wait then serves both */
         TRY(lane_queue_guard(lane, error));
@@ -81,7 +83,8 @@ static status advance_recording(struct lane *lane, int64_t until, orch_error *er
     TRY(lane_finish_steps(lane, error));
     if (guard_is_due)
         return lane_read_guard(lane, error);
-    return lane->recorder.stable_step == until ? lane_guard(lane, NULL, error) : STATUS_OK;
+    const bool has_sampled = lane->recorder.stable_step == until;
+    return at_samples && has_sampled ? lane_guard(lane, NULL, error) : STATUS_OK;
 }
 
 status lane_advance_recording(struct lane *lane, void *context, orch_error *error)

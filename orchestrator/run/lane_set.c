@@ -25,6 +25,10 @@ static status open_lane(struct lane_set *set, struct plan *plan, int index, stru
                     !worker->device->capabilities.is_host;
     lane->injection = plan->injection.count > 0 ? &plan->injection : NULL;
     lane->guarded = plan->policy.validate.guard;
+    /* Reading the guard of a grid beyond a CPU's cache takes another pass over memory. */
+    lane->guard_is_costly = plan->policy.mode == MODE_SPLIT &&
+                            worker->device->capabilities.is_host &&
+                            grid_cells(&system->grid) >= 1 << 18;
     lane->perturbed = plan->policy.mode == MODE_ENSEMBLE;
     lane->seed = request->options.seed;
     return STATUS_OK;

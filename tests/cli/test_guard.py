@@ -1,5 +1,7 @@
 """The guard heals a flip of any bit, at any step, in any checked mode."""
 
+import filecmp
+
 import pytest
 from cases import CAVITY, LIGHT, SOLVERS, WAKE, essence
 from guard_campaign import try_clean_runs, try_flips
@@ -144,3 +146,15 @@ def test_halos_between_a_card_and_the_cpu_raise_no_false_alarm(run):
     run.simulate("rtx3090")
     options = "--policy share --tiers f16s --devices cpu,cuda:0 --inject step=9,cell=9:19,bit=0"
     assert_healed(run(WAKE, options, **SHORT, **LIGHT), clean, ["cuda:0"])
+
+
+def test_flips_between_the_rarer_readings_of_a_large_grid(run):
+    large = {"domain__cells": [512, 512], "fluid__viscosity": 0.002, "time__steps": 160}
+    large |= {"validate__shadow": 0.25, "output__every": 5, "output__fields": 80}
+    clean = run(CAVITY, F32, **large)
+    for step, bit in [(10, 0), (35, 30), (79, 27), (120, 24), (135, 27), (155, 22), (160, 0)]:
+        healed = run(CAVITY, f"{F32} --inject step={step},cell=256:509,bit={bit}", **large)
+        assert_healed(healed, clean, ["cpu:0"])
+        assert healed["uncertainty"] == clean["uncertainty"]
+        for file in clean.folder.glob("fields/*"):
+            assert filecmp.cmp(file, healed.folder / "fields" / file.name, shallow=False)
