@@ -10,7 +10,7 @@
 
 #define KERNEL_BODY(name, type, sums)                                                              \
     INLINE void name##_body(const type *args, struct place at,                                     \
-                            __attribute__((unused)) struct word_sums *sums)
+                            __attribute__((unused)) struct word_sums *(sums))
 
 #ifdef __CUDACC__
 

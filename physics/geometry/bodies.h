@@ -16,15 +16,14 @@ struct body {
     bool has_center; /* a sphere and a cylinder need one; the others default to their middle */
     double center[3], spin[3];
 
-    double radius; /* sphere and cylinder */
-    int axis;      /* cylinder */
-
     double min[3], max[3]; /* box */
+    double radius;         /* sphere and cylinder */
 
     const char *file;                      /* STL and voxels; as it can be opened */
     double scale, rotate[3], translate[3]; /* STL */
     int solid, mirror;                     /* voxels: a byte; an axis or NO_AXIS */
     int voxels[3]; /* how many fill the domain; zeros for one a cell. A cell takes its centre's */
+    int axis;      /* cylinder */
 };
 
 #define BODY_INIT                                                                                  \

@@ -25,7 +25,7 @@ static double add_value(struct text *html, const struct result *result, bool set
         text_add(html, "%s", html_significant(result->number, digits).text);
     const bool counted = result->kind == RESULT_NUMBER && result->traits.compared &&
                          result->number != 0 && !isnan(bound);
-    return counted ? digits : NAN;
+    return counted ? (double)digits : NAN;
 }
 
 /* The error is that of sampling, and that of rounding in the result's own mean. */

@@ -1,4 +1,4 @@
-"""lbmpy's D3Q19 BGK at its best settings: fzyx, AA streaming, wide vectors, OpenMP, zero-centred."""
+"""lbmpy's D3Q19 BGK at its best settings: fzyx, AA streaming, vectors, OpenMP, zero-centred."""
 
 import time
 from pathlib import Path
@@ -26,9 +26,7 @@ class Lbmpy:
         field = self.data.add_array("f", values_per_cell=19, dtype=number, alignment=64)
         self.data.fill("f", 0.0, ghost_layers=True)
 
-        config = pystencils.CreateKernelConfig(
-            target=TARGET, default_dtype=number
-        )
+        config = pystencils.CreateKernelConfig(target=TARGET, default_dtype=number)
         config.cpu.vectorize.enable = True
         config.cpu.vectorize.assume_inner_stride_one = True
         config.cpu.openmp.enable = True

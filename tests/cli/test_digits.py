@@ -168,7 +168,10 @@ def test_an_interrupted_run_ends_with_a_window_too(run):
 
 def test_a_late_shadow_allows_for_the_mass_that_rounding_has_lost(run):
     long = {"time__steps": 60000, "output__every": 1000, **LIGHT}
-    outcome, truth = run(CAVITY, validate__shadow=0.125, **long), run(CAVITY, "--policy single", **long)
+    outcome, truth = (
+        run(CAVITY, validate__shadow=0.125, **long),
+        run(CAVITY, "--policy single", **long),
+    )
     assert outcome["lanes.0.tier"] == "f32"
     for path in ("results.mass_drift", "results.probes.0.pressure", "results.probes.1.pressure"):
         assert abs(outcome[path] - truth[path]) <= bound(outcome, path)

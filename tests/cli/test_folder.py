@@ -139,7 +139,7 @@ def test_a_missing_series_is_told_at_every_resume(run):
 
 def test_force_leaves_a_users_table_that_has_the_name_of_an_output(run):
     folder = run(CAVITY, f"{SINGLE} --out out").folder
-    own = {name: "height,speed\n1,2\n" for name in ("profile.csv", "bodies.csv", "noise.csv")}
+    own = dict.fromkeys(("profile.csv", "bodies.csv", "noise.csv"), "height,speed\n1,2\n")
     for name, text in own.items():
         (folder / name).write_text(text)
     run(CAVITY, f"{SINGLE} --out out --force")

@@ -137,7 +137,9 @@ def test_a_run_does_not_go_back_to_a_damaged_snapshot(run, memory):
 def test_on_cards(run, flip, device):
     clean = run(CAVITY, F32, **SHORT)
     run.simulate()
-    healed = run(CAVITY, f"{F32} --devices cuda:0,cuda:1 --inject {flip}", validate__shadow=0, **SHORT)
+    healed = run(
+        CAVITY, f"{F32} --devices cuda:0,cuda:1 --inject {flip}", validate__shadow=0, **SHORT
+    )
     assert_healed(healed, clean, [device])
 
 

@@ -119,7 +119,10 @@ def run_with_fault(run, case, options, fault, card, clean):
     print(fault, options, "->", outcome.status, outcome.report.get("status"), stderr)
     events = outcome.events if outcome.report.get("validation") else []
     if "poison" not in fault:  # which takes every card
-        assert {event["device"] for event in events if event["kind"] != "escalation"} <= {None, f"cuda:{card}"}
+        assert {event["device"] for event in events if event["kind"] != "escalation"} <= {
+            None,
+            f"cuda:{card}",
+        }
         assert f"orchestrate: cuda:{1 - card}" not in stderr
     if outcome.status == 0:
         assert_same_answer(outcome, clean)

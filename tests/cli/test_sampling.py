@@ -114,7 +114,7 @@ def test_the_last_checkpoint_and_the_hash_are_one_pass_over_the_state(run):
     bare = counted(run, DUCT, options, **LIGHT)
     saved = counted(run, DUCT, options, output__fields=0)
     assert (run.scratch / "out/checkpoint.h5").exists()
-    assert saved["bytes_to_host"] - bare["bytes_to_host"] < 3000  # a control sample; the state is 1.2 MB
+    assert saved["bytes_to_host"] - bare["bytes_to_host"] < 3000  # of a state of 1.2 MB
     assert run(DUCT, options)["state_hash"] == run(DUCT, options, **LIGHT)["state_hash"]
 
 

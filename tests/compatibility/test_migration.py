@@ -20,7 +20,14 @@ def place(tmp_path):
 
 
 def resume(place, name, steps):
-    command = [str(BUILD / "orchestrate"), "--out", name, "--resume", "--set", f"time.steps={steps}"]
+    command = [
+        str(BUILD / "orchestrate"),
+        "--out",
+        name,
+        "--resume",
+        "--set",
+        f"time.steps={steps}",
+    ]
     environment = {**os.environ, "XDG_CACHE_HOME": str(place), "CUDA_VISIBLE_DEVICES": ""}
     subprocess.run([*command, f"{name}.cfg"], cwd=place, env=environment, check=True)
     return json.loads((place / name / "report.json").read_text())

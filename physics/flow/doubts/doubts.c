@@ -301,7 +301,8 @@ static void doubt_outlets(const struct signs *signs)
     for (int index = 0; index < 6; index++) {
         const struct outlet_scan *outlet = &signs->scan.outlets[index / 2][index % 2];
         const struct grid *grid = &signs->problem->grid;
-        const double face = (double)grid_cells(grid) / grid->cells[index / 2];
+        const int layers = grid->cells[index / 2];
+        const double face = (double)grid_cells(grid) / layers;
         const double faint = faint_feature * rms_speed(&signs->scan) * face;
         const double share = outlet->inward.sum / (outlet->outward + faint);
         if (share > largest_backflow && share < 1 && outlet->outward > all / 4)

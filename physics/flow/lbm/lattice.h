@@ -91,9 +91,9 @@ LATTICE_INLINE int lattice_direction(int x, int y, int z)
 /* The direction's image in a mirror across an axis. */
 LATTICE_INLINE int lattice_mirror(int direction, int axis)
 {
-    int c[3] = {lattice_velocity(direction, 0), lattice_velocity(direction, 1),
-                lattice_velocity(direction, 2)};
-    c[axis] = -c[axis];
+    int c[3];
+    for (int each = 0; each < 3; each++)
+        c[each] = (each == axis ? -1 : 1) * lattice_velocity(direction, each);
     return lattice_direction(c[0], c[1], c[2]);
 }
 

@@ -110,7 +110,8 @@ static double sparse_bytes(const struct problem *problem, const orch_box *box, o
     double staged = (double)layout_staggered(lbm_staged_cells(&box->region, on_host, 1), tier);
     for (int face = 0; face < 2 * layout.dimensions; face++) {
         const enum end end = lbm_box_end(problem, box, face / 2, face % 2);
-        const double area = cells / box->region.size[face / 2];
+        const int layers = box->region.size[face / 2];
+        const double area = cells / layers;
         const bool folds =
             end == END_PERIODIC ||
             (end == END_WALL && !lbm_face_moves(&problem->boundaries[face / 2][face % 2]));

@@ -20,7 +20,7 @@ struct cut {
     bool has_outlet; /* which takes its cell and the one behind it together */
 };
 
-struct pass {
+struct step_pass {
     struct lbm *lbm;
     int steps, front; /* the latter is how many planes a wavefront takes at once */
     struct cut cuts[2];
@@ -29,7 +29,7 @@ struct pass {
 };
 
 /* At stage s it reaches from `from + s * from_slope` up to `to + s * to_slope`. */
-struct stretch {
+struct wedge {
     int from, to, from_slope, to_slope;
 };
 
@@ -43,18 +43,18 @@ static int part_start(const struct cut *cut, int part)
     return (int)((int64_t)cut->count * part / cut->parts);
 }
 
-static struct stretch stretch_of(const struct cut *cut, bool is_seam, int index)
+static struct wedge wedge_of(const struct cut *cut, bool is_seam, int index)
 {
     if (is_seam) {
         const int middle = part_start(cut, index + !cut->wraps);
-        return (struct stretch){middle, middle, -1, 1};
+        return (struct wedge){middle, middle, -1, 1};
     }
-    return (struct stretch){part_start(cut, index), part_start(cut, index + 1),
-                            cut->wraps || index > 0, -(cut->wraps || index + 1 < cut->parts)};
+    return (struct wedge){part_start(cut, index), part_start(cut, index + 1),
+                          cut->wraps || index > 0, -(cut->wraps || index + 1 < cut->parts)};
 }
 
 /* One stage of some rows of some planes. Those before the first are the last. */
-static void do_stage(const struct pass *pass, const struct lbm_step *step, bool links,
+static void do_stage(const struct step_pass *pass, const struct lbm_step *step, bool links,
                      const int from[2], const int to[2])
 {
     const struct layout *layout = &pass->lbm->layout;
@@ -81,7 +81,7 @@ static void do_stage(const struct pass *pass, const struct lbm_step *step, bool 
     }
 }
 
-static struct lbm_step step_of(const struct pass *pass, int step, uint64_t *sums)
+static struct lbm_step step_of(const struct step_pass *pass, int step, uint64_t *sums)
 {
     struct lbm_step own = {.number = pass->lbm->base.step + step, .alone = true};
     if (guard_is_open(&pass->lbm->base.guard)) {
@@ -92,7 +92,7 @@ static struct lbm_step step_of(const struct pass *pass, int step, uint64_t *sums
     return own;
 }
 
-static void do_tile(struct pass *pass, struct stretch rows, struct stretch planes)
+static void do_tile(struct step_pass *pass, struct wedge rows, struct wedge planes)
 {
     const struct cut *cut = &pass->cuts[PLANES];
     const int stages = 2 * pass->steps;
@@ -121,12 +121,12 @@ static void do_tile(struct pass *pass, struct stretch rows, struct stretch plane
 }
 
 /* `kind` has the bit of each way in which its tiles are seams. */
-static int tiles_across(const struct pass *pass, int kind, int way)
+static int tiles_across(const struct step_pass *pass, int kind, int way)
 {
     return kind >> way & 1 ? seam_count(&pass->cuts[way]) : pass->cuts[way].parts;
 }
 
-static int tile_count(const struct pass *pass, int kind)
+static int tile_count(const struct step_pass *pass, int kind)
 {
     return __builtin_popcount((unsigned)kind) == pass->seams
                ? tiles_across(pass, kind, ROWS) * tiles_across(pass, kind, PLANES)
@@ -135,16 +135,16 @@ static int tile_count(const struct pass *pass, int kind)
 
 static void do_numbered_tile(void *context, int index)
 {
-    struct pass *pass = context;
+    struct step_pass *pass = context;
     int kind = 0;
     for (; index >= tile_count(pass, kind); kind++)
         index -= tile_count(pass, kind);
     const int across = tiles_across(pass, kind, ROWS);
-    do_tile(pass, stretch_of(&pass->cuts[ROWS], kind >> ROWS & 1, index % across),
-            stretch_of(&pass->cuts[PLANES], kind >> PLANES & 1, index / across));
+    do_tile(pass, wedge_of(&pass->cuts[ROWS], kind >> ROWS & 1, index % across),
+            wedge_of(&pass->cuts[PLANES], kind >> PLANES & 1, index / across));
 }
 
-static void take_pass(struct pass *pass)
+static void take_pass(struct step_pass *pass)
 {
     struct solver *solver = &pass->lbm->base;
     struct device *device = solver->setup.device;
@@ -181,14 +181,14 @@ static double row_bytes(const struct lbm *lbm)
 }
 
 /* False if a pass of so many steps has no room, in the box or in the cache. */
-static bool plan_pass(struct lbm *lbm, int steps, struct pass *pass)
+static bool plan_pass(struct lbm *lbm, int steps, struct step_pass *pass)
 {
     /* Other data and other processes need some of the cache. A launch should be worth its cost. */
     const double cache_share = 0.5, launch_bytes = 1 << 17;
     const struct device *device = lbm->base.setup.device;
     const int threads = device->most_threads, last = lbm->layout.dimensions - 1;
     const int narrowest = 4 * steps + 2;
-    *pass = (struct pass){lbm, steps, .cuts = {uncut(lbm, last - 1), uncut(lbm, last)}};
+    *pass = (struct step_pass){lbm, steps, .cuts = {uncut(lbm, last - 1), uncut(lbm, last)}};
     struct cut *rows = &pass->cuts[ROWS], *planes = &pass->cuts[PLANES];
     const double room = cache_share * (double)device->shared_cache_bytes / threads /
                         (2 * steps + 2) / MAX(row_bytes(lbm), 1);
@@ -208,7 +208,7 @@ void lbm_take_passes(struct lbm *lbm, int64_t end)
     const double bytes = row_bytes(lbm) * (double)region_rows(&lbm->layout.region);
     if (!device->ops->run_tasks || bytes <= (double)device->shared_cache_bytes / 2)
         return;
-    struct pass pass;
+    struct step_pass pass;
     int most = MOST_STEPS;
     while (most > 1 && !plan_pass(lbm, most, &pass))
         most--;

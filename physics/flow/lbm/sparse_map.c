@@ -136,8 +136,8 @@ static status list_rows(void *context, int64_t first, int64_t end, orch_error *e
         const struct link_rule *rule = rule_of(lists, links[index]);
         const int64_t cell = link_cell(links[index]);
         if (rule->folds)
-            listing->list[sparse_slot(listing->map->entries, cell)] =
-                entry_for(listing, cell + rule->sources[FROM].step, rule->sources[FROM].direction);
+            listing->list[sparse_slot(listing->map->entries, cell)] = entry_for(
+                listing, cell + rule->sources[FROM].step, (int)rule->sources[FROM].direction);
     }
     return STATUS_OK;
 }

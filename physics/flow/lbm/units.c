@@ -78,12 +78,12 @@ static double creeping_tau(const struct problem *problem)
     for (int face = 0; face < 6; face++) {
         if (!is_opening(&problem->boundaries[face / 2][face % 2]))
             continue;
+        const int length = cells[face / 2];
         tau = MIN(tau, 0.8);
         for (int across = 0; across < problem->grid.dimensions; across++)
             if (across != face / 2 && (problem->boundaries[across][0].type == BOUNDARY_WALL ||
                                        problem->boundaries[across][1].type == BOUNDARY_WALL))
-                tau = MIN(tau,
-                          0.5 + sqrt(3) * cells[across] * cells[across] / (7.0 * cells[face / 2]));
+                tau = MIN(tau, 0.5 + sqrt(3) * cells[across] * cells[across] / (7.0 * length));
     }
     return MAX(tau, 0.52);
 }

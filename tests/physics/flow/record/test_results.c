@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
+#include "support/common.h"
 #include "support/history.h"
 #include "support/json.h"
-#include "support/common.h"
 #include "tests/physics/flow/record/scripted.h"
 
 #define assert_result(path, expected, tolerance)                                                   \
