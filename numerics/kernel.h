@@ -14,10 +14,18 @@
 
 #ifdef __CUDACC__
 
+/* The assembler may spill a register to fit one more block. A file that defines DIALECT_NO_SPILLS
+ * before it includes the dialect would rather have fewer blocks. */
+#ifdef DIALECT_NO_SPILLS
+#define KERNEL_BOUNDS __launch_bounds__(KERNEL_BLOCK_THREADS, 4)
+#else
+#define KERNEL_BOUNDS __launch_bounds__(KERNEL_BLOCK_THREADS)
+#endif
+
 #define CUDA_KERNEL(name, type, sums, ending)                                                      \
     KERNEL_BODY(name, type, sums);                                                                 \
-    extern "C" __global__ void __launch_bounds__(KERNEL_BLOCK_THREADS)                             \
-        name(const __grid_constant__ type arguments, const struct launch_window window)            \
+    extern "C" __global__ void KERNEL_BOUNDS name(const __grid_constant__ type arguments,          \
+                                                  const struct launch_window window)               \
     {                                                                                              \
         const struct place at = {window.begin.x + (int)(blockIdx.x * blockDim.x + threadIdx.x),    \
                                  window.begin.y + (int)(blockIdx.y * blockDim.y + threadIdx.y),    \

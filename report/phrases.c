@@ -101,6 +101,8 @@ void phrase_lanes(const struct outline *outline, struct text *text)
             text_add(text, " of rank %d", lane->rank);
         if (lane->is_slab)
             text_add(text, ", %d planes", lane->planes);
+        if (lane->storage == ORCH_SPARSE)
+            text_add(text, ", sparse");
         if (count > 1)
             text_add(text, ", %d of them", count);
         if (lane->mlups > 0 && isfinite(lane->mlups))

@@ -57,7 +57,8 @@ void plan_text(const struct outline *outline, const struct forecast *forecast, s
     if (outline->has_windows)
         add_windows(outline, text);
     add_memory(forecast, text);
-    text_add(text, "Time      about %s, %s\n", format_duration(forecast->seconds).text,
+    text_add(text, "Time      about %s for the steps alone, %s\n",
+             format_duration(forecast->seconds).text,
              forecast->estimated ? "estimated from the machine file" : "from a few timed steps");
     phrase_grid_study(outline, text);
     text_add(text, outline->study.asked ? "\n" : "");

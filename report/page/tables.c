@@ -116,7 +116,8 @@ static void add_lane(struct text *html, const struct lane_outline *lane, int cou
     text_add(html, " ");
     html_text(html, lane->name);
     html_element(html, "p", " class=note", text_string(&reason));
-    text_add(html, "<td>%s<td>%s", tier_name(lane->tier), html_number(lane->mlups, 3).text);
+    text_add(html, "<td>%s%s<td>%s", tier_name(lane->tier),
+             lane->storage == ORCH_SPARSE ? ", sparse" : "", html_number(lane->mlups, 3).text);
     text_free(&reason);
 }
 

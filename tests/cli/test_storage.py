@@ -34,6 +34,7 @@ def fields(outcome):
 
 def test_the_share_of_fluid_chooses(run):
     assert run(ROCK, "plan")["lanes.0.storage"] == "sparse"
+    assert ", sparse" in run.text(ROCK, "plan").stdout
     assert run(WAKE, "plan")["lanes.0.storage"] == "dense"
     assert run(ROCK, "plan", **DENSE)["lanes.0.storage"] == "dense"
     assert "lbm.storage" in run(ROCK, expect=2, lbm__storage="packed").stderr

@@ -1,4 +1,5 @@
 /* The kernels behind the views of physics/flow/solver/solver.h. */
+#define DIALECT_NO_SPILLS
 #include <assert.h>
 
 #include "numerics/dialect.h"

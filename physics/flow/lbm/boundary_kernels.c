@@ -1,5 +1,6 @@
 /* What happens at outlets. The links share this module. */
 #define DIALECT_SCALAR
+#define DIALECT_NO_SPILLS
 #define DIMENSIONS 3
 #define DIRECTIONS 27
 #include "physics/flow/lbm/link_kernels.h"

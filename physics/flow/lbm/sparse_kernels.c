@@ -22,6 +22,20 @@ INLINE void move(const struct staging_arguments *args, int direction, int64_t pl
         lattice[place] = *staged;
 }
 
+/* There are more streams than a CPU follows by itself. */
+INLINE void ask_ahead(const struct sparse_block *block, int64_t slot)
+{
+    enum { LINE = 64 / sizeof(packed), AHEAD = 64 };
+    const struct sparse_lattice *lattice = &block->lattice;
+    if (slot % LINE != 0 || slot + 2 * AHEAD >= lattice->fluid_cells)
+        return;
+    for (int direction = 0; direction < block->directions; direction++) {
+        prefetch(block->values, sparse_arriving(lattice, lattice->parity, slot + AHEAD, direction));
+        if (lattice->parity && direction > 0)
+            prefetch(lattice->list + (direction - 1) * lattice->fluid_cells + slot + 2 * AHEAD, 0);
+    }
+}
+
 KERNEL(stage, struct staging_arguments)
 {
     const struct sparse_lattice *lattice = &args->block.lattice;
@@ -32,6 +46,8 @@ KERNEL(stage, struct staging_arguments)
         ((uint8_t *)args->staged.flags)[index] = fluid ? FLAG_FLUID : FLAG_NOT_FLUID;
     if (!fluid && !args->leaving)
         return;
+    if (!args->leaving)
+        ask_ahead(&args->block, slot);
     for (int direction = 0; direction < args->block.directions; direction++)
         if (args->staged.populations[direction])
             move(args, direction,

@@ -110,6 +110,19 @@ static void size_velocities(const struct recorder *recorder, double speed, doubl
     permeability->uncertainty.convergence = fabs(permeability->number) * bulk / mean_speed;
 }
 
+/* A dying flow has converged at a share of its peak, but all that is left of it will go. */
+static double watched_change(const struct recorder *recorder)
+{
+    const struct steady_watch *watch = &recorder->steady;
+    if (!(recorder->flow_case->steady > 0) || !isfinite(watch->remaining))
+        return NAN;
+    const double cells = (double)grid_cells(&recorder->flow_case->problem.grid);
+    const double norm = sqrt(2 * recorder_means(recorder).energy * cells) /
+                        recorder->flow_case->problem.discrete.velocity_unit;
+    const bool dying = steady_reached(watch) && norm < 2 * watch->remaining * watch->largest_norm;
+    return dying ? 2 : 2 * watch->remaining;
+}
+
 void recorder_size_results(const struct recorder *recorder, const struct survey *survey,
                            orch_results *results)
 {
@@ -118,9 +131,8 @@ void recorder_size_results(const struct recorder *recorder, const struct survey 
         fmax(recorder_summary(recorder).largest_speed, problem->discrete.force_step) *
         problem->discrete.velocity_unit;
     const struct result *energy = RESULT("", "kinetic_energy", NO_AXIS);
-    const double watched = recorder->flow_case->steady > 0 ? recorder->steady.remaining : NAN;
-    const double remaining = fmax(energy->uncertainty.convergence / energy->number,
-                                  isfinite(watched) ? 2 * watched : NAN);
+    const double remaining =
+        fmax(energy->uncertainty.convergence / energy->number, watched_change(recorder));
 
     size_velocities(recorder, speed, remaining, results);
     struct result *drift = RESULT("", "mass_drift", NO_AXIS);
