@@ -139,7 +139,6 @@ int main(int argc, char **argv)
     int exit_status = ORCH_OK;
     if (!overrides) {
         fputs("orchestrate: out of host memory\n", stderr);
-        fputs("orchestrate: out of host memory\n", stderr);
         exit_status = ORCH_SYSTEM_FAILED;
     } else if (!arguments_read(argc, argv, overrides, &arguments)) {
         exit_status = refuse(&arguments);

@@ -1,5 +1,5 @@
 /* Samples the case's fields on the faces of the cells. */
-#include <stdlib.h>
+#include <sys/mman.h>
 
 #include "orchestrator/boxes/parallel.h"
 #include "physics/flow/fvm/internal.h"
@@ -36,17 +36,26 @@ static status sample_row(void *context, int64_t number, const int first[3], orch
 }
 
 /* A whole array on the host, or NULL: (field - less * unit) / unit where a component is unknown,
- * and zero elsewhere. No field stands for the initial velocity. */
+ * and zero elsewhere. No field stands for the initial velocity. It is mapped, since the C library
+ * would keep a freed array for the lane's thread all through the run. */
 static double *sample(const struct scheme *scheme, const struct field *field, int component,
                       double unit, double less)
 {
     const orch_region faces = scheme_unknowns(scheme, component);
-    double *values = calloc((size_t)scheme->count, sizeof *values);
+    double *values = mmap(NULL, (size_t)scheme->count * sizeof *values, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (values == MAP_FAILED)
+        return NULL;
     struct face_sampling job = {scheme, field, component, faces.size[0], unit, less, values};
     orch_error none;
-    if (values)
-        (void)parallel_rows(&faces, FORMULA_COST, sample_row, &job, &none);
+    (void)parallel_rows(&faces, FORMULA_COST, sample_row, &job, &none);
     return values;
+}
+
+static void discard(const struct scheme *scheme, double *values)
+{
+    if (values)
+        munmap(values, (size_t)scheme->count * sizeof *values);
 }
 
 status fvm_prepare_force(struct fvm *self, orch_error *error)
@@ -62,7 +71,7 @@ status fvm_prepare_force(struct fvm *self, orch_error *error)
         const status result = values
                                   ? fvm_keep_array(self, values, &self->momentum.force[axis], error)
                                   : OUT_OF_MEMORY(error);
-        free(values);
+        discard(scheme, values);
         TRY(result);
     }
     return STATUS_OK;
@@ -77,7 +86,7 @@ status fvm_sample_initial_velocity(struct fvm *self, orch_error *error)
         const status result =
             values ? queue_upload(&self->queue, array, values, (size_t)scheme->count, error)
                    : OUT_OF_MEMORY(error);
-        free(values);
+        discard(scheme, values);
         TRY(result);
     }
     return STATUS_OK;

@@ -69,7 +69,7 @@ static status round_values(void *context, int64_t first, int64_t end, orch_error
 status queue_upload(const struct queue *queue, void *to, const double *values, size_t count,
                     orch_error *error)
 {
-    const size_t bytes = tier_bytes(queue->tier), most = MIN(count, (size_t)1 << 22);
+    const size_t bytes = tier_bytes(queue->tier), most = MIN(count, (size_t)1 << 17);
     if (most * bytes == 0)
         return STATUS_OK;
     void *rounded = malloc(most * bytes);
