@@ -16,6 +16,15 @@ add_project_arguments('-DORCHESTRATE_VERSION="@0@"'.format(meson.project_version
 
 subdir('meson/cuda')
 
+# The Python package holds an installation of its own, laid out as any other.
+install_dirs = {}
+foreach name : ['bin', 'lib', 'libexec', 'include']
+  install_dirs += {name: get_option(name + 'dir')}
+endforeach
+if get_option('python')
+  subdir('python')
+endif
+
 # Each folder adds to these.
 sources = []
 kernel_modules = []
@@ -43,9 +52,12 @@ internals_dependency = declare_dependency(
 subdir('devices/calibration/probe')
 subdir('commands/cli')
 
-# The program holds the library's code itself, so it runs from wherever it is put.
-program = executable('orchestrate', cli_sources, install: true, link_depends: mpi_plugin,
-  include_directories: 'include', link_with: internals, dependencies: dependencies)
+# The program holds the library's code itself, so it runs from wherever it is put. It also answers
+# to the library's name, so that a model which it loads finds the library there.
+program = executable('orchestrate', cli_sources, link_depends: mpi_plugin,
+  include_directories: 'include', link_whole: internals, dependencies: dependencies,
+  link_args: ['-Wl,--export-dynamic-symbol=orch_*', '-Wl,-soname,liborchestrate.so.0'],
+  install: true, install_dir: install_dirs['bin'])
 subdir('meson/install')
 if get_option('tests')
   subdir('tests')

@@ -1,4 +1,5 @@
 sources += files('caller.c', 'command.c', 'models.c', 'orchestrate.c', 'plan.c', 'run.c')
+subdir('products')
 subdir('hardware')
 subdir('selftest')
 subdir('bench')

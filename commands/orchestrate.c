@@ -12,6 +12,7 @@
 #include "devices/ranks/ranks.h"
 #include "support/common.h"
 #include "support/json.h"
+#include "support/output/hdf5_file.h"
 
 struct orch_report {
     struct command command;
@@ -42,7 +43,8 @@ static orch_status perform(status (*function)(struct command *), const orch_opti
     if (!*report)
         return ORCH_SYSTEM_FAILED;
     struct command *command = &(*report)->command;
-    const struct model_list known = known_models();
+    struct model_list known = known_models();
+    orch_model callers_model;
     *command = (struct command){
         .request = {.case_path = case_path, .models = known.models, .warnings = WARNINGS_INIT},
         .json = json_pack("{s:i}", "format", 1)};
@@ -53,6 +55,9 @@ static orch_status perform(status (*function)(struct command *), const orch_opti
     caller_wrap_callbacks(&caller, &command->request.options);
     if (result == STATUS_OK)
         result = address_space_check(&command->error);
+    if (result == STATUS_OK)
+        result =
+            models_add_callers(&known, &command->request.options, &callers_model, &command->error);
     if (result == STATUS_OK)
         result = function(command);
     command_seal(command, result == STATUS_OK ? NULL : &command->error);
@@ -169,6 +174,16 @@ void orch_report_free(orch_report *report)
     output_folder_close(&report->command.folder);
     free(report->json_text);
     free(report);
+}
+
+orch_status orch_load_array(const char *file, const char *name, int64_t shape[ORCH_MAX_RANK],
+                            double *values, const char **message)
+{
+    static _Thread_local orch_error error;
+    *error.message = '\0';
+    if (message)
+        *message = error.message;
+    return hdf5_load_array(file, name, shape, values, &error);
 }
 
 int orch_rank(void)

@@ -27,6 +27,7 @@ struct device_description {
     enum cpu_target target; /* the code that it runs by default */
 
     /* A card's. */
+    char runtime_name[16];    /* as its vendor's libraries count, which is not by the bus */
     char bus_id[BUS_ID_SIZE]; /* "0000:01:00.0" */
     int compute_capability;   /* 86 for 8.6 */
     int multiprocessors;

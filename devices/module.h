@@ -21,4 +21,14 @@ struct module {
     struct module_code tiers[TIER_COUNT];
 };
 
+/* By the target's name, as orch_kernels has it. False if there is no such target. */
+static inline bool module_add_code(struct module_code *code, const char *target, const void *added)
+{
+    static const char *const cpu_targets[CPU_TARGET_COUNT] = {"scalar", "avx2", "avx512"};
+    for (int index = 0; index < CPU_TARGET_COUNT; index++)
+        if (strcmp(target, cpu_targets[index]) == 0)
+            return (code->cpu[index] = added);
+    return strcmp(target, "cuda") == 0 && (code->fatbin = added);
+}
+
 #endif

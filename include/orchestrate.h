@@ -1,4 +1,4 @@
-/* liborchestrate: runs a flow on one device while another checks it.
+/* liborchestrate: runs a simulation on one device while another checks it.
  *
  * Each command of the `orchestrate` program is one function here. It takes options, returns the
  * program's exit status, and leaves a report. The library neither prints nor exits,
@@ -33,6 +33,8 @@ typedef struct {
     double error; /* of the latest comparison; NaN before the first */
 } orch_progress;
 
+struct orch_model; /* orchestrate/model.h */
+
 /* Start from ORCH_OPTIONS_INIT. A member left at 0 or NULL takes its default, and one named after
  * a command-line option takes what that option takes. Later versions add members at the end
  * only. */
@@ -64,6 +66,13 @@ typedef struct {
     bool strict;     /* orch_selftest: a skipped check is a failure */
     bool grid_study; /* also runs two coarser grids, for each result's grid error */
     bool seed_given; /* so that a resumed run takes a `seed` of 0, and does not recall its own */
+
+    /* A model for this call alone, which a case runs unless it names another: as a table, or in a
+     * shared library, as for --model. */
+    const struct orch_model *model;
+    const char *model_file;
+
+    const char *case_text; /* read as if it were in the file at case_path, which need not exist */
 } orch_options;
 
 #define ORCH_OPTIONS_INIT                                                                          \
@@ -102,6 +111,17 @@ ORCH_API const char *orch_report_string(const orch_report *, const char *path);
 ORCH_API const char *orch_report_continuation(const orch_report *);
 
 ORCH_API void orch_report_free(orch_report *);
+
+/* Reads an array from a field file or a checkpoint, as doubles. It trusts HDF5 with the file, so
+ * give it only those that a run has written.
+ *   name     its path in the file, such as "/VTKHDF/PointData/velocity"
+ *   shape    is set to its sizes, the slowest first, and then zeros
+ *   values   NULL, to learn the shape; then room for that shape, which must be passed back
+ *   message  NULL, or where to put why it failed. The string lasts until this thread's next call */
+enum { ORCH_MAX_RANK = 6 };
+ORCH_API orch_status orch_load_array(const char *file, const char *name,
+                                     int64_t shape[ORCH_MAX_RANK], double *values,
+                                     const char **message);
 
 /* This process's rank under an MPI launcher, or 0. Every rank calls orch_run or orch_plan alike and
  * gets the same status. The first gets the report; the others' is empty, unless they fail before

@@ -7,7 +7,9 @@ policy_literals = {}
 foreach name : policy_names + 'workloads'
   text = import('fs').read(name + '.cfg').replace('"', '\\"').replace('\n', '\\n')
   policy_literals += {name: '"' + text + '"'}
-  install_data(name + '.cfg', install_dir: get_option('datadir') / 'orchestrate/policies')
+  if not get_option('python')
+    install_data(name + '.cfg', install_dir: get_option('datadir') / 'orchestrate/policies')
+  endif
 endforeach
 foreach name : policy_names
   policy_texts += policy_literals[name]

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "policies/role_devices.h"
+#include "policies/routes.h"
 
 static status apply_tiers(struct assignment_draft *draft, orch_error *error)
 {
@@ -152,6 +153,40 @@ static status fill_lane(struct assignment_draft *draft, int index, struct assign
     return STATUS_OK;
 }
 
+/* NULL if the model names none of the policy's, or if --tiers has the last word. */
+static const struct workload *routed_workload(const struct assignment_draft *draft)
+{
+    const struct assignment_request *request = draft->request;
+    const struct policy *policy = draft->policy;
+    for (int index = 0; request->workload && !request->tiers && index < policy->workload_count;
+         index++)
+        if (strcmp(policy->workloads[index].name, request->workload) == 0)
+            return &policy->workloads[index];
+    return NULL;
+}
+
+/* The first role starts in the tier that the workload is routed to on its device, and may still
+ * escalate to f64. An ensemble's members all follow the first device's route. */
+static status follow_route(struct assignment_draft *draft, const struct workload *workload,
+                           orch_error *error)
+{
+    struct lane_choice *choice = &draft->choices[0];
+    const struct machine_device *device = &choice->candidate->device;
+    const unsigned lacking = draft->request->lacking_tiers;
+    const struct route route = route_workload(workload, device, lacking);
+    if (!route.exists)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "the model \"%s\" has no tier for its workload %s on %s: %s",
+                    draft->request->model, workload->name, device->id, route.reason);
+    const bool may_escalate = draft->policy->mode == MODE_SPLIT && !(lacking >> TIER_F64 & 1) &&
+                              !workload->fma_sensitive && route.tier != TIER_F64;
+    draft->roles[0].tiers = (struct tier_list){1 + may_escalate, {route.tier, TIER_F64}};
+    draft->roles[0].order = ORDER_LISTED;
+    text_add(&choice->reason, " The workload %s is routed to %s here: %s.", workload->name,
+             tier_name(route.tier), route.reason);
+    return STATUS_OK;
+}
+
 static status assign(struct assignment_draft *draft, struct assignment *assignment,
                      orch_error *error)
 {
@@ -162,6 +197,14 @@ static status assign(struct assignment_draft *draft, struct assignment *assignme
                                       draft->request->lacking_tiers, error));
     set_limits(draft, assignment);
     TRY(draft_choose_devices(draft, error));
+    const struct workload *workload = routed_workload(draft);
+    if (workload) {
+        TRY(follow_route(draft, workload, error));
+        set_limits(draft, assignment);
+    } else if (draft->request->workload && !draft->request->tiers) {
+        text_add(&draft->choices[0].reason, " The policy has no route for the workload %s.",
+                 draft->request->workload);
+    }
     for (int i = 0; i < draft->count; i++)
         TRY(fill_lane(draft, i, assignment, error));
 

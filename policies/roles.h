@@ -11,6 +11,7 @@ struct assignment_request {
     const char *devices, *tiers; /* as --devices and --tiers, or NULL; may name only the first */
     const char *model;           /* its name, for messages */
     unsigned lacking_tiers;      /* 1 << tier for each that it cannot run */
+    const char *workload;        /* NULL, or the policy's whose route gives the first role's tier */
 
     /* The least memory with which the role, by its index in the policy, can work there. NULL for
      * none. Roles on one card, or on the CPU's halves, must fit in its memory together. */

@@ -44,11 +44,11 @@ static bool is_better(const struct workload *workload, const struct machine_devi
 }
 
 static void explain_speed(const struct workload *workload, const struct machine_device *device,
-                          orch_tier chosen, struct text *reason)
+                          orch_tier chosen, unsigned lacking_tiers, struct text *reason)
 {
     const orch_tier other = chosen == TIER_F64 || chosen == TIER_F64_PRECISE ? TIER_DF64 : TIER_F64;
     text_add(reason, "the fastest that will do");
-    if (why_rejected(workload, other, &device->tiers[other]))
+    if (lacking_tiers >> other & 1 || why_rejected(workload, other, &device->tiers[other]))
         return;
     const double gain = speed(workload, device, chosen) / speed(workload, device, other);
     if (equal_speed_ratio * gain > 1)
@@ -71,12 +71,13 @@ static void explain_rejections(const struct workload *workload, const struct mac
     }
 }
 
-struct route route_workload(const struct workload *workload, const struct machine_device *device)
+struct route route_workload(const struct workload *workload, const struct machine_device *device,
+                            unsigned lacking_tiers)
 {
     struct route route = {0};
     for (int i = 0; i < ARITHMETIC_TIERS; i++) {
         const orch_tier tier = by_preference[i];
-        if (!why_rejected(workload, tier, &device->tiers[tier]) &&
+        if (!(lacking_tiers >> tier & 1) && !why_rejected(workload, tier, &device->tiers[tier]) &&
             (!route.exists || is_better(workload, device, tier, route.tier)))
             route = (struct route){true, tier};
     }
@@ -87,7 +88,7 @@ struct route route_workload(const struct workload *workload, const struct machin
     else if (!route.exists)
         text_add(&reason, "no tier will do");
     else if (workload->throughput_bound)
-        explain_speed(workload, device, route.tier, &reason);
+        explain_speed(workload, device, route.tier, lacking_tiers, &reason);
     else if (workload->fma_sensitive)
         text_add(&reason, "it fuses no multiply-add, and has %.1f digits",
                  device->tiers[route.tier].digits);

@@ -11,6 +11,8 @@ struct route {
     char reason[REASON_BYTES];
 };
 
-struct route route_workload(const struct workload *workload, const struct machine_device *device);
+/* `lacking_tiers` has 1 << tier for each that is out of the question. */
+struct route route_workload(const struct workload *workload, const struct machine_device *device,
+                            unsigned lacking_tiers);
 
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "report/limits.h"
 #include "report/phrases.h"
 #include "report/resolution.h"
 #include "support/common.h"
@@ -73,6 +74,8 @@ static void add_outline(const struct outline *outline, json_t *object)
     json_object_set_new(object, "policy", json_text(outline->policy));
     json_object_set_new(object, "mode", json_string(mode_name(outline->mode)));
     json_object_set_new(object, "solver", json_string(system->model->name));
+    if (!system->description.tested)
+        json_object_set_new(object, "model", limits_json(outline));
     json_object_set_new(object, "cells", json_integer(grid_cells(grid)));
     json_object_set_new(object, "grid", json_integers(grid->cells, grid->dimensions));
     json_object_set_new(object, "spacing", json_figures(grid->spacing, grid->dimensions));

@@ -1,3 +1,4 @@
+#include "report/limits.h"
 #include "report/phrases.h"
 #include "report/resolution.h"
 #include "report/rows.h"
@@ -63,4 +64,8 @@ void plan_text(const struct outline *outline, const struct forecast *forecast, s
     phrase_grid_study(outline, text);
     text_add(text, outline->study.asked ? "\n" : "");
     phrase_paragraph(outline->advice, 0, text);
+    struct text findings = {0};
+    limits_add_findings(outline, &findings);
+    phrase_paragraph(findings.characters, 0, text);
+    text_free(&findings);
 }

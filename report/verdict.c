@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/limits.h"
 #include "report/phrases.h"
 
 static enum verdict_kind kind_of(const struct outcome *outcome)
@@ -42,6 +43,11 @@ static const char free_of_rounding[] =
 static const char *of_no_check(const struct outcome *outcome, struct text *evidence)
 {
     text_add(evidence, "No second lane checked any step of this run.");
+    if (trial_rules_out_checks(&outcome->outline.trial))
+        return outcome->outline.trial.noisy_group
+                   ? "It can have no windows, no healing and no bound on its rounding."
+                   : "It can have no windows, no healing and no bound on its rounding, and a "
+                     "resumed run will not go on as this one would.";
     return outcome->outline.mode == MODE_SINGLE
                ? "Use --policy auto to have a second device check it."
            : outcome->outline.mode == MODE_SHARE
@@ -283,6 +289,12 @@ struct verdict verdict_of(const struct outcome *outcome)
     if (!outcome_is_a_failure(outcome) && outcome->findings.noise.verdict != NOISE_UNMEASURED)
         caveat = of_noise(outcome, caveat, &verdict.evidence);
     text_add(&verdict.caveat, "%s", caveat);
+    if (trial_rules_out_checks(&outcome->outline.trial)) {
+        limits_add_findings(&outcome->outline, &verdict.evidence);
+    } else {
+        limits_add_findings(&outcome->outline, &verdict.caveat);
+        limits_add_missing_checks(outcome, &verdict.caveat);
+    }
     if (verdict.partial)
         text_add(&verdict.caveat,
                  " Some steps before step %lld were not checked, and this does not cover them.",
@@ -291,7 +303,7 @@ struct verdict verdict_of(const struct outcome *outcome)
         text_add(&verdict.caveat,
                  "%sEvery lane ran on %s, so this cannot show a faulty card's arithmetic: a check "
                  "on another device can.",
-                 *caveat ? " " : "", outcome->outline.one_card);
+                 verdict.caveat.length ? " " : "", outcome->outline.one_card);
     return verdict;
 }
 

@@ -105,6 +105,9 @@ configure() {
     elif [[ -f $stamp && $(tail -n 1 "$stamp") == "$wishes" ]]; then
         return
     elif [[ -f $build/build.ninja ]]; then
+        # Meson 1.0's --reconfigure passes over options such as b_sanitize.
+        ((${#options[@]} == 0)) || quietly meson configure "${options[@]}" "$build" ||
+            give_up "could not configure $build"
         options+=(--reconfigure)
     fi
     say "configuring $build"

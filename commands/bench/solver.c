@@ -214,7 +214,7 @@ status command_bench_solver(struct command *command)
     struct solver_bench bench = {0};
     TRY(read_options(options, bench.tiers, &command->error));
     status result = read_flow_case(
-        (struct case_source){command->request.case_path, NULL, options->overrides,
+        (struct case_source){command->request.case_path, options->case_text, options->overrides,
                              options->override_count},
         &bench.run_case, &bench.flow_case, &command->request.warnings, &command->error);
     if (result == STATUS_OK && !(bench.rows = json_array()))

@@ -33,6 +33,7 @@ enum option_id {
     TIERS,
     THREADS,
     SET,
+    MODEL,
     OUT,
     RESUME,
     FORCE,
@@ -67,6 +68,7 @@ static const struct {
     [THREADS] = {"threads", "N", "CPU threads in all", ANY},
     [SET] = {"set", "KEY=VALUE", "overrides a case or policy key; repeatable",
              RUN | PLAN | ROUTES | SOLVER | LINKS},
+    [MODEL] = {"model", "FILE", "loads a model of your own from a shared library", RUN | PLAN},
     [OUT] = {"out", "DIR", "where results go (default: a new runs/CASE-NNN)", RUN | PLAN},
     [RESUME] = {"resume", NULL, "continues from the checkpoint in DIR", RUN | PLAN},
     [FORCE] = {"force", NULL, "replaces the results in DIR", RUN | PLAN},
@@ -91,7 +93,7 @@ static const struct {
 
 void arguments_print_help(FILE *stream)
 {
-    fputs("Runs a flow on one device while another checks it.\n\n"
+    fputs("Runs a simulation on one device while another checks it.\n\n"
           "usage: orchestrate [options] CASE         runs a case\n"
           "       orchestrate plan [options] CASE    shows what a run would do, and why\n"
           "       orchestrate devices                the measured machine\n"
@@ -157,7 +159,7 @@ static void take_option(struct arguments *arguments, enum option_id id, const ch
         [POLICY] = &options->policy,   [DEVICE_LIST] = &options->devices,
         [TIERS] = &options->tiers,     [OUT] = &options->out,
         [VARY] = &options->vary,       [INJECT] = &options->inject,
-        [MACHINE] = &options->machine,
+        [MACHINE] = &options->machine, [MODEL] = &options->model_file,
     };
     bool *flags[OPTION_COUNT] = {
         [RESUME] = &options->resume,           [FORCE] = &options->force,

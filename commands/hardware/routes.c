@@ -27,7 +27,7 @@ static status show_routes(struct command *command, const struct machine *machine
         add_needs(text, workload);
         for (int i = 0; i < machine->count; i++) {
             const struct machine_device *device = &machine->devices[i];
-            const struct route route = route_workload(workload, device);
+            const struct route route = route_workload(workload, device, 0);
             const char *tier = route.exists ? tier_name(route.tier) : NULL;
             text_add(text, "  %-8s %-12s %s\n", device->id, tier ? tier : "none", route.reason);
             json_array_append_new(

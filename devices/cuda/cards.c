@@ -86,6 +86,7 @@ static CUresult describe(const struct driver *driver, int ordinal, struct listed
     if (result != CUDA_SUCCESS)
         return result;
 
+    snprintf(card->runtime_name, sizeof card->runtime_name, "cuda:%d", ordinal);
     card->memory_free_bytes = card->memory_bytes;
     card->compute_capability =
         10 * attribute(driver, handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +

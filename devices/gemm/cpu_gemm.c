@@ -10,8 +10,8 @@
 #include "devices/gemm/preparation.h"
 #include "support/common.h"
 
-/* Large enough that packing a tile's inputs costs about a tenth of multiplying them. */
-enum { TILE = 256 };
+/* Packing the inputs of the smallest tile costs about a tenth of multiplying them. */
+enum { SMALLEST_TILE = 256, LARGEST_TILE = 2048 };
 
 struct cpu_gemm {
     struct gemm base;
@@ -21,7 +21,7 @@ struct cpu_gemm {
 struct tiled_product {
     const struct cpu_gemm *gemm;
     struct gemm_call call;
-    int tiles_across;
+    int edge, tiles_across;
 };
 
 static status cpu_gemm_open(struct device *device, struct stream *stream, struct gemm **gemm,
@@ -68,9 +68,10 @@ static void *entry(const struct gemm_call *call, const struct gemm_matrix *matri
 static void multiply_tile(const struct tiled_product *product, int member, int tile)
 {
     const struct gemm_call *call = &product->call;
-    const int row = tile / product->tiles_across * TILE,
-              column = tile % product->tiles_across * TILE;
-    const int rows = MIN(TILE, call->rows - row), columns = MIN(TILE, call->columns - column);
+    const int edge = product->edge;
+    const int row = tile / product->tiles_across * edge,
+              column = tile % product->tiles_across * edge;
+    const int rows = MIN(edge, call->rows - row), columns = MIN(edge, call->columns - column);
     const enum CBLAS_TRANSPOSE turn_a = call->a.transposed ? CblasTrans : CblasNoTrans;
     const enum CBLAS_TRANSPOSE turn_b = call->b.transposed ? CblasTrans : CblasNoTrans;
     const void *a = entry(call, &call->a, member, row, 0);
@@ -95,19 +96,38 @@ static void multiply_tiles(const void *product, const struct launch_window *wind
     openblas_leave();
 }
 
+static int64_t count_tiles(const struct gemm_call *call, int edge)
+{
+    return (int64_t)((call->rows - 1) / edge + 1) * ((call->columns - 1) / edge + 1);
+}
+
+/* Tiles grow with the product, as long as their number does too. */
+static int choose_edge(const struct gemm_call *call)
+{
+    int edge = SMALLEST_TILE;
+    while (edge < LARGEST_TILE &&
+           count_tiles(call, 2 * edge) * call->batch >= 4 * (edge / SMALLEST_TILE))
+        edge *= 2;
+    return edge;
+}
+
 static status cpu_gemm_multiply(struct gemm *gemm, const struct gemm_call *call, orch_error *error)
 {
     /* A CPU device's kernels are these structs. */
     static const struct cpu_kernel kernel = {"multiply_tiles", multiply_tiles};
     struct tiled_product product = {.gemm = (const struct cpu_gemm *)gemm};
     TRY(gemm_prepare(gemm, call, &product.call, error));
-    product.tiles_across = (call->columns - 1) / TILE + 1;
-    const struct extent extent = {1, product.tiles_across * ((call->rows - 1) / TILE + 1),
-                                  call->batch};
+    const int edge = product.edge = choose_edge(call);
+    product.tiles_across = (call->columns - 1) / edge + 1;
+    const struct extent extent = {1, (int)count_tiles(call, edge), call->batch};
     /* In the time that a kernel takes to read a value, OpenBLAS forms about eight products. */
-    const double cost = (double)MIN(TILE, call->rows) * MIN(TILE, call->columns) * call->depth / 8;
-    return DEVICE_LAUNCH(gemm->device, gemm->stream, (const struct kernel *)&kernel, extent,
-                         &product, extent.y * extent.z > 1 ? (int)MIN(cost, INT_MAX) : 1, error);
+    const double cost = (double)MIN(edge, call->rows) * MIN(edge, call->columns) * call->depth / 8;
+    openblas_begin();
+    const status result =
+        DEVICE_LAUNCH(gemm->device, gemm->stream, (const struct kernel *)&kernel, extent, &product,
+                      extent.y > 1 || extent.z > 1 ? (int)MIN(cost, INT_MAX) : 1, error);
+    openblas_end();
+    return result;
 }
 
 const struct gemm_ops cpu_gemm_ops = {.open = cpu_gemm_open,

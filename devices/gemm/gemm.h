@@ -37,7 +37,9 @@ struct gemm_ops {
     status (*multiply)(struct gemm *, const struct gemm_call *, orch_error *);
 };
 
+#ifndef OPENBLAS_FILE
 #define OPENBLAS_FILE "libopenblas.so.0"
+#endif
 
 extern const struct gemm_ops cpu_gemm_ops;  /* OpenBLAS */
 extern const struct gemm_ops cuda_gemm_ops; /* cuBLAS; only if HAVE_CUDA */

@@ -17,10 +17,11 @@ enum { BUFFER_BYTES = 129 << 20, CODE_BYTES = 48 << 20, MOST_BUFFERS = 48, ANY_N
 
 static struct {
     pthread_mutex_t lock; /* guards all but `places` */
-    int users;
+    int users, busy;
     void *library;
     struct openblas functions;
     void (*set_threads)(int);
+    int (*get_threads)(void);
     int hosts_threads;
     sem_t places;
 } shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -82,11 +83,10 @@ static status set_up(orch_error *error)
     shared.functions = (struct openblas){dlsym(shared.library, "cblas_sgemm"),
                                          dlsym(shared.library, "cblas_dgemm")};
     shared.set_threads = dlsym(shared.library, "openblas_set_num_threads");
-    int (*get_threads)(void) = dlsym(shared.library, "openblas_get_num_threads");
+    shared.get_threads = dlsym(shared.library, "openblas_get_num_threads");
     if (!shared.functions.sgemm || !shared.functions.dgemm || !shared.set_threads)
         return FAIL(error, STATUS_SYSTEM_FAILED,
                     "this OpenBLAS lacks the CBLAS interface; install one that has it");
-    shared.hosts_threads = get_threads ? get_threads() : 1;
 
     /* A build without threads may have no locks either, and then hands two callers one buffer. */
     int (*has_threads)(void) = dlsym(shared.library, "openblas_get_parallel");
@@ -120,7 +120,6 @@ status openblas_acquire(struct openblas *openblas, orch_error *error)
     const status result = shared.users == 0 ? load(error) : STATUS_OK;
     if (result == STATUS_OK) {
         shared.users++;
-        shared.set_threads(1); /* in the OpenMP build, for the calling thread alone */
         *openblas = shared.functions;
     }
     pthread_mutex_unlock(&shared.lock);
@@ -132,10 +131,26 @@ void openblas_release(void)
 {
     pthread_mutex_lock(&shared.lock);
     if (--shared.users == 0) {
-        shared.set_threads(shared.hosts_threads);
         sem_destroy(&shared.places);
         dlclose(shared.library);
     }
+    pthread_mutex_unlock(&shared.lock);
+}
+
+void openblas_begin(void)
+{
+    pthread_mutex_lock(&shared.lock);
+    if (shared.busy++ == 0)
+        shared.hosts_threads = shared.get_threads ? shared.get_threads() : 1;
+    shared.set_threads(1); /* in the OpenMP build, for the calling thread alone */
+    pthread_mutex_unlock(&shared.lock);
+}
+
+void openblas_end(void)
+{
+    pthread_mutex_lock(&shared.lock);
+    if (--shared.busy == 0)
+        shared.set_threads(shared.hosts_threads);
     pthread_mutex_unlock(&shared.lock);
 }
 

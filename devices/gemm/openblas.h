@@ -11,12 +11,15 @@ struct openblas {
     __typeof__(cblas_dgemm) *dgemm;
 };
 
-/* Loads it if need be, and sets it to one thread. After the last user has released it, it is as the
- * host program had it. STATUS_SYSTEM_FAILED if it is missing, or has no room. */
+/* Loads it if need be. STATUS_SYSTEM_FAILED if it is missing, or has no room. */
 status openblas_acquire(struct openblas *openblas, orch_error *error);
 void openblas_release(void);
 
-/* Around each product. The first waits while as many threads are inside as are safe. */
+/* In between it has one thread. After the last caller's end, it is as the host program had it. */
+void openblas_begin(void);
+void openblas_end(void);
+
+/* Around each of its calls. The first waits while as many threads are inside as are safe. */
 void openblas_enter(void);
 void openblas_leave(void);
 

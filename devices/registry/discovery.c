@@ -123,6 +123,16 @@ status device_resolve(const struct inventory *inventory, const char *name,
     return no_such_device(inventory, name, error);
 }
 
+status device_runtime_name(const char *id, char name[16], orch_error *error)
+{
+    struct inventory inventory;
+    struct device_description card;
+    TRY(devices_discover(DISCOVER_QUICKLY, &inventory, error));
+    TRY(device_resolve(&inventory, id, &card, error));
+    memcpy(name, card.runtime_name, sizeof card.runtime_name);
+    return STATUS_OK;
+}
+
 status device_open(const char *id, const struct device_options *options, struct device **device,
                    orch_error *error)
 {

@@ -13,6 +13,9 @@ status devices_discover(enum discovery_depth depth, struct inventory *inventory,
 status device_resolve(const struct inventory *inventory, const char *name,
                       struct device_description *description, orch_error *error);
 
+/* A card's `runtime_name`, by its id. */
+status device_runtime_name(const char *id, char name[16], orch_error *error);
+
 /* The capabilities that are typical of devices with such an id, for one that cannot be asked. False
  * if no back end has ids of that form. */
 bool device_typical_capabilities(const char *id, struct capabilities *capabilities);

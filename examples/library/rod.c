@@ -40,13 +40,13 @@ static void describe(const void *config, orch_description *description)
 
 static orch_status create(orch_instance *self, orch_error *error)
 {
-    self->content = calloc((size_t)self->box.region.size[0], orch_tier_bytes(self->tier));
-    return self->content ? ORCH_OK : orch_fail(error, ORCH_SYSTEM_FAILED, "out of memory");
+    self->state = calloc((size_t)self->box.region.size[0], orch_tier_bytes(self->tier));
+    return self->state ? ORCH_OK : orch_fail(error, ORCH_SYSTEM_FAILED, "out of memory");
 }
 
 static void destroy(orch_instance *self)
 {
-    free(self->content);
+    free(self->state);
 }
 
 static orch_status initialise(orch_instance *self, orch_error *error)
@@ -54,14 +54,14 @@ static orch_status initialise(orch_instance *self, orch_error *error)
     (void)error;
     const struct rod *rod = self->config;
     for (int x = 0; x < rod->cells; x++)
-        orch_set(self->tier, self->content, x, rod->peak * sin(PI * (x + 1) / (rod->cells + 1.0)));
+        orch_set(self->tier, self->state, x, rod->peak * sin(PI * (x + 1) / (rod->cells + 1.0)));
     return ORCH_OK;
 }
 
 /* One text for both tiers, each of which computes in its own type. */
 #define STEP(real)                                                                                 \
     do {                                                                                           \
-        real *heat = self->content, left = 0;                                                      \
+        real *heat = self->state, left = 0;                                                        \
         for (int x = 0; x < cells; x++) {                                                          \
             const real centre = heat[x], right = x + 1 < cells ? heat[x + 1] : 0;                  \
             heat[x] = centre + (real)RATE * ((left - centre) + (right - centre));                  \
@@ -81,29 +81,13 @@ static orch_status advance(orch_instance *self, int64_t steps, orch_error *error
     return ORCH_OK;
 }
 
-static orch_status export_state(orch_instance *self, const orch_region *region, void *values,
-                                orch_error *error)
-{
-    (void)error;
-    orch_export_array(self, self->content, region, values);
-    return ORCH_OK;
-}
-
-static orch_status import_state(orch_instance *self, const orch_region *region, const void *values,
-                                orch_error *error)
-{
-    (void)error;
-    orch_import_array(self, self->content, region, values);
-    return ORCH_OK;
-}
-
 static orch_status observe(orch_instance *self, orch_results *results, orch_error *error)
 {
     (void)error;
     const int cells = self->box.region.size[0];
     double sum = 0;
     for (int x = 0; x < cells; x++)
-        sum += orch_get(self->tier, self->content, x);
+        sum += orch_get(self->tier, self->state, x);
     orch_add_number(results, sum / (cells + 1), "heat");
     return ORCH_OK;
 }
@@ -115,14 +99,11 @@ int main(int count, char **arguments)
         .name = "rod",
         .keys = (const char *const[]){"rod.cells", "rod.peak", NULL},
         .configure = configure,
-        .release = free,
         .describe = describe,
         .create = create,
         .destroy = destroy,
         .initialise = initialise,
         .advance = advance,
-        .export_state = export_state,
-        .import_state = import_state,
         .observe = observe,
     };
     const char *problem = "usage: rod CASE [POLICY [TIERS]]";

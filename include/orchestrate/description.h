@@ -2,7 +2,7 @@
  *
  * The library owns these structs and fills them with the defaults given here, so a model sets only
  * what differs. Later versions add members at the end. Names must outlive the model's
- * configuration, and are in lower case with no dot or space. */
+ * configuration, and are of letters, digits, hyphens and underscores. */
 #ifndef ORCHESTRATE_DESCRIPTION_H
 #define ORCHESTRATE_DESCRIPTION_H
 
@@ -38,9 +38,15 @@ typedef struct {
     uint64_t files_hash;  /* of input files, so that a checkpoint is refused if they change (0) */
     const char *subject;  /* what messages call the thing simulated ("model") */
     const char *size_key; /* the case key that messages about memory name (none) */
-    bool uses_devices;    /* it has kernels for the library's devices; if not, it runs on the CPU */
+    bool uses_devices;    /* it has kernels for the library's devices: see orch_use_kernels */
     int revision; /* of the state's layout and meaning; raise it to `migrate` checkpoints (0) */
     orch_storage storage; /* for the report, and to size slabs (ORCH_NO_CHOICE, which is dense) */
+    /* It has no such kernels, but computes by its own means on the card that an instance's
+     * `device_name` says. Its values still pass through host memory. With neither, a model runs on
+     * the CPU (false) */
+    bool drives_cards;
+    const char *workload; /* in the policy's `workloads`, whose route then gives its tier (none) */
+    bool tested;          /* tests of its own hold it to the rules, so it gets no trial (false) */
 } orch_description;
 
 /* A run of components of the state whose errors are judged together: the largest difference, over
@@ -51,6 +57,7 @@ typedef struct {
     double scale; /* give one if the group can be all but zero (0) */
     bool derived; /* its errors show in the other groups, so it is not judged (false) */
     bool vector;  /* as in orch_field, where the group stands for itself (false) */
+    bool whole;   /* it holds whole numbers, under 2^16, which get no noise (false) */
 } orch_group;
 
 /* A run of components of `export_fields`: a quantity whose digits redundant runs and ensembles

@@ -3,7 +3,8 @@
  * It steps a box of cells, each of which holds the same number of values, its components. Its
  * state is all that the next step depends on, besides the step number. Exporting the state and
  * importing it into another instance must continue the run bit for bit, and the same steps from the
- * same state must give the same bits: every check rests on that.
+ * same state must give the same bits. A trial before each run tests that, and the verdict says
+ * which checks a model that breaks it could not have.
  *
  * A region's values lie in memory as [z][y][component][x], in the type of the tier.
  *
@@ -48,6 +49,14 @@ typedef struct {
     bool guarded; /* `guard` will be called. It is set before `create` */
     bool
         injecting; /* this import stands for a fault, and must leave the guard's sums as they are */
+
+    /* Set by `create` in a model that has no export_state and import_state: the state of `box`,
+     * laid out as a region's values are. It may point elsewhere after each call. */
+    void *state;
+    const char *device_name; /* "cpu", or "cuda:N" as CUDA itself counts */
+    bool trial;              /* it is only tried or timed, before the run */
+    bool computes_wider;     /* the model sets it if it finds that its f32 computes in doubles */
+    void *resources;         /* the library's */
 } orch_instance;
 
 /* When a run ends and samples: time.end or time.steps, output.every and output.average_from. */
@@ -124,26 +133,28 @@ struct orch_model {
      * "masses.*.charge". Any other key is refused, with a suggestion. May be NULL. */
     const char *const *keys;
 
-    /* Required. */
+    /* Required, but where it says otherwise. */
 
     /* Reads all that shapes the trajectory, and sets *config. A checkpoint continues only a case
-     * in which all of that is the same. */
+     * in which all of that is the same. Optional, in a model with no keys. */
     orch_status (*configure)(orch_settings *settings, orch_warnings *warnings, void **config,
                              orch_error *error);
-    /* Frees a configuration, also after `configure` has failed, unless that left it NULL. */
+    /* Frees a configuration, also after `configure` has failed, unless that left it NULL. By
+     * default it is `free`. */
     void (*release)(void *config);
     /* Sets the cells and whatever else differs from the defaults of `description`, and adds the
      * groups in the order of their components. */
     void (*describe)(const void *config, orch_description *description);
     /* Makes room for self->box in self->tier. An `initialise` or an import follows. */
     orch_status (*create)(orch_instance *self, orch_error *error);
-    /* Also called after `create` has failed, if that set self->content. */
+    /* Also called after `create` has failed, if that set self->content. Optional. */
     void (*destroy)(orch_instance *self);
     /* Sets the state of step 0. */
     orch_status (*initialise)(orch_instance *self, orch_error *error);
     /* Takes `steps` steps, at least 1, from self->step, which does not change during the call. How
      * a run is divided into calls must not change its bits. */
     orch_status (*advance)(orch_instance *self, int64_t steps, orch_error *error);
+    /* Both or neither. With neither, the library copies self->state, and can `perturb` it. */
     orch_status (*export_state)(orch_instance *self, const orch_region *region, void *values,
                                 orch_error *error);
     orch_status (*import_state)(orch_instance *self, const orch_region *region, const void *values,
@@ -298,8 +309,11 @@ struct orch_model {
  * Returns ORCH_OK or ORCH_BAD_INPUT. */
 ORCH_API orch_status orch_register_model(const orch_model *model, const char **message);
 
+/* What a shared library defines for --model. The library stays loaded until the process ends. */
+ORCH_API const orch_model *orch_define_model(void);
+
 /* For a model that keeps the state of self->box in one `array` in host memory, laid out as a
- * region's values are. They are all that its `export_state`, `import_state` and `perturb` need. */
+ * region's values are, and has more to do in its `export_state`, `import_state` or `perturb`. */
 ORCH_API void orch_export_array(const orch_instance *self, const void *array,
                                 const orch_region *region, void *values);
 ORCH_API void orch_import_array(const orch_instance *self, void *array, const orch_region *region,

@@ -17,6 +17,7 @@ _orchestrate() {
     --vary) choices='mirror-x mirror-y mirror-z' ;;
     --out) files=(-d) ;;
     --machine) files=(-f -X '!*.json') ;;
+    --model) files=(-f -X '!*.so') ;;
     --threads | --set | --max-time | --members | --seed | --inject) ;;
     bench) choices='throttle link gemm solver' ;;
     *)

@@ -23,6 +23,7 @@ struct basis {
     double linear;      /* steps / length: what a steady bias adds up to, if nothing damps it */
     double faster;      /* the same by the fields' growth, if that is faster; otherwise 0 */
     double field_error; /* the first field's relative gap, times `linear` */
+    double least_gap;   /* the smallest relative gap of a field, other than 0 */
     bool lost, chaotic; /* a field has no digits left: at the last mark, and over the whole run */
     bool toppling;      /* a gap grows exponentially, and in the whole run would have grown large */
     bool unsteady;      /* see shadow_findings */
@@ -77,6 +78,8 @@ static void judge_growth(struct basis *basis, const struct system *system)
         const bool lost = gap >= parted && exponential;
         basis->toppling |= exponential && gap * faster >= parted;
         basis->field_error = field == 0 ? gap * basis->linear : basis->field_error;
+        if (gap > 0 && (basis->least_gap == 0 || gap < basis->least_gap))
+            basis->least_gap = gap;
         basis->faster = fmax(basis->faster, faster);
         basis->lost |= lost;
         basis->chaotic |= lost || (gap * faster >= parted && gap * basis->linear < parted);
@@ -190,6 +193,19 @@ static double extrapolated_gap(const struct basis *basis, const struct course *c
     return margin * fmin(basis->linear * gap, 2 * gap + 4 * rise * (basis->linear - 1));
 }
 
+/* What turns the gaps from a coarser shadow into the run's own error. They are only another draw of
+ * the rounding, hence the margin. And a shadow that has lost a result's whole change has stalled:
+ * its gap then gives only how much the result moves with the state, whose rounding may all add up.
+ */
+static double share_of_coarser_gap(const struct basis *basis, int index)
+{
+    const double ratio = 4 * basis->roundoff / basis->shadow_roundoff;
+    const double gap = marks_largest_gap(basis->marks, index, 0);
+    const double change = fabs(basis->last->own[index] - basis->marks->entries->own[index]);
+    const bool stalled = gap > parted * change && gap < 10 * change && basis->least_gap > 0;
+    return fmax(ratio, stalled ? (double)basis->length * basis->roundoff / basis->least_gap : 0);
+}
+
 /* The part of a bound that was measured. */
 static double measured_bound(const struct basis *basis, const struct course *course, int index)
 {
@@ -198,9 +214,12 @@ static double measured_bound(const struct basis *basis, const struct course *cou
     const double swing = swing_of(basis, course, index);
     if (basis->chaotic && basis->lost)
         return fmax(swing, earlier_bound(basis, index));
-    const double finer = fmin(basis->roundoff / basis->shadow_roundoff, 1);
+    const bool coarser = basis->shadow_roundoff > basis->roundoff;
+    const double finer = coarser ? fmin(share_of_coarser_gap(basis, index), 1) : 1;
     if (basis->exact)
-        return margin * finer * fabs(course->own - course->shadow);
+        return margin * finer *
+               (coarser ? marks_largest_gap(basis->marks, index, 0)
+                        : fabs(course->own - course->shadow));
     const double grown = basis->faster * marks_largest_gap(basis->marks, index, 0);
     /* A result that has hardly moved has no swing to go by, if its state is unstable. */
     const double reach = basis->toppling && !basis->chaotic ? fmax(swing, course->own_peak) : swing;

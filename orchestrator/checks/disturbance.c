@@ -8,6 +8,12 @@
 #define DECAY 100.0
 enum { LOOKS = 64 };
 
+/* The lanes of a small model part in a few e-folds, whose rate scatters widely. So its disturbance
+ * is followed for longer, and scaled back as it grows (Benettin et al. 1980). */
+#define FEW_VALUE_STEPS 2e8
+#define E_FOLDS_WANTED 100.0
+#define FEWEST_E_FOLDS 10.0
+
 struct disturbed_run {
     struct monitor *monitor;
     struct lane *lanes;
@@ -25,17 +31,16 @@ static status mirror_back(struct disturbed_run *run, orch_error *error)
     return STATUS_OK;
 }
 
-/* Gives the first lane the final state of the lane `base`, and the second that state moved a little
- * towards the other's. */
-static status disturb(struct disturbed_run *run, int base, orch_error *error)
+/* Gives the first lane the present state of the lane `base`, and the second that state moved
+ * towards the other's, from which it is so far `apart`, until they differ by SIZE. */
+static status disturb(struct disturbed_run *run, int base, double apart, orch_error *error)
 {
     const struct check *check = &run->monitor->check;
     struct saved_state *own = &run->starts[base], *other = &run->starts[!base];
-    TRY(states_restore(run->lanes, 2, run->finals, error));
     TRY(states_save(check->store, run->lanes, 2, run->starts, error));
     if (check->plan->mirror_axis != NO_AXIS)
         TRY(mirror_back(run, error));
-    const double share = SIZE / run->monitor->latest.worst.error;
+    const double share = SIZE / apart;
     for (size_t index = 0; index < own->bytes / tier_bytes(own->tier); index++) {
         const double value = tier_get(own->tier, own->values, index);
         tier_set(other->tier, other->values, index,
@@ -54,27 +59,61 @@ static status renumber(struct disturbed_run *run, int64_t step, orch_error *erro
     return states_restore(run->lanes, 2, run->starts, error);
 }
 
-static status follow(struct disturbed_run *run, int64_t steps, struct disturbance *found,
-                     orch_error *error)
+/* Sets *growth to the lanes' difference over SIZE; to NaN if the run's time is up. */
+static status step_on(struct disturbed_run *run, int64_t stride, double *growth, orch_error *error)
 {
-    const int64_t end = run->monitor->step, stride = MAX(steps / LOOKS, 1);
+    const int64_t end = run->monitor->step;
+    struct comparison comparison;
+    *growth = NAN;
+    if (!check_may_go_on(&run->monitor->check, end))
+        return STATUS_OK;
+    if (run->lanes->instance.step + stride > end)
+        TRY(renumber(run, end / 2, error));
+    TRY(lanes_call(run->lanes, 2, lane_advance, &(int64_t){run->lanes->instance.step + stride},
+                   error));
+    TRY(monitor_measure_error(run->monitor, &comparison, error));
+    *growth = comparison.worst.error / SIZE;
+    return STATUS_OK;
+}
+
+/* Goes on from a disturbance that has grown by so much, for at most twice the run's steps. */
+static status measure_rate(struct disturbed_run *run, double growth, struct disturbance *found,
+                           orch_error *error)
+{
+    const struct system *system = check_system(&run->monitor->check);
+    const int64_t end = run->monitor->step;
+    const int64_t stride = MAX(MIN((int64_t)(1 / found->rate), end / LOOKS), 1);
+    double e_folds = 0;
+    int64_t taken = 0;
+    if ((double)grid_cells(&system->grid) * system->components[VIEW_STATE] * (double)end >
+        FEW_VALUE_STEPS)
+        return STATUS_OK;
+    while (taken < 2 * end && e_folds < E_FOLDS_WANTED) {
+        TRY(disturb(run, 0, growth * SIZE, error));
+        TRY(step_on(run, stride, &growth, error));
+        if (!isfinite(log(growth)))
+            break;
+        e_folds += log(growth);
+        taken += stride;
+    }
+    if (e_folds >= FEWEST_E_FOLDS)
+        *found = (struct disturbance){DISTURBANCE_GREW, e_folds / (double)taken, true};
+    return STATUS_OK;
+}
+
+static status follow(struct disturbed_run *run, int64_t steps, double *growth,
+                     struct disturbance *found, orch_error *error)
+{
+    const int64_t stride = MAX(steps / LOOKS, 1);
     for (int64_t taken = stride; taken <= steps; taken += stride) {
-        struct comparison comparison;
-        if (!check_may_go_on(&run->monitor->check, end))
+        TRY(step_on(run, stride, growth, error));
+        if (!isfinite(*growth))
             return STATUS_OK;
-        if (run->lanes->instance.step + stride > end)
-            TRY(renumber(run, end / 2, error));
-        TRY(lanes_call(run->lanes, 2, lane_advance, &(int64_t){run->lanes->instance.step + stride},
-                       error));
-        TRY(monitor_measure_error(run->monitor, &comparison, error));
-        const double growth = comparison.worst.error / SIZE;
-        if (!isfinite(growth))
-            return STATUS_OK;
-        if (growth > GROWTH) {
-            *found = (struct disturbance){DISTURBANCE_GREW, log(growth) / (double)taken};
+        if (*growth > GROWTH) {
+            *found = (struct disturbance){DISTURBANCE_GREW, log(*growth) / (double)taken};
             return STATUS_OK;
         }
-        if (growth < 1 / DECAY)
+        if (*growth < 1 / DECAY)
             break;
     }
     found->outcome = DISTURBANCE_STAYED_SMALL;
@@ -92,12 +131,17 @@ static status run_on(struct disturbed_run *run, int64_t steps, struct disturbanc
         lane->perturbed = false;
     }
     /* One lane may have stalled in a state that is unstable, and that the other has left. */
-    const int bases = run->monitor->latest.worst.error > FAR_APART ? 2 : 1;
+    const double apart = run->monitor->latest.worst.error;
+    const int bases = apart > FAR_APART ? 2 : 1;
+    double growth = NAN;
     for (int base = 0; base < bases && (base == 0 || found->outcome == DISTURBANCE_GREW); base++) {
-        TRY(disturb(run, base, error));
-        TRY(follow(run, steps, found, error));
+        TRY(states_restore(run->lanes, 2, run->finals, error));
+        TRY(disturb(run, base, apart, error));
+        TRY(follow(run, steps, &growth, found, error));
     }
-    return STATUS_OK;
+    return found->outcome == DISTURBANCE_GREW && isfinite(growth)
+               ? measure_rate(run, growth, found, error)
+               : STATUS_OK;
 }
 
 static status run_and_return(struct disturbed_run *run, int64_t steps, struct disturbance *found,

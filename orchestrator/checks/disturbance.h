@@ -8,11 +8,12 @@
 
 struct disturbance {
     enum { DISTURBANCE_UNTRIED, DISTURBANCE_GREW, DISTURBANCE_STAYED_SMALL } outcome;
-    double rate; /* of its growth, in e-folds a step */
+    double rate;   /* of its growth, in e-folds a step */
+    bool followed; /* for many more e-folds than the lanes parted by */
 };
 
-/* For at most `steps` steps, after the monitor's latest comparison. Leaves the lanes as they were.
- * Untried if time or memory runs out. */
+/* For at most `steps` steps, or longer once it has grown in a small model, after the monitor's
+ * latest comparison. Leaves the lanes as they were. Untried if time or memory runs out. */
 status disturbance_try(struct monitor *monitor, int64_t steps, struct disturbance *found,
                        orch_error *error);
 

@@ -86,7 +86,7 @@ status invariants_check(struct invariant_watch *watch, struct check *check,
 {
     /* Redundant mode compares whole states at every sample, and so sees more. */
     if (!check_system(check)->model->invariants || check->plan->policy.mode == MODE_REDUNDANT ||
-        watch->cleared == MOST_CLEARED)
+        watch->cleared == MOST_CLEARED || check->plan->trial.repeats != REPEATS_EXACTLY)
         return STATUS_OK;
     struct suspicion worst = {.imbalance = 1};
     for (int cleared = 0; cleared < watch->cleared; cleared++)

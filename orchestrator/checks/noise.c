@@ -112,6 +112,14 @@ static void draw_growth(struct noise_findings *noise, double rate)
     };
 }
 
+/* Turns the fitted line about its middle. */
+static void correct_rate(struct growth *growth, double rate)
+{
+    const double middle = (double)(growth->first_step + growth->last_step) / 2;
+    growth->initial *= exp((growth->rate - rate) * middle);
+    growth->rate = rate;
+}
+
 static status settle_verdict(struct monitor *monitor, struct noise_findings *noise,
                              orch_error *error)
 {
@@ -125,6 +133,9 @@ static status settle_verdict(struct monitor *monitor, struct noise_findings *noi
                         error));
     if (found.outcome == DISTURBANCE_GREW && !noise->growth.exponential) {
         draw_growth(noise, found.rate);
+        find_horizon(monitor, noise);
+    } else if (found.followed) {
+        correct_rate(&noise->growth, found.rate);
         find_horizon(monitor, noise);
     }
     noise->settled = found.outcome == DISTURBANCE_STAYED_SMALL;

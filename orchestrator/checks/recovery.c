@@ -113,8 +113,11 @@ static status try_again(struct ruling ruling, const struct retry *failure)
         TRY(note_transient(split, NULL, ruling.error));
     if (++split->retries_in_a_row > MOST_RETRIES_IN_A_ROW)
         return give_up(ruling, failure, failure->cell,
-                       ". Each retry failed in a new place, so a device is unreliable; "
-                       "`orchestrate selftest` may show which");
+                       check_system(&split->check)->description.tested
+                           ? ". Each retry failed in a new place, so a device is unreliable; "
+                             "`orchestrate selftest` may show which"
+                           : ". Each retry failed in a new place, so the model is not repeatable, "
+                             "or else a device is unreliable");
     split->retry = *failure;
     split->fatal_error = 0;
     ruling.decision->action = DECIDE_GO_BACK;

@@ -24,7 +24,8 @@ struct redundant {
 
 static bool bits_vary(const struct check *check)
 {
-    return check->lanes[0].instance.bits_vary || check->lanes[1].instance.bits_vary;
+    return check->lanes[0].instance.bits_vary || check->lanes[1].instance.bits_vary ||
+           check->plan->trial.repeats != REPEATS_EXACTLY;
 }
 
 static bool promises_same_bits(const struct redundant *redundant)
@@ -38,7 +39,9 @@ static bool is_suspect(const struct redundant *redundant, int64_t step, double e
 {
     if (promises_same_bits(redundant))
         return error > 0;
-    if (redundant->monitor.step < 0)
+    /* A search for a fault rests on replays. */
+    if (redundant->monitor.step < 0 ||
+        redundant->monitor.check.plan->trial.repeats != REPEATS_EXACTLY)
         return false;
     const double steps = (double)(step - redundant->monitor.step);
     const double rounding =

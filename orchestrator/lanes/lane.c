@@ -3,12 +3,13 @@
 #include <string.h>
 
 #include "orchestrator/lanes/guarding.h"
+#include "orchestrator/model/kernels.h"
 #include "support/common.h"
 
 struct lane lane_make(struct worker *worker, const struct system *system, orch_tier tier,
                       orch_warnings *warnings)
 {
-    return (struct lane){.name = worker->device ? worker->device->id : "",
+    return (struct lane){.name = worker->name,
                          .worker = worker,
                          .warnings = warnings,
                          .system = system,
@@ -62,6 +63,7 @@ void lane_drop_instance(struct lane *lane)
 {
     if (lane->instance.model)
         lane->model->destroy(&lane->instance);
+    instance_release(&lane->instance);
     lane->instance.model = NULL;
 }
 
@@ -89,8 +91,12 @@ status lane_prepare(struct lane *lane, const orch_box *box, orch_error *error)
         .stream = lane->worker->stream,
         .workspace = &lane->worker->workspace,
         .guarded = lane->guarded && lane->model->guard,
+        .device_name = lane->worker->runtime_name,
+        .trial = lane->trial,
     };
-    const status result = lane->model->create(instance, error);
+    status result = instance_load_kernels(instance, error);
+    if (result == STATUS_OK)
+        result = lane->model->create(instance, error);
     if (result != STATUS_OK && !instance->content)
         instance->model = NULL;
     if (result != STATUS_OK)

@@ -22,9 +22,9 @@ struct lane {
     orch_tier tier;          /* that the next instance is made in */
     int index;               /* among the plan's lanes */
 
-    bool recorded, passing;      /* as in orch_instance */
-    bool perturbed;              /* an ensemble's member */
-    const orch_model *recording; /* whose functions the recorder has, once it is open */
+    bool recorded, passing, trial; /* as in orch_instance */
+    bool perturbed;                /* an ensemble's member */
+    const orch_model *recording;   /* whose functions the recorder has, once it is open */
     orch_recorder recorder;
 
     struct injection *injection; /* NULL, or the run's */

@@ -1,5 +1,7 @@
 #include "orchestrator/lanes/worker.h"
 
+#include <stdio.h>
+
 #include "devices/registry/discovery.h"
 #include "support/common.h"
 #include "support/float_mode.h"
@@ -72,14 +74,20 @@ static void *serve(void *context)
     return NULL;
 }
 
+static status adopt(struct lane *no_lane, void *context, orch_error *error)
+{
+    (void)no_lane;
+    struct worker *worker = context;
+    TRY(worker->device->ops->adopt_thread(worker->device, error));
+    return worker->device->ops->create_stream(worker->device, &worker->stream, error);
+}
+
 static status equip(struct lane *no_lane, void *context, orch_error *error)
 {
     (void)no_lane;
     struct worker *worker = context;
     struct device *device = worker->device;
     const size_t bytes = (size_t)worker->limit.values * sizeof(double);
-    TRY(device->ops->adopt_thread(device, error));
-    TRY(device->ops->create_stream(device, &worker->stream, error));
     TRY(device->ops->allocate(device, bytes, &worker->view, error));
     TRY(device->ops->allocate(device, bytes, &worker->spare, error));
     TRY(device->ops->allocate_pinned(device, bytes, &worker->host, error));
@@ -103,17 +111,29 @@ status worker_prepare_guard(struct worker *worker, orch_error *error)
                : guard_open(&worker->guard, device, worker->stream, TIER_F32, 0, error);
 }
 
-status worker_open(struct worker *worker, const struct machine_device *device,
-                   const struct system *system, orch_error *error)
+status worker_start(struct worker *worker, const char *id, int threads, orch_error *error)
 {
     *worker =
         (struct worker){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    TRY(device_open(device->id, &(struct device_options){.threads = device->threads},
-                    &worker->device, error));
-    worker->limit = chunk_limit(system, device);
+    TRY(device_open(id, &(struct device_options){.threads = threads}, &worker->device, error));
     worker->running = pthread_create(&worker->thread, NULL, serve, worker) == 0;
     if (!worker->running)
-        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot start a thread for %s", device->id);
+        return FAIL(error, STATUS_SYSTEM_FAILED, "cannot start a thread for %s", id);
+    struct job job = {.function = adopt, .context = worker};
+    worker_post(worker, &job);
+    return worker_await(worker, &job, error);
+}
+
+status worker_open(struct worker *worker, const struct machine_device *device,
+                   const struct system *system, orch_error *error)
+{
+    const bool driven = !device->capabilities.is_host && !system->description.uses_devices;
+    TRY(worker_start(worker, driven ? "cpu" : device->id, driven ? 1 : device->threads, error));
+    snprintf(worker->name, sizeof worker->name, "%s", device->id);
+    snprintf(worker->runtime_name, sizeof worker->runtime_name, "cpu");
+    if (!device->capabilities.is_host && !system->description.tested)
+        TRY(device_runtime_name(device->id, worker->runtime_name, error));
+    worker->limit = chunk_limit(system, device);
     struct job job = {.function = equip, .context = worker};
     worker_post(worker, &job);
     return worker_await(worker, &job, error);

@@ -25,6 +25,8 @@ struct job {
 };
 
 struct worker {
+    /* For a model that drives cards by itself, these name its card, and the device is the CPU. */
+    char name[16], runtime_name[16];
     struct device *device;
     struct stream *stream;
     struct reducer reducer;
@@ -54,6 +56,9 @@ size_t worker_chunk_bytes(const struct system *system, const struct machine_devi
 /* Close it whether or not this succeeds. */
 status worker_open(struct worker *worker, const struct machine_device *device,
                    const struct system *system, orch_error *error);
+
+/* Likewise, but with only a stream, and no buffers. */
+status worker_start(struct worker *worker, const char *id, int threads, orch_error *error);
 
 /* Within a job. Does nothing the second time. */
 status worker_prepare_guard(struct worker *worker, orch_error *error);

@@ -1,1 +1,1 @@
-sources += files('arrays.c', 'case.c', 'system.c')
+sources += files('arrays.c', 'case.c', 'kernels.c', 'system.c')

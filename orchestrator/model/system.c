@@ -39,7 +39,7 @@ orch_total *orch_add_total(orch_description *description, const char *name, int 
 static bool is_name(const char *name)
 {
     return name && *name && strlen(name) < 48 &&
-           !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")];
+           !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-")];
 }
 
 static bool is_judged_group(const struct system *system, int group)
@@ -53,7 +53,7 @@ static const char *flaw_in_groups(struct system *system)
     for (int index = 0; index < system->group_count; index++) {
         const orch_group *group = &system->groups[index];
         if (!is_name(group->name))
-            return "a group's name must be a short word in lower case, with no dot or space";
+            return "a group's name must be a short word, with no dot or space";
         for (int earlier = 0; earlier < index; earlier++)
             if (strcmp(system->groups[earlier].name, group->name) == 0)
                 return "two groups have one name";
@@ -75,7 +75,7 @@ static const char *flaw_in_fields(struct system *system)
     for (const orch_field *field = system->fields; field < system->fields + system->field_count;
          field++) {
         if (!is_name(field->name) || !field->title)
-            return "a field's name must be a short word in lower case, with no dot or space";
+            return "a field's name must be a short word, with no dot or space";
         if (field->components < 1 ||
             field->components > ORCH_MAX_COMPONENTS - system->components[VIEW_FIELDS])
             return "each field needs a component, and all together may have 4096";
@@ -194,6 +194,14 @@ void system_free(struct system *system)
     if (system->config)
         system->model->release(system->config);
     system->config = NULL;
+}
+
+bool system_runs_on_cards(const struct system *system)
+{
+    const orch_description *description = &system->description;
+    if (system->kernels.name)
+        return system->kernels.tiers[TIER_F32].fatbin != NULL;
+    return description->uses_devices || description->drives_cards;
 }
 
 bool system_odd_components(const struct system *system, int axis, uint64_t *odd)

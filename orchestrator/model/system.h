@@ -2,6 +2,7 @@
 #ifndef ORCHESTRATOR_MODEL_SYSTEM_H
 #define ORCHESTRATOR_MODEL_SYSTEM_H
 
+#include "devices/module.h"
 #include "include/orchestrate/model.h"
 #include "numerics/tier.h"
 #include "orchestrator/boxes/grid.h"
@@ -24,8 +25,9 @@ struct system {
     orch_group groups[ORCH_MAX_GROUPS + 1];
     orch_field fields[ORCH_MAX_GROUPS + 1];
     orch_total totals[ORCH_MAX_GROUPS + 1];
-    bool has_own_fields; /* or else they are the groups */
-    int components[2];   /* of each view */
+    bool has_own_fields;   /* or else they are the groups */
+    int components[2];     /* of each view */
+    struct module kernels; /* from orch_use_kernels; without, it has no name */
 };
 
 /* Takes over the configuration, has the model describe it, and checks what it says. Free the
@@ -43,6 +45,8 @@ static inline const struct system *system_of(const orch_description *description
 {
     return (const struct system *)description;
 }
+
+bool system_runs_on_cards(const struct system *system);
 
 static inline double system_time(const struct system *system, int64_t step)
 {

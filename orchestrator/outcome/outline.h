@@ -6,6 +6,7 @@
 
 #include "orchestrator/model/system.h"
 #include "orchestrator/outcome/grid_study.h"
+#include "orchestrator/outcome/trial.h"
 #include "policies/policy.h"
 #include "support/results.h"
 
@@ -16,6 +17,7 @@ struct lane_outline {
     orch_tier tier; /* the first of those, unless it has escalated */
     double memory_bytes, mlups;
     orch_storage storage;
+    bool on_a_card;
 
     bool is_slab;
     int rank, first_plane, planes;
@@ -35,6 +37,7 @@ struct outline {
     const char *case_name, *policy;
     enum mode mode;
     const struct system *system;
+    struct trial_findings trial;
     orch_results facts;
     int64_t steps; /* planned, or taken */
     const char *advice;

@@ -59,7 +59,7 @@ status abilities_check(const struct plan *plan, const orch_options *options, orc
                     "it f64, or use --policy single",
                     name);
 
-    const char *named = system->description.uses_devices ? NULL : options->devices;
+    const char *named = system_runs_on_cards(system) ? NULL : options->devices;
     for (struct list_name device; next_name(&named, &device);)
         if (*device.text && !device_is_listed("cpu", "", device.text))
             return FAIL(error, STATUS_BAD_INPUT,
@@ -74,7 +74,7 @@ void abilities_narrow_machine(struct plan *plan)
     struct machine *machine = &plan->machine;
     int kept = 0;
     for (int index = 0; index < machine->count; index++)
-        if (plan->run_case.system.description.uses_devices ||
+        if (system_runs_on_cards(&plan->run_case.system) ||
             machine->devices[index].capabilities.is_host)
             machine->devices[kept++] = machine->devices[index];
     machine->count = kept;

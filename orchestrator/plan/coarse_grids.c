@@ -15,7 +15,7 @@ static double cell_steps(const struct run_case *run_case)
 static double choose_grid(struct request *request, struct coarse_grid *grid)
 {
     const orch_options *options = &request->options;
-    const struct case_source source = {request->case_path, NULL,
+    const struct case_source source = {request->case_path, options->case_text,
                                        options->overrides, options->override_count,
                                        request->models,    grid->asked};
     struct run_case coarse;

@@ -20,6 +20,7 @@ static struct lane_outline outline_lane(const struct plan *plan, int lane,
         .memory_bytes = lane_memory(plan, lane).total,
         .storage = plan->run_case.system.description.storage,
         .mlups = figures.mlups,
+        .on_a_card = !assigned->device.capabilities.is_host,
     };
 }
 
@@ -79,6 +80,7 @@ status plan_outline(const struct plan *plan, const struct lane_figures *figures,
         .policy = plan->policy.name,
         .mode = plan->policy.mode,
         .system = system,
+        .trial = plan->trial,
         .steps = plan->run_case.schedule.steps,
         .study = plan->study,
         .one_card = plan_only_card(plan),

@@ -10,8 +10,8 @@
 #include "orchestrator/plan/coarse_grids.h"
 #include "orchestrator/plan/headroom.h"
 #include "orchestrator/plan/memory.h"
+#include "orchestrator/plan/model_trial.h"
 #include "orchestrator/plan/recall.h"
-#include "orchestrator/plan/rehearsal.h"
 #include "orchestrator/plan/shadowing.h"
 #include "orchestrator/plan/windows.h"
 #include "support/common.h"
@@ -41,9 +41,8 @@ static status read_case(struct plan *plan, struct request *request, const struct
                         orch_error *error)
 {
     const orch_options *options = &request->options;
-    struct case_source source = {request->case_path, NULL,
-                                 options->overrides, options->override_count,
-                                 request->models,    request->coarsening};
+    struct case_source source = {request->case_path,      options->case_text, options->overrides,
+                                 options->override_count, request->models,    request->coarsening};
     source.first_defaults = recall_first_defaults(recall, source);
     return case_read(&source, &plan->run_case, &request->warnings, error);
 }
@@ -127,9 +126,9 @@ static status find_machine(struct plan *plan, struct request *request, const cha
         return machine_read(options->machine, &plan->machine, error);
 
     const struct machine_request asked = {
-        .devices = !plan->run_case.system.description.uses_devices ? "cpu"
-                   : lost_devices                                  ? NULL
-                                                                   : options->devices,
+        .devices = !system_runs_on_cards(&plan->run_case.system) ? "cpu"
+                   : lost_devices                                ? NULL
+                                                                 : options->devices,
         .lost_devices = lost_devices,
         .probe_program = options->probe_program,
         .threads = options->threads,
@@ -195,6 +194,7 @@ static status assign_roles(struct plan *plan, struct request *request, const cha
         .tiers = request->options.tiers,
         .model = plan->run_case.system.model->name,
         .lacking_tiers = ~plan->run_case.system.description.tiers,
+        .workload = plan->run_case.system.description.workload,
         .size_key = plan_size_key(plan),
         .memory_bytes = least_memory,
         .rate = small ? estimated_rate : kernel_rate,
@@ -268,25 +268,15 @@ static status inspect(struct plan *plan, struct request *request, orch_error *er
                                   &system->description, error);
 }
 
-/* A model with kernels of its own has the self-test instead. */
-static status rehearse_if_it_fits(struct plan *plan, struct request *request, bool *rehearsed,
-                                  orch_error *error)
+static bool is_tried(const struct plan *plan, orch_warnings *warnings)
 {
-    struct machine_device host;
-    if (plan->rates.estimate)
-        return STATUS_OK;
-    TRY(machine_find(&plan->machine, "cpu", &host, error));
-    *rehearsed = rehearsal_bytes(&plan->run_case.system) <
-                 host.memory_bytes / MAX(plan->sharing.ranks.count, 2);
-    if (!*rehearsed) {
-        orch_warn(
-            &request->warnings,
-            "the case is too large for a trial of the model's rules; try a smaller one first");
-        return STATUS_OK;
-    }
-    TRY(inspect(plan, request, error));
-    return rehearse(&plan->run_case, &host, plan->policy.mode == MODE_ENSEMBLE, &request->warnings,
-                    error);
+    if (plan->run_case.system.description.tested || plan->rates.estimate)
+        return false;
+    if (model_trial_fits(plan))
+        return true;
+    orch_warn(warnings,
+              "the case is too large for a trial of the model's rules; try a smaller one first");
+    return false;
 }
 
 status plan_place(struct plan *plan, struct request *request, const char *lost_devices,
@@ -294,9 +284,11 @@ status plan_place(struct plan *plan, struct request *request, const char *lost_d
 {
     TRY(find_machine(plan, request, lost_devices, error));
     abilities_narrow_machine(plan);
-    bool rehearsed = false;
-    if (!plan->run_case.system.description.uses_devices)
-        TRY(rehearse_if_it_fits(plan, request, &rehearsed, error));
+    const bool tried = is_tried(plan, &request->warnings);
+    if (tried) {
+        TRY(inspect(plan, request, error));
+        TRY(model_trial(plan, request, error));
+    }
     TRY(assign_roles(plan, request, lost_devices, error));
     if (plan_only_serves(plan))
         return STATUS_OK;
@@ -309,7 +301,7 @@ status plan_place(struct plan *plan, struct request *request, const char *lost_d
     }
     plan->snapshot_budget = snapshot_budget(plan);
 
-    if (!rehearsed)
+    if (!tried)
         TRY(inspect(plan, request, error));
     const struct injection *injection = &plan->injection;
     for (const struct flip *flip = injection->flips; flip < injection->flips + injection->count;

@@ -6,6 +6,7 @@
 #include "orchestrator/lanes/injection.h"
 #include "orchestrator/model/case.h"
 #include "orchestrator/outcome/grid_study.h"
+#include "orchestrator/outcome/trial.h"
 #include "orchestrator/plan/rates.h"
 #include "orchestrator/plan/request.h"
 #include "orchestrator/plan/sharing.h"
@@ -21,6 +22,8 @@ struct plan {
     int mirror_axis; /* of the second lane */
     struct injection injection;
     struct grid_study study;
+    struct trial_findings trial;
+    struct list_name only_device, only_tier; /* of the options, once checks are ruled out */
 
     /* The first `moving` lanes run the whole trajectory; a validator does not. */
     int lane_count, moving;

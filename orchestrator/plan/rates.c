@@ -148,10 +148,11 @@ static status time_system(const struct system *system, int64_t steps,
 {
     struct worker worker;
     struct step_timing timing = {method_for(device),
-                                 system->description.uses_devices ? INT64_MAX : steps};
+                                 system->description.tested ? INT64_MAX : steps};
     status result = worker_open(&worker, device, system, error);
     if (result == STATUS_OK) {
         struct lane lane = lane_make(&worker, system, tier, NULL);
+        lane.trial = true;
         result = lane_call(&lane, time_model, &timing, error);
         lane_call(&lane, lane_dismantle, NULL, error);
         worker.device->ops->destroy_event(worker.device, timing.start);

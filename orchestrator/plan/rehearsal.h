@@ -3,16 +3,18 @@
 #ifndef ORCHESTRATOR_PLAN_REHEARSAL_H
 #define ORCHESTRATOR_PLAN_REHEARSAL_H
 
-#include "devices/calibration/machine.h"
-#include "orchestrator/model/case.h"
+#include "orchestrator/lanes/lane.h"
+#include "orchestrator/outcome/trial.h"
 
-/* The host memory that it takes. */
-double rehearsal_bytes(const struct system *system);
+/* For two lanes of one worker, in one tier. */
+struct rehearsal {
+    struct lane *lanes;
+    int64_t run_steps; /* past which the model need not work */
+    bool perturbed;    /* `perturb` is tried too */
+    struct trial_findings *found;
+};
 
-/* For a model that runs on the host, in each of its tiers. STATUS_BAD_INPUT names the function that
- * breaks a rule; `perturb` is tried only if `perturbed`. A tier whose type cannot hold the initial
- * state is taken out of the description, with a warning. */
-status rehearse(struct run_case *run_case, const struct machine_device *host, bool perturbed,
-                orch_warnings *warnings, orch_error *error);
+/* A job, whose context is a rehearsal. STATUS_BAD_INPUT names a function that is plainly wrong. */
+job_function rehearse;
 
 #endif

@@ -43,7 +43,8 @@ bool shadowing_tier(const struct plan *plan, orch_tier own, orch_tier *tier)
     const struct machine_device *device = &plan_lane(plan, plan->shadow.lane)->device;
     for (int index = 0; index < COUNT_OF(by_preference); index++) {
         *tier = by_preference[index];
-        if (*tier != own && device->tiers[*tier].ok &&
+        const bool as_claimed = *tier != TIER_F32 || plan->trial.singles != SINGLES_ARE_WIDE;
+        if (*tier != own && as_claimed && device->tiers[*tier].ok &&
             plan->run_case.system.description.tiers >> *tier & 1)
             return true;
     }

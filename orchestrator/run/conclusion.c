@@ -28,7 +28,8 @@ static void add_records(const struct trajectory *trajectory, struct outcome *out
     const struct ledger *ledger = &trajectory->ledger;
     lane_results(first, &outcome->results);
     outcome->settled = first->recorder.finished;
-    outcome->portable_bits = first->instance.model && !first->instance.bits_vary;
+    outcome->portable_bits = first->instance.model && !first->instance.bits_vary &&
+                             trajectory->plan->trial.repeats == REPEATS_EXACTLY;
     outcome->log = &ledger->log;
     outcome->findings.guard = guard_findings_of(first, &ledger->log, trajectory->step);
     outcome->stretches = &ledger->stretches;

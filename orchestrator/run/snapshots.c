@@ -48,10 +48,10 @@ status snapshot_take_if_due(struct snapshots *snapshots, struct trajectory *traj
     const struct check *check = trajectory->check;
     const bool allowed =
         !check || !check->ops->can_snapshot || check->ops->can_snapshot(check, trajectory->step);
-    /* Nothing guards the steps of a model on the host alone, so its state between two windows is
-     * not one to trust. */
+    /* Where nothing guards the steps, a state between two windows is not one to trust. */
+    const struct system *system = &trajectory->plan->run_case.system;
     const bool first_only = plan_has_validator(trajectory->plan) &&
-                            !trajectory->plan->run_case.system.description.uses_devices;
+                            !(system->description.uses_devices && system->model->guard);
     const bool due = !first_only && wall_seconds() >= snapshots->due;
     return allowed && due ? snapshot_take(snapshots, trajectory, error) : STATUS_OK;
 }

@@ -59,7 +59,7 @@ static void describe(const void *config, orch_description *description)
     description->files_hash = geometry_files_hash(problem->geometry);
     description->subject = "flow";
     description->size_key = "domain.cells";
-    description->uses_devices = true;
+    description->uses_devices = description->tested = true;
     if (problem->solver->is_sparse)
         description->storage = problem->solver->is_sparse(problem) ? ORCH_SPARSE : ORCH_DENSE;
     describe_state(problem, description);
@@ -138,7 +138,8 @@ static void cost(const void *config, const orch_box *box, orch_tier tier, bool o
     const struct step_work work = solver->step_work(problem, tier);
     const struct vendor_libraries libraries =
         solver->libraries ? solver->libraries(problem) : (struct vendor_libraries){0};
-    const struct sample_plan samples = recorder_largest_plan(flow_case);
+    struct sample_plan samples;
+    recorder_largest_plan(flow_case, &samples);
     const double fields =
         (double)grid_cells(&problem->grid) * FLOW_FIELD_COUNT * (double)tier_bytes(tier);
     *cost = (orch_cost){

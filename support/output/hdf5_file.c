@@ -326,3 +326,40 @@ void hdf5_get_text(struct hdf5_file *file, const char *path, const char *name, c
     H5Tclose(type);
     leave_library(file, read, handler);
 }
+
+static bool load_array(hid_t array, int64_t shape[ORCH_MAX_RANK], double *values)
+{
+    hsize_t sizes[H5S_MAX_RANK] = {0};
+    const hid_t space = H5Dget_space(array);
+    const int rank = H5Sget_simple_extent_dims(space, sizes, NULL);
+    H5Sclose(space);
+    bool as_told = true;
+    for (int axis = 0; axis < ORCH_MAX_RANK; axis++) {
+        as_told &= shape[axis] == (int64_t)sizes[axis];
+        shape[axis] = (int64_t)sizes[axis];
+    }
+    if (rank < 1 || rank > ORCH_MAX_RANK)
+        return false;
+    return !values || (as_told && H5Dread(array, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                                          values) >= 0);
+}
+
+status hdf5_load_array(const char *path, const char *name, int64_t shape[ORCH_MAX_RANK],
+                       double *values, orch_error *error)
+{
+    if (access(path, R_OK) != 0)
+        return FAIL(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    if (!values)
+        memset(shape, 0, ORCH_MAX_RANK * sizeof *shape);
+    const struct handler handler = enter_library();
+    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t array = H5Dopen2(file, name, H5P_DEFAULT);
+    const bool loaded = array >= 0 && load_array(array, shape, values);
+    H5Dclose(array);
+    H5Fclose(file);
+    leave_library(&(struct hdf5_file){0}, true, handler);
+    return loaded ? STATUS_OK
+                  : FAIL(error, STATUS_BAD_INPUT,
+                         "cannot read %s from %s, which lacks it, is damaged, or has just changed",
+                         name, path);
+}

@@ -56,4 +56,8 @@ void hdf5_get_number(struct hdf5_file *file, const char *path, const char *name,
 void hdf5_get_text(struct hdf5_file *file, const char *path, const char *name, char *text,
                    size_t capacity);
 
+/* As orch_load_array. The file need not be sealed. */
+status hdf5_load_array(const char *path, const char *name, int64_t shape[ORCH_MAX_RANK],
+                       double *values, orch_error *error);
+
 #endif

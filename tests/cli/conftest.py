@@ -19,6 +19,8 @@ MPIRUN = shlex.split("""
     --mca btl_vader_single_copy_mechanism none --mca odls_base_sigkill_timeout 0
 """)
 
+long_runs = pytest.mark.skipif("SANITIZED" in os.environ, reason="too slow under a sanitiser")
+
 
 @dataclass
 class Outcome:

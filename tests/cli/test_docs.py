@@ -1,9 +1,9 @@
 """The manual is true and short. docs/building.md has the rules for writing its commands."""
 
-import os
 import re
 
 import pytest
+from conftest import long_runs
 from manual import PAGES, ROOT, anchors, blocks, commands, first_missing, prose
 
 MOST_PAGES, MOST_WORDS, MOST_EXEMPT_COMMANDS = 20, 20_000, 8
@@ -31,7 +31,7 @@ def prepare_launcher(run, words):
     return words[1:]
 
 
-@pytest.mark.skipif("SANITIZED" in os.environ, reason="whole runs are too slow under a sanitiser")
+@long_runs
 @each_of([page for page, found in COMMANDS.items() if not all(c.exempt for c in found)])
 def test_commands_print_what_is_shown(run, page):
     (run.scratch / "examples").symlink_to(ROOT / "examples")

@@ -4,6 +4,7 @@ import filecmp
 
 import pytest
 from cases import CAVITY, LIGHT, SOLVERS, WAKE, essence
+from conftest import long_runs
 from guard_campaign import try_clean_runs, try_flips
 
 F32 = "--tiers f32"
@@ -33,14 +34,17 @@ def assert_healed(healed, clean, devices):
     assert healed["validation.guard"] == {"steps": clean["steps"], "alarms": len(devices)}
 
 
+@long_runs
 def test_a_few_flips_of_the_campaign(run):
     try_flips(run, 8)
 
 
+@long_runs
 def test_a_few_clean_runs_of_the_campaign(run):
     try_clean_runs(run, 8)
 
 
+@long_runs
 def test_a_flip_between_windows_is_healed(run):
     healed = run(SHEDDING, "--inject step=6378,lane=0,cell=20:33,bit=25", **LIGHT)
     clean = run(SHEDDING, **LIGHT)
@@ -150,6 +154,7 @@ def test_halos_between_a_card_and_the_cpu_raise_no_false_alarm(run):
     assert_healed(run(WAKE, options, **SHORT, **LIGHT), clean, ["cuda:0"])
 
 
+@long_runs
 def test_flips_between_the_rarer_readings_of_a_large_grid(run):
     large = {"domain__cells": [512, 512], "fluid__viscosity": 0.002, "time__steps": 160}
     large |= {"validate__shadow": 0.25, "output__every": 5, "output__fields": 80}

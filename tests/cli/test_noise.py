@@ -5,6 +5,7 @@ import statistics
 
 import pytest
 from cases import CAVITY, EXAMPLES, LIGHT, SOLVERS, TANK, UNGUARDED, WAKE
+from conftest import long_runs
 
 both_solvers = pytest.mark.parametrize("solver", SOLVERS.values(), ids=SOLVERS)
 REDUNDANT = "--policy redundant"
@@ -98,6 +99,7 @@ def test_a_fault_that_repeats_is_narrowed_to_its_step(run):
     assert fault["repeats"] and fault["interval"] == [fault["step"] - 1, fault["step"]]
 
 
+@long_runs
 def test_kolmogorov_flow_is_chaotic_or_not_by_its_viscosity(run):
     case, small = EXAMPLES / "kolmogorov.cfg", {"domain__cells": "[48,48]", **LIGHT}
     chaotic = run(case, REDUNDANT + " --tiers f32,f64", time__end=400, **small)
@@ -147,6 +149,7 @@ time = { end = 1200; };
 
 
 @pytest.mark.parametrize("options", ["ensemble --members 2", "redundant --vary mirror-y"])
+@long_runs
 def test_lanes_in_one_tier_claim_no_digit_that_its_bias_takes(run, options):
     exact = run(CHANNEL, "--policy single --tiers f64", **LIGHT)["results.kinetic_energy"]
     tiers = "f32,f32" if "mirror" in options else "f32"
@@ -173,6 +176,7 @@ def test_rounding_that_a_case_magnifies_is_no_fault(run):
 
 
 @pytest.mark.parametrize(("tiers", "verdict"), [("f64-precise", "rounding"), ("f32", "parted")])
+@long_runs
 def test_a_flow_that_has_settled_is_not_chaotic(run, tiers, verdict):
     outcome = run(SHEAR, f"{REDUNDANT} --tiers {tiers},f64", **LIGHT)
     assert (outcome["noise.verdict"], outcome["noise.settled"]) == (verdict, True)
@@ -181,6 +185,7 @@ def test_a_flow_that_has_settled_is_not_chaotic(run, tiers, verdict):
         assert outcome["uncertainty.kinetic_energy.rounding"] < 1e-11
 
 
+@long_runs
 def test_chaos_is_seen_in_lanes_that_start_far_apart(run):
     small = {"domain__cells": "[48,48]", "time__end": 200, **LIGHT}
     outcome = run(EXAMPLES / "kolmogorov.cfg", REDUNDANT + " --tiers f16s,f32", **small)
@@ -188,6 +193,7 @@ def test_chaos_is_seen_in_lanes_that_start_far_apart(run):
     assert 0.01 < outcome["noise.growth_rate"] < 0.2
 
 
+@long_runs
 def test_a_long_run_passes_samples_over_unless_they_were_asked_for(run):
     case = {"domain__cells": [160, 160], "fluid__viscosity": 0.005, "time__steps": 2000, **LIGHT}
 

@@ -9,4 +9,4 @@ test('compatibility', find_program('/usr/bin/python3', 'python3'),
   env: lean_environment + {'ORCHESTRATE_BUILD_DIR': meson.project_build_root(),
                            'CALLER_COMPILER': ' '.join(caller_compiler)},
   depends: [program, probe_program, liborchestrate] + (have_cuda ? [gpusim] : []),
-  suite: 'compatibility', timeout: 900, priority: 3)
+  suite: ['compatibility', 'long'], timeout: 900, priority: 3)

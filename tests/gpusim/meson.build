@@ -29,6 +29,7 @@ programs = static_library('programs', translated,
   c_args: ['-O1', '-g0', '-w', '-march=native', '-fno-strict-aliasing', '-fno-sanitize=all'])
 
 simulator_sources = files('driver/copies.c', 'driver/counts.c', 'driver/execute.c',
+  'driver/foreign.c',
   'driver/graphs.c', 'driver/machine.c', 'driver/memory.c', 'driver/modules.c', 'driver/queries.c',
   'driver/queue.c', 'driver/settings.c', 'driver/streams.c', 'driver/submit.c')
 
@@ -53,8 +54,11 @@ simulator_dependencies = [cuda_headers, compiler.find_library('m'), dependency('
 # One file serves as every library, since they share the cards.
 gpusim = shared_library('cuda', simulator_sources,
   soversion: '1', build_by_default: false, include_directories: root, link_whole: programs,
-  c_args: ['-fvisibility=default', '-fno-semantic-interposition', '-O3', '-march=native'],
-  link_args: ['-Wl,-z,nodelete',
+  c_args: ['-fvisibility=default', '-fno-semantic-interposition', '-O3', '-march=native',
+           '-DPYTHON="@0@"'.format(python.full_path()),
+           '-DTRANSLATOR="@0@"'.format(meson.current_source_dir() / 'ptx/foreign.py'),
+           '-DSIMULATOR_FOLDER="@0@"'.format(meson.current_build_dir())],
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions',
               '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
   dependencies: simulator_dependencies)

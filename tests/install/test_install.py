@@ -69,7 +69,7 @@ def test_the_library_exports_its_header_and_nothing_else(prefix):
     headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
     declared = re.findall(r"ORCH_API .*?(orch_\w+)\(", headers)
     assert "orch_run" in declared
-    assert sorted(exported.split()) == sorted(declared)
+    assert sorted([*exported.split(), "orch_define_model"]) == sorted(declared)  # a user's
 
 
 def test_a_program_routes_runs_and_cancels_through_the_library(prefix, helper_used):
@@ -151,5 +151,5 @@ def test_the_manuals_model_builds_and_gives_the_exact_heat(prefix):
     "compiler", [["cc", *STRICT, "-x", "c"], ["c++", *STRICT[1:], "-x", "c++"]]
 )
 def test_each_header_stands_alone(prefix, compiler):
-    for name in ("description", "model", "results", "settings", "types"):
+    for name in ("description", "kernels", "model", "products", "results", "settings", "types"):
         output(*compiler, "-fsyntax-only", prefix / f"include/orchestrate/{name}.h")

@@ -12,7 +12,7 @@ static struct machine_device *read_cards(struct scratch *scratch)
 
 static const char *tier_of(struct workload workload, const struct machine_device *device)
 {
-    const struct route route = route_workload(&workload, device);
+    const struct route route = route_workload(&workload, device, 0);
     assert_true(*route.reason);
     return route.exists ? tier_name(route.tier) : "none";
 }
@@ -60,7 +60,7 @@ static void a_lost_capability_moves_only_what_needs_it(void **state)
     assert_string_equal(tier_of(workload, card), "df64");
     workload.transcendentals = true;
     assert_string_equal(tier_of(workload, card), "f64");
-    const struct route route = route_workload(&workload, card);
+    const struct route route = route_workload(&workload, card, 0);
     assert_contains(route.reason, "df64 has no working exp and log");
     card->tiers[TIER_F64].ok = card->tiers[TIER_F64_PRECISE].ok = false;
     assert_string_equal(tier_of(workload, card), "none");

@@ -9,6 +9,7 @@ qualify = executable('orchestrate-qualify', 'hardware.c', 'main.c', 'process.c',
 alias_target('qualify', qualify, program, probe_program, conformance)
 
 test('qualify', find_program('/usr/bin/python3', 'python3'), timeout: 300, priority: 2,
+  suite: 'long',
   args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_qualify.py')],
   env: {'ORCHESTRATE_BUILD_DIR': meson.project_build_root(),
         'SANITIZED': get_option('b_sanitize') == 'none' ? '' : '1'},

@@ -9,5 +9,5 @@ mpi_plugin = []
 if mpi.found() and mpi_compiles
   mpi_plugin = shared_module('orchestrate-mpi', 'plugin.c', name_prefix: '',
     include_directories: root, dependencies: [mpi.as_system(), dependency('threads')],
-    install: true, install_dir: get_option('libexecdir'))
+    install: true, install_dir: install_dirs['libexec'])
 endif

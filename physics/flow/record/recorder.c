@@ -97,12 +97,12 @@ const struct sample_plan *recorder_plan(const struct recorder *recorder)
     return recorder->plan;
 }
 
-struct sample_plan recorder_largest_plan(const struct flow_case *flow_case)
+void recorder_largest_plan(const struct flow_case *flow_case, struct sample_plan *plan)
 {
     const int axis = flow_case->output.profile_axis;
-    return (struct sample_plan){geometry_body_count(flow_case->problem.geometry), axis,
-                                axis == NO_AXIS ? 0 : flow_case->problem.grid.cells[axis],
-                                probes_most_points(flow_case)};
+    *plan = (struct sample_plan){geometry_body_count(flow_case->problem.geometry), axis,
+                                 axis == NO_AXIS ? 0 : flow_case->problem.grid.cells[axis],
+                                 probes_most_points(flow_case)};
 }
 
 double recorder_memory_bytes(const struct flow_case *flow_case, bool with_folder)
@@ -112,7 +112,8 @@ double recorder_memory_bytes(const struct flow_case *flow_case, bool with_folder
     const int axis = with_folder ? output->profile_axis : NO_AXIS;
     double bytes = sizeof(struct recorder) + history_memory_bytes(BOX_SIGNALS, MAX_BLOCKS) +
                    loads_memory_bytes(flow_case) + profile_memory_bytes(grid, axis);
-    const struct sample_plan plan = recorder_largest_plan(flow_case);
+    struct sample_plan plan;
+    recorder_largest_plan(flow_case, &plan);
     bytes += (double)samples_bytes(&plan, MOST_SLOTS);
     if (with_folder && output->fields != 0)
         bytes += field_writer_memory_bytes(grid);

@@ -24,7 +24,7 @@ double recorder_memory_bytes(const struct flow_case *flow_case, bool with_folder
 
 /* What its flow must be able to measure, and a plan at least as large, without the points. */
 const struct sample_plan *recorder_plan(const struct recorder *recorder);
-struct sample_plan recorder_largest_plan(const struct flow_case *flow_case);
+void recorder_largest_plan(const struct flow_case *flow_case, struct sample_plan *plan);
 
 /* The first step after `step` at which something is due; at most the case's last. */
 int64_t recorder_next_step(const struct recorder *recorder, int64_t step);

@@ -45,11 +45,13 @@ static void the_host_gets_its_threads_back(void **state)
     orch_error error;
     struct openblas library;
     assert_ok(openblas_acquire(&library, &error));
-    assert_ok(openblas_acquire(&library, &error));
-    openblas_release();
+    openblas_begin();
+    openblas_begin();
+    openblas_end();
     assert_int_equal(threads(), 1);
-    openblas_release();
+    openblas_end();
     assert_int_equal(threads(), 7);
+    openblas_release();
 }
 
 int main(int count, char **arguments)

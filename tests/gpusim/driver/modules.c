@@ -5,6 +5,7 @@
 
 #include "meson/cuda/toolkit.h"
 #include "tests/gpusim/driver/execute.h"
+#include "tests/gpusim/driver/foreign.h"
 #include "tests/gpusim/driver/graphs.h"
 
 struct CUmod_st {
@@ -47,7 +48,7 @@ static const struct program *find_program(const uint8_t *fatbin, size_t bytes)
          program++)
         if ((*program)->fingerprint == fingerprint)
             return *program;
-    return NULL;
+    return foreign_program_of(fatbin, bytes, fingerprint);
 }
 
 /* Machine code serves its own major version from its minor one up, under any driver of the
@@ -84,7 +85,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
         find_program(image, header->header_bytes + header->content_bytes);
     if (!program)
         return MISUSE(CUDA_ERROR_INVALID_IMAGE,
-                      "this fatbin is not of the build that the simulator was made from");
+                      "this fatbin is not of the build that the simulator was made from, nor one "
+                      "from orchestrate-build that it can translate");
     REQUIRE(check_architecture((const uint8_t *)image + header->header_bytes, header->content_bytes,
                                (uint32_t)card->profile.architecture));
 

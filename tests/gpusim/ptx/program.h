@@ -61,10 +61,14 @@ struct program {
     const struct kernel *kernels;
 };
 
-/* The linker gathers these into one array. */
+/* The linker gathers these into one array. A user's module is a library of its own. */
+#ifdef FOREIGN_PROGRAM
+#define REGISTER_PROGRAM(name) const struct program *const foreign_program = &(name)
+#else
 #define REGISTER_PROGRAM(name)                                                                     \
     static const struct program *const registered __attribute__((used, section("programs"))) =     \
         &(name)
+#endif
 
 /* A bad access ends the launch with a sticky error, and does not return. */
 uint64_t load_8(struct thread *thread, uint64_t address);

@@ -126,13 +126,13 @@ static void each_mistake_is_named(void **state)
 {
     (void)state;
     static const char *const named[MISTAKES] = {
-        [HIDDEN_STATE] = "did not go on as the old one",
-        [GLOBAL_STATE] = "global variable",
+        [HIDDEN_STATE] = "It has hidden state",
+        [GLOBAL_STATE] = "two runs from the start differed",
         [ONE_STEP] = "It must take all its steps",
-        [STEP_READ_LATE] = "self->step stays",
+        [STEP_READ_LATE] = "stays that of the call's start",
         [NO_IMPORT] = "import_state did not undo",
         [NO_EXPORT] = "export_state did not write",
-        [STALE_EXPORT] = "did not go on as the old one",
+        [STALE_EXPORT] = "not repeatable",
         [WIDE_EXPORT] = "in the tier's type",
         [OBSERVE_CHANGES] = "observe changed the state",
         [NO_NOISE] = "perturb did not change",
@@ -141,11 +141,14 @@ static void each_mistake_is_named(void **state)
     follow(1, 0.99, 0, 0.1);
     RUN(ORCH_OK, .policy = "ensemble", SET("solver=number"));
     while (++rule.mistake < MISTAKES) {
-        const orch_status expected =
+        const bool runs = rule.mistake <= GLOBAL_STATE || rule.mistake == STALE_EXPORT;
+        const orch_status refusal =
             rule.mistake == SILENT_FAILURE ? ORCH_SYSTEM_FAILED : ORCH_BAD_INPUT;
-        assert_contains(
-            orch_report_error(RUN(expected, .policy = "ensemble", SET("solver=number"))),
-            named[rule.mistake]);
+        const orch_report *report =
+            RUN(runs ? ORCH_OK : refusal, .policy = "ensemble", SET("solver=number"));
+        assert_contains(orch_report_json(report), named[rule.mistake]);
+        if (runs)
+            assert_string_equal(orch_report_string(report, "verdict.headline"), "Unchecked");
     }
 }
 
