@@ -9,7 +9,7 @@ enum { ROWS_OF_AN_ITEM = 4 };
 /* All matrices are packed, and none is transposed. `multiply` has the extent {columns, rows /
  * ROWS_OF_AN_ITEM rounded up, batch}, and `activate`, which takes no factors, {columns, rows,
  * batch}. */
-struct layer_arguments {
+struct linear_arguments {
     const void *a, *b, *bias; /* the last may be NULL */
     void *c;
     int64_t a_batch_stride, b_batch_stride;

@@ -94,7 +94,7 @@ static status bring(struct evaluation *job, int array, const orch_matrix *given,
 }
 
 static status launch(struct evaluation *job, const char *name, int rows, int cost,
-                     const struct layer_arguments *arguments)
+                     const struct linear_arguments *arguments)
 {
     struct device *device = job->on->device;
     const struct kernel *kernel = NULL;
@@ -108,7 +108,7 @@ static status queue(struct evaluation *job, const struct gemm_matrix matrices[AR
 {
     const orch_product *product = job->product;
     struct product_device *on = job->on;
-    const struct layer_arguments layer = {
+    const struct linear_arguments layer = {
         matrices[A].values, matrices[B].values,       matrices[BIAS].values,
         matrices[C].values, matrices[A].batch_stride, matrices[B].batch_stride,
         product->rows,      product->columns,         product->depth,

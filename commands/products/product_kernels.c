@@ -2,13 +2,13 @@
 #include "commands/products/arguments.h"
 #include "numerics/dialect.h"
 
-INLINE int64_t index_in_c(const struct layer_arguments *args, struct place at, int row)
+INLINE int64_t index_in_c(const struct linear_arguments *args, struct place at, int row)
 {
     return ((int64_t)at.z * args->rows + row) * args->columns + at.x;
 }
 
 /* A NaN stays one. */
-INLINE real rectified(const struct layer_arguments *args, real value)
+INLINE real rectified(const struct linear_arguments *args, real value)
 {
     return args->relu ? choose(less(value, literal(0)), literal(0), value) : value;
 }
@@ -46,7 +46,7 @@ INLINE void accumulate(real a, real b, real *sum, real *lost)
 #endif
 
 /* Rows past the last repeat it. */
-KERNEL(multiply, struct layer_arguments)
+KERNEL(multiply, struct linear_arguments)
 {
     const int first = at.y * ROWS_OF_AN_ITEM;
     int64_t starts[ROWS_OF_AN_ITEM];
@@ -69,7 +69,7 @@ KERNEL(multiply, struct layer_arguments)
                   rectified(args, add(sums[row], lost[row])), at);
 }
 
-KERNEL(activate, struct layer_arguments)
+KERNEL(activate, struct linear_arguments)
 {
     const int64_t index = index_in_c(args, at, at.y);
     const real bias = args->bias ? load(args->bias, at.x, at) : literal(0);

@@ -120,7 +120,7 @@ class Binding:
         add_results(results, self._configurations[config].facts)
 
     def create(self, instance: Any) -> None:
-        # The lane's thread is bound to its share of the cores, which a library's pool would inherit.
+        # A pool that the model starts would inherit this thread's share of the cores.
         os.sched_setaffinity(0, self._cpus)
         own, configuration = instance[0], self._configurations[instance[0].config]
         warnings = own.warnings

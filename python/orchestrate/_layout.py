@@ -19,7 +19,7 @@ from ._errors import InputError
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
-REALS = {"f32": np.dtype(np.float32), "f64": np.dtype(np.float64)}
+REALS: dict[str, np.dtype[Any]] = {"f32": np.dtype(np.float32), "f64": np.dtype(np.float64)}
 FLOATING = {"float32": "f32", "complex64": "f32", "float64": "f64", "complex128": "f64"}
 SHORT_AXIS = 4  # one that is no longer, at either end, is taken for components
 MOST_REPEATED, FLAT_COMPONENTS = 3, 32
@@ -135,7 +135,7 @@ class Layout:
         """Each entry's part of a region's values in C, as [component][z][y][x]."""
         shape = (size[2], size[1], self.components, size[0])
         memory = (ctypes.c_char * (math.prod(shape) * REALS[tier].itemsize)).from_address(address)
-        values = np.ndarray(shape, REALS[tier], memory).transpose(2, 0, 1, 3)
+        values: Array = np.ndarray(shape, REALS[tier], memory).transpose(2, 0, 1, 3)
         return [values[each.first : each.first + each.components] for each in self.entries]
 
     def require_same(self, arrays: Any, source: str) -> list[str]:

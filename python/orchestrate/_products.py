@@ -52,7 +52,7 @@ def _factor(array: Array, batch: tuple[int, ...]) -> tuple[Array, Any]:
     shared = math.prod(array.shape[:-2]) == 1
     array = array if shared else np.broadcast_to(array, batch + array.shape[-2:])
     transposed = not array.flags.c_contiguous and array.swapaxes(-1, -2).flags.c_contiguous
-    array = np.require(array.swapaxes(-1, -2) if transposed else array, requirements="CA")
+    array = np.require(array.swapaxes(-1, -2) if transposed else array, requirements=["C", "A"])
     stride = 0 if shared else math.prod(array.shape[-2:])
     return array, _structs.Matrix(array.ctypes.data, transposed, 0, stride)
 
@@ -83,7 +83,7 @@ def _product(
     a, b, *rest = (
         array.astype(np.float64 if doubles else np.float32, copy=False) for array in arrays
     )
-    bias = np.require(rest[0], requirements="CA") if rest else None
+    bias = np.require(rest[0], requirements=["C", "A"]) if rest else None
     vectors = (-2,) * (a.ndim == 1) + (-1,) * (b.ndim == 1)
     a, b = (a[None] if a.ndim == 1 else a), (b[:, None] if b.ndim == 1 else b)
 

@@ -8,7 +8,7 @@ from ._library import PREFIX
 
 
 def _become(name: str) -> NoReturn:
-    program = PREFIX / "bin" / name
+    program = str(PREFIX / "bin" / name)
     os.execv(program, [program, *sys.argv[1:]])
 
 

@@ -72,9 +72,10 @@ def test_few_commands_are_exempt():
 
 @each_of(COMMANDS)
 def test_blocks_are_run_or_quoted(page):
-    """A block of shell commands, or one of no language, would escape the test above."""
+    """A block of shell commands, or one of no language, would escape the test above.
+    tests/python runs those in Python."""
     for language, source, content in blocks(TEXTS[page]):
-        assert language in ("console", "cfg", "c", "text"), content
+        assert language in ("console", "cfg", "c", "text", "python"), content
         if source or language == "cfg":
             assert source and content in (ROOT / source).read_text(), content
 

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import runpy
 import signal
 import threading
@@ -165,3 +166,11 @@ def test_the_other_commands():
 def test_the_sweep(capsys):
     runpy.run_path(str(ROOT / "examples/python/sweep.py"))
     assert capsys.readouterr().out.count("Validated") == 3
+
+
+def test_the_manuals_blocks():
+    Path("examples").symlink_to(ROOT / "examples")
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    for block in blocks:
+        exec(block, {})
+    assert len(blocks) == 3 and len(blocks[1].splitlines()) < 30

@@ -8,6 +8,7 @@ import pytest
 from lorenz import Lorenz
 from models import REAL, Rod, Sheet, bare_loop
 
+COUNT = itertools.count()
 POLICIES = [{}, {"policy": "redundant", "tiers": "f64,f32"}, {"policy": "ensemble", "members": 2}]
 
 
@@ -162,7 +163,7 @@ def growing(self, state, steps, first_step):
         (changed(observe=lambda _, state: {"T": state["T"].__imul__(2)[0]}), "observe changed"),
         (changed(observe=lambda *_: 1.0), "a dict of numbers"),
         (changed(observe=lambda *_: {"a.b": 1.0}), "no dot"),
-        (changed(observe=lambda *_, n=itertools.count(): {f"r{next(n)}": 1}), "other results"),
+        (changed(observe=lambda *_: {f"r{next(COUNT)}": 1}), "other results"),
         (changed(tiers=("df64",)), "need kernels in C"),
         (changed(scales={"t": 1}), "'t', which is not in"),
         (orchestrate.Model(), "lacks the method start"),

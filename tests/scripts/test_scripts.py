@@ -83,3 +83,10 @@ def test_the_count_comes_last_and_missing_packages_are_named(checkout, monkeypat
     assert (checkout / "elsewhere/extra").exists()
     assert "libhwloc-dev" in errors
     assert "libhwloc-dev" in Path("asked").read_text()
+
+
+def test_a_folder_takes_a_sanitiser_later(checkout, monkeypatch):
+    finish(start(checkout / "scripts/run"))
+    monkeypatch.setenv("ORCHESTRATE_MESON_OPTIONS", "-Db_sanitize=undefined")
+    finish(start(checkout / "scripts/run"))
+    assert "-fsanitize=undefined" in (checkout / "build/build.ninja").read_text()

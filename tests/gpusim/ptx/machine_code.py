@@ -1,4 +1,10 @@
-"""Checks the kernels' PTX and machine code; docs/building.md has the rules.
+"""Checks the kernels' PTX and machine code. They may have:
+
+- no register spills, which cost memory traffic;
+- no FP64 instruction in f16s, f32 or df64, since one can cost 64 others;
+- no approximate or flush-to-zero arithmetic, which a CPU could not match;
+- in an LBM step, one coalesced load and store for each population, and the budgets below;
+- in the sparse D3Q19 step, at most 200 bytes for a cell in f32, as the mean of two steps.
 
 usage: machine_code.py FATBIN...
 
