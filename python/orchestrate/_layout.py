@@ -135,7 +135,7 @@ class Layout:
         """Each entry's part of a region's values in C, as [component][z][y][x]."""
         shape = (size[2], size[1], self.components, size[0])
         memory = (ctypes.c_char * (math.prod(shape) * REALS[tier].itemsize)).from_address(address)
-        values: Array = np.ndarray(shape, REALS[tier], memory).transpose(2, 0, 1, 3)
+        values = np.frombuffer(memoryview(memory), REALS[tier]).reshape(shape).transpose(2, 0, 1, 3)
         return [values[each.first : each.first + each.components] for each in self.entries]
 
     def require_same(self, arrays: Any, source: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the installed Python package costs, as medians of alternating runs. See docs/performance.md."""
+"""What the installed package costs, by medians of alternating runs. See docs/performance.md."""
 
 import ctypes
 import statistics
