@@ -86,7 +86,7 @@ static CUresult describe(const struct driver *driver, int ordinal, struct listed
     if (result != CUDA_SUCCESS)
         return result;
 
-    snprintf(card->runtime_name, sizeof card->runtime_name, "cuda:%d", ordinal);
+    snprintf(card->runtime_name, sizeof card->runtime_name, "cuda:%u", (unsigned)ordinal);
     card->memory_free_bytes = card->memory_bytes;
     card->compute_capability =
         10 * attribute(driver, handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
@@ -139,7 +139,7 @@ static void count_cards(void *data)
     qsort(census->cards, (size_t)census->count, sizeof census->cards[0], in_bus_order);
     for (int number = 0; number < census->count; number++) {
         struct device_description *card = &census->cards[number].description;
-        snprintf(card->id, sizeof card->id, "cuda:%d", number);
+        snprintf(card->id, sizeof card->id, "cuda:%u", (unsigned)number);
     }
 }
 
