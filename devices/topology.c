@@ -59,9 +59,18 @@ static void keep_starting_mask(hwloc_topology_t topology)
     hwloc_bitmap_free(mask);
 }
 
+/* hwloc loads its plugins again whenever no topology is left, which takes milliseconds. */
+static void keep_plugins_loaded(void)
+{
+    static hwloc_topology_t kept;
+    hwloc_topology_init(&kept);
+}
+
 status topology_load(const char *xml_path, enum topology_detail detail, hwloc_topology_t *topology,
                      orch_error *error)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, keep_plugins_loaded);
     if (hwloc_topology_init(topology) != 0)
         return OUT_OF_MEMORY(error);
 

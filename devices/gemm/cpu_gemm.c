@@ -21,7 +21,7 @@ struct cpu_gemm {
 struct tiled_product {
     const struct cpu_gemm *gemm;
     struct gemm_call call;
-    int edge, tiles_across;
+    int height, width, tiles_across;
 };
 
 static status cpu_gemm_open(struct device *device, struct stream *stream, struct gemm **gemm,
@@ -68,10 +68,10 @@ static void *entry(const struct gemm_call *call, const struct gemm_matrix *matri
 static void multiply_tile(const struct tiled_product *product, int member, int tile)
 {
     const struct gemm_call *call = &product->call;
-    const int edge = product->edge;
-    const int row = tile / product->tiles_across * edge,
-              column = tile % product->tiles_across * edge;
-    const int rows = MIN(edge, call->rows - row), columns = MIN(edge, call->columns - column);
+    const int row = tile / product->tiles_across * product->height,
+              column = tile % product->tiles_across * product->width;
+    const int rows = MIN(product->height, call->rows - row),
+              columns = MIN(product->width, call->columns - column);
     const enum CBLAS_TRANSPOSE turn_a = call->a.transposed ? CblasTrans : CblasNoTrans;
     const enum CBLAS_TRANSPOSE turn_b = call->b.transposed ? CblasTrans : CblasNoTrans;
     const void *a = entry(call, &call->a, member, row, 0);
@@ -111,15 +111,24 @@ static int choose_edge(const struct gemm_call *call)
     return edge;
 }
 
+/* As many tiles as of that edge, but alike in size, and in whole vectors. */
+static int even_edge(int size, int edge)
+{
+    return ((size - 1) / ((size - 1) / edge + 1) / WIDEST_VECTOR + 1) * WIDEST_VECTOR;
+}
+
 static status cpu_gemm_multiply(struct gemm *gemm, const struct gemm_call *call, orch_error *error)
 {
     /* A CPU device's kernels are these structs. */
     static const struct cpu_kernel kernel = {"multiply_tiles", multiply_tiles};
     struct tiled_product product = {.gemm = (const struct cpu_gemm *)gemm};
     TRY(gemm_prepare(gemm, call, &product.call, error));
-    const int edge = product.edge = choose_edge(call);
-    product.tiles_across = (call->columns - 1) / edge + 1;
-    const struct extent extent = {1, (int)count_tiles(call, edge), call->batch};
+    const int edge = choose_edge(call);
+    product.height = even_edge(call->rows, edge);
+    product.width = even_edge(call->columns, edge);
+    product.tiles_across = (call->columns - 1) / product.width + 1;
+    const struct extent extent = {1, product.tiles_across * ((call->rows - 1) / product.height + 1),
+                                  call->batch};
     /* In the time that a kernel takes to read a value, OpenBLAS forms about eight products. */
     const double cost = (double)MIN(edge, call->rows) * MIN(edge, call->columns) * call->depth / 8;
     openblas_begin();

@@ -44,5 +44,6 @@ class Relaxation(orchestrate.Model):
 
 
 for tf32, label in (False, "FP32"), (True, "TF32, emulated on a CPU"):
-    report = orchestrate.run(Relaxation(tf32), steps=400, policy="ensemble", members=2)
-    print(f"{label}: u has {report['noise']['digits']['u']:.1f} digits")
+    report = orchestrate.run(Relaxation(tf32), steps=400, policy="redundant", tiers="f32,f64")
+    noise = report["noise"]
+    print(f"{label}: u has {noise['digits']['u']:.1f} digits; the verdict is {noise['verdict']}")

@@ -83,7 +83,7 @@ status lane_prepare(struct lane *lane, const orch_box *box, orch_error *error)
         .box = *box,
         .tier = lane->tier,
         .lane = lane->index,
-        .threads = MAX(lane->worker->device->threads, 1),
+        .threads = MAX(MAX(lane->worker->device->threads, lane->worker->models_threads), 1),
         .warnings = lane->warnings,
         .recorded = lane->recorded,
         .passing = lane->passing,

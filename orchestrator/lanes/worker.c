@@ -127,8 +127,11 @@ status worker_start(struct worker *worker, const char *id, int threads, orch_err
 status worker_open(struct worker *worker, const struct machine_device *device,
                    const struct system *system, orch_error *error)
 {
-    const bool driven = !device->capabilities.is_host && !system->description.uses_devices;
-    TRY(worker_start(worker, driven ? "cpu" : device->id, driven ? 1 : device->threads, error));
+    /* Beside a model that has threads of its own, a team would spin through its steps. */
+    const bool own_means = !system->description.uses_devices;
+    TRY(worker_start(worker, own_means && !device->capabilities.is_host ? "cpu" : device->id,
+                     own_means ? 1 : device->threads, error));
+    worker->models_threads = own_means ? device->threads : 0;
     snprintf(worker->name, sizeof worker->name, "%s", device->id);
     snprintf(worker->runtime_name, sizeof worker->runtime_name, "cpu");
     if (!device->capabilities.is_host && !system->description.tested)

@@ -28,6 +28,7 @@ struct worker {
     /* For a model that drives cards by itself, these name its card, and the device is the CPU. */
     char name[16], runtime_name[16];
     struct device *device;
+    int models_threads; /* for a model without kernels to use; the device then has one */
     struct stream *stream;
     struct reducer reducer;
 

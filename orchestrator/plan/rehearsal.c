@@ -7,7 +7,7 @@
 #include "orchestrator/lanes/views.h"
 #include "support/results.h"
 
-enum { STEPS = 3, UNWRITTEN = 0xff };
+enum { STEPS = 2, UNWRITTEN = 0xff };
 
 /* All that can be seen of an instance. */
 struct seen {

@@ -48,6 +48,7 @@ class Binding:
         self._numbers = itertools.count(2)
         self._configurations = {1: Configuration(model)}
         self._instances: dict[int, Instance] = {}
+        self._holds: dict[int, int] = {}
         self._reported: dict[int, Instance] = {}  # each configuration's first lane
         self._texts: dict[str, bytes] = {}
         self._invariants: list[bytes] = []
@@ -134,11 +135,15 @@ class Binding:
         )
         own.content, own.bits_vary = next(self._numbers), True
         self._instances[own.content] = made
+        # Python would otherwise make the thread's state anew for each call, and lose its locals.
+        self._holds[own.content] = ctypes.pythonapi.PyGILState_Ensure()
         if own.lane == 0 and not own.trial:
             self._reported[own.config] = made
 
     def destroy(self, instance: Any) -> None:
+        """On the thread that made it."""
         del self._instances[instance[0].content]
+        ctypes.pythonapi.PyGILState_Release(self._holds.pop(instance[0].content))
 
     def initialise(self, instance: Any) -> None:
         self._own(instance).restart()

@@ -36,7 +36,7 @@ def check_examples() -> None:
     assert output(sys.executable, EXAMPLES / "python/sweep.py").count("Validated") == 3
     if importlib.util.find_spec("jax"):
         printed = output(sys.executable, EXAMPLES / "python/tf32.py")
-        print(printed, end="")
+        assert printed.count("the verdict is rounding") == 2, printed
         assert (
             number_after("FP32: u has", printed) > 5 > 4 > number_after("CPU: u has", printed) > 2
         )
