@@ -36,7 +36,8 @@ void limits_add_findings(const struct outline *outline, struct text *text)
     if (trial->noisy_group)
         text_add(text,
                  " The model claims f64, but in a trial its step left a noise of %.0e in %s, far "
-                 "above that of doubles. Some of it computes in f32, or rounds in another way, and "
+                 "above that of doubles. Some of it computes in f32, or solves to a loose "
+                 "tolerance, and "
                  "every lane would share that error.",
                  trial->noise, trial->noisy_group);
     if (trial->singles == SINGLES_ARE_WIDE)
@@ -67,9 +68,7 @@ void limits_add_missing_checks(const struct outcome *outcome, struct text *text)
     if (trial->singles == SINGLES_ARE_WIDE)
         text_add(text, " So nothing here shows what arithmetic in f32 would lose.");
     const struct shadow_findings *shadow = &outcome->findings.shadow;
-    const bool shadowed =
-        shadow->steps > 0 && shadow->from == 0 &&
-        tier_traits(shadow->tier).roundoff <= tier_traits(outline->lanes->tier).roundoff;
+    const bool shadowed = shadow->steps > 0 && shadow->from == 0;
     if (outline->has_windows && !outline->system->model->guard &&
         outcome->findings.windows.coverage < 1)
         text_add(text, " The model has no guard, so a bit that flips between the windows %s.",

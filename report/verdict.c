@@ -38,6 +38,10 @@ static enum verdict_kind kind_of(const struct outcome *outcome)
 static const char free_of_rounding[] =
     "These digits are free of rounding. They say nothing of the grid's own error.";
 
+static const char parted_on_the_way[] =
+    "The two parted on the way, so rounding may have chosen this end in both. These are only the "
+    "digits on which they agree.";
+
 /* Each of these adds the evidence, and returns the caveat. */
 
 static const char *of_no_check(const struct outcome *outcome, struct text *evidence)
@@ -70,6 +74,8 @@ static const char *of_shadow(const struct outcome *outcome, struct text *evidenc
     else
         text_add(evidence, "steps %lld to %lld", (long long)shadow->from, (long long)shadow->to);
     text_add(evidence, " in %s as well", tier_name(shadow->tier));
+    if (shadow->tier == outcome->outline.lanes->tier)
+        text_add(evidence, ", with errors of that rounding's size put in");
     if (shadow->blown_up) {
         text_add(evidence, ", and there it blew up.");
         return "Trust none of the results.";
@@ -86,6 +92,13 @@ static const char *of_shadow(const struct outcome *outcome, struct text *evidenc
                  floor(10 * shadow->digits) / 10, outcome->outline.windows.digits, shadow->weakest,
                  shadow->on_larger_scale ? ", counted from the size of its group" : "");
     text_add(evidence, ".");
+    if (*shadow->unjudged)
+        text_add(evidence,
+                 " No limit holds for %s, which is not finite or cannot be told from 0; give it a "
+                 "scale if it should be 0.",
+                 shadow->unjudged);
+    if (shadow->parted)
+        return parted_on_the_way;
     if (shadow->unsteady)
         return "The results go to and fro, and rounding in the earlier steps may have started "
                "that, or set its phase. So rely on the averages over time, once they no longer "
@@ -155,7 +168,8 @@ static const char *of_rounding(const struct outcome *outcome, struct text *evide
                                        : ", and that has grown no faster than a power of time");
     if (noise->growth.exponential)
         add_a_result(&outcome->results, evidence);
-    return free_of_rounding;
+    return noise->growth.exponential && noise->horizon_reached ? parted_on_the_way
+                                                               : free_of_rounding;
 }
 
 static const char *of_parted_lanes(const struct outcome *outcome, struct text *evidence)

@@ -165,11 +165,12 @@ static status evaluate(struct product_device *on, const orch_product *product,
     return computed;
 }
 
-/* Where the finer result is not finite, nothing was measured. */
+/* Where the finer result is not finite, nothing was measured; nor is anything below its rounding.
+ */
 static double worst_error(const orch_product *product, const double *finer)
 {
     const size_t each = (size_t)product->rows * (size_t)product->columns;
-    double worst = 0;
+    double worst = tier_traits(TIER_F64).roundoff;
     for (size_t first = 0; first < count_results(product); first += each) {
         double gap = 0, size = 0;
         for (size_t index = first; index < first + each; index++) {

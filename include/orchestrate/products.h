@@ -41,8 +41,8 @@ typedef struct {
     bool measure; /* repeats the product in a finer precision, for `error` */
 
     /* Set by orch_multiply. The error is max |c - finer| / max |finer| in the batch's worst
-     * product, with the rounding of the factors; infinite if c has overflowed, and NaN if not
-     * measured. */
+     * product, with the rounding of the factors; at least 2^-53, infinite if c has overflowed, and
+     * NaN if not measured. */
     double error;
     bool emulated; /* the device lacks the format, so the factors were shortened in software */
 } orch_product;

@@ -19,14 +19,15 @@ struct basis {
     int64_t from, length; /* of the shadow */
     double steps;         /* of the run */
     bool exact;           /* one shadow has gone the whole way */
+    bool nudged;          /* it is in the run's own tier */
     double roundoff, shadow_roundoff;
     double linear;      /* steps / length: what a steady bias adds up to, if nothing damps it */
     double faster;      /* the same by the fields' growth, if that is faster; otherwise 0 */
     double field_error; /* the first field's relative gap, times `linear` */
-    double least_gap;   /* the smallest relative gap of a field, other than 0 */
     bool lost, chaotic; /* a field has no digits left: at the last mark, and over the whole run */
     bool toppling;      /* a gap grows exponentially, and in the whole run would have grown large */
     bool unsteady;      /* see shadow_findings */
+    double widest_swing; /* of a main result, relative to its size, if it is unsteady */
 };
 
 /* The relative gap of a field against the steps since the shadow began. It never falls, and a field
@@ -78,8 +79,6 @@ static void judge_growth(struct basis *basis, const struct system *system)
         const bool lost = gap >= parted && exponential;
         basis->toppling |= exponential && gap * faster >= parted;
         basis->field_error = field == 0 ? gap * basis->linear : basis->field_error;
-        if (gap > 0 && (basis->least_gap == 0 || gap < basis->least_gap))
-            basis->least_gap = gap;
         basis->faster = fmax(basis->faster, faster);
         basis->lost |= lost;
         basis->chaotic |= lost || (gap * faster >= parted && gap * basis->linear < parted);
@@ -167,6 +166,17 @@ static bool goes_to_and_fro(const orch_results *results)
     return false;
 }
 
+static double widest_swing(const orch_results *results)
+{
+    double widest = 0;
+    for (const struct result *entry = results->entries; entry < results->entries + results->count;
+         entry++)
+        if (is_main(entry))
+            widest =
+                fmax(widest, entry->swing / fmax(fabs(entry->number), entry->traits.group_scale));
+    return fmin(widest, 1);
+}
+
 /* How far the result can be off if the run is at another point of its swings altogether. */
 static double swing_of(const struct basis *basis, const struct course *course, int index)
 {
@@ -193,19 +203,6 @@ static double extrapolated_gap(const struct basis *basis, const struct course *c
     return margin * fmin(basis->linear * gap, 2 * gap + 4 * rise * (basis->linear - 1));
 }
 
-/* What turns the gaps from a coarser shadow into the run's own error. They are only another draw of
- * the rounding, hence the margin. And a shadow that has lost a result's whole change has stalled:
- * its gap then gives only how much the result moves with the state, whose rounding may all add up.
- */
-static double share_of_coarser_gap(const struct basis *basis, int index)
-{
-    const double ratio = 4 * basis->roundoff / basis->shadow_roundoff;
-    const double gap = marks_largest_gap(basis->marks, index, 0);
-    const double change = fabs(basis->last->own[index] - basis->marks->entries->own[index]);
-    const bool stalled = gap > parted * change && gap < 10 * change && basis->least_gap > 0;
-    return fmax(ratio, stalled ? (double)basis->length * basis->roundoff / basis->least_gap : 0);
-}
-
 /* The part of a bound that was measured. */
 static double measured_bound(const struct basis *basis, const struct course *course, int index)
 {
@@ -214,16 +211,15 @@ static double measured_bound(const struct basis *basis, const struct course *cou
     const double swing = swing_of(basis, course, index);
     if (basis->chaotic && basis->lost)
         return fmax(swing, earlier_bound(basis, index));
-    const bool coarser = basis->shadow_roundoff > basis->roundoff;
-    const double finer = coarser ? fmin(share_of_coarser_gap(basis, index), 1) : 1;
+    /* A nudged shadow is only another draw of the error, which may cross 0 at the last mark. */
     if (basis->exact)
-        return margin * finer *
-               (coarser ? marks_largest_gap(basis->marks, index, 0)
-                        : fabs(course->own - course->shadow));
+        return margin * (basis->nudged
+                             ? marks_largest_gap(basis->marks, index, basis->last->step / 2)
+                             : fabs(course->own - course->shadow));
     const double grown = basis->faster * marks_largest_gap(basis->marks, index, 0);
     /* A result that has hardly moved has no swing to go by, if its state is unstable. */
     const double reach = basis->toppling && !basis->chaotic ? fmax(swing, course->own_peak) : swing;
-    return finer * fmax(extrapolated_gap(basis, course, index), fmin(grown, reach));
+    return fmax(extrapolated_gap(basis, course, index), fmin(grown, reach));
 }
 
 /* The shadow's own rounding, which it cannot see. */
@@ -247,7 +243,7 @@ static double whole_bound(const struct basis *basis, const struct course *course
         basis->roundoff * (4 * size + entry->traits.group_scale) + entry->traits.known_error;
     const double unseen = measured > 0 && (entry->traits.compared || entry->base_offset)
                               ? 0
-                              : basis->field_error * size;
+                              : fmax(basis->field_error, basis->widest_swing) * size;
     return fmax(measured + floor_of(basis, entry) + inherited + unseen,
                 basis->unsteady ? fmax(swing, margin * entry->range) : 0);
 }
@@ -285,7 +281,7 @@ static double size_of(const struct basis *basis, const struct course *course, in
     const bool zero =
         value <= fmax(noise, 100 * floor_of(basis, &basis->marks->own.entries[index])) ||
         (!basis->exact && value <= bound && value <= stirred);
-    if (!zero)
+    if (!zero || (basis->nudged && basis->lost && group == 0))
         return fmax(value, traits->scale);
     if (group == 0 && (course->shadow_peak <= noise || swings))
         return INFINITY;
@@ -321,6 +317,14 @@ static double bound_of_statistic(const struct basis *basis, int index, double ow
                          fmax(lately > 0 ? 2 * fabs(entry->number) / lately : 1, 1));
 }
 
+/* A built-in model means its results that have no value, or no size. */
+static void leave_unjudged(const struct system *system, const struct result *entry,
+                           struct shadow_findings *findings)
+{
+    if (!system->description.tested && !*findings->unjudged)
+        snprintf(findings->unjudged, sizeof findings->unjudged, "%s", entry->path);
+}
+
 void bounds_set(struct marks *marks, const struct system *system, int64_t steps, orch_tier own,
                 struct shadow_findings *findings)
 {
@@ -332,21 +336,31 @@ void bounds_set(struct marks *marks, const struct system *system, int64_t steps,
         .steps = (double)steps,
         .exact = findings->from == 0 && findings->to == steps && marks->earlier_count == 0,
         .roundoff = tier_traits(own).roundoff,
+        .nudged = findings->tier == own,
         .shadow_roundoff = tier_traits(findings->tier).roundoff,
     };
     basis.linear = fmax(basis.steps / (double)basis.length, 1);
     judge_growth(&basis, system);
     basis.chaotic =
         (basis.chaotic || findings->chaotic) && (marks->count == 1 || !has_settled(&basis));
+    /* Lanes that part while the run itself never turns back have only left one state at different
+     * times. */
+    if (basis.lost && !findings->chaotic && !system->description.tested)
+        basis.chaotic &= goes_to_and_fro(&marks->own);
+    findings->parted = basis.lost && !basis.chaotic;
     basis.lost |= findings->chaotic;
 
     basis.unsteady = !basis.exact && goes_to_and_fro(&marks->own);
+    basis.widest_swing = basis.unsteady ? widest_swing(&marks->own) : 0;
 
     findings->unsteady = basis.unsteady;
     findings->chaotic = basis.chaotic;
     findings->digits = INFINITY;
     for (int index = 0; index < marks->own.count; index++) {
         struct result *entry = &marks->own.entries[index];
+        if (entry->kind == RESULT_NUMBER && entry->traits.show == ORCH_SHOW_MAIN &&
+            !isfinite(entry->number))
+            leave_unjudged(system, entry, findings);
         if (entry->kind > RESULT_INTEGER || !isfinite(entry->number))
             continue;
         const struct course course = course_of(&basis, index);
@@ -359,8 +373,10 @@ void bounds_set(struct marks *marks, const struct system *system, int64_t steps,
         const double size = size_of(&basis, &course, index, measured);
         const double digits =
             basis.chaotic ? digits_of_average(&basis, &course, index) : log10(size / measured);
+        if (isinf(size) && !basis.chaotic)
+            leave_unjudged(system, entry, findings);
         if (!(digits >= findings->digits)) {
-            findings->digits = fmax(digits, 0);
+            findings->digits = fmin(fmax(digits, 0), -log10(basis.shadow_roundoff));
             findings->on_larger_scale = size > 10 * fabs(entry->number);
             snprintf(findings->weakest, sizeof findings->weakest, "%s", entry->path);
         }

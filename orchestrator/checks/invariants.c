@@ -25,7 +25,10 @@ static struct suspicion take_sample(struct watched_sample *latest, struct lane *
         found.imbalance = lane->system->model->invariants(
             lane->system->config, &latest->summary, &recorder->summary, found.step - found.after,
             lane->tier, &found.invariant);
-    *latest = (struct watched_sample){found.step >= 0, found.step, recorder->summary};
+    /* A recorder that has gone back keeps the summary of a later step until its next sample. */
+    const bool fresh = found.step > found.after || found.step == lane->instance.step ||
+                       (found.step == found.after && latest->taken);
+    *latest = (struct watched_sample){fresh && found.step >= 0, found.step, recorder->summary};
     return found;
 }
 

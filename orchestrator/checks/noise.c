@@ -171,6 +171,25 @@ static void compare_results(const struct monitor *monitor, const struct lane *ot
     results_free(&second);
 }
 
+/* Lanes that have parted for good are close only by chance, so each result may be anywhere in its
+ * swing. */
+static void discount_chance(const struct system *system, orch_results *results,
+                            struct noise_findings *noise)
+{
+    for (struct result *entry = results->entries; entry < results->entries + results->count;
+         entry++) {
+        double *bound = &entry->uncertainty.rounding;
+        if (entry->kind != RESULT_NUMBER || isnan(*bound) || !(entry->range > 0))
+            continue;
+        *bound = fmax(*bound, entry->range);
+        if (!isnan(entry->real_digits))
+            entry->real_digits =
+                fmin(entry->real_digits, fmax(log10(fabs(entry->number) / entry->range), 0));
+    }
+    const int weakest = weakest_field(system, noise->fields);
+    noise->digits[weakest] = fmin(noise->digits[weakest], 1);
+}
+
 status noise_conclude(struct monitor *monitor, orch_results *results, struct noise_findings *noise,
                       orch_error *error)
 {
@@ -180,5 +199,7 @@ status noise_conclude(struct monitor *monitor, orch_results *results, struct noi
     const struct lane *other = yardstick(monitor, monitor->step);
     if (other)
         compare_results(monitor, other, results);
+    if (noise->verdict == NOISE_CHAOTIC && noise->horizon_reached)
+        discount_chance(check_system(&monitor->check), results, noise);
     return STATUS_OK;
 }

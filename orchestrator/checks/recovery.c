@@ -73,7 +73,12 @@ static status escalate(struct ruling ruling, const struct retry *failure, const 
         return give_up(ruling, failure, cell, "");
     TRY(third_opinion(&split->check, ruling.error));
     if (!next_tier(split, &tier))
-        return give_up(ruling, failure, cell, ", and no tier is left to escalate to");
+        return give_up(
+            ruling, failure, cell,
+            cell && !runner->system->description.tested
+                ? ", and no tier is left to escalate to. Look in the model for hidden state "
+                  "or random numbers that act only after its first steps"
+                : ", and no tier is left to escalate to");
 
     struct run_event event =
         event_make(EVENT_ESCALATION, failure->window.end, cell, runner->name, failure->error,
@@ -230,9 +235,15 @@ bool split_lacks_digits(const struct split *split, orch_error *error)
     const struct shadow_findings *found = &split->shadow.findings;
     const char *tier = tier_name(split->replay.runner->tier);
     const double wanted = split->check.plan->assignment.digits;
-    if (found->steps == 0 || found->digits >= wanted)
+    const bool demanded = split->check.plan->policy.validate.digits != POLICY_AUTO && wanted > 0;
+    if (found->steps == 0 || (found->digits >= wanted && !(demanded && *found->unjudged)))
         return false;
-    if (found->blown_up)
+    if (found->digits >= wanted)
+        error_set(
+            error,
+            "in %s, %s has no digits and no scale to count them from, and validate.digits is %g",
+            tier, found->unjudged, wanted);
+    else if (found->blown_up)
         error_set(error, "the same steps blew up in %s, though not in %s", tier_name(found->tier),
                   tier);
     else
@@ -268,9 +279,10 @@ status split_doubt_instability(struct split *split, const struct moment *now,
     const struct ruling ruling = {split, now, decision, error};
     if (split->retry.kind != RETRY_INSTABILITY)
         return try_again(ruling, &failure);
-    orch_tier finer; /* halves overflow long before a simulation blows up */
-    return runner->tier == TIER_F16S && next_tier(split, &finer) ? escalate(ruling, &failure, cell)
-                                                                 : STATUS_OK;
+    /* Halves overflow long before a simulation blows up, and so may a user's model in floats. */
+    const bool may_overflow = runner->tier == TIER_F16S || !runner->system->description.tested;
+    return may_overflow && next_tier(split, &(orch_tier){0}) ? escalate(ruling, &failure, cell)
+                                                             : STATUS_OK;
 }
 
 status split_note_progress(struct split *split, orch_error *error)

@@ -1,5 +1,6 @@
 /* Redundant mode: two lanes run the whole trajectory, and their difference is rounding, chaos or a
  * fault. */
+#include <float.h>
 #include <math.h>
 
 #include "orchestrator/checks/bisect.h"
@@ -50,12 +51,22 @@ static bool is_suspect(const struct redundant *redundant, int64_t step, double e
            error > CREEP * MAX(redundant->cleared_error, rounding);
 }
 
-static status find_unstable(struct lane *lane, void *context, orch_error *error)
+static status summarise(struct lane *lane, void *context, orch_error *error)
 {
-    orch_summary summary;
-    TRY(lane_summarise(lane, &lane->instance.box.region, &summary, error));
-    ((bool *)context)[lane->index] = summary.unstable;
-    return STATUS_OK;
+    return lane_summarise(lane, &lane->instance.box.region, (orch_summary *)context + lane->index,
+                          error);
+}
+
+/* Both lanes have, or one in floats where the other's squares are beyond their range. */
+static bool has_blown_up(const struct check *check, const orch_summary summaries[2])
+{
+    const int sound = summaries[0].unstable;
+    bool huge = false;
+    for (int group = 0; group < check_system(check)->group_count; group++)
+        huge |= summaries[sound].largest[group] > sqrt((double)FLT_MAX);
+    return summaries[!sound].unstable &&
+           (summaries[sound].unstable ||
+            (huge && tier_traits(check->lanes[!sound].tier).storage != STORAGE_DOUBLE));
 }
 
 static status report_fault(const struct redundant *redundant, struct decision *decision,
@@ -82,14 +93,14 @@ static status report_fault(const struct redundant *redundant, struct decision *d
     return event_log_add(check->log, &event, error);
 }
 
-/* Returns STATUS_UNSTABLE if both lanes have blown up, which is no device's doing. */
+/* Returns STATUS_UNSTABLE if the run has blown up, which is no device's doing. */
 static status examine(struct redundant *redundant, const struct moment *now,
                       struct located_error suspect, orch_error *error)
 {
     const struct check *check = &redundant->monitor.check;
-    bool unstable[2];
-    TRY(lanes_call(check->lanes, 2, find_unstable, unstable, error));
-    if (unstable[0] && unstable[1])
+    orch_summary summaries[2];
+    TRY(lanes_call(check->lanes, 2, summarise, summaries, error));
+    if (has_blown_up(check, summaries))
         return lanes_record(check->lanes, 2, ORCH_RECORD_CHECKED, error);
 
     const double tolerance = promises_same_bits(redundant) ? 0 : check->plan->assignment.tolerance;

@@ -156,6 +156,9 @@ static status start(struct shadow *shadow, int64_t step, orch_error *error)
         shadow->from = shadow->marks.earlier_count ? shadow->from : step;
     }
     shadowing_tier(plan_of(shadow), runner->tier, &shadow->lane.tier);
+    shadow->lane.nudging = shadow->lane.tier == runner->tier
+                               ? shadowing_nudging(plan_of(shadow), runner->tier)
+                               : (struct nudging){0};
     shadow->runs_beside = runner->tier;
     shadow->started = true;
     return go_to_first_state(shadow, error);

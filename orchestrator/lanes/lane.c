@@ -118,13 +118,18 @@ status lane_queue_steps(struct lane *lane, int64_t until, orch_error *error)
     orch_instance *instance = &lane->instance;
     const double start = wall_seconds();
     while (instance->step < until) {
-        const int64_t stop = injection_next_stop(lane->injection, instance, until);
+        if (instance->step == 0 && nudge_is_due(&lane->nudging, 0))
+            TRY(nudge(&lane->nudging, instance, lane->worker, error));
+        const int64_t stop = nudge_next_stop(&lane->nudging, instance->step,
+                                             injection_next_stop(lane->injection, instance, until));
         const int64_t steps = lane->perturbed ? 1 : stop - instance->step;
         TRY(lane->model->advance(instance, steps, error));
         instance->step += steps;
         lane->cell_steps += (double)steps * (double)region_cells(&instance->box.region);
         if (lane->perturbed)
             TRY(lane->model->perturb(instance, lane->seed, error));
+        if (nudge_is_due(&lane->nudging, instance->step))
+            TRY(nudge(&lane->nudging, instance, lane->worker, error));
         bool in_constant = false;
         TRY(injection_fire_if_due(lane->injection, instance, lane->worker, &in_constant, error));
         if (in_constant) /* a step with a damaged index might end the process */

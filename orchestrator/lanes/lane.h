@@ -7,6 +7,7 @@
 #define ORCHESTRATOR_LANES_LANE_H
 
 #include "orchestrator/lanes/injection.h"
+#include "orchestrator/lanes/nudge.h"
 #include "orchestrator/lanes/worker.h"
 #include "orchestrator/model/system.h"
 
@@ -29,6 +30,7 @@ struct lane {
 
     struct injection *injection; /* NULL, or the run's */
     uint64_t seed;               /* of the perturbations */
+    struct nudging nudging;      /* of a shadow in the run's own tier */
 
     /* See guarding.h. */
     bool guarded, is_slab;

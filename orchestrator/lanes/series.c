@@ -93,9 +93,12 @@ static status make_sure_of_stability(orch_recorder *recorder, struct lane *lane,
     if (summary.unstable)
         return FAIL(error, STATUS_UNSTABLE,
                     "the %s went unstable by step %lld (time %g), at cell %s. A shorter time step "
-                    "may hold it",
+                    "may hold it%s",
                     system->description.subject, (long long)step, system_time(system, step),
-                    grid_cell_name(&system->grid, recorder->unstable_cell).text);
+                    grid_cell_name(&system->grid, recorder->unstable_cell).text,
+                    tier_traits(lane->tier).storage == STORAGE_DOUBLE
+                        ? ""
+                        : ", or f64 if it has only outgrown floats");
     for (int group = 0; group < system->group_count; group++)
         summary.largest[group] = fmax(summary.largest[group], series->largest[group]);
     recorder->summary = summary;

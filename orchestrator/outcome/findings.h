@@ -26,8 +26,10 @@ struct shadow_findings {
     /* The results go to and fro, and it began too late to see whether rounding has set the phase.
      */
     bool unsteady;
-    double digits;    /* that the weakest main result keeps; of a chaotic run, its average */
-    char weakest[64]; /* its path */
+    double digits;     /* that the weakest main result keeps; of a chaotic run, its average */
+    char weakest[64];  /* its path */
+    char unjudged[64]; /* the first main result that is not finite, or cannot be told from 0 */
+    bool parted;       /* on the way, though the run is not chaotic */
 };
 
 /* How one field differs between two lanes, in the case's units. */

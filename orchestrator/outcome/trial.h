@@ -2,7 +2,7 @@
 #ifndef ORCHESTRATOR_OUTCOME_TRIAL_H
 #define ORCHESTRATOR_OUTCOME_TRIAL_H
 
-#include "include/orchestrate/types.h"
+#include "include/orchestrate/description.h"
 
 enum repeatability { REPEATS_EXACTLY, REPEATS_TO_ROUNDING, REPEATS_NOT };
 
@@ -25,6 +25,8 @@ struct trial_findings {
     enum wide_singles singles;
     const char *noisy_group; /* one whose f64 steps are far noisier than doubles, or NULL */
     double noise;            /* relative to its size */
+    /* The rounding units that a step loses of each group's size; 0 if that was not measured. */
+    double roundings[ORCH_MAX_GROUPS];
 };
 
 /* Whether comparing two lanes of it would mean nothing. */

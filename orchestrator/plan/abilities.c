@@ -56,7 +56,7 @@ status abilities_check(const struct plan *plan, const orch_options *options, orc
         !(system->description.tiers & ~(1U << TIER_F32 | 1U << TIER_F16S)))
         return FAIL(error, STATUS_BAD_INPUT,
                     "a validator needs a tier finer than f32, and the model \"%s\" has none. Give "
-                    "it f64, or use --policy single",
+                    "it f64, or use --policy single --tiers f32",
                     name);
 
     const char *named = system_runs_on_cards(system) ? NULL : options->devices;

@@ -78,6 +78,24 @@ struct group_noise {
     int64_t moving, noisy;
 };
 
+/* A faint noise, as from an iterative solver, only widens the bounds. */
+static void conclude_group(struct arithmetic_trial *trial, int which,
+                           const struct group_noise *group)
+{
+    const double faint = 1e-11;
+    const orch_group *traits = &trial->system->groups[which];
+    const bool noisy = 2 * group->noisy > group->moving && !traits->whole;
+    const double noise = noisy ? group->noise / (double)group->noisy : 0;
+    const double lost = fmin(group->single_gap / fmax(group->size, DBL_MIN), 1);
+    if (trial->singles || noisy)
+        trial->found->roundings[which] =
+            fmax(fmax(lost / tier_traits(TIER_F32).roundoff, 2), 4 * noise / DBL_EPSILON);
+    if (noise > faint) {
+        trial->found->noisy_group = traits->name;
+        trial->found->noise = noise;
+    }
+}
+
 /* A kink or a jump in the step shows in a few values, and rounding in most. A step that is only
  * sensitive has a far smaller sixth difference than fourth, and magnifies f32's rounding too. */
 static void judge_noise(struct arithmetic_trial *trial)
@@ -105,10 +123,7 @@ static void judge_noise(struct arithmetic_trial *trial)
         group->noise += noisy ? noise / size : 0;
     }
     for (int which = 0; which < trial->system->group_count; which++)
-        if (2 * groups[which].noisy > groups[which].moving && !trial->system->groups[which].whole) {
-            trial->found->noisy_group = trial->system->groups[which].name;
-            trial->found->noise = groups[which].noise / (double)groups[which].noisy;
-        }
+        conclude_group(trial, which, &groups[which]);
 }
 
 /* Steps in floats round an increment before they add it, and so miss the nearest float with a

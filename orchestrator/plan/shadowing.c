@@ -37,18 +37,31 @@ int64_t shadowing_steps(const struct plan *plan, int64_t steps)
 
 bool shadowing_tier(const struct plan *plan, orch_tier own, orch_tier *tier)
 {
-    static const orch_tier by_preference[] = {TIER_F64, TIER_F64_PRECISE, TIER_DF64, TIER_F32};
+    static const orch_tier by_preference[] = {TIER_F64, TIER_F64_PRECISE, TIER_DF64};
     if (plan->shadow.bytes == 0)
         return false;
     const struct machine_device *device = &plan_lane(plan, plan->shadow.lane)->device;
     for (int index = 0; index < COUNT_OF(by_preference); index++) {
         *tier = by_preference[index];
-        const bool as_claimed = *tier != TIER_F32 || plan->trial.singles != SINGLES_ARE_WIDE;
-        if (*tier != own && as_claimed && device->tiers[*tier].ok &&
-            plan->run_case.system.description.tiers >> *tier & 1)
+        if (*tier != own && tier_traits(*tier).roundoff <= tier_traits(own).roundoff &&
+            device->tiers[*tier].ok && plan->run_case.system.description.tiers >> *tier & 1)
             return true;
     }
-    return false;
+    *tier = own;
+    return device_figures(device, own)->ok;
+}
+
+struct nudging shadowing_nudging(const struct plan *plan, orch_tier tier)
+{
+    enum { NUDGES = 200, USUAL_ROUNDINGS = 4 };
+    const int64_t steps = plan->run_case.schedule.steps;
+    struct nudging nudging = {MAX((steps + NUDGES / 2) / NUDGES, 1), steps};
+    for (int group = 0; group < plan->run_case.system.group_count; group++) {
+        const double measured = plan->trial.roundings[group];
+        nudging.errors[group] =
+            tier_traits(tier).roundoff * (measured > 0 ? measured : USUAL_ROUNDINGS);
+    }
+    return nudging;
 }
 
 static bool try_lane(struct plan *plan, int lane)

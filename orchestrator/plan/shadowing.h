@@ -3,14 +3,18 @@
 #ifndef ORCHESTRATOR_PLAN_SHADOWING_H
 #define ORCHESTRATOR_PLAN_SHADOWING_H
 
+#include "orchestrator/lanes/nudge.h"
 #include "orchestrator/plan/plan.h"
 
 /* Sets plan->shadow, once the roles are assigned and before the tiles are sized. */
 void shadowing_place(struct plan *plan);
 
-/* The shadow's tier beside a lane in `own`: a finer one, or else one that rounds otherwise. False
- * if there is no shadow, or no such tier. */
+/* The shadow's tier beside a lane in `own`: a finer one, one that rounds otherwise, or else its
+ * own. False if there is no shadow. */
 bool shadowing_tier(const struct plan *plan, orch_tier own, orch_tier *tier);
+
+/* For a shadow in the run's own tier, as a model without another as fine has. */
+struct nudging shadowing_nudging(const struct plan *plan, orch_tier tier);
 
 /* Whether so many steps take only seconds, so that all of them can be shadowed. */
 bool shadowing_is_quick(const struct plan *plan, int64_t steps);

@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import json
 import math
 import os
 import re
@@ -18,12 +19,12 @@ from ._instance import Instance
 from ._layout import REALS, Array
 from ._library import encoded, library
 from ._model import Model, defines
-from ._results import add_results, flattened
+from ._results import NOWHERE, add_results, flattened
 
 TIER_NAMES = {number: name for name, number in _structs.TIERS.items()}
 FUNCTIONS = (
     "configure release describe create destroy initialise advance export_state import_state "
-    "observe perturb"
+    "observe perturb facts"
 )
 # The table's functions that each optional method brings.
 OPTIONAL = {
@@ -32,7 +33,6 @@ OPTIONAL = {
     "doubts": "doubts",
     "coarsen": "coarsen",
     "reflect": "reflect reflect_state",
-    "facts": "facts",
 }
 ROUNDINGS_A_STEP = 4  # by which an invariant may move
 
@@ -118,7 +118,10 @@ class Binding:
         self._configurations[config].describe(description)
 
     def facts(self, config: int, results: int) -> None:
-        add_results(results, self._configurations[config].facts)
+        configuration = self._configurations[config]
+        add_results(results, configuration.facts)
+        arrays = encoded(json.dumps(configuration.layout.forms()))
+        library.orch_add_text(results, arrays, b"%s", b"arrays")[0].show = NOWHERE
 
     def create(self, instance: Any) -> None:
         # A pool that the model starts would inherit this thread's share of the cores.
@@ -164,7 +167,8 @@ class Binding:
         self._own(instance).export_fields(layout, region[0], values)
 
     def observe(self, instance: Any, results: int) -> None:
-        add_results(results, flattened(self._own(instance).observe(), "observe"))
+        own = self._own(instance)
+        add_results(results, flattened(own.observe(), "observe", doubles=own.tier == "f64"))
 
     def perturb(self, instance: Any, seed: int) -> None:
         key = [seed, instance[0].lane, instance[0].step]

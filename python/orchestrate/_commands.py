@@ -6,17 +6,19 @@ import math
 import numbers
 import os
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from . import _structs
 from ._binding import Binding
 from ._cases import case_text, value_text
-from ._errors import InputError
+from ._errors import InputError, RunWarning
 from ._library import PREFIX, encoded, library, raise_for
 from ._model import Model
-from ._report import Report
+from ._report import Report, load
 from ._watching import Progress, Watch
 
 if TYPE_CHECKING:
@@ -136,11 +138,22 @@ def _name_case(case: Any, binding: Binding | None, options: Any) -> bytes:
     raise InputError(f"a case is a file's name, a dict, or an instance of a Model, not {case!r}")
 
 
+def _warn_of_another_class(folder: Path, name: str) -> None:
+    """It may be the same model, mended."""
+    with suppress(InputError):
+        earlier = load(folder)["case"]
+        if earlier != name:
+            message = f"{folder} holds a run of the class {earlier}, which {name} is to continue"
+            warnings.warn(message, RunWarning, stacklevel=4)
+
+
 def _perform(command: str, given: Mapping[str, Any], *case: Case) -> Report:
     given = {name: value for name, value in given.items() if value is not None}
     options = _options(command, given)
     binding = Binding(case[0]) if case and isinstance(case[0], Model) else None
     paths = [_name_case(each, binding, options) for each in case]
+    if binding and given.get("resume") and "out" in given and not given.get("quiet"):
+        _warn_of_another_class(Path(given["out"]), binding.name)
     watch = Watch(given.get("progress"), given.get("quiet", False))
     options.on_progress, options.on_warning = watch.on_progress, watch.on_warning
     home, answer = Path.cwd(), []
@@ -166,6 +179,8 @@ def _perform(command: str, given: Mapping[str, Any], *case: Case) -> Report:
         raise binding.failure
     if options.case_text:
         message = re.sub(re.escape(os.fsdecode(paths[0])) + r"(:\d+)?: ", "", message)
+    if binding:
+        message = message.replace('the model "python"', f"the model {type(case[0]).__name__}")
     if continuation:
         message += ". The run is saved: go on with resume=True and other devices, in a new process"
     raise_for(status, message)
@@ -175,6 +190,9 @@ def _perform(command: str, given: Mapping[str, Any], *case: Case) -> Report:
 
 def run(case: Case, **options: "Unpack[Options]") -> Report:
     """Runs a case file, a case as nested dicts, or a `Model`.
+
+    The options are policy, devices, tiers, threads, set, steps, model, out, resume, force,
+    max_time, grid_study, vary, members, seed, inject, recalibrate, quiet and progress.
 
     A failed check and an unstable run return their report. Bad input raises `InputError`, and a
     failed device or disk `DeviceError`. Ctrl-C writes a checkpoint and raises KeyboardInterrupt.

@@ -18,6 +18,17 @@ NO_DOUBLES = (
 )
 
 
+def _was_single(values: Array) -> bool:
+    """Whether its first numbers all fit 24 bits, and most need over 16, unlike round ones."""
+    digits = np.frexp(values.real.flat[:4096])[0]
+    digits = digits[digits != 0]
+    return (
+        len(digits) > 3
+        and not (digits * 2**24 % 1).any()
+        and 2 * np.count_nonzero(digits * 2**16 % 1) > len(digits)
+    )
+
+
 class Instance:
     """Its state is in the model's own arrays, or after an import only in `planes`."""
 
@@ -71,6 +82,11 @@ class Instance:
                 self.warn(
                     f"in the tier f32, start gave {entry.name!r} as {kind}, in which the model "
                     "would compute in f64; it was rounded to 32 bits"
+                )
+            if self.tier == "f64" and not entry.whole and _was_single(to_host(array)):
+                self.warn(
+                    f"in the tier f64, start gave {entry.name!r} with only the digits of float32. "
+                    "Every lane shares that rounding, so no bound covers it"
                 )
             self._state[entry.name] = made = make(to_host(array).astype(entry.dtype(self.tier)))
             self._is_wider(entry, form_of(made)[1], "start")

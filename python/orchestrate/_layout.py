@@ -98,6 +98,10 @@ class Layout:
     def __str__(self) -> str:
         return ", ".join(f"{each.name} {each.kind}{list(each.shape)}" for each in self.entries)
 
+    def forms(self) -> dict[str, tuple[Shape, str]]:
+        """Each array's shape, and its type in f64."""
+        return {entry.name: (entry.shape, entry.dtype("f64").name) for entry in self.entries}
+
     def group_names(self) -> list[str]:
         """The library's names are short, and have no spaces or dots."""
         names: list[str] = []
@@ -165,3 +169,16 @@ def cells_of(region: Any) -> tuple[slice, ...]:
     """What takes a region out of an entry's planes."""
     lower, size = region.lower, region.size
     return (slice(None), *(slice(lower[axis], lower[axis] + size[axis]) for axis in (2, 1, 0)))
+
+
+def arrays_in(state: Array, forms: Mapping[str, Any], tier: str) -> dict[str, Array]:
+    """Of a whole state as [z][y][component][x], by its layout's `forms`."""
+    blanks = {
+        name: np.broadcast_to(np.zeros((), kind), shape) for name, (shape, kind) in forms.items()
+    }
+    layout, values = Layout(blanks, "start"), state.astype(REALS[tier])
+    planes = np.moveaxis(values, 2, 0)
+    return {
+        entry.name: layout.gather(entry, planes[entry.first : entry.first + entry.components], tier)
+        for entry in layout.entries
+    }

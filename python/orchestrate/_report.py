@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from . import _structs
 from ._errors import InputError
+from ._layout import arrays_in
 from ._library import encoded, library, raise_for
 
 Arrays = dict[str, NDArray[Any]]
@@ -53,6 +54,12 @@ def _read_table(file: Path) -> Arrays:
     }
 
 
+def _stamp(folder: Path) -> bytes:
+    """A run first removes the report of the one before."""
+    report = folder / "report.json"
+    return report.read_bytes() if report.exists() else b""
+
+
 class Report(Mapping[str, Any]):
     """A command's JSON, as a mapping. Printing it gives the summary; a notebook shows its page."""
 
@@ -73,6 +80,7 @@ class Report(Mapping[str, Any]):
     ) -> None:
         self._content, self._text, self._state = content, text, state
         self.status, self.folder = status, folder
+        self._stamp = folder and _stamp(folder)
         self.series, self._page = {}, ""
         if folder and (folder / "series.csv").exists():
             self.series = self.table("series")
@@ -102,6 +110,8 @@ class Report(Mapping[str, Any]):
     def _file(self, name: str) -> Path:
         if not self.folder:
             raise InputError("only a run leaves files")
+        if _stamp(self.folder) != self._stamp:
+            raise InputError(f"another run has written in {self.folder} since this report")
         if not (self.folder / name).exists():
             raise InputError(f"{self.folder} has no {name}")
         return self.folder / name
@@ -119,7 +129,11 @@ class Report(Mapping[str, Any]):
         if self._state is not None:
             return dict(self._state)
         if "model" in self:
+            if self["status"] in ("failed", "unstable"):
+                raise InputError("the checkpoint of a run that failed is of an earlier step")
             state = _load_array(self._file("checkpoint.h5"), "/lanes/0/state")
+            if self["solver"] == "python":
+                return arrays_in(state, json.loads(self["arrays"]), self["lanes"][0]["tier"])
             return {"state": state.sum(axis=-1) if state.ndim == 5 else state}
         files = {int(file.stem[5:]): file for file in self._file(".").glob("fields/step-*.vtkhdf")}
         if not files or (step is not None and step not in files):

@@ -13,23 +13,27 @@ from ._library import encoded, library
 from ._model import Result
 
 MOST_RESULTS = 4096
-MAIN, DETAIL = 0, 1
+MAIN, DETAIL, NOWHERE = range(3)
 
 
-def _leaves(path: str, result: Result) -> Iterator[tuple[str, Result]]:
+def _leaves(path: str, result: Result, doubles: bool) -> Iterator[tuple[str, Result]]:
     value = result.value
     if isinstance(value, Result):
-        yield from _leaves(path, value)
+        yield from _leaves(path, value, doubles)
     elif isinstance(value, Mapping):
         for key, entry in value.items():
             if not isinstance(key, str) or not key or "." in key or key.isdigit():
                 raise InputError(f"{key!r} cannot name a result: give a word with no dot in it")
-            yield from _leaves(f"{path}.{key}" if path else key, replace(result, value=entry))
+            yield from _leaves(
+                f"{path}.{key}" if path else key, replace(result, value=entry), doubles
+            )
     elif isinstance(value, list | tuple):
         for index, entry in enumerate(value):
-            yield from _leaves(f"{path}.{index}", replace(result, value=entry))
+            yield from _leaves(f"{path}.{index}", replace(result, value=entry), doubles)
     elif isinstance(value, complex):
-        yield from _leaves(path, replace(result, value={"real": value.real, "imag": value.imag}))
+        yield from _leaves(
+            path, replace(result, value={"real": value.real, "imag": value.imag}), doubles
+        )
     elif value is None or isinstance(value, float | int | str):
         yield path, result
     else:
@@ -39,15 +43,20 @@ def _leaves(path: str, result: Result) -> Iterator[tuple[str, Result]]:
                 f"the result {path!r} is {value!r:.60}, but a result is a number, a flag, a text, "
                 f"or an array of at most {MOST_RESULTS} numbers"
             )
+        if doubles and array.dtype.name in ("float16", "float32", "complex64"):
+            raise InputError(
+                f"in the tier f64, the result {path!r} is of {array.dtype}, whose rounding every "
+                "lane would share. Compute it in the state's type"
+            )
         plain = array.astype(np.float64) if array.dtype.kind == "f" else array
-        yield from _leaves(path, replace(result, value=plain.tolist()))
+        yield from _leaves(path, replace(result, value=plain.tolist()), doubles)
 
 
-def flattened(results: Any, source: str) -> list[tuple[str, Result]]:
-    """Each single value, with its path."""
+def flattened(results: Any, source: str, doubles: bool = False) -> list[tuple[str, Result]]:
+    """Each single value, with its path. With `doubles`, none may be of a narrower type."""
     if not isinstance(results, Mapping):
         raise InputError(f"{source} must return a dict of numbers by name, not {results!r:.60}")
-    return list(_leaves("", Result(results)))
+    return list(_leaves("", Result(results), doubles))
 
 
 def add_results(to: int, results: list[tuple[str, Result]]) -> None:

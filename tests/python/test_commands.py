@@ -66,6 +66,9 @@ def test_a_run_is_the_programs():
     assert fields["velocity"].shape == (64, 64, 3) and not fields["solid"].any()
     with pytest.raises(orchestrate.InputError, match=r"at the steps \[200\]"):
         report.fields(7)
+    orchestrate.run(CAVITY, steps=4, out=report.folder, force=True)
+    with pytest.raises(orchestrate.InputError, match="another run has written"):
+        report.fields()
 
 
 def test_a_damaged_field_file_is_named():

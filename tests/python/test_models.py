@@ -129,6 +129,7 @@ def test_any_arrays_pass_through_a_checkpoint(wide):
     expected["capsule"] = np.from_dlpack(expected["capsule"])
     for name, values in report.fields().items():
         assert np.array_equal(values, expected[name]), name
+        assert np.array_equal(values, orchestrate.load("a").fields()[name]), name
     assert report["results"]["count"] == 2**40 - 41 and report["results"]["odd"] is True
     assert report.series["=<b>.imag"][-1] == pytest.approx(np.sin(4.2), abs=1e-5)
     assert "hidden" not in str(report)
@@ -165,7 +166,8 @@ def test_an_exception_comes_back_and_the_checkpoint_stays_whole(policy):
         orchestrate.run(Broken(), **options)
     assert "raise ZeroDivisionError" in "".join(traceback.format_tb(raised.tb))
     assert orchestrate.load("a")["verdict"]["headline"] == "Failed"
-    report = orchestrate.run(Rod(), resume=True, **options)
+    with pytest.warns(orchestrate.RunWarning, match="of the class broken"):
+        report = orchestrate.run(Rod(), resume=True, **options)
     assert report["resumed_from"] == 200
     assert np.array_equal(
         report.fields()["T"], bare_loop(Rod(), 400, report["lanes"][0]["tier"])["T"]

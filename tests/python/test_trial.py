@@ -92,7 +92,7 @@ def test_f32_that_computes_in_f64_is_noticed(kind):
     assert "claims f32 but computes in f64" in report["verdict"]["caveat"]
     assert "f32-arithmetic" in report["model"]["missing_checks"]
     in_f64 = orchestrate.run(kind(), steps=100, policy="split", quiet=True)
-    assert in_f64["uncertainty"]["spread"]["rounding"] is None
+    assert 0 < in_f64["uncertainty"]["spread"]["rounding"] < 1e-12
 
 
 @pytest.mark.parametrize("wide", [False, True])
@@ -161,6 +161,7 @@ def growing(self, state, steps, first_step):
         (changed(start=lambda *_: {"T": {"u": 1.0}}), "not be empty or a dict"),
         (changed(start=lambda *_: {"T": np.ones(3, np.float32)}), "jax_enable_x64"),
         (changed(observe=lambda _, state: {"T": state["T"].__imul__(2)[0]}), "observe changed"),
+        (changed(observe=lambda *_: {"a": np.float32(1)}), "'a' is of float32"),
         (changed(observe=lambda *_: 1.0), "a dict of numbers"),
         (changed(observe=lambda *_: {"a.b": 1.0}), "no dot"),
         (changed(observe=lambda *_: {f"r{next(COUNT)}": 1}), "other results"),
@@ -188,3 +189,10 @@ def test_lanes_share_neither_the_first_arrays_nor_what_start_sets():
     with pytest.warns(orchestrate.RunWarning, match="start gave 'u' as float64"):
         report = orchestrate.run(Careless(), steps=200, policy="redundant", tiers="f64,f32")
     assert np.array_equal(report.fields()["u"], bare_loop(Sheet(), 200)["u"])
+
+
+def test_a_start_that_was_made_in_f32_is_noticed():
+    model = Sheet()
+    model.first = model.first.astype(np.float32)
+    with pytest.warns(orchestrate.RunWarning, match="only the digits of float32"):
+        orchestrate.run(model, steps=10, policy="single")
