@@ -211,15 +211,17 @@ static double measured_bound(const struct basis *basis, const struct course *cou
     const double swing = swing_of(basis, course, index);
     if (basis->chaotic && basis->lost)
         return fmax(swing, earlier_bound(basis, index));
-    /* A nudged shadow is only another draw of the error, which may cross 0 at the last mark. */
+    /* A nudged shadow is only one draw of the error, which may be a small one, or cross 0 at the
+     * last mark. */
+    const double draws = basis->nudged ? 4 : 1;
+    if (basis->exact && basis->nudged)
+        return draws * margin * marks_largest_gap(basis->marks, index, basis->last->step / 2);
     if (basis->exact)
-        return margin * (basis->nudged
-                             ? marks_largest_gap(basis->marks, index, basis->last->step / 2)
-                             : fabs(course->own - course->shadow));
+        return margin * fabs(course->own - course->shadow);
     const double grown = basis->faster * marks_largest_gap(basis->marks, index, 0);
     /* A result that has hardly moved has no swing to go by, if its state is unstable. */
     const double reach = basis->toppling && !basis->chaotic ? fmax(swing, course->own_peak) : swing;
-    return fmax(extrapolated_gap(basis, course, index), fmin(grown, reach));
+    return draws * fmax(extrapolated_gap(basis, course, index), fmin(grown, reach));
 }
 
 /* The shadow's own rounding, which it cannot see. */
