@@ -27,7 +27,7 @@ struct basis {
     bool lost, chaotic; /* a field has no digits left: at the last mark, and over the whole run */
     bool toppling;      /* a gap grows exponentially, and in the whole run would have grown large */
     bool unsteady;      /* see shadow_findings */
-    double widest_swing; /* of a main result, relative to its size, if it is unsteady */
+    double widest_swing; /* of a main result, relative to its size, if unsteady or chaotic */
 };
 
 /* The relative gap of a field against the steps since the shadow began. It never falls, and a field
@@ -173,7 +173,7 @@ static double widest_swing(const orch_results *results)
          entry++)
         if (is_main(entry))
             widest =
-                fmax(widest, entry->swing / fmax(fabs(entry->number), entry->traits.group_scale));
+                fmax(widest, entry->range / fmax(fabs(entry->number), entry->traits.group_scale));
     return fmin(widest, 1);
 }
 
@@ -247,7 +247,7 @@ static double whole_bound(const struct basis *basis, const struct course *course
                               ? 0
                               : fmax(basis->field_error, basis->widest_swing) * size;
     return fmax(measured + floor_of(basis, entry) + inherited + unseen,
-                basis->unsteady ? fmax(swing, margin * entry->range) : 0);
+                basis->unsteady || basis->chaotic ? fmax(swing, margin * entry->range) : 0);
 }
 
 /* The largest of the shadow's other components, if the result is one of a vector. */
@@ -310,7 +310,9 @@ static double bound_of_statistic(const struct basis *basis, int index, double ow
 {
     const struct result *entry = &basis->marks->own.entries[index],
                         *base = entry - entry->base_offset;
-    if ((basis->chaotic || basis->unsteady) && isfinite(entry->uncertainty.sampling))
+    /* The run's samples say nothing of a swing that only the shadow has. */
+    const bool sampled = 20 * base->range >= base->uncertainty.rounding;
+    if ((basis->chaotic || basis->unsteady) && isfinite(entry->uncertainty.sampling) && sampled)
         return fmax(own, 2 * entry->uncertainty.sampling);
     if (basis->exact && !basis->chaotic)
         return own;
@@ -353,7 +355,7 @@ void bounds_set(struct marks *marks, const struct system *system, int64_t steps,
     basis.lost |= findings->chaotic;
 
     basis.unsteady = !basis.exact && goes_to_and_fro(&marks->own);
-    basis.widest_swing = basis.unsteady ? widest_swing(&marks->own) : 0;
+    basis.widest_swing = basis.unsteady || basis.chaotic ? widest_swing(&marks->own) : 0;
 
     findings->unsteady = basis.unsteady;
     findings->chaotic = basis.chaotic;
