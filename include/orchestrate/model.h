@@ -46,16 +46,15 @@ typedef struct {
     bool busy; /* steps are queued. A model that waits for them may clear it, to save a wait */
     double measuring_seconds; /* the model adds what its measurements take, by the device's clock */
 
-    bool guarded; /* `guard` will be called. It is set before `create` */
-    bool
-        injecting; /* this import stands for a fault, and must leave the guard's sums as they are */
+    bool guarded;   /* `guard` will be called. It is set before `create` */
+    bool injecting; /* this import stands for a fault, so the guard's sums must not follow it */
+    bool trial;     /* it is only tried or timed, before the run */
+    bool computes_wider; /* the model sets it if it finds that its f32 computes in doubles */
 
     /* Set by `create` in a model that has no export_state and import_state: the state of `box`,
      * laid out as a region's values are. It may point elsewhere after each call. */
     void *state;
     const char *device_name; /* "cpu", or "cuda:N" as CUDA itself counts */
-    bool trial;              /* it is only tried or timed, before the run */
-    bool computes_wider;     /* the model sets it if it finds that its f32 computes in doubles */
     void *resources;         /* the library's */
 } orch_instance;
 

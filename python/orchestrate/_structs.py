@@ -121,10 +121,9 @@ Instance = _struct(
     ("device stream workspace", c_void_p),
     ("busy", c_bool),
     ("measuring_seconds", c_double),
-    ("guarded injecting", c_bool),
+    ("guarded injecting trial computes_wider", c_bool),
     ("state", c_void_p),
     ("device_name", c_char_p),
-    ("trial computes_wider", c_bool),
     ("resources", c_void_p),
 )
 

@@ -83,7 +83,8 @@ def is_corrected(name, difference):
     path, _, change = difference.partition(": ")
     if not (values := re.fullmatch(r"was (.*), is (.*)|had \d+ (entries), has \d+", change)):
         return False
-    if "ensemble" in name and DIGITS.match(path):  # they now count the tier's bias too
+    # An ensemble's now count the tier's bias too, and lanes that have parted get none by chance.
+    if re.search("ensemble|verdict/chaotic", name) and DIGITS.match(path):
         return float(values[2]) < float(values[1])
     return any(re.search(key, name) and held.match(path) for key, held in CORRECTED.items())
 

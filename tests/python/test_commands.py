@@ -133,6 +133,7 @@ def test_ctrl_c_leaves_a_checkpoint_and_other_threads_run_meanwhile():
         ticks.extend(range(1000))
         os.kill(os.getpid(), signal.SIGINT)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job has none
     threading.Thread(target=interrupt).start()
     options = {"policy": "single", "set": {"output.every": 50}}
     with pytest.raises(KeyboardInterrupt):

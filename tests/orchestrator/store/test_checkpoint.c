@@ -117,6 +117,9 @@ static int save_step_37(void **state)
 {
     orch_error error;
     *state = scripted_create(NX, NY, NZ);
+    struct spool **spool = &((struct scripted *)*state)->flow.spool;
+    spool_close(*spool); /* these tests fork, so there must be no other thread */
+    *spool = NULL;
     return (int)save(*state, 37, &error);
 }
 
