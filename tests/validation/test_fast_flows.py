@@ -62,7 +62,7 @@ def test_sphere_at_re_300(suite):
     """The wake sheds, and keeps one plane of symmetry. A gust across it starts that."""
     gust = '["1", "0.3 * exp(-(x - 1)^2 - y^2 - z^2)", "0"]'
     case = sphere(300, 24, False, 45)
-    run = suite.run(case, *F32, **NO_FILES, initial__velocity=gust, lbm__velocity=0.15)
+    run = suite.run(case, *F32, **NO_FILES, initial__velocity=gust)
     lift = run.results["bodies"][0]["statistics"]["lift_coefficient"]
     suite.note("LBM sphere, Re 300, lift", f"{lift['min']:.3f} to {lift['max']:.3f}")
     check_drag(suite, run, 300)
