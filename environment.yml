@@ -15,6 +15,7 @@ dependencies:
   - jansson >=2.14
   - libconfig
   - libhwloc
+  - libpng
   - libxml2-devel  # hwloc's pkg-config file asks for it
   - mpfr
   - muparser

@@ -18,6 +18,8 @@
  * Masks        less, equal, flags_equal, live, mask_and, mask_or, mask_not, mask_any, mask_all
  * Selection    choose(mask, if_set, if_clear); POSIX has taken the name `select`
  *
+ * functions.h adds `exponential` and `nearest_whole`, and indexed.h gathers and scatters.
+ *
  * Each of these is correctly rounded or exact on every target, and nothing is fused except in
  * `mad`. That is why a tier gives the same bits everywhere.
  *

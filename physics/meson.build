@@ -1,2 +1,3 @@
 subdir('geometry')
 subdir('flow')
+subdir('particles')

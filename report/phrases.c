@@ -53,10 +53,13 @@ void phrase_case(const struct outline *outline, struct text *text)
     text_add(text, "%s: ", outline->case_name);
     for (const char *letter = model; *letter; letter++)
         text_add(text, "%c", initials ? toupper((unsigned char)*letter) : *letter);
-    text_add(text, ", %s cell%s, %lld steps to t = %.6g, policy %s",
+    text_add(text, ", %s %s%s, %lld steps",
              phrase_size(system->grid.cells, system->grid.dimensions).text,
-             grid_cells(&system->grid) == 1 ? "" : "s", (long long)outline->steps,
-             system_time(system, outline->steps), outline->policy);
+             system->description.cell_name, grid_cells(&system->grid) == 1 ? "" : "s",
+             (long long)outline->steps);
+    if (system->description.iterations == 0)
+        text_add(text, " to t = %.6g", system_time(system, outline->steps));
+    text_add(text, ", policy %s", outline->policy);
 }
 
 void phrase_reason(const struct lane_outline *lane, struct text *text)

@@ -77,12 +77,13 @@ void phrase_grid_study(const struct outline *outline, struct text *text)
     if (count == 0)
         text_add(text, "The grid study has no coarser grid, so the grid's error is not measured.");
     else if (study->over)
-        text_add(text, " cells, in %s%s.", format_duration(study->seconds).text,
+        text_add(text, " %ss, in %s%s.", outline->system->description.cell_name,
+                 format_duration(study->seconds).text,
                  count == 1 ? ". One coarser grid cannot show the order, so its errors are rough"
                             : "");
     else
-        text_add(text, " cells to follow, with %s of the run's cell steps.",
-                 phrase_share(study->work).text);
+        text_add(text, " %ss to follow, with %s of the run's cell steps.",
+                 outline->system->description.cell_name, phrase_share(study->work).text);
 }
 
 static void add_grid_error(const struct result *result, struct text *text)

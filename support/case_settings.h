@@ -22,4 +22,23 @@ struct orch_settings {
 status settings_read_number(orch_settings *settings, const char *key, struct range range,
                             double *value, orch_error *error);
 
+/* "parent.name" and "parent.index". */
+struct setting_path key_below(const char *parent, const char *name);
+struct setting_path key_entry(const char *parent, int index);
+
+/* Likewise, for a list of `count`. */
+status settings_read_numbers(orch_settings *settings, const char *key, int count,
+                             struct range range, double *values, orch_error *error);
+
+/* Refuses a key of the group that `keys`, which ends with NULL, lacks; `what` is "a slip wall". */
+status settings_refuse_others(const orch_settings *settings, const char *group,
+                              const char *const keys[], const char *what, orch_error *error);
+
+/* The path of the readable file that a key names, from the case file's folder. The caller frees it,
+ * also after a failure. It is not resolved, since where a file lies is no part of the fingerprint:
+ * the second function does that, within `configure_output`, if the key is given. */
+status settings_locate_file(const orch_settings *settings, const char *key, char **path,
+                            orch_error *error);
+status settings_resolve_file(orch_settings *settings, const char *key, orch_error *error);
+
 #endif

@@ -87,9 +87,15 @@ static bool is_control(wchar_t code)
 /* Returns 0, or the line at which the bytes stop being text. */
 static int transcode(struct converters *converters, const char *bytes, size_t size, char *out)
 {
+    const bool utf8 = strcmp(converters->file.from, "UTF-8") == 0;
     int line = 1;
     wchar_t previous = 0;
     for (size_t at = 0; at < size;) {
+        if (utf8 && bytes[at] >= ' ' && bytes[at] <= '~') { /* a call of iconv is slow */
+            *out++ = bytes[at++];
+            previous = ' ';
+            continue;
+        }
         wchar_t code;
         at += read_leniently(converters, bytes + at, size - at, &code);
         const bool dropped = code == BYTE_ORDER_MARK || (code == '\n' && previous == '\r') ||

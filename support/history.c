@@ -205,6 +205,23 @@ struct statistics history_statistics(const struct history *history, struct span 
                                late_range(history, signal)};
 }
 
+void history_plot(const struct history *history, int signal, double dt, const char *name,
+                  orch_figures *figures)
+{
+    double times[MAX_BLOCKS], means[MAX_BLOCKS];
+    const double length = (double)history->block_length;
+    const int count = (int)(history->samples / history->block_length);
+    for (int block = 0; block < count; block++) {
+        const int64_t *first = &history->first_steps[block];
+        const int64_t steps = block + 1 < history->blocks ? first[1] - first[0]
+                              : block > 0                 ? first[0] - first[-1]
+                                                          : 0;
+        times[block] = dt * ((double)*first + (double)steps * (length - 1) / (2 * length));
+        means[block] = sums_of(history, block, signal)->sum / length;
+    }
+    orch_add_curve(figures, name, times, means, count);
+}
+
 int64_t first_step_from(double time, double dt)
 {
     return (int64_t)fmin(ceil(time / dt * (1 - 1e-12)), 0x1p62);

@@ -5,6 +5,7 @@
 #ifndef SUPPORT_HISTORY_H
 #define SUPPORT_HISTORY_H
 
+#include "include/orchestrate/figures.h"
 #include "support/bytes.h"
 #include "support/results.h"
 
@@ -44,6 +45,10 @@ struct statistics {
 };
 
 struct statistics history_statistics(const struct history *history, struct span span, int signal);
+
+/* Adds the means of a signal's full blocks to the latest plot, as a curve against time. */
+void history_plot(const struct history *history, int signal, double dt, const char *name,
+                  orch_figures *figures);
 
 /* The first step at or after a time. */
 int64_t first_step_from(double time, double dt);

@@ -45,8 +45,14 @@ typedef struct {
      * `device_name` says. Its values still pass through host memory. With neither, a model runs on
      * the CPU (false) */
     bool drives_cards;
-    const char *workload; /* in the policy's `workloads`, whose route then gives its tier (none) */
-    bool tested;          /* tests of its own hold it to the rules, so it gets no trial (false) */
+    const char *workload;  /* in the policy's `workloads`, whose route then gives its tier (none) */
+    bool tested;           /* tests of its own hold it to the rules, so it gets no trial (false) */
+    const char *cell_name; /* what reports call one cell, such as "particle" ("cell") */
+    /* Any two runs part, so once rounding has been amplified only averages are judged (false) */
+    bool chaotic;
+    /* It iterates towards one answer, in so many steps unless the case gives an end. Its results
+     * get no statistics over time (0) */
+    int64_t iterations;
 } orch_description;
 
 /* A run of components of the state whose errors are judged together: the largest difference, over
@@ -58,6 +64,11 @@ typedef struct {
     bool derived; /* its errors show in the other groups, so it is not judged (false) */
     bool vector;  /* as in orch_field, where the group stands for itself (false) */
     bool whole;   /* it holds whole numbers, under 2^16, which get no noise (false) */
+    /* How far a window in single precision may be off besides its tolerance, because rounding
+     * decides on which side of a discontinuity, such as a cutoff, a value falls (0) */
+    double jump;
+    /* The most noise that a test may add to a value (a hundredth of the group's size) */
+    double most_noise;
 } orch_group;
 
 /* A run of components of `export_fields`: a quantity whose digits redundant runs and ensembles

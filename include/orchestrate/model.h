@@ -14,6 +14,7 @@
 #define ORCHESTRATE_MODEL_H
 
 #include "description.h"
+#include "figures.h"
 #include "results.h"
 #include "settings.h"
 
@@ -94,7 +95,7 @@ typedef struct {
     bool may_finish; /* set by `open_recorder` if `finished` may come true */
 } orch_recorder;
 
-/* What `doubts` may look at. The library owns it, as it does an instance. */
+/* What `doubts` and `illustrate` may look at. The library owns it, as it does an instance. */
 typedef struct orch_evidence orch_evidence;
 struct orch_evidence {
     int64_t step;                  /* at which the run ended or stopped */
@@ -299,6 +300,11 @@ struct orch_model {
     orch_status (*migrate)(const void *config, int revision, int components, orch_tier tier,
                            const orch_region *region, const void *saved, void *values,
                            orch_error *error);
+
+    /* For the page. Called once, when a run ends or stops. Adds plots and pictures of the
+     * `evidence` to the `figures`. With no picture of its own, the first field is pictured. */
+    orch_status (*illustrate)(const void *config, const orch_evidence *evidence,
+                              orch_figures *figures, orch_error *error);
 };
 
 /* Makes a model known to every later call of orch_run and orch_plan in this process.

@@ -9,7 +9,7 @@ liborchestrate = shared_library('orchestrate', link_whole: internals, dependenci
 
 headers = install_dirs['include'] / 'orchestrate'
 install_data('../../include/orchestrate.h', install_dir: install_dirs['include'])
-foreach header : ['description', 'kernels', 'model', 'products', 'results', 'settings', 'types']
+foreach header : ['description', 'figures', 'kernels', 'model', 'products', 'results', 'settings', 'types']
   install_data('../../include/orchestrate/@0@.h'.format(header), install_dir: headers)
 endforeach
 install_data('../../numerics/df64/df64.h', '../../numerics/df64/df64_math.h', install_dir: headers)

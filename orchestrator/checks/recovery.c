@@ -212,6 +212,18 @@ static status pass_window(struct ruling ruling, struct located_error found)
     return escalate(ruling, &(struct retry){.window = replay->window, .error = drift}, NULL);
 }
 
+/* In finer tiers a value so seldom falls on the other side of a discontinuity that none is allowed
+ * for. */
+static void allow_for_jumps(const struct lane *runner, struct difference *difference)
+{
+    for (int group = 0; group < runner->system->group_count; group++) {
+        double *largest = &difference->gaps[group].largest;
+        const double jump = runner->system->groups[group].jump;
+        if (tier_arithmetic(runner->tier) == TIER_F32 && jump > 0 && isfinite(*largest))
+            *largest = fmax(*largest - jump, 0);
+    }
+}
+
 status split_judge(struct split *split, const struct moment *now, struct decision *decision,
                    orch_error *error)
 {
@@ -222,8 +234,13 @@ status split_judge(struct split *split, const struct moment *now, struct decisio
             split->retry.kind = RETRY_NONE;
         return STATUS_OK;
     }
-    const struct located_error found =
-        tally_error(&split->tally, check_system(&split->check), findings, split->window_scales);
+    const struct system *system = check_system(&split->check);
+    struct located_error found = tally_error(&split->tally, system, findings, split->window_scales);
+    if (found.error > split->check.plan->assignment.tolerance) {
+        struct replay_findings allowed = *findings;
+        allow_for_jumps(split->replay.runner, &allowed.difference);
+        found = tally_error(&split->tally, system, &allowed, split->window_scales);
+    }
     const struct ruling ruling = {split, now, decision, error};
     split->check.latest_error = found.error;
     return found.error <= split->check.plan->assignment.tolerance ? pass_window(ruling, found)

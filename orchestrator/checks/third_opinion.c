@@ -120,9 +120,11 @@ static void add_noise(struct examination *exam, int64_t step)
     lane_scales(&exam->check->lanes[0], scales);
     const orch_region *box = &problem->box.region;
     const struct state_gaps start = states_compare(system, box, box, &exam->start, &exam->start);
-    for (int group = 0; group < system->group_count; group++)
-        problem->noise[group] =
-            system->groups[group].derived ? 0 : NOISE * MAX(scales[group], start.largest[group]);
+    for (int index = 0; index < system->group_count; index++) {
+        const orch_group *group = &system->groups[index];
+        const double usual = NOISE * MAX(scales[index], start.largest[index]);
+        problem->noise[index] = group->derived ? 0 : MIN(usual, group->most_noise);
+    }
     problem->start = &exam->start;
     problem->step = step;
     problem->imported_tier =

@@ -12,7 +12,7 @@
 #include "support/history.h"
 #include "support/output/csv.h"
 
-enum { SAVED_FORMAT = 1, MOST_RESULTS = 4096 };
+enum { SAVED_FORMAT = 1, MOST_RESULTS = 4096, MOST_PLOTS = 4 };
 
 /* A last step between two samples adds a row to the file but nothing to the statistics, so a run
  * that stops and is resumed equals one that never stopped. */
@@ -66,7 +66,7 @@ static void recorded_results(const orch_recorder *recorder, orch_results *result
         history_span(&series->history, first_step_from(recorder->schedule->average_from, dt));
     const int first = results->count;
     results_append(results, &series->latest);
-    if (results->truncated)
+    if (results->truncated || recorder->description->iterations > 0)
         return;
     add_span(results, "", span, dt);
     for (int index = 0; index < series->latest.count; index++) {
@@ -295,6 +295,24 @@ static status restore_recorder(orch_recorder *recorder, const void *bytes, size_
     return STATUS_OK;
 }
 
+static status illustrate(const void *config, const orch_evidence *evidence, orch_figures *figures,
+                         orch_error *error)
+{
+    (void)config, (void)error;
+    const orch_description *description = evidence->recorder->description;
+    const struct series *series = evidence->recorder->content;
+    for (int index = 0, plots = 0; index < series->latest.count && plots < MOST_PLOTS; index++) {
+        const struct result *entry = &series->latest.entries[index];
+        if (entry->kind != RESULT_NUMBER || entry->traits.show != ORCH_SHOW_MAIN ||
+            description->iterations > 0)
+            continue;
+        orch_add_plot(figures, entry->traits.label ? entry->traits.label : entry->path, "time");
+        history_plot(&series->history, index, description->dt, "", figures);
+        plots++;
+    }
+    return STATUS_OK;
+}
+
 const orch_model series_recording = {
     .open_recorder = open_recorder,
     .close_recorder = close_recorder,
@@ -304,4 +322,5 @@ const orch_model series_recording = {
     .save_recorder = save_recorder,
     .restore_recorder = restore_recorder,
     .sync_recorder = sync_recorder,
+    .illustrate = illustrate,
 };

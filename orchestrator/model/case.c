@@ -118,7 +118,8 @@ static status read_duration(struct run_case *run_case, orch_error *error)
     const struct setting *end = setting_find(config_root(settings->given), "time.end");
     const struct setting *steps = setting_find(config_root(settings->given), "time.steps");
     const int lead = setting_override_number(steps) - setting_override_number(end);
-    if (!end && !steps)
+    run_case->schedule.steps = run_case->system.description.iterations;
+    if (!end && !steps && run_case->schedule.steps == 0)
         return orch_refuse(settings, "time", error,
                            "the run has no end. Give time.end or time.steps, as in time = { end = "
                            "10.0; };");

@@ -14,7 +14,7 @@ orch_group *orch_add_group(orch_description *description, const char *name, int 
     struct system *system = (struct system *)description;
     orch_group *group = &system->groups[MIN(system->group_count, ORCH_MAX_GROUPS)];
     system->group_count++;
-    *group = (orch_group){.name = name, .components = components};
+    *group = (orch_group){.name = name, .components = components, .most_noise = INFINITY};
     return group;
 }
 
@@ -60,8 +60,8 @@ static const char *flaw_in_groups(struct system *system)
         if (group->components < 1 ||
             group->components > ORCH_MAX_COMPONENTS - system->components[VIEW_STATE])
             return "each group needs a component, and all together may have 4096";
-        if (!(group->scale >= 0 && isfinite(group->scale)))
-            return "a group's scale must be finite, and not negative";
+        if (!(group->scale >= 0 && group->jump >= 0 && isfinite(group->scale + group->jump)))
+            return "a group's scale must be finite, and not negative, and so must its jump";
         system->components[VIEW_STATE] += group->components;
         any_judged |= !group->derived;
     }
@@ -109,6 +109,8 @@ static const char *flaw_in_domain(const struct system *system)
         return "its dt must be above 0";
     if (description->reach < 0 || !(description->relaxation_steps > 0) || !description->subject)
         return "its reach must not be negative, nor its relaxation_steps 0, nor its subject NULL";
+    if (!description->cell_name || description->iterations < 0)
+        return "its cell_name must not be NULL, nor its iterations negative";
     return description->tiers == 0 || description->tiers >> TIER_COUNT
                ? "its tiers must have the bit 1 << tier for each"
                : NULL;
@@ -147,6 +149,7 @@ status system_describe(struct system *system, const orch_model *model, void *con
         .tiers = 1U << TIER_F32 | 1U << TIER_F64,
         .relaxation_steps = INFINITY,
         .subject = "model",
+        .cell_name = "cell",
     };
     model->describe(config, description);
     if (description->dimensions == 0)

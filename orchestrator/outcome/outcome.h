@@ -6,6 +6,7 @@
 #include "orchestrator/outcome/findings.h"
 #include "orchestrator/outcome/outline.h"
 #include "orchestrator/outcome/stretches.h"
+#include "support/figures.h"
 #include "support/warnings.h"
 
 /* The model's first field, on the middle plane across z. All zeros is no picture. Each pixel is one
@@ -47,6 +48,7 @@ struct outcome {
     bool has_hash, portable_bits;
     uint64_t state_hash;
     struct picture picture;
+    orch_figures figures;
     int64_t unstable_step; /* -1 unless a recorder found it */
     int unstable_cell[3];
 
@@ -74,6 +76,7 @@ static inline void outcome_free(struct outcome *outcome)
     results_free(&outcome->results);
     findings_free(&outcome->findings);
     free(outcome->picture.pixels);
+    figures_free(&outcome->figures);
 }
 
 #endif

@@ -11,12 +11,14 @@ static const double long_run_share = 1.0 / 8;
 /* In values moved to and from memory: what a core does in about five seconds, and the least that a
  * step costs. */
 static const double quick_work = 1.5e10, least_step_work = 2e4;
+static const double operations_worth_a_value = 8;
 
 static double quick_steps(const struct plan *plan)
 {
     const struct system *system = &plan->run_case.system;
     const orch_box domain = grid_box(&system->grid);
-    const double values = system_cost(system, &domain, TIER_F32, true).values_moved;
+    const orch_cost cost = system_cost(system, &domain, TIER_F32, true);
+    const double values = MAX(cost.values_moved, cost.operations / operations_worth_a_value);
     return quick_work / MAX(values * (double)grid_cells(&system->grid), least_step_work);
 }
 

@@ -6,7 +6,7 @@
 #include "orchestrator/lanes/recording.h"
 #include "orchestrator/lanes/views.h"
 #include "orchestrator/plan/describe.h"
-#include "orchestrator/run/doubting.h"
+#include "orchestrator/run/evidence.h"
 #include "orchestrator/run/picture.h"
 #include "orchestrator/run/removal.h"
 
@@ -64,7 +64,7 @@ static status add_final_state(const struct loop *loop, bool passed, struct outco
         TRY(lane_call(lanes, lane_hash, &outcome->state_hash, error));
     outcome->has_hash = true;
     if (passed)
-        TRY(doubts_gather(lanes, outcome, error));
+        TRY(evidence_present(lanes, outcome, error));
     return picture_take(lanes, loop->trajectory->plan->moving > 1 ? &lanes[1] : NULL,
                         &outcome->picture, error);
 }

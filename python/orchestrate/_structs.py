@@ -72,6 +72,9 @@ Description = _struct(
     ("drives_cards", c_bool),
     ("workload", c_char_p),
     ("tested", c_bool),
+    ("cell_name", c_char_p),
+    ("chaotic", c_bool),
+    ("iterations", c_int64),
 )
 Group = _struct(
     "orch_group",
@@ -79,6 +82,7 @@ Group = _struct(
     ("components", c_int),
     ("scale", c_double),
     ("derived vector whole", c_bool),
+    ("jump most_noise", c_double),
 )
 Field = _struct(
     "orch_field",
@@ -163,7 +167,7 @@ Model = _struct(
         "invariants",
         CFUNCTYPE(c_double, _any, _summary, _summary, c_int64, c_int, POINTER(c_char_p)),
     ),
-    ("guard constant migrate", _any),
+    ("guard constant migrate illustrate", _any),
 )
 
 Matrix = _struct(

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/page/axes.h"
 #include "report/page/html.h"
 
 enum { LEFT = 48, RIGHT = 24, TOP = 18, BOTTOM = 38, MOST_DOTS = 60 };
@@ -38,16 +39,9 @@ static void draw_values_axis(struct text *html, const struct chart *chart)
     }
 }
 
-/* 1, 2 or 5 times a power of ten. */
-static double round_up(double value)
-{
-    const double power = pow(10, floor(log10(value))), rest = value / power;
-    return power * (rest <= 1 ? 1 : rest <= 2 ? 2 : rest <= 5 ? 5 : 10);
-}
-
 static void draw_time_axis(struct text *html, const struct chart *chart)
 {
-    const double spacing = round_up(chart->end * 60 / chart->width);
+    const double spacing = round_spacing(chart->end * 60 / chart->width);
     const int base = chart->height - BOTTOM;
     text_add(html, "<path class=grid d='M%d %dH%d'/>", LEFT, base, chart->width - RIGHT);
     for (int i = 0; i * spacing <= chart->end * (1 + 1e-9); i++) {

@@ -1,10 +1,10 @@
-/* The pictures, as bitmaps with a palette: the one format that a browser shows without
- * compression. */
-#include <ctype.h>
+/* The pictures, as PNG with a palette, between their axes and above their scale. */
 #include <math.h>
+#include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "report/page/axes.h"
 #include "report/page/html.h"
 #include "report/page/sections.h"
 #include "support/common.h"
@@ -14,10 +14,11 @@ enum {
     SHADES = 254,
     INACTIVE = 254,
     NOT_FINITE = 255,
-    HEADER_BYTES = 54,
-    PALETTE_BYTES = 4 * 256,
-    TALLEST = 340, /* on the page, in pixels */
     MOST_DIGITS = 16,
+    /* On the page, in pixels. */
+    TALLEST = 320,
+    WIDEST = 424,
+    WIDEST_ALONE = 980,
 };
 
 /* Both brighten steadily, so they read in grey and with any colour vision. */
@@ -27,154 +28,199 @@ static const unsigned digit_colours[STOPS] = {0x4a0d34, 0x9c1f45, 0xdb5440,
                                               0xf49a52, 0xfbd592, 0xfff9e8};
 
 struct map {
-    char title[96];
-    const char *beyond; /* follows the top of the scale */
+    const struct model_figure *picture;
     const unsigned *colours;
-    double (*value)(const struct pixel *, double rms);
-    double rms, least, most;
+    const char *beyond; /* follows the top of the scale */
+    double least, most;
 };
 
-static double magnitude(const struct pixel *pixel, double rms)
+static struct map map_of(const struct model_figure *picture)
 {
-    (void)rms;
-    return pixel->magnitude;
-}
-
-static double digits(const struct pixel *pixel, double rms)
-{
-    if (!isfinite(pixel->difference))
-        return NAN;
-    return pixel->difference == 0 ? MOST_DIGITS
-                                  : fmin(fmax(log10(rms / pixel->difference), 0), MOST_DIGITS);
-}
-
-static void measure(struct map *map, const struct picture *picture)
-{
-    const int count = picture->width * picture->height;
-    double squares = 0, active = 0;
-    for (int i = 0; i < count; i++) {
-        const double value = magnitude(&picture->pixels[i], 0);
-        if (!picture->pixels[i].inactive && isfinite(value)) {
-            squares += value * value;
-            active++;
+    struct map map = {picture, field_colours, "", INFINITY, -INFINITY};
+    for (size_t index = 0; index < (size_t)picture->width * (size_t)picture->height; index++)
+        if (isfinite(picture->values[index])) {
+            map.least = fmin(map.least, picture->values[index]);
+            map.most = fmax(map.most, picture->values[index]);
         }
-    }
-    map->rms = sqrt(squares / fmax(active, 1));
-    map->least = INFINITY;
-    map->most = 0;
-    for (int i = 0; i < count; i++) {
-        const double value = map->value(&picture->pixels[i], map->rms);
-        if (!picture->pixels[i].inactive && isfinite(value)) {
-            map->least = fmin(map->least, value);
-            map->most = fmax(map->most, value);
-        }
-    }
+    if (map.least > 0 && map.least < map.most / 10)
+        map.least = 0;
+    return map;
 }
 
-static unsigned char shade_of(const struct map *map, const struct pixel *pixel)
+static unsigned char shade_of(const struct map *map, double value)
 {
-    const double value = map->value(pixel, map->rms);
-    if (pixel->inactive || !isfinite(value))
-        return pixel->inactive ? INACTIVE : NOT_FINITE;
+    if (!isfinite(value))
+        return isnan(value) ? INACTIVE : NOT_FINITE;
     const double share =
         map->most > map->least ? (value - map->least) / (map->most - map->least) : 0;
     return (unsigned char)lround(fmin(fmax(share, 0), 1) * (SHADES - 1));
 }
 
-static unsigned colour_of(const struct map *map, int shade)
+/* Channel 0 is red. */
+static unsigned char colour_of(const struct map *map, int shade, int channel)
 {
+    const int shift = 16 - 8 * channel;
     if (shade >= SHADES)
-        return shade == INACTIVE ? 0x8a919e : 0xff00ff;
+        return (shade == INACTIVE ? 0x8a919e : 0xff00ff) >> shift & 255;
     const double position = (double)shade * (STOPS - 1) / (SHADES - 1);
     const int stop = MIN((int)position, STOPS - 2);
-    unsigned colour = 0;
-    for (int shift = 0; shift < 24; shift += 8) {
-        const double from = map->colours[stop] >> shift & 255,
-                     to = map->colours[stop + 1] >> shift & 255;
-        colour |= (unsigned)lround(from + (to - from) * (position - stop)) << shift;
-    }
-    return colour;
+    const double from = map->colours[stop] >> shift & 255,
+                 to = map->colours[stop + 1] >> shift & 255;
+    return (unsigned char)lround(from + (to - from) * (position - stop));
 }
 
-static void add_bitmap(struct text *html, const struct map *map, const struct picture *picture)
+static void add_png(struct text *html, const struct map *map)
 {
-    const uint32_t width = (uint32_t)picture->width, height = (uint32_t)picture->height;
-    const uint32_t pitch = (width + 3) / 4 * 4, start = HEADER_BYTES + PALETTE_BYTES;
-    const uint32_t size = start + pitch * height, one_plane_of_bytes = 1 | 8 << 16;
-    const uint32_t header[13] = {size, 0, start, 40, width, height, one_plane_of_bytes};
-    unsigned char *bytes = calloc(size, 1);
-    if (!bytes) {
+    const struct model_figure *picture = map->picture;
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)picture->width,
+                       .height = (png_uint_32)picture->height,
+                       .format = PNG_FORMAT_RGB_COLORMAP,
+                       .colormap_entries = 256};
+    unsigned char palette[256][3];
+    for (int index = 0; index < 256 * 3; index++)
+        palette[index / 3][index % 3] = colour_of(map, index / 3, index % 3);
+    const size_t count = (size_t)picture->width * (size_t)picture->height;
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    unsigned char *shades = malloc(count + size);
+    for (size_t index = 0; shades && index < count; index++)
+        shades[index] = shade_of(map, picture->values[index]);
+    const int from_the_lowest_row = -picture->width;
+    if (shades && png_image_write_to_memory(&image, shades + count, &size, 0, shades,
+                                            from_the_lowest_row, palette)) {
+        text_add(html, "data:image/png;base64,");
+        html_base64(html, shades + count, size);
+    } else {
         html->truncated = true;
-        return;
     }
-    bytes[0] = 'B';
-    bytes[1] = 'M';
-    memcpy(bytes + 2, header, sizeof header);
-    for (int shade = 0; shade < 256; shade++)
-        memcpy(bytes + HEADER_BYTES + 4 * shade, &(uint32_t){colour_of(map, shade)}, 4);
-    for (uint32_t y = 0; y < height; y++)
-        for (uint32_t x = 0; x < width; x++)
-            bytes[start + y * pitch + x] = shade_of(map, &picture->pixels[y * width + x]);
-    text_add(html, "data:image/bmp;base64,");
-    html_base64(html, bytes, size);
-    free(bytes);
+    free(shades);
 }
 
-static void add_map(struct text *html, const struct map *map, const struct picture *picture)
+static void add_scale(struct text *html, const struct map *map)
 {
-    const double true_aspect =
-        (picture->upper[0] - picture->lower[0]) / (picture->upper[1] - picture->lower[1]);
-    const double aspect = fmin(fmax(true_aspect, 0.1), 20);
-    text_add(html, "<section%s><h2>", aspect > 2.5 ? " class=wide" : "");
-    html_text(html, map->title);
-    text_add(html, " <span>");
-    for (int axis = 0; axis < 2; axis++)
-        text_add(html, "%s%c %s to %s", axis ? ", " : "", 'x' + axis,
-                 html_number(picture->lower[axis], 4).text,
-                 html_number(picture->upper[axis], 4).text);
-    if (isfinite(picture->z))
-        text_add(html, ", at z = %s", html_number(picture->z, 4).text);
-    text_add(html, "%s</span></h2>", aspect != true_aspect ? ", not to scale" : "");
-
-    text_add(html, "<img alt='");
-    html_text(html, map->title);
-    text_add(html, "' style='aspect-ratio:%.4f;width:min(100%%,%.0fpx)' src='", aspect,
-             TALLEST * aspect);
-    add_bitmap(html, map, picture);
-    text_add(html, "'><div class='scale note'>%s<i style='background:linear-gradient(90deg",
-             html_number(map->least, 3).text);
+    const double size = fmax(fabs(map->least), fabs(map->most));
+    const int digits = (int)fmin(fmax(log10(size / (map->most - map->least)), 0) + 3, 9);
+    text_add(html, "<div class='scale note'>%s<i style='background:linear-gradient(90deg",
+             html_number(map->least, digits).text);
     for (int stop = 0; stop < STOPS; stop++)
         text_add(html, ",#%06x", map->colours[stop]);
-    text_add(html, ")'></i>%s%s</div></section>\n", html_number(map->most, 3).text, map->beyond);
+    text_add(html, ")'></i>%s%s</div>", html_number(map->most, digits).text, map->beyond);
+}
+
+static void add_framed_image(struct text *html, const struct map *map, const struct axes *axes)
+{
+    const double width = AXES_LEFT + axes->pixels[0] + AXES_RIGHT;
+    const double height = AXES_TOP + axes->pixels[1] + AXES_BOTTOM;
+    text_add(html, "<div class=frame style='max-width:%.0fpx'>", width);
+    axes_begin(html, axes, map->picture->title);
+    text_add(html, "</svg><img alt='");
+    html_text(html, map->picture->title);
+    text_add(html, "' style='left:%.2f%%;top:%.2f%%;width:%.2f%%;height:%.2f%%' src='",
+             100 * AXES_LEFT / width, 100 * AXES_TOP / height, 100 * axes->pixels[0] / width,
+             100 * axes->pixels[1] / height);
+    add_png(html, map);
+    text_add(html, "'></div>");
+}
+
+static void add_map(struct text *html, const struct map *map)
+{
+    static const char *const names[] = {"x", "y", "z"};
+    const orch_picture *frame = &map->picture->frame;
+    const double true_aspect =
+        (frame->upper[0] - frame->lower[0]) / (frame->upper[1] - frame->lower[1]);
+    const unsigned across = (unsigned)frame->axes[0] % 3, up = (unsigned)frame->axes[1] % 3;
+    if (!(true_aspect > 0 && isfinite(true_aspect) && frame->upper[0] > frame->lower[0]))
+        return;
+    const double aspect = fmin(fmax(true_aspect, 0.1), 20);
+    const bool wide = aspect > 2.5;
+    const double width = fmin(TALLEST * aspect, wide ? WIDEST_ALONE : WIDEST);
+    text_add(html, "<section class='figure%s'><h2>", wide ? " wide" : "");
+    html_text(html, map->picture->title);
+    if (isfinite(frame->depth))
+        text_add(html, " <span>at %s = %s</span>", names[(6 - across - up) % 3],
+                 html_number(frame->depth, 4).text);
+    text_add(html, "%s</h2>", aspect != true_aspect ? " <span>not to scale</span>" : "");
+    add_framed_image(html, map,
+                     &(struct axes){{width, width / aspect},
+                                    {frame->lower[0], frame->lower[1]},
+                                    {frame->upper[0], frame->upper[1]},
+                                    {names[across], names[up]}});
+    add_scale(html, map);
+    text_add(html, "</section>\n");
+}
+
+void section_picture(struct text *html, const struct model_figure *picture)
+{
+    const struct map map = map_of(picture);
+    add_map(html, &map);
+}
+
+/* Its values are the caller's to fill and to free. They are NULL if memory has run out. */
+static struct model_figure blank_of(struct text *html, const struct picture *picture, char *title)
+{
+    double *values = calloc((size_t)picture->width * (size_t)picture->height, sizeof *values);
+    html->truncated |= !values;
+    return (struct model_figure){.title = title,
+                                 .frame = {{0, 1},
+                                           {picture->lower[0], picture->lower[1]},
+                                           {picture->upper[0], picture->upper[1]},
+                                           picture->z},
+                                 .width = picture->width,
+                                 .height = picture->height,
+                                 .values = values};
 }
 
 void section_field_map(struct text *html, const struct outcome *outcome)
 {
     const struct picture *picture = &outcome->picture;
-    if (!picture->pixels)
+    if (!picture->pixels || figures_have_picture(&outcome->figures))
         return;
-    struct map map = {.beyond = "", field_colours, magnitude};
     const orch_field *field = outcome->outline.system->fields;
-    snprintf(map.title, sizeof map.title, field->title == field->name ? "size of %s" : "%s",
-             field->title);
-    *map.title = (char)toupper((unsigned char)*map.title);
-    measure(&map, picture);
-    map.least = 0;
-    add_map(html, &map, picture);
+    char title[96];
+    snprintf(title, sizeof title, field->title == field->name ? "Size of %s" : "%s", field->title);
+    const struct model_figure figure = blank_of(html, picture, title);
+    for (int index = 0; figure.values && index < picture->width * picture->height; index++) {
+        const struct pixel *pixel = &picture->pixels[index];
+        figure.values[index] = pixel->inactive ? NAN : fmin(pixel->magnitude, INFINITY);
+    }
+    if (figure.values)
+        section_picture(html, &figure);
+    free(figure.values);
+}
+
+static void fill_with_digits(const struct picture *picture, double *digits)
+{
+    const int count = picture->width * picture->height;
+    double squares = 0, active = 0;
+    for (const struct pixel *pixel = picture->pixels; pixel < picture->pixels + count; pixel++)
+        if (!pixel->inactive && isfinite(pixel->magnitude)) {
+            squares += pixel->magnitude * pixel->magnitude;
+            active++;
+        }
+    const double rms = sqrt(squares / fmax(active, 1));
+    for (int index = 0; index < count; index++) {
+        const double difference = picture->pixels[index].difference;
+        digits[index] = picture->pixels[index].inactive ? NAN
+                        : !isfinite(difference)         ? INFINITY
+                        : difference == 0               ? MOST_DIGITS
+                                          : fmin(fmax(log10(rms / difference), 0), MOST_DIGITS);
+    }
 }
 
 void section_digits_map(struct text *html, const struct outcome *outcome)
 {
-    const struct picture *picture = &outcome->picture;
-    if (!picture->compared)
+    if (!outcome->picture.compared)
         return;
-    struct map map = {.beyond = " or more", digit_colours, digits};
-    snprintf(map.title, sizeof map.title, "Digits of %s that agree",
+    char title[96];
+    snprintf(title, sizeof title, "Digits of %s that agree",
              outcome->outline.system->fields[0].name);
-    measure(&map, picture);
+    const struct model_figure figure = blank_of(html, &outcome->picture, title);
+    if (!figure.values)
+        return;
+    fill_with_digits(&outcome->picture, figure.values);
     /* Cells that agree by chance must not wash out the scale. */
-    const double fewest = floor(fmin(map.least, MOST_DIGITS));
-    map.most = fmin(fewest + 4, MOST_DIGITS);
-    map.least = fmin(fewest, MOST_DIGITS - 4);
-    add_map(html, &map, picture);
+    const double fewest = floor(fmin(map_of(&figure).least, MOST_DIGITS));
+    add_map(html, &(struct map){&figure, digit_colours, " or more", fmin(fewest, MOST_DIGITS - 4),
+                                fmin(fewest + 4, MOST_DIGITS)});
+    free(figure.values);
 }

@@ -153,6 +153,10 @@ void page_html(const struct outcome *outcome, const struct verdict *verdict, str
     add_verdict(html, outcome, verdict);
     text_add(html, "<main>\n");
     section_field_map(html, outcome);
+    for (int index = 0; index < outcome->figures.count; index++) {
+        const struct model_figure *figure = &outcome->figures.entries[index];
+        (figure->values ? section_picture : section_plot)(html, figure);
+    }
     section_digits_map(html, outcome);
     section_error(html, outcome);
     /* Charts and tables pair up, side by side. */

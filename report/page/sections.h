@@ -5,6 +5,8 @@
 #include "orchestrator/outcome/outcome.h"
 #include "support/text.h"
 
+void section_plot(struct text *html, const struct model_figure *plot);
+void section_picture(struct text *html, const struct model_figure *picture);
 void section_field_map(struct text *html, const struct outcome *outcome);
 void section_digits_map(struct text *html, const struct outcome *outcome);
 void section_error(struct text *html, const struct outcome *outcome);

@@ -1,14 +1,11 @@
 #include "physics/geometry/bodies.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "physics/flow/case/reader.h"
 #include "support/common.h"
-#include "support/files.h"
 
 #define ANY_BODY "name", "shape", "invert", "spin", "center"
 
@@ -37,29 +34,6 @@ static status read_point(struct reader *reader, const char *key, double point[3]
     const int dimensions = reader->problem->grid.dimensions;
     TRY(require_key(reader, key, dimensions == 2 ? "[0.5, 0.5]" : "[0.5, 0.5, 0.5]"));
     return read_numbers(reader, key, dimensions, ANY_NUMBER, point);
-}
-
-static status locate_file(struct reader *reader, const char *key, char **path)
-{
-    const char *name = "";
-    TRY(require_key(reader, key, "file = \"part.stl\";"));
-    TRY(setting_string(reader->root, key, &name, reader->error));
-    if (strpbrk(name, "\n\r\t\f\a\b\v"))
-        return REFUSE_KEY(reader, key,
-                          "%s holds an escape such as \\n or \\t. Part folders with /, not \\.",
-                          key);
-    char *folder = path_folder(reader->settings->path);
-    *path = folder ? path_join(folder, name) : NULL;
-    free(folder);
-    if (!*path)
-        return OUT_OF_MEMORY(reader->error);
-    const bool found = access(*path, F_OK) == 0;
-    for (char *windows_separator; !found && (windows_separator = strchr(*path, '\\'));)
-        *windows_separator = '/';
-    if (access(*path, R_OK) != 0)
-        return REFUSE_KEY(reader, key, "cannot read %s: %s. %s is relative to the case file.",
-                          *path, strerror(errno), key);
-    return STATUS_OK;
 }
 
 static status read_round(struct reader *reader, const char *key, struct body *body)
@@ -99,7 +73,8 @@ static status read_shape(struct reader *reader, const char *key, struct body *bo
         TRY(read_point(reader, key_below(key, "min").text, body->min));
         return read_point(reader, key_below(key, "max").text, body->max);
     }
-    TRY(locate_file(reader, key_below(key, "file").text, file));
+    TRY(require_key(reader, key_below(key, "file").text, "file = \"part.stl\";"));
+    TRY(settings_locate_file(reader->settings, key_below(key, "file").text, file, reader->error));
     body->file = *file;
     return body->shape == SHAPE_STL ? read_placement(reader, key, body)
                                     : read_voxels(reader, key, body);
@@ -182,26 +157,11 @@ status read_bodies(struct reader *reader)
     return STATUS_OK;
 }
 
-static status resolve_file(struct reader *reader, const char *key)
-{
-    char *path = NULL, *absolute = NULL;
-    status result = locate_file(reader, key, &path);
-    if (result == STATUS_OK) {
-        absolute = realpath(path, NULL);
-        result = config_put_string(reader->settings->resolved, key, absolute ? absolute : path,
-                                   reader->error);
-    }
-    free(absolute);
-    free(path);
-    return result;
-}
-
 status resolve_body_files(struct reader *reader)
 {
     for (int index = 0; index < geometry_body_count(reader->problem->geometry); index++) {
         const struct setting_path key = key_below(key_entry("bodies", index).text, "file");
-        if (is_given(reader, key.text))
-            TRY(resolve_file(reader, key.text));
+        TRY(settings_resolve_file(reader->settings, key.text, reader->error));
     }
     return STATUS_OK;
 }

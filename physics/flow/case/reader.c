@@ -7,20 +7,6 @@
 
 const char *const axis_names[] = {"x", "y", "z", NULL};
 
-struct setting_path key_below(const char *parent, const char *name)
-{
-    struct setting_path key;
-    snprintf(key.text, sizeof key.text, "%.90s.%.63s", parent, name);
-    return key;
-}
-
-struct setting_path key_entry(const char *parent, int index)
-{
-    char name[16];
-    snprintf(name, sizeof name, "%d", index);
-    return key_below(parent, name);
-}
-
 bool is_given(const struct reader *reader, const char *key)
 {
     return setting_find(reader->root, key) != NULL;
@@ -41,14 +27,7 @@ const char *later_key(const struct reader *reader, const char *first, const char
 status refuse_other_keys(struct reader *reader, const char *group, const char *const keys[],
                          const char *what)
 {
-    const struct setting *settings = setting_find(reader->root, group);
-    for (int i = 0; i < setting_count(settings); i++) {
-        const struct setting *setting = setting_entry(settings, i);
-        if (find_word(setting_key(setting), keys) < 0)
-            return REFUSE(setting, "", reader->error, "%s does not apply to %s. Remove it.",
-                          setting_path(setting).text, what);
-    }
-    return STATUS_OK;
+    return settings_refuse_others(reader->settings, group, keys, what, reader->error);
 }
 
 status read_number(struct reader *reader, const char *key, struct range range, double *value)
@@ -105,9 +84,7 @@ status read_numbers(struct reader *reader, const char *key, int count, struct ra
                     double *values)
 {
     TRY(check_length(reader, key, count));
-    for (int i = 0; i < count; i++)
-        TRY(setting_number(reader->root, key_entry(key, i).text, range, &values[i], reader->error));
-    return config_put_numbers(reader->settings->resolved, key, values, count, reader->error);
+    return settings_read_numbers(reader->settings, key, count, range, values, reader->error);
 }
 
 /* A formula that names no coordinate becomes a constant, which solvers handle faster. */

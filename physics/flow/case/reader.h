@@ -21,10 +21,6 @@ struct reader {
 
 extern const char *const axis_names[];
 
-/* "parent.name" and "parent.index". */
-struct setting_path key_below(const char *parent, const char *name);
-struct setting_path key_entry(const char *parent, int index);
-
 bool is_given(const struct reader *, const char *key);
 status require_key(struct reader *, const char *key, const char *example);
 

@@ -171,10 +171,11 @@ def access(scope: Scope, form: Form, operands: list[str]) -> str:
 
 def add_to_memory(scope: Scope, form: Form, operands: list[str]) -> str:
     """Threads run one after another, so this is atomic."""
-    old = scope.write(operands[0], "u64", "word") if form["name"] == "atom" else ""
+    kind, width = form["type"], bits(form["type"])
+    old = scope.write(operands[0], kind, "word") if form["name"] == "atom" else ""
     return (
-        f"address = {scope.address(operands[-2])}; word = load_64(thread, address); "
-        f"store_64(thread, address, word + {scope.read(operands[-1], 'u64')}); {old}"
+        f"address = {scope.address(operands[-2])}; word = load_{width}(thread, address); "
+        f"store_{width}(thread, address, word + {scope.read(operands[-1], kind)}); {old}"
     )
 
 
@@ -208,7 +209,7 @@ HANDLERS: dict[str, Callable[[Scope, Form, list[str]], str]] = {
     rf"mov\.{ANY}": move,
     rf"(?P<name>ldu?|st)(\.volatile)?(\.(global|const|local|param))?(\.(ca|cg|cs|lu|cv|wb|wt))?"
     rf"(\.nc)?(\.v[24])?\.{ANY}": access,
-    r"(?P<name>atom|red)(\.global)?\.add\.u64": add_to_memory,
+    r"(?P<name>atom|red)(\.global)?\.add\.(?P<type>u32|u64)": add_to_memory,
     rf"setp\.(?P<test>{'|'.join(COMPARISONS)})\.{ANY}": compare,
     rf"cvt(\.(?P<rounding>rn|r[nzmp]i))?(?P<saturate>\.sat)?\.(?P<target>{NUMBER})"
     rf"\.(?P<type>{NUMBER})": convert,

@@ -1,4 +1,4 @@
-#include "orchestrator/run/doubting.h"
+#include "orchestrator/run/evidence.h"
 
 #include "orchestrator/lanes/views.h"
 
@@ -20,18 +20,28 @@ static status read_fields(const orch_evidence *self, const orch_region *region, 
     return lane_fetch_fields(lane, region, values, error);
 }
 
-status doubts_gather(struct lane *lane, struct outcome *outcome, orch_error *error)
+static status ask(struct lane *lane, struct outcome *outcome, orch_error *error)
 {
-    const orch_model *model = lane->system->model;
-    if (!model->doubts)
-        return STATUS_OK;
+    const struct system *system = lane->system;
+    const orch_model *model = system->model;
     const struct lane_evidence own = {{lane->instance.step, &lane->recorder, read_fields}, lane};
+    if (model->doubts)
+        TRY(model->doubts(system->config, &own.evidence, outcome->warnings, error));
+    outcome->resolution_judged = model->doubts != NULL;
+    if (model->illustrate)
+        TRY(model->illustrate(system->config, &own.evidence, &outcome->figures, error));
+    if (lane->recording != model)
+        TRY(lane->recording->illustrate(system->config, &own.evidence, &outcome->figures, error));
+    return outcome->figures.truncated ? OUT_OF_MEMORY(error) : STATUS_OK;
+}
+
+status evidence_present(struct lane *lane, struct outcome *outcome, orch_error *error)
+{
     orch_error failure = {0}; /* `error` may hold the verdict of a check */
-    const status result = model_result(
-        model, model->doubts(lane->system->config, &own.evidence, outcome->warnings, &failure),
-        &failure);
-    if (result != STATUS_OK)
+    const status result = model_result(lane->system->model, ask(lane, outcome, &failure), &failure);
+    if (result != STATUS_OK) {
         *error = failure;
-    outcome->resolution_judged = result == STATUS_OK;
+        figures_free(&outcome->figures);
+    }
     return result;
 }
