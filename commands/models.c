@@ -12,6 +12,7 @@
 #include "orchestrator/model/arrays.h"
 #include "physics/flow/model.h"
 #include "physics/particles/model.h"
+#include "physics/stokes/model.h"
 #include "support/common.h"
 #include "support/float_mode.h"
 #include "support/spelling.h"
@@ -114,7 +115,7 @@ static void add_built_in_models(void)
     orch_model flow;
     for (int index = 0; flow_model(index, &flow); index++)
         add(&flow);
-    const orch_model others[] = {particle_model()};
+    const orch_model others[] = {particle_model(), stokes_model()};
     for (int index = 0; index < COUNT_OF(others); index++)
         add(&others[index]);
 }

@@ -26,6 +26,17 @@ INLINE real gather(const void *array, int stride, int64_t offset, struct lane_in
     return load(values, 0, (struct place){0, 0, 0, LANES});
 }
 
+/* The same value in every lane. */
+INLINE real load_one(const void *array, int64_t index)
+{
+    const stored value = ((const stored *)array)[index];
+#ifdef DIALECT_TIER_DF64
+    return pair_of(word_of(value.high), word_of(value.low));
+#else
+    return word_of(value);
+#endif
+}
+
 INLINE void scatter(void *array, int stride, int64_t offset, struct lane_indices list, real value,
                     struct place at)
 {

@@ -1,3 +1,4 @@
 subdir('geometry')
 subdir('flow')
 subdir('particles')
+subdir('stokes')

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_DIGITS = 15 };
-
 static const char *last_part(const char *path)
 {
     const char *dot = strrchr(path, '.');
@@ -98,58 +96,4 @@ bool row_next(struct row *row)
             return true;
     }
     return false;
-}
-
-double result_bound(const struct result *result, bool settled)
-{
-    const struct uncertainty *known = &result->uncertainty;
-    if (isnan(known->rounding) && isnan(known->grid))
-        return NAN;
-    return fmax(known->rounding, 0) + fmax(known->grid, 0) + fmax(known->sampling, 0) +
-           (settled ? fmax(known->convergence, 0) : 0);
-}
-
-int shown_digits(const struct result *result, double bound)
-{
-    if (isnan(bound))
-        return result->traits.digits;
-    const double digits = floor(log10(fabs(result->number))) - ceil(log10(2 * bound)) + 1;
-    return (int)fmin(fmax(digits, 0),
-                     result->traits.compared ? MOST_DIGITS : result->traits.digits);
-}
-
-/* To one digit. */
-static double rounded_up(double bound)
-{
-    const double unit = pow(10, floor(log10(bound)));
-    return isfinite(bound) && bound > 0 ? unit * ceil(bound / unit) : bound;
-}
-
-struct short_text without_digits(double value, double bound)
-{
-    const double unit = pow(10, floor(log10(bound)));
-    const double middle = fabs(value) > bound ? unit * round(value / unit) : 0;
-    struct short_text out;
-    snprintf(out.text, sizeof out.text, "%.2g ± %.1g", middle,
-             rounded_up(bound + fabs(value - middle)));
-    return out;
-}
-
-struct short_text row_remark(const struct row *row, bool settled)
-{
-    struct short_text remark = {""};
-    double change = 0;
-    for (int index = 0; index < row->count; index++) {
-        const struct result *value = row->values[index];
-        const double bound = result_bound(value, settled);
-        if (value->kind != RESULT_NUMBER || !value->traits.compared)
-            continue;
-        if (isnan(bound))
-            return (struct short_text){"digits not measured"};
-        if (value->uncertainty.convergence > 10 * bound)
-            change = fmax(change, value->uncertainty.convergence);
-    }
-    if (change > 0)
-        snprintf(remark.text, sizeof remark.text, "may yet change by %.1g", rounded_up(change));
-    return remark;
 }

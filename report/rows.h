@@ -31,18 +31,4 @@ struct row {
 /* Leaves out a number that is not finite. */
 bool row_next(struct row *row);
 
-/* All of a result's error that was measured, or NaN. The way left to a steady state counts if the
- * run has `settled`, since that state is then what it claims to give. */
-double result_bound(const struct result *result, bool settled);
-
-/* The significant digits whose last is at most one off, given that bound: 0 if there is none, and
- * for a bound of NaN those that the model asks for. */
-int shown_digits(const struct result *result, double bound);
-
-/* A value that has no such digit, as a range that holds all that it can be: "0 ± 2e-09". */
-struct short_text without_digits(double value, double bound);
-
-/* What a reader must know of a row's numbers, besides their digits; mostly nothing. */
-struct short_text row_remark(const struct row *row, bool settled);
-
 #endif

@@ -1,8 +1,4 @@
-#include <ctype.h>
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
-
+#include "report/error_bars.h"
 #include "report/phrases.h"
 #include "report/resolution.h"
 #include "report/rows.h"
@@ -11,33 +7,7 @@
 
 enum { MOST_HEADINGS = 8, MOST_EVENTS = 8, LABEL_WIDTH = 20 };
 
-/* With its trailing zeros, but no point that has nothing after it. */
-static struct short_text format_significant(double value, int digits)
-{
-    struct short_text out;
-    snprintf(out.text, sizeof out.text, "%#.*g", digits, value);
-    char *point = strchr(out.text, '.');
-    if (point && !isdigit((unsigned char)point[1]))
-        memmove(point, point + 1, strlen(point));
-    return out;
-}
-
-/* To the digits that are real, where the run measured them. */
-static void add_number(const struct result *result, bool settled, struct text *text)
-{
-    const double bound = result_bound(result, settled);
-    const int digits = shown_digits(result, bound);
-    if (result->kind == RESULT_INTEGER)
-        text_add(text, "%lld", (long long)result->integer);
-    else if (isnan(bound) || (result->number == 0 && bound == 0))
-        text_add(text, "%.*g", result->traits.digits, result->number);
-    else if (digits == 0)
-        text_add(text, "%s", without_digits(result->number, bound).text);
-    else
-        text_add(text, "%s", format_significant(result->number, digits).text);
-}
-
-static void add_row(const struct row *row, bool settled, struct text *text)
+static void add_row(const struct outcome *outcome, const struct row *row, struct text *text)
 {
     const int indent = row->below_heading ? 2 : 0;
     if (row->kind == ROW_HEADING) {
@@ -47,19 +17,26 @@ static void add_row(const struct row *row, bool settled, struct text *text)
     text_add(text, "  %*s%-*s %s", indent, "", LABEL_WIDTH - indent, row->label,
              row->kind == ROW_WORDS ? row->words : "");
     for (int index = 0; row->kind == ROW_NUMBERS && index < row->count; index++) {
-        text_add(text, index ? ", " : "");
-        add_number(row->values[index], settled, text);
+        const struct written_value written = write_result(outcome, row->values[index]);
+        text_add(text, "%s%s%s%s", index ? ", " : "", written.value.text,
+                 *written.bar.text ? " ± " : "", written.bar.text);
     }
-    const struct short_text remark = row_remark(row, settled);
+    struct text remark = {0};
+    phrase_remark(outcome, row, &remark);
     text_add(text, "%s", row->cut_short ? ", ..." : "");
-    text_add(text, *remark.text ? "  (%s)\n" : "\n", remark.text);
+    text_add(text, remark.length ? "  (%s)\n" : "\n", text_string(&remark));
+    text_free(&remark);
 }
 
 static void add_results(const struct outcome *outcome, struct text *text)
 {
+    struct text bars = {0};
+    phrase_error_bars(outcome, &bars);
+    text_add(text, "Results%s%s:\n", bars.length ? " " : "", text_string(&bars));
+    text_free(&bars);
     struct row row = {&outcome->results, ORCH_SHOW_MAIN, MOST_HEADINGS};
     while (row_next(&row))
-        add_row(&row, outcome->settled, text);
+        add_row(outcome, &row, text);
     if (row.headings > MOST_HEADINGS)
         text_add(text, "  and %d more %s in the report\n", row.headings - MOST_HEADINGS, row.heads);
 }
@@ -81,7 +58,8 @@ static void add_doubts(const struct outcome *outcome, struct text *text)
     for (int index = 0; index < outcome->warnings->doubt_count; index++) {
         struct text doubt = {0};
         phrase_doubt(outcome, index, &doubt);
-        phrase_paragraph(doubt.characters, 2, text);
+        phrase_paragraph(doubt.characters, 0, text);
+        text_add(text, "\n");
         text_free(&doubt);
     }
 }
@@ -99,20 +77,21 @@ static void add_events(const struct event_log *log, struct text *text)
 void summary_text(const struct outcome *outcome, const struct verdict *verdict, struct text *text)
 {
     phrase_case(&outcome->outline, text);
-    text_add(text, "\n\n%s%s.\n", text_string(&verdict->headline),
-             phrase_if_doubtful(outcome, verdict));
+    text_add(text, "\n\n");
+    if (!outcome_is_a_failure(outcome)) {
+        add_results(outcome, text);
+        add_grid_study(outcome, text);
+        text_add(text, "\n");
+    }
     add_doubts(outcome, text);
+    text_add(text, "%s%s.\n", text_string(&verdict->headline),
+             phrase_if_doubtful(outcome, verdict));
     phrase_paragraph(verdict->evidence.characters, 2, text);
     phrase_paragraph(verdict->caveat.characters, 2, text);
     add_events(outcome->log, text);
     text_add(text, "\n");
     phrase_lanes(&outcome->outline, text);
     phrase_paragraph(outcome->outline.advice, 2, text);
-    if (!outcome_is_a_failure(outcome)) {
-        text_add(text, "\n");
-        add_results(outcome, text);
-        add_grid_study(outcome, text);
-    }
     text_add(text, "\n");
     phrase_timing(outcome, text);
     text_add(text, "\nThe results are in %s.\n", outcome->folder_name);

@@ -80,7 +80,7 @@ static const char *of_shadow(const struct outcome *outcome, struct text *evidenc
         text_add(evidence, ", and there it blew up.");
         return "Trust none of the results.";
     }
-    if (shadow->chaotic) {
+    if (shadow->chaotic || shadow->amplified) {
         text_add(evidence, ", and the two part exponentially.");
         return "No precision holds such a trajectory for long, so rely on the averages over time, "
                "within their sampling error.";
@@ -104,8 +104,10 @@ static const char *of_shadow(const struct outcome *outcome, struct text *evidenc
                "that, or set its phase. So rely on the averages over time, once they no longer "
                "drift, or measure the rest with validate.shadow = 1.";
     return whole
-               ? "The digits below are free of rounding. They say nothing of the model's own error."
-               : "The digits below are free of rounding, if errors grew before those steps as they "
+               ? "The results' digits are free of rounding. They say nothing of the model's own "
+                 "error."
+               : "The results' digits are free of rounding, if errors grew before those steps as "
+                 "they "
                  "did within "
                  "them; validate.shadow = 1 makes sure. They say nothing of the model's own error.";
 }

@@ -17,7 +17,7 @@ build_needs=(
 )
 
 test_needs=(
-    python3-{pytest:python:pytest,numpy:python:numpy,h5py:python:h5py}
+    python3-{pytest:python:pytest,numpy:python:numpy,h5py:python:h5py,ase:python:ase}
     libopenmpi-dev:module:ompi-c openmpi-bin:command:mpirun
 )
 

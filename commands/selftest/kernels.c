@@ -271,7 +271,7 @@ static status check_all(const struct tested_device *tested, const struct tested_
             const status result = check_solver(tested, reference, (*solver)->name, tier, &detail);
             TRY(checklist_settle(tested->checklist, tested->device->id, name, result, &detail));
         }
-    return STATUS_OK;
+    return selftest_models(tested, reference);
 }
 
 status selftest_kernels(const struct tested_device *tested)

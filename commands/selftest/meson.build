@@ -1,1 +1,2 @@
-sources += files('checklist.c', 'command.c', 'concurrency.c', 'kernels.c', 'libraries.c', 'links.c', 'rates.c')
+sources += files('checklist.c', 'command.c', 'concurrency.c', 'kernels.c', 'libraries.c', 'links.c',
+  'models.c', 'rates.c')

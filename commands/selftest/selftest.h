@@ -31,6 +31,7 @@ status checklist_settle(struct checklist *checklist, const char *device, const c
                         status result, const orch_error *detail);
 
 status selftest_kernels(const struct tested_device *tested);
+status selftest_models(const struct tested_device *tested, const struct tested_device *reference);
 status selftest_libraries(const struct tested_device *tested);
 status selftest_concurrent_products(const struct tested_device *tested); /* of a host device */
 status selftest_rates(const struct tested_device *tested);

@@ -80,8 +80,9 @@ static int map_buffers(int wanted)
 
 static status set_up(orch_error *error)
 {
-    shared.functions = (struct openblas){dlsym(shared.library, "cblas_sgemm"),
-                                         dlsym(shared.library, "cblas_dgemm")};
+    shared.functions = (struct openblas){
+        dlsym(shared.library, "cblas_sgemm"), dlsym(shared.library, "cblas_dgemm"),
+        dlsym(shared.library, "cblas_strsm"), dlsym(shared.library, "spotrf_")};
     shared.set_threads = dlsym(shared.library, "openblas_set_num_threads");
     shared.get_threads = dlsym(shared.library, "openblas_get_num_threads");
     if (!shared.functions.sgemm || !shared.functions.dgemm || !shared.set_threads)

@@ -9,6 +9,10 @@
 struct openblas {
     __typeof__(cblas_sgemm) *sgemm;
     __typeof__(cblas_dgemm) *dgemm;
+    __typeof__(cblas_strsm) *strsm;
+    /* LAPACK's, as Fortran calls it; NULL in a build without that. */
+    void (*spotrf)(const char *triangle, const blasint *order, float *matrix, const blasint *stride,
+                   blasint *info, size_t triangle_length);
 };
 
 /* Loads it if need be. STATUS_SYSTEM_FAILED if it is missing, or has no room. */

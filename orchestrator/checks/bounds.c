@@ -11,6 +11,7 @@ static const double margin = 1.3;
 static const double parted = 0.03;         /* a relative gap at which a trajectory is lost */
 static const double faintest_swing = 1e-3; /* of a result that has not settled */
 static const double standard_errors = 4;   /* by which two chaotic averages may differ */
+static const double amplified = 1000;      /* rounding units, in a model known to be chaotic */
 
 /* What holds for all the results. */
 struct basis {
@@ -26,6 +27,7 @@ struct basis {
     double field_error; /* the first field's relative gap, times `linear` */
     bool lost, chaotic; /* a field has no digits left: at the last mark, and over the whole run */
     bool toppling;      /* a gap grows exponentially, and in the whole run would have grown large */
+    bool amplified;     /* see shadow_findings */
     bool unsteady;      /* see shadow_findings */
     double widest_swing; /* of a main result, relative to its size, if unsteady or chaotic */
 };
@@ -211,10 +213,10 @@ static double measured_bound(const struct basis *basis, const struct course *cou
     const double swing = swing_of(basis, course, index);
     if (basis->chaotic && basis->lost)
         return fmax(swing, earlier_bound(basis, index));
-    /* A nudged shadow is only one draw of the error, which may be a small one, or cross 0 at the
-     * last mark. */
-    const double draws = basis->nudged ? 4 : 1;
-    if (basis->exact && basis->nudged)
+    /* A nudged shadow, or one in chaos, is only one draw of the error, which may be a small one, or
+     * cross 0 at the last mark. */
+    const double draws = basis->nudged || basis->amplified ? 4 : 1;
+    if (basis->exact && draws > 1)
         return draws * margin * marks_largest_gap(basis->marks, index, basis->last->step / 2);
     if (basis->exact)
         return margin * fabs(course->own - course->shadow);
@@ -359,6 +361,9 @@ void bounds_set(struct marks *marks, const struct system *system, int64_t steps,
 
     findings->unsteady = basis.unsteady;
     findings->chaotic = basis.chaotic;
+    findings->amplified = basis.amplified =
+        system->description.chaotic &&
+        basis.field_error * fmax(basis.faster, 1) > amplified * basis.roundoff;
     findings->digits = INFINITY;
     for (int index = 0; index < marks->own.count; index++) {
         struct result *entry = &marks->own.entries[index];
@@ -375,8 +380,9 @@ void bounds_set(struct marks *marks, const struct system *system, int64_t steps,
         if (!is_main(entry) || measured == 0)
             continue;
         const double size = size_of(&basis, &course, index, measured);
-        const double digits =
-            basis.chaotic ? digits_of_average(&basis, &course, index) : log10(size / measured);
+        const double digits = basis.chaotic || basis.amplified
+                                  ? digits_of_average(&basis, &course, index)
+                                  : log10(size / measured);
         if (isinf(size) && !basis.chaotic)
             leave_unjudged(system, entry, findings);
         if (!(digits >= findings->digits)) {

@@ -266,7 +266,7 @@ bool split_lacks_digits(const struct split *split, orch_error *error)
     else
         error_set(error,
                   "in %s, %s%s keeps %.1f digits against rounding, and validate.digits is %g", tier,
-                  found->chaotic ? "the average of " : "", found->weakest,
+                  found->chaotic || found->amplified ? "the average of " : "", found->weakest,
                   floor(10 * found->digits) / 10, wanted);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "orchestrator/checks/shadow.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "orchestrator/boxes/mix.h"
 #include "orchestrator/checks/bounds.h"
@@ -282,10 +283,10 @@ status shadow_measure(struct shadow *shadow, const struct ending *ending, orch_e
         .from = shadow->from,
         .to = step,
         .tier = shadow->lane.tier,
-        .device = shadow->lane.name,
         .blown_up = shadow->blown_up,
         .chaotic = shadow->had_parted,
     };
+    snprintf(shadow->findings.device, sizeof shadow->findings.device, "%s", shadow->lane.name);
     if (!shadow->blown_up)
         bounds_set(&shadow->marks, runner->system, steps, runner->tier, &shadow->findings);
     return STATUS_OK;

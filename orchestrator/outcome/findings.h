@@ -20,8 +20,9 @@ struct shadow_findings {
     int64_t steps; /* after which the results were bounded; 0 if they were not */
     int64_t from, to;
     orch_tier tier;
-    const char *device;
+    char device[16];
     bool blown_up, chaotic;
+    bool amplified; /* a model that is known to be chaotic has begun to part, so averages count */
     bool on_larger_scale; /* the weakest result's digits count from over 10 times its size */
     /* The results go to and fro, and it began too late to see whether rounding has set the phase.
      */
@@ -53,7 +54,7 @@ struct fault {
     int cell[3];
     double error;
     orch_region extent; /* of the damage at `step` */
-    const char *device; /* the one that did not repeat itself, or NULL */
+    const char *device; /* the one that did not repeat itself, or NULL; its lane's */
 };
 
 /* Whether the difference between two lanes grows like rounding, or like chaos. */

@@ -1,9 +1,8 @@
 /* Bodies from STL files. A point is inside where the repaired surface winds round it. */
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
-#include "physics/geometry/body_file.h"
+#include "physics/geometry/mesh_file.h"
 #include "physics/geometry/surface.h"
 #include "physics/geometry/volume.h"
 
@@ -112,73 +111,14 @@ static double stl_enter(const struct solid *solid, const double start[3], const 
     return solid->invert && link.last - link.first > FLOAT_TOLERANCE ? NAN : link.first;
 }
 
-static status parse_file(const struct body_file *file, struct stl *stl, uint64_t *hash,
-                         orch_error *error)
-{
-    const size_t size = (size_t)file->size;
-    uint8_t *bytes = malloc(size + 1);
-    status result = bytes ? body_file_read(file, 0, size, bytes, error) : OUT_OF_MEMORY(error);
-    if (result == STATUS_OK) {
-        *hash = XXH3_64bits(bytes, size);
-        result = stl_parse(bytes, size, stl, error);
-        if (result == STATUS_BAD_INPUT)
-            error_prefix(error, "%s ", file->path);
-    }
-    free(bytes);
-    return result;
-}
-
-static status read_mesh(struct solid *solid, const char *path, orch_error *error)
-{
-    struct body_file file;
-    struct stl stl = {0};
-    status result = body_file_open(&file, path, error);
-    if (result == STATUS_OK)
-        result = parse_file(&file, &stl, &solid->file_hash, error);
-    body_file_close(&file);
-    solid->triangles = stl.count;
-    return result == STATUS_OK ? mesh_weld(&stl, &solid->surface->mesh, error) : result;
-}
-
-static status repair_mesh(struct solid *solid, const char *path, orch_warnings *warnings,
-                          orch_error *error)
-{
-    struct mesh_faults faults;
-    TRY(mesh_repair(&solid->surface->mesh, &faults, error));
-    if (solid->surface->mesh.triangle_count == 0)
-        return FAIL(error, STATUS_BAD_INPUT, "%s has no triangle with three distinct corners",
-                    path);
-    solid->open_edges = faults.open_edges;
-    if (faults.open_edges > 0)
-        orch_warn(
-            warnings,
-            "body \"%s\": the mesh has %d open edges. Cracks were stitched and holes covered; "
-            "look at the solid mask, or close the mesh yourself",
-            solid->name, faults.open_edges);
-    if (faults.turned > 0)
-        orch_warn(warnings,
-                  "body \"%s\": %d triangles were wound against their neighbours, and turned",
-                  solid->name, faults.turned);
-    return STATUS_OK;
-}
-
-static status move_onto_grid(struct solid *solid, const struct body *body, orch_error *error)
+static status move_onto_grid(struct solid *solid, orch_error *error)
 {
     struct surface *surface = solid->surface;
-    double cosine[3], sine[3];
-    for (int axis = 0; axis < 3; axis++) {
-        const double angle = fmod(body->rotate[axis], 360) * M_PI / 180;
-        cosine[axis] = settle(cos(angle), 1e-15);
-        sine[axis] = settle(sin(angle), 1e-15);
-    }
     surface->bounds = (struct bounding_box)EMPTY_BOUNDS;
     for (int index = 0; index < surface->mesh.vertex_count; index++) {
         double *vertex = surface->mesh.vertices[index];
-        for (int axis = 0; axis < 3; axis++)
-            vector_turn(vertex, (double[]){axis == 0, axis == 1, axis == 2}, cosine[axis],
-                        sine[axis]);
         for (int axis = 0; axis < 3; axis++) {
-            const double position = body->scale * vertex[axis] + body->translate[axis];
+            const double position = vertex[axis];
             vertex[axis] =
                 settle(to_grid_coordinate(&solid->grid, axis, position), FLOAT_TOLERANCE);
             if (!(fabs(vertex[axis]) < FARTHEST_VERTEX))
@@ -246,9 +186,12 @@ static status build_stl(struct solid *solid, const struct body *body, const char
     if (!solid->surface)
         return OUT_OF_MEMORY(error);
     *key = "file";
-    TRY(read_mesh(solid, body->file, error));
-    TRY(repair_mesh(solid, body->file, warnings, error));
-    TRY(move_onto_grid(solid, body, error));
+    struct mesh_file_facts facts;
+    TRY(mesh_from_file(body, &solid->surface->mesh, &facts, warnings, error));
+    solid->file_hash = facts.hash;
+    solid->triangles = facts.triangles;
+    solid->open_edges = facts.open_edges;
+    TRY(move_onto_grid(solid, error));
     TRY(tree_build(&solid->surface->mesh, &solid->surface->tree, error));
     place_surface(solid, body->has_center);
     solid->thin_share = surface_thin_share(solid);

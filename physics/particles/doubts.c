@@ -40,7 +40,7 @@ static bool has_a_trend(const struct journal *journal, double *change)
     const struct statistics second = history_statistics(history, late, SIGNAL_TEMPERATURE);
     const double shift = 2 * (second.mean - whole.mean);
     *change = shift / whole.mean;
-    return fabs(shift) > 6 * second.standard_error && fabs(*change) > 5e-3;
+    return fabs(shift) > 8 * second.standard_error && fabs(*change) > 5e-3;
 }
 
 static bool doubt_length(const struct journal *journal, int64_t steps, orch_warnings *warnings)

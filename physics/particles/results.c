@@ -136,8 +136,10 @@ void journal_results(const orch_recorder *recorder, orch_results *results)
         orch_result *result =
             orch_add_number(results, journal->latest[signal], "%s", signal_names[signal]);
         statistics[signal] = journal_statistics(journal, signal);
-        result->mean = statistics[signal].mean;
-        result->standard_error = statistics[signal].standard_error;
+        if (signal != SIGNAL_DRIFT) { /* of which only the last value counts */
+            result->mean = statistics[signal].mean;
+            result->standard_error = statistics[signal].standard_error;
+        }
         result->group_scale = size_of_terms(journal, signal);
         result->scale = signal == SIGNAL_DRIFT ? 1 : 0.01 * result->group_scale;
     }

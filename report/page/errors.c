@@ -57,7 +57,8 @@ void section_error(struct text *html, const struct outcome *outcome)
         return;
 
     const char *title = windows ? "Error made in each window" : "Difference between the lanes";
-    text_add(html, "<section><h2>%s <span>relative, at the worst cell</span></h2>", title);
+    text_add(html, "<section class=figure><h2>%s <span>relative, at the worst cell</span></h2>",
+             title);
     struct chart chart = {.end = last_time(outcome), .width = 510, .height = 330};
     for (int i = 0; i < count; i++)
         chart_include(&chart, points[i].value);

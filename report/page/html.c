@@ -40,32 +40,21 @@ void html_base64(struct text *html, const unsigned char *bytes, size_t size)
     }
 }
 
-static struct short_text number(double value, int digits, bool trailing_zeros)
+struct short_text html_number(double value, int digits)
 {
     struct short_text out = {"–"};
     if (!isfinite(value))
         return out;
-    snprintf(out.text, sizeof out.text, trailing_zeros ? "%#.*g" : "%.*g", digits, value);
+    snprintf(out.text, sizeof out.text, "%.*g", digits, value);
     const double rounded = strtod(out.text, NULL);
-    size_t length = strcspn(out.text, "e");
+    const size_t length = strcspn(out.text, "e");
     const long power = out.text[length] ? strtol(out.text + length + 1, NULL, 10) : 0;
-    length -= out.text[length - 1] == '.';
     out.text[length] = '\0';
-    if (power > 0 && power < 5 && !trailing_zeros)
+    if (power > 0 && power < 5)
         snprintf(out.text, sizeof out.text, "%.0f", rounded);
     else if (power != 0)
         snprintf(out.text + length, sizeof out.text - length, "e%ld", power);
     return out;
-}
-
-struct short_text html_number(double value, int digits)
-{
-    return number(value, digits, false);
-}
-
-struct short_text html_significant(double value, int digits)
-{
-    return number(value, digits, true);
 }
 
 struct short_text html_count(double value)

@@ -17,8 +17,7 @@ void html_base64(struct text *html, const unsigned char *bytes, size_t size);
 
 /* To so many significant digits; a dash for what is not finite. */
 struct short_text html_number(double value, int digits);
-struct short_text html_significant(double value, int digits); /* keeps trailing zeros */
-struct short_text html_count(double value);                   /* with its thousands apart */
+struct short_text html_count(double value); /* with its thousands apart */
 
 extern const char page_style[];
 

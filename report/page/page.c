@@ -64,36 +64,31 @@ static void add_key_figures(struct text *html, const struct outcome *outcome)
     for (struct row fact = {&outline->facts, ORCH_SHOW_MAIN}; row_next(&fact);)
         if (fact.kind == ROW_NUMBERS && fact.count == 1)
             add_number(html, "", fact.label, fact.values[0]->number, 4);
-    add_number(html, "MLUPS", "",
-               outline->mode == MODE_SHARE ? outline->share.mlups : outline->lanes[0].mlups, 3);
-    add_figure(html, "Wall time", "", outcome->seconds, format_duration(outcome->seconds));
     text_add(html, "</dl>");
 }
 
-static void add_verdict(struct text *html, const struct outcome *outcome,
-                        const struct verdict *verdict)
+static void add_header(struct text *html, const struct outcome *outcome,
+                       const struct verdict *verdict)
 {
-    struct text what = {0}, headline = {0}, timing = {0};
+    struct text what = {0}, headline = {0};
     phrase_case(&outcome->outline, &what);
     text_add(html, "<header class=%s>", tone_of(outcome, verdict));
-    html_element(html, "p", " class=note", text_string(&what));
-    text_add(&headline, "%s%s", text_string(&verdict->headline),
-             phrase_if_doubtful(outcome, verdict));
-    html_element(html, "h1", "", text_string(&headline));
-    text_free(&headline);
+    html_element(html, "p", " class=case", text_string(&what));
+    section_answer(html, outcome);
     for (int index = 0; index < outcome->warnings->doubt_count; index++) {
         struct text doubt = {0};
         phrase_doubt(outcome, index, &doubt);
-        html_element(html, "p", "", text_string(&doubt));
+        html_element(html, "p", " class=doubt", text_string(&doubt));
         text_free(&doubt);
     }
+    text_add(&headline, "%s%s", text_string(&verdict->headline),
+             phrase_if_doubtful(outcome, verdict));
+    html_element(html, "h1", "", text_string(&headline));
     html_element(html, "p", "", text_string(&verdict->evidence));
     html_element(html, "p", " class=note", text_string(&verdict->caveat));
     add_key_figures(html, outcome);
-    phrase_timing(outcome, &timing);
-    html_element(html, "p", " class=note", text_string(&timing));
-    text_free(&timing);
     text_add(html, "</header>\n");
+    text_free(&headline);
     text_free(&what);
 }
 
@@ -150,24 +145,20 @@ void page_html(const struct outcome *outcome, const struct verdict *verdict, str
     html_text(html, text_string(&verdict->headline));
     html_text(html, phrase_if_doubtful(outcome, verdict));
     text_add(html, "</title>\n<style>\n%s</style>\n", page_style);
-    add_verdict(html, outcome, verdict);
+    add_header(html, outcome, verdict);
     text_add(html, "<main>\n");
     section_field_map(html, outcome);
     for (int index = 0; index < outcome->figures.count; index++) {
         const struct model_figure *figure = &outcome->figures.entries[index];
         (figure->values ? section_picture : section_plot)(html, figure);
     }
-    section_digits_map(html, outcome);
-    section_error(html, outcome);
-    /* Charts and tables pair up, side by side. */
-    if (outcome->picture.compared)
-        section_results(html, outcome);
-    section_time_line(html, outcome);
-    if (!outcome->picture.compared)
-        section_results(html, outcome);
-    section_devices(html, outcome);
     add_grid_study(html, outcome);
+    section_details(html, outcome);
     add_warnings(html, outcome->warnings);
     add_command(html, outcome);
+    section_digits_map(html, outcome);
+    section_error(html, outcome);
+    section_time_line(html, outcome);
+    section_devices(html, outcome);
     text_add(html, "</main>\n</html>\n");
 }

@@ -11,7 +11,8 @@ void section_field_map(struct text *html, const struct outcome *outcome);
 void section_digits_map(struct text *html, const struct outcome *outcome);
 void section_error(struct text *html, const struct outcome *outcome);
 void section_time_line(struct text *html, const struct outcome *outcome);
-void section_results(struct text *html, const struct outcome *outcome);
+void section_answer(struct text *html, const struct outcome *outcome);
+void section_details(struct text *html, const struct outcome *outcome);
 void section_devices(struct text *html, const struct outcome *outcome);
 
 #endif

@@ -2,71 +2,38 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "report/error_bars.h"
 #include "report/page/html.h"
 #include "report/page/sections.h"
 #include "report/phrases.h"
-#include "report/rows.h"
 #include "support/common.h"
 
-enum { MOST_HEADINGS = 20 };
+enum { MOST_MAIN_HEADINGS = 4, MOST_HEADINGS = 20 };
 
-/* Returns how many digits are real, or NaN if the run did not measure that. */
-static double add_value(struct text *html, const struct result *result, bool settled)
+static void add_numbers(struct text *html, const struct outcome *outcome, const struct row *row)
 {
-    const double bound = result_bound(result, settled);
-    const int digits = shown_digits(result, bound);
-    if (result->kind == RESULT_INTEGER)
-        text_add(html, "%lld", (long long)result->integer);
-    else if (isnan(bound) || (result->number == 0 && bound == 0))
-        text_add(html, "%s", html_number(result->number, result->traits.digits).text);
-    else if (digits == 0)
-        text_add(html, "<small>%s</small>", without_digits(result->number, bound).text);
-    else
-        text_add(html, "%s", html_significant(result->number, digits).text);
-    const bool counted = result->kind == RESULT_NUMBER && result->traits.compared &&
-                         result->number != 0 && !isnan(bound);
-    return counted ? (double)digits : NAN;
-}
-
-/* The error is that of sampling, and that of rounding in the result's own mean. */
-static void add_time_average(struct text *html, const orch_results *results,
-                             const struct result *entry)
-{
-    double rounding = 0;
-    for (const struct result *other = entry; other < results->entries + results->count; other++)
-        if (other - other->base_offset == entry && isfinite(other->uncertainty.sampling))
-            rounding = fmax(other->uncertainty.rounding, 0);
-    const double mean = entry->traits.mean, error = entry->traits.standard_error + rounding;
-    const double digits = floor(log10(fabs(mean))) - floor(log10(error)) + 2;
-    if (error > 1e-7 * fabs(mean))
-        text_add(html, "<br><small>time average %s ± %s</small>",
-                 html_significant(mean, (int)fmax(digits, 1)).text,
-                 html_significant(error, 2).text);
-}
-
-static void add_numbers(struct text *html, const struct row *row, bool settled)
-{
-    double fewest = NAN, most = NAN;
+    int fewest = INT32_MAX, most = -1;
     text_add(html, "<td>");
     for (int index = 0; index < row->count; index++) {
-        text_add(html, index ? ", " : "");
-        const double digits = add_value(html, row->values[index], settled);
-        fewest = fmin(fewest, digits);
-        most = fmax(most, digits);
+        const struct written_value written = write_result(outcome, row->values[index]);
+        text_add(html, "%s<span class=value>%s", index ? ", " : "", written.value.text);
+        text_add(html, *written.bar.text ? " <small>± %s</small></span>" : "</span>",
+                 written.bar.text);
+        fewest = written.digits > 0 ? MIN(fewest, written.digits) : fewest;
+        most = MAX(most, written.digits);
     }
-    text_add(html, row->cut_short ? ", …" : "");
-    if (row->count == 1 && !settled)
-        add_time_average(html, row->results, row->values[0]);
-    text_add(html, "<td class=note>");
+    text_add(html, "%s<td class=note>", row->cut_short ? ", …" : "");
     if (fewest < most)
-        text_add(html, "%.0f&nbsp;to&nbsp;", fewest);
-    if (!isnan(most))
-        text_add(html, "%.0f&nbsp;digit%s", most, most == 1 ? "" : "s");
-    const struct short_text remark = row_remark(row, settled);
-    text_add(html, "%s%s", *remark.text && !isnan(most) ? "; " : "", remark.text);
+        text_add(html, "%d&nbsp;to&nbsp;", fewest);
+    if (most > 0)
+        text_add(html, "%d&nbsp;digit%s", most, most == 1 ? "" : "s");
+    struct text remark = {0};
+    phrase_remark(outcome, row, &remark);
+    text_add(html, "%s%s", remark.length && most > 0 ? "; " : "", text_string(&remark));
+    text_free(&remark);
 }
 
-static void add_row(struct text *html, struct row *row, bool settled)
+static void add_row(struct text *html, const struct outcome *outcome, struct row *row)
 {
     if (row->kind == ROW_HEADING) {
         text_add(html, "<tr><td colspan=3>");
@@ -77,7 +44,7 @@ static void add_row(struct text *html, struct row *row, bool settled)
     text_add(html, "<tr><td>");
     html_text(html, row->label);
     if (row->kind == ROW_NUMBERS) {
-        add_numbers(html, row, settled);
+        add_numbers(html, outcome, row);
         return;
     }
     const struct result *value = row->values[0];
@@ -87,21 +54,42 @@ static void add_row(struct text *html, struct row *row, bool settled)
     text_add(html, "<td>");
 }
 
-void section_results(struct text *html, const struct outcome *outcome)
+static void add_table(struct text *html, const struct outcome *outcome, orch_show least,
+                      int most_headings)
 {
-    if (outcome_is_a_failure(outcome))
-        return;
-    text_add(html,
-             "<section><h2>Results <span>at the last step, in the case's units</span></h2><table>");
-    struct row row = {&outcome->results, ORCH_SHOW_DETAIL, MOST_HEADINGS};
+    text_add(html, "<table>");
+    struct row row = {&outcome->results, least, most_headings};
     while (row_next(&row))
-        add_row(html, &row, outcome->settled);
+        add_row(html, outcome, &row);
     text_add(html, "</table>");
-    if (row.headings > MOST_HEADINGS) {
+    if (row.headings > most_headings) {
         text_add(html, "<p class=note>report.json has more ");
         html_text(html, row.heads);
         text_add(html, ".</p>");
     }
+}
+
+void section_answer(struct text *html, const struct outcome *outcome)
+{
+    if (outcome_is_a_failure(outcome))
+        return;
+    struct text bars = {0};
+    phrase_error_bars(outcome, &bars);
+    text_add(html, "<div class=answer><h2>Results <span>%s</span></h2>", text_string(&bars));
+    text_free(&bars);
+    add_table(html, outcome, ORCH_SHOW_MAIN, MOST_MAIN_HEADINGS);
+    text_add(html, "</div>");
+}
+
+void section_details(struct text *html, const struct outcome *outcome)
+{
+    bool any = false;
+    for (int index = 0; index < outcome->results.count; index++)
+        any |= outcome->results.entries[index].traits.show == ORCH_SHOW_DETAIL;
+    if (!any || outcome_is_a_failure(outcome))
+        return;
+    text_add(html, "<section class=wide><h2>All results <span>in the case's units</span></h2>");
+    add_table(html, outcome, ORCH_SHOW_DETAIL, MOST_HEADINGS);
     text_add(html, "</section>\n");
 }
 
@@ -124,11 +112,16 @@ static void add_lane(struct text *html, const struct lane_outline *lane, int cou
 void section_devices(struct text *html, const struct outcome *outcome)
 {
     const struct outline *outline = &outcome->outline;
-    text_add(html, "<section><h2>Devices</h2><table><tr><th>Role<th>Device<th>Tier<th>MLUPS");
+    text_add(html,
+             "<section class=wide><h2>Devices</h2><table><tr><th>Role<th>Device<th>Tier<th>MLUPS");
     for (int lane = 0; lane < outline->lane_count; lane++)
         if (lanes_on_a_line(outline, lane) > 0)
             add_lane(html, &outline->lanes[lane], lanes_on_a_line(outline, lane));
     text_add(html, "</table>");
     html_element(html, "p", " class=note", outline->advice ? outline->advice : "");
+    struct text timing = {0};
+    phrase_timing(outcome, &timing);
+    html_element(html, "p", " class=note", text_string(&timing));
+    text_free(&timing);
     text_add(html, "</section>\n");
 }

@@ -8,7 +8,7 @@ endif
 cli_tests = {'usage': [], 'split': ['threads'], 'noise': ['threads'], 'resume': [], 'examples': ['long'],
              'share': ['threads'], 'ranks': ['long'], 'fast': [], 'digits': ['long'], 'docs': ['long'], 'resolution': ['long'],
              'collision': [], 'folder': [], 'process': [], 'guard': ['threads'], 'storage': [],
-             'openings': []}
+             'openings': [], 'particles': [], 'xyz': [], 'stokes': []}
 cli_depends = [program, probe_program]
 if have_cuda
   cli_tests += {'cards': [], 'driver_use': ['long'], 'one_card': [], 'planning': ['long'], 'sampling': [],

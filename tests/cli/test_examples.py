@@ -8,5 +8,7 @@ from cases import EXAMPLES, LIGHT
 def test_an_example_runs_clean(run, case):
     short = {"time__steps": 6, "output__every": 3, **LIGHT}
     assert run(case, **short)["verdict.headline"] == "Validated"
+    if case.stem in ("yukawa", "swimmer"):  # only flows have a mirror image
+        return
     mirrored = run(case, "--policy redundant --tiers f32,f64 --vary mirror-x", **short)
     assert mirrored["noise.verdict"] == "rounding"

@@ -3,6 +3,7 @@ harnesses = {
   'set': files('fuzz_set.c'),
   'inject': files('fuzz_inject.c'),
   'machine': files('fuzz_machine.c'),
+  'xyz': files('fuzz_xyz.c'),
   'stl': files('../physics/geometry/fuzz_stl.c'),
 }
 

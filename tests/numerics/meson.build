@@ -17,3 +17,10 @@ if have_cuda
   test('df64 on a simulated card', df64_targets, args: 'cuda:0',
     env: gpusim_environment, depends: gpusim)
 endif
+
+exponential = executable('test_exponential', 'test_exponential.c', dependencies: test_dependency)
+test('exponential on the cpu', exponential)
+if have_cuda
+  test('exponential on a simulated card', exponential, args: 'cuda:0',
+    env: gpusim_environment, depends: gpusim)
+endif

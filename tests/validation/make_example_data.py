@@ -1,4 +1,4 @@
-"""Writes the mesh and the rock sample in examples/data."""
+"""Writes the meshes and the rock sample in examples/data."""
 
 import itertools
 import struct
@@ -27,6 +27,27 @@ def sphere(radius: float, refinements: int) -> bytes:
     return b"a sphere, in millimetres".ljust(80) + struct.pack("<I", len(faces)) + facets
 
 
+def helix(radius: float, pitch: float, turns: float, thickness: float) -> bytes:
+    """A binary STL: a right-handed round wire about the x axis, with pointed ends."""
+    angles = np.linspace(-np.pi * turns, np.pi * turns, round(24 * turns) + 1)[:, None, None]
+    round_wire = np.linspace(0, 2 * np.pi, 12, endpoint=False)[None, :, None]
+    x, y, z = np.eye(3)
+    outward = np.cos(angles) * y + np.sin(angles) * z
+    middle = pitch * angles / (2 * np.pi) * x + radius * outward
+    along = pitch / (2 * np.pi) * x + radius * np.cross(x, outward)
+    along /= np.linalg.norm(along, axis=-1, keepdims=True)
+    across = np.cos(round_wire) * outward + np.sin(round_wire) * np.cross(along, outward)
+    rings = middle + thickness / 2 * across
+    tips = middle + thickness / 2 * np.sign(angles) * along + 0 * across
+    rings = np.concatenate([tips[:1], rings, tips[-1:]])
+    turned = np.roll(rings, -1, axis=1)
+    faces = [np.stack([rings[:-1], turned[:-1], turned[1:]], axis=2)[1:]]
+    faces += [np.stack([rings[:-1], turned[1:], rings[1:]], axis=2)[:-1]]
+    corners = np.concatenate(faces).reshape(-1, 9)
+    facets = b"".join(struct.pack("<12fH", 0, 0, 0, *face, 0) for face in corners)
+    return b"a helix, in micrometres".ljust(80) + struct.pack("<I", len(corners)) + facets
+
+
 def rock(shape: tuple[int, int, int], porosity: float) -> bytes:
     """Overlapping round grains, periodic along y and z. The shape is (z, y, x)."""
     random = np.random.default_rng(1)
@@ -42,3 +63,4 @@ def rock(shape: tuple[int, int, int], porosity: float) -> bytes:
 if __name__ == "__main__":
     (DATA / "sphere.stl").write_bytes(sphere(5.0, 4))
     (DATA / "rock.raw").write_bytes(rock((48, 48, 32), 0.35))
+    (DATA / "helix.stl").write_bytes(helix(2.0, 8.0, 2, 1.0))

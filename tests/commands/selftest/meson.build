@@ -1,6 +1,6 @@
 each_module = ''
 foreach module : kernel_modules
-  if module['name'].split('_')[0] in ['lbm', 'fvm', 'reduce', 'sample']
+  if module['name'].split('_')[0] in ['lbm', 'fvm', 'reduce', 'sample', 'particle', 'stokes']
     each_module += ' X(@0@)'.format(module['name'])
   endif
 endforeach

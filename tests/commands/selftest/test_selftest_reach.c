@@ -10,6 +10,8 @@
 EACH_MODULE(DECLARE)
 static const struct module *const modules[] = {EACH_MODULE(ADDRESS)};
 
+enum { OTHER_CASES = 3 }; /* of the models that are not flows */
+
 struct spy {
     struct device_ops ops;
     const struct device_ops *real;
@@ -71,7 +73,7 @@ static void every_kernel_is_reached(void **state)
     cpu.device->ops = &spy.ops;
 
     assert_int_equal(selftest_kernels(&cpu), STATUS_OK);
-    if (checklist.counts[CHECK_PASSED] != TIER_COUNT + ARITHMETIC_TIERS)
+    if (checklist.counts[CHECK_PASSED] != TIER_COUNT + ARITHMETIC_TIERS + OTHER_CASES)
         fail_msg("%s", text_string(&text));
     int unreached = 0;
     for (int i = 0; i < COUNT_OF(modules); i++)

@@ -11,6 +11,7 @@ static const char *const counter_names[COUNTER_LIMIT] = {
     [COUNT_GRAPH_LAUNCHES] = "graph_launches",
     [COUNT_GRAPH_NODES] = "graph_nodes",
     [COUNT_SKIPPED] = "skipped",
+    [COUNT_KERNEL_NANOSECONDS] = "kernel_nanoseconds",
     [COUNT_WAITS] = "waits",
     [COUNT_PACED_WAITS] = "paced_waits",
     [COUNT_BYTES_TO_DEVICE] = "bytes_to_device",
@@ -66,6 +67,11 @@ static void add(const struct card *card, enum counter counter, size_t amount, co
 void tally(const struct card *card, enum counter counter, size_t amount)
 {
     add(card, counter, amount, "");
+}
+
+void tally_kernel_time(const struct card *card, const char *name, double seconds)
+{
+    add(card, COUNT_KERNEL_NANOSECONDS, (size_t)(1e9 * seconds), name);
 }
 
 static struct kernel_count *find_kernel(const char *name)

@@ -9,6 +9,7 @@ enum counter {
     COUNT_GRAPH_LAUNCHES,
     COUNT_GRAPH_NODES,
     COUNT_SKIPPED,
+    COUNT_KERNEL_NANOSECONDS,
     COUNT_WAITS,
     COUNT_PACED_WAITS,
     COUNT_BYTES_TO_DEVICE,
@@ -32,6 +33,9 @@ void tally(const struct card *card, enum counter counter, size_t amount);
 
 /* Says whether this is the card's first launch of that name. */
 bool tally_launch(const struct card *card, const char *name);
+
+/* On the virtual clock, without the launch. */
+void tally_kernel_time(const struct card *card, const char *name, double seconds);
 
 /* For tests. The name is a counter's or a kernel's; any other has the count 0. Takes the lock. */
 long gpusim_count(const char *name);

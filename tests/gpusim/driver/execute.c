@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/gpusim/driver/counts.h"
 #include "tests/gpusim/driver/memory.h"
 #include "tests/gpusim/driver/queue.h"
 
@@ -207,6 +208,7 @@ static CUresult execute(struct execution execution, double *seconds)
     if (cache > 0 && working_set(card, launch, cost.bytes) <= cache)
         cost.bytes /= cache_speed_up;
     *seconds = kernel_seconds(&card->profile, cost);
+    tally_kernel_time(card, kernel->name, *seconds - LAUNCH_SECONDS);
     free(execution.thread.visits);
     free(execution.local);
     return execution.result;

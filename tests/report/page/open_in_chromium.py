@@ -25,12 +25,12 @@ FLIP = "--inject step=50,lane=0,cell=20:9:0,bit=28 --set validate.on_failure=sto
 
 # The options of each run, its exit status, and the first word of each heading on its page.
 RUNS = [
-    ("--policy single", 0, "Speed Results Devices"),
-    ("--policy split", 0, "Speed Error Time Results Devices"),
-    (f"--policy split {FLIP}", 1, "Speed Error Time Devices"),
-    ("--policy redundant", 0, "Speed Digits Difference Results Devices"),
-    ("--policy ensemble --members 3", 0, "Speed Digits Difference Results Devices"),
-    ("--policy single --set fluid.force=[1000*y,0]", 3, "Devices"),
+    ("--policy single", 0, "Results Speed All To Devices"),
+    ("--policy split", 0, "Results Speed All To Error Time Devices"),
+    (f"--policy split {FLIP}", 1, "Speed To Error Time Devices"),
+    ("--policy redundant", 0, "Results Speed All To Digits Difference Devices"),
+    ("--policy ensemble --members 3", 0, "Results Speed All To Digits Difference Devices"),
+    ("--policy single --set fluid.force=[1000*y,0]", 3, "To Devices"),
 ]
 
 # The pages run no script, so one that frames them does the measuring.
@@ -63,9 +63,9 @@ def measure(chromium, folder, frames):
 
 def check(page, report, headings):
     assert page["verdict"].startswith(report["verdict"]["headline"])
-    assert page["verdict_top"] < 160
+    assert page["verdict_top"] < 900
     found = [heading.split()[0] for heading in page["headings"] if heading != "Warnings"]
-    assert found == [*headings, "To"], found
+    assert found == headings, found
     assert page["images"] == [[27, 18]] * len({"Speed", "Digits"} & set(headings))
     assert page["links"] == 0
     assert page["overflow"] <= 0, report["command"]
