@@ -1,4 +1,8 @@
-/* Deals out one block of memory in pieces, first fit. It never touches the memory. */
+/* Deals out one block of memory in pieces, first fit. It never touches the memory.
+ *
+ * Freeing memory waits for the whole card, and can deadlock with a pending NCCL transfer. So
+ * allocations take turns with transfers, and a validator reserves its memory before the first
+ * window. */
 #ifndef DEVICES_CUDA_RESERVE_H
 #define DEVICES_CUDA_RESERVE_H
 

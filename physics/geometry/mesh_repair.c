@@ -1,3 +1,6 @@
+/* With D as the mesh's longest side, cracks are stitched up to D / 1000. An inside-out shell is
+ * turned, unless it lies within a larger one as a cavity. Holes are closed by a fan. Patches too
+ * far apart to stitch are each closed separately. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -123,8 +123,8 @@ def test_the_simulated_pair_heals_a_flip(run, policy):
 
 @pytest.mark.parametrize("potential", ['"lennard-jones"', '"yukawa"; kappa = 2'])
 def test_the_pair_kernel_is_four_times_as_fast_in_df64_on_a_throttled_card(run, potential):
-    """By the simulated card's clock, which counts instructions and bytes."""
-    run.simulate("rtx3090")
+    """By the simulated card's clock, which counts instructions, and bytes through its cache."""
+    run.simulate("rtx3090:l2=6M")
     keys = {"particles__count": 500, "particles__cutoff": 2.5, "time__steps": 1}
     times = {}
     for tier in ("df64", "f64"):
@@ -132,7 +132,6 @@ def test_the_pair_kernel_is_four_times_as_fast_in_df64_on_a_throttled_card(run, 
         run(LIQUID.replace('"lennard-jones"', potential), SINGLE + tier, **keys)
         log = (run.scratch / tier).read_text()
         times[tier] = int(re.findall(r"kernel_nanoseconds (\d+) pair_forces", log)[-1])
-    print(potential, times["f64"] / times["df64"])
     assert times["f64"] > 4 * times["df64"]
 
 

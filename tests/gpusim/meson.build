@@ -1,4 +1,4 @@
-# The simulated GPUs (docs/simulated-gpus.md). A test that needs them takes `depends: gpusim` and
+# The simulated GPUs (docs/building.md). A test that needs them takes `depends: gpusim` and
 # `env: gpusim_environment`. To lack a library, it takes `depends: gpusim_built` and
 # `env: gpusim_without['cublas']`, ['cufft'] or ['nccl'].
 python = find_program('/usr/bin/python3', 'python3')

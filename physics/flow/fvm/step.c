@@ -1,4 +1,12 @@
-/* A step: three Runge-Kutta stages, each a prediction of the velocity and its projection. */
+/* A step: three Runge-Kutta stages, each a prediction of the velocity and its projection.
+ *
+ * A stage usually solves for the whole pressure. In three cases it solves only for the change,
+ * because the whole would do harm:
+ *
+ * - with bodies, it would push fluid through them;
+ * - with implicit diffusion, it would leave a slip along walls;
+ * - with a force formula, or unlike outlets on several axes, its rounding would stir a fluid at
+ * rest. */
 #include "physics/flow/fvm/internal.h"
 #include "support/common.h"
 

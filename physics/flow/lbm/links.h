@@ -1,4 +1,8 @@
-/* The boundary conditions: how each population that streaming does not deliver is to be made. */
+/* The boundary conditions: how each population that streaming does not deliver is to be made.
+ *
+ * Interpolation leaks mass, so each cell's rest population makes up for its links. Obstacles in an
+ * open stream, at least 16 cells wide and under 30% of its section, are the exception: their leak
+ * is slight, and making up for it costs accuracy in the lift. */
 #ifndef PHYSICS_FLOW_LBM_LINKS_H
 #define PHYSICS_FLOW_LBM_LINKS_H
 

@@ -1,4 +1,13 @@
-/* Pressure outlets: see feed_outlet in boundary_kernels.c. */
+/* Pressure outlets: see feed_outlet in boundary_kernels.c.
+ *
+ * An outlet copies the cell inside, at the pressure p + rho c u', which lets sound leave. Here c
+ * is the lattice's speed of sound, and u' is the normal velocity less its running mean, whose rate
+ * damps a duct's slowest wave critically. Outlets that drive or divide a flow take less of u', so
+ * as not to slow its start.
+ *
+ * No collision damps a velocity that alternates from cell to cell and from step to step. So an
+ * outlet copies the velocity along its face as the mean of two steps. Without an outlet, that mode
+ * is taken out of the initial state. */
 #include <math.h>
 
 #include "physics/flow/lbm/internal.h"

@@ -1,5 +1,9 @@
 /* Writes field files on the thread of a flow's spool. The caller only sends the fields there, and
- * a failure to write them is the spool's to report. */
+ * a failure to write them is the spool's to report.
+ *
+ * Fields and checkpoints are written while stepping goes on, through a buffer in host memory. With
+ * `output.fields` or `output.checkpoint` set, it holds a whole one of each, up to 512 MiB or a
+ * sixteenth of the device's memory. A lane waits only for what does not fit. */
 #ifndef PHYSICS_FLOW_RECORD_FIELD_WRITER_H
 #define PHYSICS_FLOW_RECORD_FIELD_WRITER_H
 

@@ -1,7 +1,22 @@
 /* The simulated machine: its cards, their faults, and the one lock that guards them.
  *
  * Like the driver that it stands in for, this is state of the whole process. Every entry point
- * holds the lock, except while it executes queued work or sleeps. */
+ * holds the lock, except while it executes queued work or sleeps.
+ *
+ * They are stricter than hardware. A misuse gets the driver's error code, and a line on standard
+ * error that starts with "gpusim:".
+ *
+ * - Device memory starts as NaN, and the host cannot touch it. Every access is checked.
+ * - A handle from another context, or a destroyed one, is an error.
+ * - Queued work runs only when something waits for it. Threads run last to first.
+ * - Frees, unloads, pageable copies and a full stream wait for the card, for ever if it hangs.
+ * - The rules of launches, graph capture, fat binaries and NCCL's groups are enforced.
+ * - cuBLAS uses reduced precision wherever that is allowed. cuFFT overwrites what it may.
+ *
+ * NaN, exp and log are the host's. A Meson test gets the cards with `env: gpusim_environment,
+ * depends: gpusim`. An unknown PTX instruction fails the build; most need one line in
+ * ptx/instructions.py. Barriers, shuffles and shared memory are left out, because the kernels use
+ * none. A user's kernels are translated as they are loaded. */
 #ifndef TESTS_GPUSIM_DRIVER_MACHINE_H
 #define TESTS_GPUSIM_DRIVER_MACHINE_H
 
@@ -27,7 +42,7 @@ struct profile {
 /* What takes a card's memory, besides allocations. */
 enum overhead { OVERHEAD_CONTEXT, OVERHEAD_CUFFT, OVERHEAD_CUBLAS, OVERHEAD_NCCL, OVERHEAD_COUNT };
 
-/* In the units of docs/simulated-gpus.md. */
+/* In the units of docs/building.md. */
 struct card_options {
     long memory, architecture, held, overheads[OVERHEAD_COUNT];
     long cache, jitter, stall, seed, cold, start;

@@ -1,4 +1,4 @@
-/* The cards and faults that the environment asks for; docs/simulated-gpus.md has the syntax. */
+/* The cards and faults that the environment asks for; docs/building.md has the syntax. */
 #include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
@@ -87,7 +87,7 @@ static bool read_card_option(char *value, struct card_options *options)
         }
     return MISUSE(false,
                   "bad option '%s' for a card: write memory=64M, or another that "
-                  "docs/simulated-gpus.md lists",
+                  "scripts/gpusim --help lists",
                   option);
 }
 
@@ -164,7 +164,7 @@ static bool read_fault(char *fields)
     while (fault.kind < FAULT_KIND_COUNT && strcmp(kind, fault_names[fault.kind]) != 0)
         fault.kind++;
     if (fault.kind == FAULT_KIND_COUNT)
-        return MISUSE(false, "no fault is called '%s': see docs/simulated-gpus.md", kind);
+        return MISUSE(false, "no fault is called '%s': see scripts/gpusim --help", kind);
     if (machine.fault_count == FAULT_LIMIT)
         return MISUSE(false, "at most %d faults can be simulated", FAULT_LIMIT);
 
