@@ -15,13 +15,18 @@ struct backend {
     /* Appends its devices. A missing or broken driver is no failure, but leaves a note. */
     status (*list)(enum discovery_depth, double deadline, struct inventory *, orch_error *);
 
-    /* Only where the numbers name parts of the one device that is listed: how many there are, and
-     * what each is. */
+    /* Only where the numbers name parts of the one device that is listed: how many there are. */
     int parts;
+
+    /* Only where a number may name something that is not listed. */
     status (*describe)(int number, struct device_description *, orch_error *);
 
     /* The options' deadline has been resolved. */
     status (*open)(int number, const struct device_options *, struct device **, orch_error *);
+
+    /* Optional: work that may crash or hang, done in the helper program. `arguments` end with
+     * NULL. */
+    bool (*run_errand)(char **arguments);
 };
 
 enum { NO_NUMBER = -1 }; /* the number of the device that is called by the bare name */

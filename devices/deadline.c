@@ -1,5 +1,6 @@
 #include "devices/deadline.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -95,4 +96,21 @@ bool call_both_with_deadline(void (*call)(void *data), void *first, void *second
     struct deadline deadline = deadline_start(seconds);
     const bool ended = !errands[0] || finish_timed_call(errands[0], &deadline, first, bytes);
     return (!errands[1] || finish_timed_call(errands[1], &deadline, second, bytes)) && ended;
+}
+
+static const double default_deadline = 30;
+
+status device_default_deadline(double *deadline, orch_error *error)
+{
+    const char *setting = getenv("ORCHESTRATE_DEADLINE");
+    *deadline = default_deadline;
+    if (!setting || !*setting)
+        return STATUS_OK;
+    char *end = NULL;
+    *deadline = strtod(setting, &end);
+    if (*end || !isfinite(*deadline) || *deadline <= 0)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "ORCHESTRATE_DEADLINE is \"%s\", but must be a positive number of seconds",
+                    setting);
+    return STATUS_OK;
 }

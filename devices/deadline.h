@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "support/status.h"
+
+/* ORCHESTRATE_DEADLINE, or else 30 seconds. */
+status device_default_deadline(double *deadline, orch_error *error);
+
 /* The state of one polling loop. Time that the process spends suspended does not count. */
 struct deadline {
     double limit, waited; /* seconds */

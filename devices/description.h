@@ -32,6 +32,7 @@ struct device_description {
     int compute_capability;   /* 86 for 8.6 */
     int multiprocessors;
     int driver_version; /* the newest CUDA that the driver serves: 12090 for 12.9 */
+    char driver[96];    /* its own words, where it is not CUDA's */
     int driver_ratio;   /* FP32 rate over FP64 rate, as the driver has it */
     bool watchdog;      /* a display ends kernels that run for seconds */
     struct card_site site;
@@ -50,8 +51,9 @@ struct inventory {
 };
 
 /* Asking a card for its free memory makes a context on it, which takes some tenths of a second and
- * finds out whether it is taken. Without that, a card's free memory is given as its total. */
-enum discovery_depth { DISCOVER_QUICKLY, DISCOVER_FREE_MEMORY };
+ * finds out whether it is taken. Without that, a card's free memory is given as its total.
+ * Everything is the quick list, with the devices that are `named_only`. */
+enum discovery_depth { DISCOVER_QUICKLY, DISCOVER_FREE_MEMORY, DISCOVER_EVERYTHING };
 
 struct device_options {
     int threads;     /* a CPU's team; 0 for the default */

@@ -14,6 +14,7 @@ enum cpu_target { CPU_SCALAR, CPU_AVX2, CPU_AVX512, CPU_TARGET_COUNT };
 struct module_code {
     const struct cpu_kernel *cpu[CPU_TARGET_COUNT];
     const void *fatbin;
+    const char *opencl; /* text */
 };
 
 struct module {
@@ -28,6 +29,8 @@ static inline bool module_add_code(struct module_code *code, const char *target,
     for (int index = 0; index < CPU_TARGET_COUNT; index++)
         if (strcmp(target, cpu_targets[index]) == 0)
             return (code->cpu[index] = added);
+    if (strcmp(target, "opencl") == 0)
+        return (code->opencl = added);
     return strcmp(target, "cuda") == 0 && (code->fatbin = added);
 }
 

@@ -39,8 +39,12 @@
 
 #ifdef __CUDACC__
 #define INLINE static __device__ __forceinline__
-#define TABLE static __device__ const
 #define UNROLL _Pragma("unroll")
+#ifdef DIALECT_TARGET_OPENCL
+#define TABLE static __constant
+#else
+#define TABLE static __device__ const
+#endif
 #else
 #define INLINE static inline __attribute__((always_inline, unused))
 #define TABLE static const __attribute__((unused))

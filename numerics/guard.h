@@ -25,7 +25,17 @@ struct word_sums {
     word_sum stored, loaded;
 };
 
-#ifdef __CUDACC__
+#if defined(DIALECT_TARGET_OPENCL)
+INLINE uint64_t square(uint32_t bits)
+{
+    return (uint64_t)bits * bits;
+}
+
+INLINE word_bits bits_of(word value)
+{
+    return __builtin_astype(value, word_bits);
+}
+#elif defined(__CUDACC__)
 /* Written in C, a half of a double would be multiplied as 64 bits. */
 INLINE uint64_t square(uint32_t bits)
 {
@@ -134,9 +144,14 @@ INLINE void deposit(const struct guard_slots *slots, struct word_sums *sums, str
 {
     const uint64_t change = sums->stored - sums->loaded;
     sums->stored = sums->loaded = 0;
-    if (slots->mask)
-        atomicAdd((unsigned long long *)slots->stored + ((at.x + 256U * at.y) & slots->mask),
-                  change);
+    if (!slots->mask)
+        return;
+    uint64_t *slot = slots->stored + ((at.x + 256U * at.y) & slots->mask);
+#ifdef DIALECT_TARGET_OPENCL
+    atom_add(IN_GLOBAL_MEMORY(ulong, slot), change);
+#else
+    atomicAdd((unsigned long long *)slot, change);
+#endif
 }
 #else
 /* In the high bits, so that the total wraps where the lanes did. */

@@ -10,7 +10,11 @@ typedef uint16_t half_bits;
 
 #define HALF_SCALE 32768.0F
 
-#ifdef __CUDACC__
+#if defined(DIALECT_TARGET_OPENCL)
+
+/* targets/opencl/language.h has both conversions. */
+
+#elif defined(__CUDACC__)
 
 static __device__ __forceinline__ float float_of_half(half_bits bits)
 {

@@ -121,7 +121,9 @@ INLINE int lowest_lane(unsigned bits)
 /* Returns what the counter was. Items get their numbers in no order. */
 INLINE int count_one(int *counter)
 {
-#ifdef __CUDACC__
+#if defined(DIALECT_TARGET_OPENCL)
+    return atomic_inc(IN_GLOBAL_MEMORY(int, counter));
+#elif defined(__CUDACC__)
     return atomicAdd(counter, 1);
 #else
     return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);

@@ -1,4 +1,4 @@
-/* The dialect's KERNEL, which wraps a body in a CUDA entry point or in a CPU loop. The body sees
+/* The dialect's KERNEL, which wraps a body in a card's entry point or in a CPU loop. The body sees
  * `args`, a pointer to its arguments, and `at`, its struct place.
  *
  * A PADDED_KERNEL is for arrays whose rows are padded to a multiple of WIDEST_VECTOR. All its lanes
@@ -13,6 +13,30 @@
                             __attribute__((unused)) struct word_sums *(sums))
 
 #ifdef __CUDACC__
+#ifdef DIALECT_TARGET_OPENCL
+
+/* A struct that holds pointers may not be an argument. A program holds one kernel: the device takes
+ * UNCHOSEN away from its name, and the others fall away as unused. */
+#define CARD_KERNEL(name, type, sums, ending)                                                      \
+    KERNEL_BODY(name, type, sums);                                                                 \
+    struct name##_words {                                                                          \
+        ulong words[(sizeof(type) + 7) / 8];                                                       \
+    };                                                                                             \
+    UNCHOSEN void name##_entry(const struct name##_words words, int end_x, int end_y, int end_z)   \
+    {                                                                                              \
+        const type *arguments = (const type *)&words;                                              \
+        const struct place at = {(int)get_global_id(0), (int)get_global_id(1),                     \
+                                 (int)get_global_id(2), 1};                                        \
+        if (at.x < end_x && at.y < end_y && at.z < end_z) {                                        \
+            struct word_sums sums = {0, 0};                                                        \
+            name##_body(arguments, at, &sums);                                                     \
+            ending;                                                                                \
+        }                                                                                          \
+    }                                                                                              \
+    KERNEL_BODY(name, type, sums)
+#define CARD_GUARD (&arguments->guard)
+
+#else
 
 /* The assembler may spill a register to fit one more block. A file that defines DIALECT_NO_SPILLS
  * before it includes the dialect would rather have fewer blocks. */
@@ -22,7 +46,7 @@
 #define KERNEL_BOUNDS __launch_bounds__(KERNEL_BLOCK_THREADS)
 #endif
 
-#define CUDA_KERNEL(name, type, sums, ending)                                                      \
+#define CARD_KERNEL(name, type, sums, ending)                                                      \
     KERNEL_BODY(name, type, sums);                                                                 \
     extern "C" __global__ void KERNEL_BOUNDS name(const __grid_constant__ type arguments,          \
                                                   const struct launch_window window)               \
@@ -39,10 +63,13 @@
     }                                                                                              \
     KERNEL_BODY(name, type, sums)
 
-#define KERNEL(name, type) CUDA_KERNEL(name, type, no_sums, (void)0)
+#define CARD_GUARD (&arguments.guard)
+
+#endif
+
+#define KERNEL(name, type) CARD_KERNEL(name, type, no_sums, (void)0)
 #define GUARDED_KERNEL(name, type)                                                                 \
-    CUDA_KERNEL(name, type, sums,                                                                  \
-                if (sums.stored != sums.loaded) deposit(&arguments.guard, &sums, at))
+    CARD_KERNEL(name, type, sums, if (sums.stored != sums.loaded) deposit(CARD_GUARD, &sums, at))
 #define PADDED_KERNEL KERNEL
 #define GUARDED_PADDED_KERNEL GUARDED_KERNEL
 #define KERNEL_TABLE(...)

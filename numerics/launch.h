@@ -39,14 +39,17 @@ struct guard_slots {
 /* The most items in a vector, on any target. */
 enum { WIDEST_VECTOR = 16 };
 
+#ifndef DIALECT_TARGET_OPENCL
 /* The CPU form of a kernel. A module's table of them ends with a NULL name. */
 struct cpu_kernel {
     const char *name;
     void (*run)(const void *arguments, const struct launch_window *window);
 };
+#endif
 
 /* The CUDA form is `extern "C" __global__ void name(arguments, struct launch_window)`, both by
- * value, with one thread an item: item = begin + blockIdx * blockDim + threadIdx on each axis. */
+ * value, with one thread an item: item = begin + blockIdx * blockDim + threadIdx on each axis.
+ * The OpenCL form takes the arguments as 64-bit words, and then the extent. */
 enum { KERNEL_BLOCK_THREADS = 128 };
 
 #endif

@@ -233,3 +233,13 @@ bool file_begins_as(const char *path, const char *pattern)
         close(file);
     return size == 0 || (size > 0 && fnmatch(pattern, start, 0) == 0);
 }
+
+/* The XDG specification has a relative path ignored. */
+bool cache_folder(char folder[PATH_MAX])
+{
+    const char *cache = getenv("XDG_CACHE_HOME");
+    const bool given = cache && cache[0] == '/';
+    const char *base = given ? cache : getenv("HOME");
+    return base && base[0] == '/' &&
+           snprintf(folder, PATH_MAX, "%s%s/orchestrate", base, given ? "" : "/.cache") < PATH_MAX;
+}

@@ -25,6 +25,9 @@ status file_commit(const char *written, const char *path, orch_error *error);
 /* Makes the folder and its parents; succeeds if it is there already. */
 status folder_make(const char *path, orch_error *error);
 
+/* Where the user's cache for this program is, or would be. False if there is no such place. */
+bool cache_folder(char folder[PATH_MAX]);
+
 /* Whether the `facts` of a name are those of the file that is open as `descriptor`. */
 bool file_is_open_as(const struct stat *facts, int descriptor);
 

@@ -61,7 +61,7 @@ static const struct {
     [POLICY] = {"policy", "NAME|FILE",
                 "auto (default), fast, split, redundant, single, ensemble, share, or a file",
                 RUN | PLAN | ROUTES | SOLVER},
-    [DEVICE_LIST] = {"devices", "A,B", "in role order: cuda:N, a PCI bus id, cpu, cpu:0, cpu:1",
+    [DEVICE_LIST] = {"devices", "A,B", "in role order: cuda:N, opencl:N, a PCI bus id, cpu, cpu:N",
                      ANY},
     [TIERS] = {"tiers", "A,B", "in role order: f16s, f32, df64, f64, f64-precise",
                RUN | PLAN | SOLVER},

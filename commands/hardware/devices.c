@@ -38,7 +38,11 @@ static void add_heading(struct text *text, const struct machine_device *device)
     if (device->driver_version)
         text_add(text, ", driver for CUDA %d.%d", device->driver_version / 1000,
                  device->driver_version % 1000 / 10);
+    if (*device->driver)
+        text_add(text, ", %s", device->driver);
     text_add(text, "\n");
+    if (device->capabilities.named_only)
+        text_add(text, "  role       it is the CPU, and is used only if --devices names it\n");
 }
 
 static void add_site(struct text *text, const struct machine *machine,
@@ -136,7 +140,7 @@ static status show_devices(struct command *command, const struct machine *machin
 
 status command_devices(struct command *command)
 {
-    return hardware_show(command, AS_OPTIONS_SAY, show_devices, "");
+    return hardware_show(command, AND_NAMED_ONLY, show_devices, "");
 }
 
 status command_bench_throttle(struct command *command)

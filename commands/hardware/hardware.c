@@ -19,7 +19,7 @@ static status obtain(struct command *command, enum freshness freshness, struct m
 {
     const orch_options *options = &command->request.options;
     orch_error *error = &command->error;
-    if (options->machine && freshness != AS_OPTIONS_SAY)
+    if (options->machine && freshness >= AFRESH)
         return FAIL(error, STATUS_BAD_INPUT,
                     "this command measures the machine that it runs on, and takes no --machine");
     if (options->machine) {
@@ -29,6 +29,7 @@ static status obtain(struct command *command, enum freshness freshness, struct m
     const struct machine_request request = {
         .devices = options->devices,
         .named_only = true,
+        .everything = freshness == AND_NAMED_ONLY,
         .probe_program = options->probe_program,
         .threads = options->threads,
         .recalibrate = options->recalibrate || freshness == AFRESH,

@@ -7,6 +7,7 @@
 
 enum freshness {
     AS_OPTIONS_SAY, /* from --machine, the cache or the probes */
+    AND_NAMED_ONLY, /* likewise, with the devices that are used only if they are named */
     AFRESH,         /* probed now; --machine is refused */
     AFRESH_AND_THOROUGH,
 };

@@ -35,7 +35,9 @@ enum operation {
     OPERATION_MULTIPLY,
     OPERATION_MULTIPLY_ADD, /* a * b + a */
     OPERATION_DIVIDE,
-    OPERATION_ROOT, /* of a, as are exp and log */
+    OPERATION_THIRD,     /* of a, by a number that the compiler works out */
+    OPERATION_SUBNORMAL, /* a, by way of a value below the normal range */
+    OPERATION_ROOT,      /* of a, as are exp and log */
     OPERATION_EXP,
     OPERATION_LOG,
     OPERATION_COUNT,

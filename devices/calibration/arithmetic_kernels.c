@@ -33,6 +33,17 @@ KERNEL(probe_rate, struct rate_arguments)
     store(args->sums, (int64_t)at.y * PROBE_ROW + at.x, chains[0], at);
 }
 
+/* `a`, if a word that is scaled out of the normal range is not flushed to 0. It is under 2^6. */
+INLINE real through_subnormal(real a)
+{
+#if WORD_BITS == 32
+    const real scale = literal(0x1p-67);
+#else
+    const real scale = literal(0x1p-515);
+#endif
+    return choose(less(literal(0), mul(mul(a, scale), scale)), a, literal(0));
+}
+
 KERNEL(probe_arithmetic, struct operation_arguments)
 {
     const int item = at.y * PROBE_ROW + at.x;
@@ -41,6 +52,8 @@ KERNEL(probe_arithmetic, struct operation_arguments)
     store(args->results, OPERATION_MULTIPLY * args->items + item, mul(a, b), at);
     store(args->results, OPERATION_MULTIPLY_ADD * args->items + item, mad(a, b, a), at);
     store(args->results, OPERATION_DIVIDE * args->items + item, divide(a, b), at);
+    store(args->results, OPERATION_THIRD * args->items + item, mul(a, literal(1.0 / 3)), at);
+    store(args->results, OPERATION_SUBNORMAL * args->items + item, through_subnormal(a), at);
     store(args->results, OPERATION_ROOT * args->items + item, square_root(a), at);
 }
 

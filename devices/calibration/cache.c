@@ -20,18 +20,11 @@ struct entry {
     char folder[PATH_MAX], path[PATH_MAX];
 };
 
-/* The XDG specification has a relative path ignored. */
 static bool locate(const struct cache_key *key, struct entry *entry)
 {
-    const char *cache = getenv("XDG_CACHE_HOME");
-    const bool given = cache && cache[0] == '/';
-    const char *base = given ? cache : getenv("HOME");
     const unsigned long long name = XXH3_64bits(key->device, strlen(key->device));
-    return base && base[0] == '/' &&
-           snprintf(entry->folder, PATH_MAX, "%s%s/orchestrate", base, given ? "" : "/.cache") <
-               PATH_MAX &&
-           snprintf(entry->path, PATH_MAX, "%s/device-%016llx.json", entry->folder, name) <
-               PATH_MAX;
+    return cache_folder(entry->folder) && snprintf(entry->path, PATH_MAX, "%s/device-%016llx.json",
+                                                   entry->folder, name) < PATH_MAX;
 }
 
 bool cache_load(const struct cache_key *key, struct machine_device *device)

@@ -7,7 +7,7 @@
 
 /* A device has one entry, which is good only for the software that it was measured with. */
 struct cache_key {
-    char device[320], software[128];
+    char device[320], software[256];
 };
 
 bool cache_load(const struct cache_key *key, struct machine_device *device);

@@ -83,6 +83,7 @@ status machine_find(const struct machine *machine, const char *name, struct mach
 bool machine_same_memory(const struct machine_device *first, const struct machine_device *second)
 {
     return strcmp(first->id, second->id) == 0 ||
+           (*first->bus_id && strcasecmp(first->bus_id, second->bus_id) == 0) ||
            (first->capabilities.is_host && second->capabilities.is_host);
 }
 

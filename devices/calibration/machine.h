@@ -28,7 +28,8 @@ struct machine_device {
     char bus_id[32];
     struct card_site site;
     int compute_capability, driver_version; /* a card's, as discovery has them; 0 if not known */
-    int threads;                            /* a CPU's; 0 for a GPU, or if not known */
+    char driver[96];
+    int threads; /* a CPU's; 0 for a GPU, or if not known */
 
     double memory_bytes;      /* all of it; in a plan's copy, what the run may use */
     double memory_free_bytes; /* a card's, just now and with a context in place; never cached */
@@ -61,6 +62,8 @@ struct machine {
 /* All zeros asks for every device, through the cache. */
 struct machine_request {
     const char *devices;       /* comma-separated, as --devices: measure these and the CPU */
+    const char *also;          /* likewise, for where `devices` is NULL: `named_only` ones to add */
+    bool everything;           /* add all of those */
     const char *lost_devices;  /* likewise: leave these out */
     const char *probe_program; /* NULL: beside the running program, or beside the library */
     int threads;               /* as --threads */

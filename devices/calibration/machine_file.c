@@ -54,6 +54,8 @@ static const struct key device_keys[] = {
     {"shared_bridge", KEY_TEXT, OF_DEVICE(site.bridge)},
     {"compute_capability", KEY_COUNT, OF_DEVICE(compute_capability)},
     {"driver_version", KEY_COUNT, OF_DEVICE(driver_version)},
+    {"driver", KEY_TEXT, OF_DEVICE(driver)},
+    {"named_only", KEY_FLAG, OF_DEVICE(capabilities.named_only)},
     {"threads", KEY_COUNT, OF_DEVICE(threads)},
     {"memory_bytes", KEY_BYTES, OF_DEVICE(memory_bytes)},
     {"memory_free_bytes", KEY_SPACE, OF_DEVICE(memory_free_bytes)},
@@ -251,10 +253,12 @@ status machine_device_from_json(json_t *entry, struct machine_device *device, or
 {
     *device = machine_device_unknown();
     TRY(read_object(device_keys, entry, device, error));
+    const bool named_only = device->capabilities.named_only;
     const bool known = device_typical_capabilities(device->id, &device->capabilities);
+    device->capabilities.named_only = named_only;
     if (!known || (device->capabilities.is_host && strcmp(device->id, "cpu") != 0))
-        return FAIL(error, STATUS_BAD_INPUT, "\"id\" must be \"cpu\" or \"cuda:N\", not \"%s\"",
-                    device->id);
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "\"id\" must be \"cpu\", \"cuda:N\" or \"opencl:N\", not \"%s\"", device->id);
     if (!*device->name)
         snprintf(device->name, sizeof device->name, "unnamed");
     if (device->memory_bytes <= 0 && !*device->unusable)

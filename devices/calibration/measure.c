@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "devices/calibration/cache.h"
-#include "devices/calibration/helper.h"
 #include "devices/calibration/machine_file.h"
-#include "devices/calibration/protocol.h"
 #include "devices/cpu/cpu.h"
+#include "devices/helper/helper.h"
+#include "devices/helper/protocol.h"
 #include "meson/kernels/signature.h"
 #include "support/common.h"
 
@@ -129,8 +129,8 @@ static struct cache_key key_of(const struct device_description *description)
     snprintf(key.device, sizeof key.device, "%s/%s/%d/%d/%d/%d/%d", description->name,
              description->bus_id, description->compute_capability, description->multiprocessors,
              description->driver_ratio, description->threads, (int)description->target);
-    snprintf(key.software, sizeof key.software, "driver %d, probe %ld, kernels %s",
-             description->driver_version, PROBE_PROTOCOL, kernel_signature);
+    snprintf(key.software, sizeof key.software, "driver %d%s, probe %ld, kernels %s",
+             description->driver_version, description->driver, PROBE_PROTOCOL, kernel_signature);
     return key;
 }
 
@@ -149,6 +149,7 @@ static void describe(const struct device_description *description, struct machin
     device->site = description->site;
     device->compute_capability = description->compute_capability;
     device->driver_version = description->driver_version;
+    memcpy(device->driver, description->driver, sizeof device->driver);
     device->driver_throttle_ratio =
         description->driver_ratio > 0 ? (double)description->driver_ratio : NAN;
 }
@@ -239,7 +240,7 @@ static status check_names(const char *list, const struct inventory *inventory, o
         for (int i = 0; i < inventory->count; i++)
             present |= is_listed(name.text, &inventory->devices[i]);
         if (!present)
-            return device_resolve(inventory, name.text, &(struct device_description){0}, error);
+            TRY(device_resolve(inventory, name.text, &(struct device_description){0}, error));
     }
     return STATUS_OK;
 }
@@ -265,7 +266,10 @@ static status measure_all(struct measurement *measurement, struct machine *machi
         const bool cpu = description->capabilities.is_host;
         if (cpu && request->threads > 0)
             description->threads = request->threads;
-        const bool asked_for = !request->devices || is_listed(request->devices, description) ||
+        const bool by_default = !description->capabilities.named_only || request->everything ||
+                                is_listed(request->also, description);
+        const bool asked_for = (!request->devices && by_default) ||
+                               is_listed(request->devices, description) ||
                                (cpu && !request->named_only);
         if (asked_for && (cpu || !is_listed(request->lost_devices, description)))
             TRY(measure_device(measurement, description, &machine->devices[machine->count++],

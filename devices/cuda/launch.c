@@ -3,10 +3,11 @@
 
 #include <stdlib.h>
 
+#include "devices/blocks.h"
 #include "devices/failures.h"
 #include "support/common.h"
 
-enum { WARP = 32, MOST_BLOCK_DEPTH = 64, MOST_GRID_ROWS = 65535 };
+enum { MOST_GRID_ROWS = 65535 };
 
 struct loaded_module {
     const void *fatbin;
@@ -65,31 +66,6 @@ status cuda_find_kernel(struct device *device, const struct module *module, orch
     const status result = find_kernel(device, module, tier, name, kernel, error);
     cuda_end_turn();
     return result;
-}
-
-static int blocks_over(int items, int side)
-{
-    return (items - 1) / side + 1;
-}
-
-/* The shape that leaves the fewest threads idle, and of those the widest. A row that could fill a
- * warp is given one, so that the warp's accesses to memory are contiguous. */
-static struct extent block_shape(struct extent extent)
-{
-    struct extent best = {0};
-    double fewest = 0;
-    for (int x = KERNEL_BLOCK_THREADS; x >= MIN(extent.x, WARP); x /= 2)
-        for (int y = KERNEL_BLOCK_THREADS / x;
-             y >= 1 && x * y * MOST_BLOCK_DEPTH >= KERNEL_BLOCK_THREADS; y /= 2) {
-            const int z = KERNEL_BLOCK_THREADS / (x * y);
-            const double blocks = (double)blocks_over(extent.x, x) * blocks_over(extent.y, y) *
-                                  blocks_over(extent.z, z);
-            if (best.x == 0 || blocks < fewest) {
-                best = (struct extent){x, y, z};
-                fewest = blocks;
-            }
-        }
-    return best;
 }
 
 static status launch_window(struct device *device, struct stream *stream,

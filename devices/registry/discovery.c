@@ -7,29 +7,13 @@
 
 #include "devices/cpu/cpu.h"
 #include "devices/cuda/cards.h"
+#include "devices/opencl/cards.h"
 #include "devices/topology.h"
 #include "support/common.h"
 #include "support/text.h"
 
 /* The registry, in the order in which devices are listed. The host comes last. */
-static const struct backend *const backends[] = {&cuda_backend, &cpu_backend};
-
-static const double default_deadline = 30;
-
-status device_default_deadline(double *deadline, orch_error *error)
-{
-    const char *setting = getenv("ORCHESTRATE_DEADLINE");
-    *deadline = default_deadline;
-    if (!setting || !*setting)
-        return STATUS_OK;
-    char *end = NULL;
-    *deadline = strtod(setting, &end);
-    if (*end || !isfinite(*deadline) || *deadline <= 0)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "ORCHESTRATE_DEADLINE is \"%s\", but must be a positive number of seconds",
-                    setting);
-    return STATUS_OK;
-}
+static const struct backend *const backends[] = {&cuda_backend, &opencl_backend, &cpu_backend};
 
 status devices_discover(enum discovery_depth depth, struct inventory *inventory, orch_error *error)
 {
@@ -59,7 +43,7 @@ static bool has_id(const struct backend *backend, const char *id, int *number)
     char *end = NULL;
     const long value = strtol(id + length + 1, &end, 10);
     *number = (int)value;
-    return !*end && value < (backend->describe ? backend->parts : MAX_CARDS);
+    return !*end && value < (backend->parts ? backend->parts : MAX_CARDS);
 }
 
 /* NULL if no back end has ids of that form. */
@@ -146,6 +130,14 @@ status device_open(const char *id, const struct device_options *options, struct 
     if (!backend)
         return FAIL(error, STATUS_BAD_INPUT, "there is no device \"%s\"", id);
     return backend->open(number, &resolved, device, error);
+}
+
+bool devices_run_errand(const char *name, char **arguments)
+{
+    for (int index = 0; index < COUNT_OF(backends); index++)
+        if (backends[index]->run_errand && strcmp(backends[index]->name, name) == 0)
+            return backends[index]->run_errand(arguments);
+    return false;
 }
 
 void device_close(struct device *device)

@@ -53,6 +53,8 @@ typedef struct {
     /* It iterates towards one answer, in so many steps unless the case gives an end. Its results
      * get no statistics over time (0) */
     int64_t iterations;
+    /* Its cells are placed anew on each grid, so a grid study allows for scatter (false) */
+    bool irregular;
 } orch_description;
 
 /* A run of components of the state whose errors are judged together: the largest difference, over

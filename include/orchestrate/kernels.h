@@ -18,7 +18,7 @@ extern "C" {
 /* One compilation of a kernel file. For NAME_kernels.c, orchestrate-build defines a list of them,
  * `const orch_kernels NAME_kernels[]`, which ends with a NULL target. */
 typedef struct {
-    const char *target; /* "scalar", "avx2", "avx512" or "cuda"; any other is passed over */
+    const char *target; /* "scalar", "avx2", "avx512", "cuda" or "opencl"; any other is skipped */
     orch_tier tier;
     const void *code;
 } orch_kernels;

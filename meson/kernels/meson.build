@@ -14,6 +14,7 @@ if get_option('b_sanitize') != 'none'
   unsanitised = ['b_sanitize=none', 'optimization=2']
 endif
 
+embed = files('../../numerics/targets/opencl/embed')
 kernel_objects = []
 signed = []
 cuda_kernels = []  # for each module and tier: {'name', 'ptx', 'fatbin'}
@@ -40,6 +41,18 @@ foreach module : kernel_modules
       declarations += 'extern const struct cpu_kernel @0@[];'.format(table)
       initialisers += '@0@.cpu[CPU_@1@] = @2@,'.format(member, target.to_upper(), table)
     endforeach
+
+    if have_opencl
+      text = custom_target(name + '_opencl.c', input: module['source'], output: name + '_opencl.c',
+        capture: true, depfile: name + '_opencl.d', depend_files: embed,
+        command: ['sh', embed, name + '_opencl', compiler.cmd_array(), tier_flag, '-x', 'c',
+                  '-I', meson.project_source_root(), '-MD', '-MF', '@DEPFILE@', '-MT', name,
+                  '@INPUT@'])
+      sources += text
+      signed += text
+      declarations += 'extern const char @0@_opencl[];'.format(name)
+      initialisers += '@0@.opencl = @1@_opencl,'.format(member, name)
+    endif
 
     if have_cuda
       # The machine code is made from this PTX, so what the tests run is what is shipped.

@@ -1,4 +1,4 @@
-/* Words of one lane: CUDA, the CPU fallback, and kernels that work through lists. */
+/* Words of one lane: CUDA, OpenCL, the CPU fallback, and kernels that work through lists. */
 #ifndef NUMERICS_TARGETS_SCALAR_H
 #define NUMERICS_TARGETS_SCALAR_H
 
@@ -88,7 +88,7 @@ INLINE word word_load_halves(const half_bits *from, struct place at)
 INLINE word word_load_half_bits(const half_bits *from, struct place at)
 {
     uint32_t bits = 0;
-#ifdef __CUDACC__ /* written in C, this would load a half that is in a register already */
+#ifdef __NVCC__ /* written in C, this would load a half that is in a register already */
     if (live(at))
         asm("cvt.u32.u16 %0, %1;" : "=r"(bits) : "h"(*from));
 #else

@@ -70,4 +70,7 @@ void extrapolate(const struct grid_values *grids, struct uncertainty *uncertaint
     } else {
         uncertainty->trend = TREND_OSCILLATING;
     }
+    if (grids->irregular && grids->count > 2)
+        uncertainty->grid =
+            fmax(safety_of_two / safety_of_three * uncertainty->grid, spread_of(grids));
 }

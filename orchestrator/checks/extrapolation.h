@@ -9,6 +9,7 @@ struct grid_values {
     int count;
     double spacing[3], value[3]; /* from the finest, whose spacing is 1 */
     double noise;                /* differences up to this say nothing of the grid */
+    bool irregular;              /* as in orch_description: an observed order may then be chance */
 };
 
 /* Sets the `grid`, `extrapolated`, `order` and `trend` of the finest value's uncertainty. */

@@ -199,12 +199,18 @@ void system_free(struct system *system)
     system->config = NULL;
 }
 
-bool system_runs_on_cards(const struct system *system)
+bool system_runs_on(const struct system *system, enum card_code code)
 {
     const orch_description *description = &system->description;
+    const struct module_code *own = &system->kernels.tiers[TIER_F32];
     if (system->kernels.name)
-        return system->kernels.tiers[TIER_F32].fatbin != NULL;
-    return description->uses_devices || description->drives_cards;
+        return code == CODE_OPENCL ? own->opencl != NULL : own->fatbin != NULL;
+    return description->uses_devices || (description->drives_cards && code == CODE_FATBIN);
+}
+
+bool system_runs_on_cards(const struct system *system)
+{
+    return system_runs_on(system, CODE_FATBIN) || system_runs_on(system, CODE_OPENCL);
 }
 
 bool system_odd_components(const struct system *system, int axis, uint64_t *odd)

@@ -2,6 +2,7 @@
 #ifndef ORCHESTRATOR_MODEL_SYSTEM_H
 #define ORCHESTRATOR_MODEL_SYSTEM_H
 
+#include "devices/capabilities.h"
 #include "devices/module.h"
 #include "include/orchestrate/model.h"
 #include "numerics/tier.h"
@@ -46,6 +47,7 @@ static inline const struct system *system_of(const orch_description *description
     return (const struct system *)description;
 }
 
+bool system_runs_on(const struct system *system, enum card_code code);
 bool system_runs_on_cards(const struct system *system);
 
 static inline double system_time(const struct system *system, int64_t step)

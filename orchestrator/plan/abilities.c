@@ -66,16 +66,27 @@ status abilities_check(const struct plan *plan, const orch_options *options, orc
                         "--devices names %s, but the model \"%s\" runs only on the CPU: choose "
                         "from cpu, cpu:0 and cpu:1",
                         device.text, name);
+    named = options->devices;
+    struct capabilities card;
+    for (struct list_name device; next_name(&named, &device);)
+        if (device_typical_capabilities(device.text, &card) && !card.is_host &&
+            !system_runs_on(system, card.code))
+            return FAIL(error, STATUS_BAD_INPUT,
+                        "--devices names %s, but the model \"%s\" has no code for such a device",
+                        device.text, name);
     return STATUS_OK;
 }
 
-void abilities_narrow_machine(struct plan *plan)
+void abilities_narrow_machine(struct plan *plan, const char *named)
 {
     struct machine *machine = &plan->machine;
     int kept = 0;
-    for (int index = 0; index < machine->count; index++)
-        if (system_runs_on_cards(&plan->run_case.system) ||
-            machine->devices[index].capabilities.is_host)
-            machine->devices[kept++] = machine->devices[index];
+    for (int index = 0; index < machine->count; index++) {
+        const struct machine_device *device = &machine->devices[index];
+        const struct capabilities *can = &device->capabilities;
+        if (can->is_host || (system_runs_on(&plan->run_case.system, can->code) &&
+                             (!can->named_only || device_is_listed(device->id, "", named))))
+            machine->devices[kept++] = *device;
+    }
     machine->count = kept;
 }

@@ -8,6 +8,6 @@
 status abilities_check(const struct plan *plan, const orch_options *options, orch_error *error);
 
 /* Leaves in the plan's machine only the devices that it can run on. */
-void abilities_narrow_machine(struct plan *plan);
+void abilities_narrow_machine(struct plan *plan, const char *named);
 
 #endif

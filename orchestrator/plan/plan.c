@@ -129,6 +129,7 @@ static status find_machine(struct plan *plan, struct request *request, const cha
         .devices = !system_runs_on_cards(&plan->run_case.system) ? "cpu"
                    : lost_devices                                ? NULL
                                                                  : options->devices,
+        .also = options->devices,
         .lost_devices = lost_devices,
         .probe_program = options->probe_program,
         .threads = options->threads,
@@ -283,7 +284,7 @@ status plan_place(struct plan *plan, struct request *request, const char *lost_d
                   orch_error *error)
 {
     TRY(find_machine(plan, request, lost_devices, error));
-    abilities_narrow_machine(plan);
+    abilities_narrow_machine(plan, request->options.devices);
     const bool tried = is_tried(plan, &request->warnings);
     if (tried) {
         TRY(inspect(plan, request, error));

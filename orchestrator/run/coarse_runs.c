@@ -91,9 +91,14 @@ static double noise_of(const struct result *result, bool settled)
 }
 
 static void add_grid_error(const struct grid_study *study, struct result *result, int index,
-                           bool settled)
+                           const struct outcome *outcome)
 {
-    struct grid_values values = {1, {1}, {result->number}, noise_of(result, settled)};
+    const bool settled = outcome->settled;
+    struct grid_values values = {1,
+                                 {1},
+                                 {result->number},
+                                 noise_of(result, settled),
+                                 outcome->outline.system->description.irregular};
     for (const struct coarse_grid *grid = study->grids; grid < study->grids + COARSE_GRIDS;
          grid++) {
         const struct result *coarse = results_find(&grid->results, result->path, index);
@@ -119,7 +124,8 @@ static double grid_error_share(const struct result *result)
     return size > 0 ? (result->uncertainty.grid - 2 * result->swing) / size : 0;
 }
 
-static void doubt_a_large_error(const orch_results *results, orch_warnings *warnings)
+static void doubt_a_large_error(const orch_results *results, const orch_description *description,
+                                orch_warnings *warnings)
 {
     const double large = 0.1;
     const struct result *worst = results->entries;
@@ -130,8 +136,9 @@ static void doubt_a_large_error(const orch_results *results, orch_warnings *warn
         orch_doubt(
             warnings, "grid-study", NULL,
             "the grid study puts the error of %s, which is %.3g, at %.2g. Use at least twice "
-            "as many cells along each axis",
-            worst->path, worst->number, worst->uncertainty.grid);
+            "as many %ss%s",
+            worst->path, worst->number, worst->uncertainty.grid, description->cell_name,
+            description->irregular ? "" : " along each axis");
 }
 
 void coarse_runs_perform(struct request *request, struct outcome *outcome)
@@ -164,7 +171,8 @@ void coarse_runs_perform(struct request *request, struct outcome *outcome)
     for (int index = 0; study->over && index < outcome->results.count; index++) {
         struct result *result = &outcome->results.entries[index];
         if (result->kind == RESULT_NUMBER && isfinite(result->number))
-            add_grid_error(study, result, index, outcome->settled);
+            add_grid_error(study, result, index, outcome);
     }
-    doubt_a_large_error(&outcome->results, &request->warnings);
+    doubt_a_large_error(&outcome->results, &outcome->outline.system->description,
+                        &request->warnings);
 }

@@ -67,7 +67,7 @@ status mesh_from_file(const struct body *body, struct mesh *mesh, struct mesh_fi
         orch_warn(
             warnings,
             "body \"%s\": the mesh has %d open edges. Cracks were stitched and holes covered; "
-            "look at the solid mask, or close the mesh yourself",
+            "check the result, or close the mesh yourself",
             body->name, faults.open_edges);
     if (faults.turned > 0)
         orch_warn(warnings,

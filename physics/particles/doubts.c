@@ -7,6 +7,8 @@
  * the kinetic energy itself. */
 static const double most_fluctuation = 0.2, most_drift = 0.02;
 
+enum { FEW_SAMPLES = 8 };
+
 static void doubt_time_step(const struct journal *journal, orch_warnings *warnings)
 {
     const struct particle_case *particles = journal->particles;
@@ -70,7 +72,13 @@ static void doubt_equilibrium(const struct journal *journal, orch_warnings *warn
     const struct statistics temperature = journal_statistics(journal, SIGNAL_TEMPERATURE);
     const double off = temperature.mean - particles->temperature;
     double change;
-    if (has_a_trend(journal, &change))
+    const int64_t samples = history_span(&journal->history, particles->average_step).samples;
+    if (samples > 1 && samples < FEW_SAMPLES)
+        orch_doubt(warnings, "equilibrium", NULL,
+                   "the averages rest on %lld samples, too few to judge them by. Lower "
+                   "output.every",
+                   (long long)samples);
+    else if (has_a_trend(journal, &change))
         orch_doubt(warnings, "equilibrium", NULL,
                    "the temperature %s by %.2g%% from the first half of the averaged steps to the "
                    "second, so the run is not in equilibrium. Raise time.equilibrate",
@@ -82,6 +90,27 @@ static void doubt_equilibrium(const struct journal *journal, orch_warnings *warn
             "the mean temperature is %.4g, not %.4g, so the run was not in equilibrium when the "
             "thermostat let go. Raise time.equilibrate",
             temperature.mean, particles->temperature);
+    else if (!particles->start.positions && particles->temperature > 0 &&
+             fabs(off) > 0.1 * particles->temperature)
+        orch_warn(warnings,
+                  "the mean temperature is %.3g: particles.temperature = %.3g set only the first "
+                  "velocities. To hold it, give time.equilibrate",
+                  temperature.mean, particles->temperature);
+}
+
+/* The energy that a uniform fluid has beyond the cutoff, over that within it. */
+static void doubt_cutoff(const struct journal *journal, orch_warnings *warnings)
+{
+    const struct particle_case *particles = journal->particles;
+    const double reach = particles->kappa * particles->cutoff;
+    const double tail = 2 * M_PI * particle_density(particles) * (1 + reach) * exp(-reach) /
+                        (particles->kappa * particles->kappa);
+    if (particles->potential == YUKAWA && particles->start.count > 2 &&
+        tail > 0.05 * fabs(journal->latest[SIGNAL_POTENTIAL]))
+        orch_doubt(warnings, "cutoff", NULL,
+                   "the cutoff leaves out a potential energy of about %.2g for each particle, "
+                   "beside the %.2g that is counted. Raise particles.cutoff to 6 / kappa or more",
+                   tail, journal->latest[SIGNAL_POTENTIAL]);
 }
 
 status journal_doubts(const void *config, const orch_evidence *evidence, orch_warnings *warnings,
@@ -90,6 +119,7 @@ status journal_doubts(const void *config, const orch_evidence *evidence, orch_wa
     (void)config, (void)error;
     const struct journal *journal = evidence->recorder->content;
     doubt_time_step(journal, warnings);
+    doubt_cutoff(journal, warnings);
     if (!doubt_length(journal, evidence->step, warnings))
         doubt_equilibrium(journal, warnings);
     return STATUS_OK;

@@ -114,8 +114,8 @@ static void add_first_peak(const struct journal *journal, orch_results *results)
         peak = values[bin] > values[peak] ? bin : peak;
     const double error = history_statistics(&journal->distribution, span, peak).standard_error;
     add_average(results, values[peak], error, "radial_distribution.peak", ORCH_SHOW_DETAIL);
-    add_average(results, radii[peak], radii[0], "radial_distribution.peak_radius",
-                ORCH_SHOW_DETAIL);
+    add_average(results, radii[peak], 4 * radii[0],
+                /* noise moves it by bins */ "radial_distribution.peak_radius", ORCH_SHOW_DETAIL);
 }
 
 /* The size of the terms of which a result is the sum. */

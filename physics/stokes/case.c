@@ -50,6 +50,7 @@ static status read_sphere(const struct body_reader *reader)
                              &body->radius, reader->error));
     body->size = body->radius;
     body->area = 4 * M_PI * body->radius * body->radius;
+    body->thickness = 2 * body->radius / 3;
     return read_vector(reader, "center", body->center);
 }
 
@@ -72,6 +73,7 @@ static void measure_mesh(struct stokes_body *body)
             of_area[index % 3] += area * offset / 3;
         }
     }
+    body->thickness = 2 * fabs(volume) / body->area;
     const bool is_solid = fabs(volume) > 1e-9 * pow(body->area, 1.5);
     for (int axis = 0; axis < 3; axis++)
         body->center[axis] =

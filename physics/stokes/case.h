@@ -16,6 +16,7 @@ struct stokes_body {
     double center[3];
     double radius;     /* of a sphere; 0 for a mesh */
     double size, area; /* the first is the distance from its centroid to its furthest point */
+    double thickness;  /* twice its volume over its area */
     struct mesh mesh;
     struct tree tree;
     int first, count; /* its blobs */

@@ -8,7 +8,11 @@ enum { ITERATIONS = 8 };
 
 enum { FEW_POINTS = 150 };
 static const double most_residual = 1e-9, most_bent_share = 0.3;
-static const double narrow_gap = 2.5; /* spacings */
+static const double narrow_gap = 2.5, least_thickness = 1.6; /* spacings */
+
+/* A body that plugs a tube raises the pressure, and fluid then leaks between the points. The error
+ * passes 2% where the drag along the tube is so many times that of a free sphere of its size. */
+static const double most_blocking = 7;
 
 static void describe(const void *config, orch_description *description)
 {
@@ -21,7 +25,7 @@ static void describe(const void *config, orch_description *description)
     description->subject = "refinement";
     description->cell_name = "point";
     description->size_key = "stokes.points";
-    description->uses_devices = description->tested = true;
+    description->uses_devices = description->tested = description->irregular = true;
 
     /* An error in a force is judged by the velocity that it causes at its own point. */
     double widest = 0;
@@ -49,6 +53,11 @@ static void doubt_body(const struct stokes_case *stokes, int index, orch_warning
                    "spacing. Raise "
                    "stokes.points, and see how the results move",
                    100 * bent / area, body->name);
+    else if (body->thickness < least_thickness * sqrt(body->area / body->count))
+        orch_doubt(warnings, "thin-body", NULL,
+                   "body \"%s\" is on average only %.1f spacings thick, so its torques may be "
+                   "several percent off. Raise stokes.points, or use --grid-study",
+                   body->name, body->thickness / sqrt(body->area / body->count));
     bool to_tube = false;
     const double gap = stokes_narrowest_gap(stokes, index, &to_tube);
     if (gap < narrow_gap)
@@ -71,6 +80,10 @@ static status doubts(const void *config, const orch_evidence *evidence, orch_war
                    "the residual or the asymmetry is still %.1g, and so may the results' relative "
                    "error be. Raise time.steps",
                    flaw);
+    if (balances[BALANCE_BLOCKING] > most_blocking)
+        orch_doubt(warnings, "blocked-tube", NULL,
+                   "a body all but plugs the tube, and fluid leaks between the points, so its drag "
+                   "along the tube may be 5%% to 20%% or more too low. Use --grid-study");
     for (int index = 0; index < stokes->body_count; index++)
         doubt_body(stokes, index, warnings);
     return STATUS_OK;

@@ -60,12 +60,18 @@ status resistance_summarise(orch_instance *self, const orch_region *region, orch
 {
     (void)region;
     const struct refinement *own = self->content;
+    const struct stokes_case *stokes = self->config;
     double *balances = summary->balances, matrix[MOTIONS][MOTIONS];
     TRY(refinement_measure(self, error));
     balances[BALANCE_RESIDUAL] = worst_residual(own);
     summary->unstable = !isfinite(balances[BALANCE_RESIDUAL]);
     for (int body = 0; body < own->arrays.lines / BODY_LINES && self->step > 0; body++) {
         find_matrix(own, body, matrix);
+        const double free_drag = 0.75 * stokes->bodies[body].size / stokes->unit;
+        if (stokes->tube.radius > 0)
+            balances[BALANCE_BLOCKING] =
+                fmax(balances[BALANCE_BLOCKING],
+                     matrix[stokes->tube.axis][stokes->tube.axis] / free_drag);
         summary->totals[0] += matrix[0][0] + matrix[1][1] + matrix[2][2];
         for (int row = 0; row < MOTIONS; row++)
             for (int column = 0; column < row; column++)

@@ -5,7 +5,7 @@
 #include "physics/stokes/case.h"
 
 /* A summary's balances. The last is 1 if a body's matrix is not positive definite. */
-enum { BALANCE_RESIDUAL, BALANCE_ASYMMETRY, BALANCE_INDEFINITE };
+enum { BALANCE_RESIDUAL, BALANCE_ASYMMETRY, BALANCE_INDEFINITE, BALANCE_BLOCKING };
 
 /* resistance.c */
 status resistance_observe(orch_instance *self, orch_results *results, orch_error *error);

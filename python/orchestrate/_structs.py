@@ -75,6 +75,7 @@ Description = _struct(
     ("cell_name", c_char_p),
     ("chaotic", c_bool),
     ("iterations", c_int64),
+    ("irregular", c_bool),
 )
 Group = _struct(
     "orch_group",

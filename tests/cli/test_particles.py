@@ -188,6 +188,7 @@ def test_a_liquid_has_its_known_structure_and_diffusion(run):
         ({"time__dt": 0.016}, ["time-step"]),
         ({"time__equilibrate": 10}, ["equilibrium"]),
         ({"time__equilibrate": 5000}, ["equilibrium"]),
+        ({"particles__potential": "yukawa", "particles__kappa": 0.3}, ["cutoff"]),
     ],
 )
 def test_doubts(run, keys, expected):

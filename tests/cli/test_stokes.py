@@ -146,3 +146,10 @@ def test_doubts(run):
 )
 def test_bad_cases(run, keys, words):
     assert words in run.text(SPHERE, "plan", expect=2, **keys).stderr
+
+
+def test_errors_that_the_gap_and_the_curvature_miss_are_doubted(run):
+    """The drag is 19% low, and the needle's axial torque 3% high."""
+    plug = run(SPHERE, SINGLE, stokes__points=500, stokes__tube__radius=2 / 0.7)
+    assert "blocked-tube" in doubts(plug)
+    assert doubts(solve_mesh(run, BALL * [40, 1, 1])) == ["thin-body"]

@@ -2,8 +2,8 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#include "devices/calibration/helper.h"
 #include "devices/deadline.h"
+#include "devices/helper/helper.h"
 #include "tests/devices/calibration/scratch.h"
 
 static int yields;

@@ -21,7 +21,8 @@ static struct subject subject_of(const json_t *row, const char *first, const cha
 
 static bool is_card(const json_t *device)
 {
-    return strncmp(json_text_at(device, "id"), "cuda:", strlen("cuda:")) == 0;
+    return strcmp(json_text_at(device, "id"), "cpu") != 0 &&
+           !json_is_true(json_object_get(device, "named_only"));
 }
 
 static void consider_card(struct session *session, const json_t *device)
@@ -41,6 +42,12 @@ static void consider_card(struct session *session, const json_t *device)
     snprintf(card->id, sizeof card->id, "%s", id);
     snprintf(card->name, sizeof card->name, "%s", name);
     card->bandwidth_gbs = json_figure_at(device, "bandwidth_gbs");
+    if (*json_text_at(device, "driver")) {
+        record(session, passed_if(card->bandwidth_gbs > 0), id, "%s: %s, %.0f GB/s, %s", name,
+               format_bytes(json_figure_at(device, "memory_bytes")).text, card->bandwidth_gbs,
+               json_text_at(device, "driver"));
+        return;
+    }
     const double version = json_figure_at(device, "driver_version");
     record(session, passed_if(card->bandwidth_gbs > 0), id,
            "%s: sm_%.0f, %s, %.0f GB/s, %.1f µs a launch, driver for CUDA %.0f.%.0f", name,

@@ -25,7 +25,9 @@ struct accuracy_test {
 };
 
 static const char *const operation_names[OPERATION_COUNT] = {
-    "a sum", "a product", "a multiply-add", "a quotient", "a square root", "exp", "log"};
+    "a sum",         "a product",  "a multiply-add",
+    "a quotient",    "a constant", "a subnormal number",
+    "a square root", "exp",        "log"};
 
 static long double value_at(orch_tier tier, const union value *values, int index)
 {
@@ -45,6 +47,10 @@ static long double true_result(enum operation operation, long double a, long dou
         return a * b + a;
     case OPERATION_DIVIDE:
         return a / b;
+    case OPERATION_THIRD:
+        return a / 3;
+    case OPERATION_SUBNORMAL:
+        return a;
     case OPERATION_ROOT:
         return sqrtl(a);
     case OPERATION_EXP:
@@ -91,6 +97,10 @@ static status check_digits(const struct accuracy_test *trial, orch_tier tier,
                 true_result((enum operation)operation, value_at(tier, given->a, i),
                             value_at(tier, given->b, i));
             const double relative = (double)fabsl(result / truth - 1);
+            if (operation == OPERATION_SUBNORMAL && result == 0)
+                return FAIL(&answer->error, STATUS_CHECK_FAILED,
+                            "it flushes subnormal numbers to zero, so its bits would not be those "
+                            "of other devices");
             if (!(relative <= allowed))
                 return FAIL(&answer->error, STATUS_CHECK_FAILED,
                             "wrong answers: %s came out as %.17Lg, not %.17Lg",

@@ -1,9 +1,10 @@
 /* orchestrate-probe: the process in which devices are listed and probed, so that a driver that
- * crashes or hangs takes nothing else with it. See devices/calibration/protocol.h. */
+ * crashes or hangs takes nothing else with it. See devices/helper/protocol.h. */
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -19,7 +20,7 @@ static bool send_answer(const void *answer, size_t bytes)
 static bool list_devices(void)
 {
     struct probe_listing listing = {0};
-    listing.outcome = devices_discover(DISCOVER_QUICKLY, &listing.inventory, &listing.error);
+    listing.outcome = devices_discover(DISCOVER_EVERYTHING, &listing.inventory, &listing.error);
     return send_answer(&listing, sizeof listing);
 }
 
@@ -67,7 +68,7 @@ static long number(const char *text)
 
 int main(int count, char **arguments)
 {
-    if ((count != 3 && count != 6) || number(arguments[1]) != PROBE_PROTOCOL) {
+    if (count < 3 || number(arguments[1]) != PROBE_PROTOCOL) {
         fputs("orchestrate-probe is run by an orchestrate of the same build, not by hand. "
               "Try `orchestrate devices`.\n",
               stderr);
@@ -79,8 +80,13 @@ int main(int count, char **arguments)
     float_mode_reset();
     mallopt(M_ARENA_MAX, 1); /* under `ulimit -v`, a thread's own would count against the case */
 
-    const bool done = count == 3 ? list_devices()
-                                 : probe_device(arguments[2], (int)number(arguments[3]),
-                                                number(arguments[4]), number(arguments[5]));
+    bool done = false;
+    if (strcmp(arguments[2], "list") == 0)
+        done = list_devices();
+    else if (count == 6)
+        done = probe_device(arguments[2], (int)number(arguments[3]), number(arguments[4]),
+                            number(arguments[5]));
+    else
+        done = devices_run_errand(arguments[2], arguments + 3);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,7 +2,8 @@
 #ifndef DEVICES_CALIBRATION_PROBE_PROBES_H
 #define DEVICES_CALIBRATION_PROBE_PROBES_H
 
-#include "devices/calibration/protocol.h"
+#include "devices/helper/protocol.h"
+#include "devices/registry/discovery.h"
 
 extern const struct module probe_arithmetic_module, probe_functions_module;
 

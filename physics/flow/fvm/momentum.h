@@ -41,7 +41,7 @@ INLINE real gradient(const struct lattice *lattice, const void *values, int axis
     return mul(uniform(lattice->inverse_spacing[axis]), rise);
 }
 
-INLINE real divergence(const struct lattice *lattice, void *const velocity[3], int64_t index,
+INLINE real divergence(const struct lattice *lattice, void *const *velocity, int64_t index,
                        struct place at)
 {
     real sum = gradient(lattice, velocity[0], 0, index + 1, at);

@@ -1,4 +1,4 @@
-#include "devices/calibration/helper.h"
+#include "devices/helper/helper.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,11 +12,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "devices/calibration/built_probe.h"
-#include "devices/calibration/protocol.h"
 #include "devices/companion.h"
 #include "devices/deadline.h"
-#include "devices/registry/discovery.h"
+#include "devices/helper/built_probe.h"
+#include "devices/helper/protocol.h"
 #include "support/common.h"
 
 enum { MAX_ARGUMENTS = 8, DEFAULT_DEADLINE = 15, PARTING_SECONDS = 2 };

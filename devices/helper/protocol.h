@@ -1,16 +1,17 @@
 /* What passes between the library and orchestrate-probe, its helper program.
  *
  *     orchestrate-probe PROTOCOL list
+ *     orchestrate-probe PROTOCOL BACKEND ERRAND...
  *     orchestrate-probe PROTOCOL DEVICE THREADS THOROUGH STEPS
  *
  * STEPS has a bit for each step that is wanted; the first, opening the device, is always taken.
  * The helper answers on ANSWER_DESCRIPTOR: with a
  * struct probe_listing, or with a struct probe_answer for each step in turn. It ends at the first
- * step that fails, since that may have poisoned its process. */
-#ifndef DEVICES_CALIBRATION_PROTOCOL_H
-#define DEVICES_CALIBRATION_PROTOCOL_H
+ * step that fails, since that may have poisoned its process. An errand is a back end's own. */
+#ifndef DEVICES_HELPER_PROTOCOL_H
+#define DEVICES_HELPER_PROTOCOL_H
 
-#include "devices/registry/discovery.h"
+#include "devices/description.h"
 
 enum { ANSWER_DESCRIPTOR = 3, EXIT_WRONG_PROTOCOL = 64 };
 
@@ -59,6 +60,6 @@ struct probe_listing {
 /* Answers are plain bytes, so both sides must be of one layout. Raise the first term with any
  * change to the steps or to what a member means. */
 #define PROBE_PROTOCOL                                                                             \
-    ((long)(1000000 + sizeof(struct probe_listing) + sizeof(struct probe_answer)))
+    ((long)(2000000 + sizeof(struct probe_listing) + sizeof(struct probe_answer)))
 
 #endif

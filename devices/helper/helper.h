@@ -1,6 +1,6 @@
 /* Finds the helper program, runs it, and listens to it under a deadline. */
-#ifndef DEVICES_CALIBRATION_HELPER_H
-#define DEVICES_CALIBRATION_HELPER_H
+#ifndef DEVICES_HELPER_HELPER_H
+#define DEVICES_HELPER_HELPER_H
 
 #include <limits.h>
 #include <stdbool.h>
