@@ -16,9 +16,11 @@ dependencies:
   - libconfig
   - libhwloc
   - libpng
+  - libtiff
   - libxml2-devel  # hwloc's pkg-config file asks for it
   - mpfr
   - muparser
   - openblas
+  - opencl-headers
   - xxhash
   - zlib

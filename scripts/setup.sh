@@ -13,6 +13,7 @@ build_needs=(
     libcmocka-dev:module:cmocka libconfig-dev:module:libconfig libfftw3-dev:module:fftw3
     libhdf5-dev:module:hdf5 libhwloc-dev:module:hwloc libjansson-dev:module:jansson
     libmpfr-dev:module:mpfr libmuparser-dev:module:muparser libopenblas-dev:module:openblas
+    opencl-c-headers:file:/usr/include/CL/cl.h libtiff-dev:module:libtiff-4
     libpng-dev:module:libpng libxxhash-dev:module:libxxhash
 )
 

@@ -13,23 +13,25 @@
 #include "support/spelling.h"
 #include "support/text.h"
 
-enum { MAX_EVALUATORS = 256, MAX_NESTING = 100 };
+enum { MAX_EVALUATORS = 256, MAX_NESTING = 100, TIME = 3, VARIABLES };
 
 /* muParser keeps its stack and its variables in the parser, so each thread needs its own. */
 struct evaluator {
     pthread_mutex_t lock;
     muParserHandle_t parser; /* made when first needed */
-    double point[3];
+    double point[VARIABLES];
     char apart[64]; /* so that no two share a cache line */
 };
 
 struct formula {
     char *text; /* in muParser's spelling */
-    bool uses[3];
+    bool uses[VARIABLES], may_use_time;
+    formula_function *function; /* in place of the text */
+    void *context;
     struct evaluator evaluators[MAX_EVALUATORS];
 };
 
-static const char *const coordinates[] = {"x", "y", "z", NULL};
+static const char *const coordinates[] = {"x", "y", "z", "t", NULL};
 
 /* Those of muParser's functions that every version has, and that take one argument or several. */
 #define FUNCTIONS                                                                                  \
@@ -80,7 +82,9 @@ static status check_name(const char *name, struct formula *formula, orch_error *
     const int axis = find_word(name, coordinates);
     if (axis >= 0)
         formula->uses[axis] = true;
-    if (find_word(name, names) >= 0)
+    if (axis == TIME && !formula->may_use_time)
+        return FAIL(error, STATUS_BAD_INPUT, "cannot depend on t here");
+    if (axis >= 0 || find_word(name, names) >= 0)
         return STATUS_OK;
     const int nearest = nearest_word(name, names);
     if (nearest >= 0)
@@ -150,7 +154,7 @@ static void prepare(struct evaluator *evaluator, const char *text)
     const locale_t previous = c_locale_enter();
     evaluator->parser = mupCreate(muBASETYPE_FLOAT);
     mupDefineConst(evaluator->parser, "pi", M_PI); /* its own _pi has 13 digits */
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < VARIABLES; axis++)
         mupDefineVar(evaluator->parser, coordinates[axis], &evaluator->point[axis]);
     mupSetExpr(evaluator->parser, text);
     mupEval(evaluator->parser); /* compiles it */
@@ -203,13 +207,20 @@ static void name_formula(const char *text, orch_error *error)
     error_prefix(error, "the formula \"%.80s%s\" ", text, strlen(text) > 80 ? "..." : "");
 }
 
-status formula_create(const char *text, struct formula **formula, orch_error *error)
+static struct formula *allocate(void)
 {
-    *formula = calloc(1, sizeof **formula);
-    if (!*formula)
+    struct formula *formula = calloc(1, sizeof *formula);
+    for (int i = 0; formula && i < MAX_EVALUATORS; i++)
+        pthread_mutex_init(&formula->evaluators[i].lock, NULL);
+    return formula;
+}
+
+static status create(const char *text, bool may_use_time, struct formula **formula,
+                     orch_error *error)
+{
+    if (!(*formula = allocate()))
         return OUT_OF_MEMORY(error);
-    for (int i = 0; i < MAX_EVALUATORS; i++)
-        pthread_mutex_init(&(*formula)->evaluators[i].lock, NULL);
+    (*formula)->may_use_time = may_use_time;
     const status result = compile(*formula, text, error);
     if (result == STATUS_BAD_INPUT)
         name_formula(text, error);
@@ -218,6 +229,29 @@ status formula_create(const char *text, struct formula **formula, orch_error *er
         *formula = NULL;
     }
     return result;
+}
+
+status formula_create(const char *text, struct formula **formula, orch_error *error)
+{
+    return create(text, false, formula, error);
+}
+
+status formula_create_in_time(const char *text, struct formula **formula, orch_error *error)
+{
+    return create(text, true, formula, error);
+}
+
+struct formula *formula_of_function(formula_function *function, void *context)
+{
+    struct formula *formula = allocate();
+    if (!formula) {
+        free(context);
+        return NULL;
+    }
+    formula->function = function;
+    formula->context = context;
+    formula->uses[0] = formula->uses[1] = formula->uses[2] = true;
+    return formula;
 }
 
 void formula_free(struct formula *formula)
@@ -229,6 +263,7 @@ void formula_free(struct formula *formula)
             mupRelease(formula->evaluators[i].parser);
         pthread_mutex_destroy(&formula->evaluators[i].lock);
     }
+    free(formula->context);
     free(formula->text);
     free(formula);
 }
@@ -241,6 +276,11 @@ const char *formula_text(const struct formula *formula)
 bool formula_uses(const struct formula *formula, int axis)
 {
     return formula->uses[axis];
+}
+
+bool formula_uses_time(const struct formula *formula)
+{
+    return formula->uses[TIME];
 }
 
 bool formula_is_constant(const struct formula *formula)
@@ -261,6 +301,11 @@ static struct evaluator *lock_evaluator(struct formula *formula)
 
 void formula_evaluate_row(struct formula *formula, double y, double z, int count, double *values)
 {
+    if (formula->function) {
+        for (int i = 0; i < count; i++)
+            values[i] = formula->function(formula->context, (double[]){values[i], y, z});
+        return;
+    }
     struct evaluator *evaluator = lock_evaluator(formula);
     if (!evaluator->parser)
         prepare(evaluator, formula->text);
@@ -271,6 +316,17 @@ void formula_evaluate_row(struct formula *formula, double y, double z, int count
         values[i] = i == 0 || formula->uses[0] ? mupEval(evaluator->parser) : values[0];
     }
     pthread_mutex_unlock(&evaluator->lock);
+}
+
+double formula_at_time(struct formula *formula, double time)
+{
+    struct evaluator *evaluator = lock_evaluator(formula);
+    if (!evaluator->parser)
+        prepare(evaluator, formula->text);
+    evaluator->point[TIME] = time;
+    const double value = mupEval(evaluator->parser);
+    pthread_mutex_unlock(&evaluator->lock);
+    return value;
 }
 
 static status evaluate_constant(struct formula *formula, double *value, orch_error *error)

@@ -9,6 +9,10 @@ test_dependency = declare_dependency(
 lean_environment = {'OMP_WAIT_POLICY': 'passive', 'HWLOC_PLUGINS_PATH': '',
                     'HWLOC_COMPONENTS': '-linux:pci,-linux:io'}
 
+# This machine's own OpenCL devices take part only in that suite.
+add_test_setup('usual', env: {'OCL_ICD_VENDORS': '/dev/null'}, exclude_suites: 'opencl',
+  is_default: true)
+
 if have_cuda
   subdir('gpusim')
 endif
@@ -24,6 +28,7 @@ subdir('commands')
 subdir('fuzz')
 subdir('scripts')
 subdir('cli')
+subdir('opencl')
 subdir('python')
 subdir('flows')
 subdir('campaign')

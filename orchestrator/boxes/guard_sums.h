@@ -13,7 +13,7 @@
 #include "devices/device.h"
 #include "orchestrator/boxes/guard_arguments.h"
 
-enum { MOST_CONSTANTS = 64, GUARD_SEAL_BYTES = FOLDED_SLOTS * sizeof(uint64_t) };
+enum { MOST_CONSTANTS = 160, GUARD_SEAL_BYTES = FOLDED_SLOTS * sizeof(uint64_t) };
 
 struct constant_array {
     const char *name;

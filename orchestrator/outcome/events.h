@@ -22,7 +22,7 @@ struct run_event {
     bool has_cell;
     int cell[3];
     char device[32];    /* "" where nothing shows which it was */
-    char bus_id[32];    /* of one that was lost */
+    char bus_id[32];    /* of one that was lost; its id if it is on no bus */
     double error;       /* of any but a loss */
     orch_tier from, to; /* of an escalation */
     char message[2048]; /* a sentence for people */

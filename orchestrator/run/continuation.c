@@ -52,10 +52,10 @@ status continuation_add_events(const struct continuation *continuation, struct e
 static void add_once(struct continuation *continuation, const struct machine_device *device,
                      struct run_event loss)
 {
+    snprintf(loss.bus_id, sizeof loss.bus_id, "%s", *device->bus_id ? device->bus_id : device->id);
     for (int index = 0; index < continuation->losses.count; index++)
-        if (strcmp(continuation->losses.events[index].bus_id, device->bus_id) == 0)
+        if (strcmp(continuation->losses.events[index].bus_id, loss.bus_id) == 0)
             return;
-    snprintf(loss.bus_id, sizeof loss.bus_id, "%s", device->bus_id);
     event_log_add(&continuation->losses, &loss, &(orch_error){0});
 }
 

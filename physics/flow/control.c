@@ -185,7 +185,7 @@ status control_measure_all(struct sampler *sampler, struct solver *solver,
                            const struct sample_plan *plan, orch_results *results, orch_error *error)
 {
     const unsigned parts = SAMPLE_TOTALS | SAMPLE_POINTS | SAMPLE_SKETCH | SAMPLE_OPENINGS |
-                           (plan->bodies > 0 ? SAMPLE_LOADS : 0) |
+                           SAMPLE_SCALAR | (plan->bodies > 0 ? SAMPLE_LOADS : 0) |
                            (plan->layers > 0 ? SAMPLE_PROFILE : 0);
     TRY(sampler_queue(sampler, solver, 0, parts, error));
     void *block = calloc(1, samples_bytes(plan, 1));
@@ -199,6 +199,7 @@ status control_measure_all(struct sampler *sampler, struct solver *solver,
     add_figures(results, "points", sample.points, plan->point_count * FLOW_FIELD_COUNT);
     add_figures(results, "sketch", sample.sketch, SKETCH_SIZE);
     add_figures(results, "openings", sample.ends, END_VALUES);
+    add_figures(results, "scalar", sample.scalar, plan->scalar_figures);
     add_figures(results, "profile", sample.profile, plan->layers * MOMENTS);
     free(block);
     return result;

@@ -1,5 +1,6 @@
 sources += files('control.c', 'model.c', 'recording.c', 'solvers.c', 'stepping.c')
 subdir('solver')
+subdir('coupled')
 subdir('sample')
 subdir('lbm')
 subdir('fvm')

@@ -5,16 +5,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "physics/flow/case/case.h"
+#include "physics/flow/coupled/couplings.h"
 #include "physics/flow/record/balances.h"
 #include "physics/flow/record/recorder.h"
 #include "physics/flow/sample/sampler.h"
 #include "physics/flow/solver/jitter.h"
 #include "physics/flow/solver/reflect.h"
 #include "physics/geometry/geometry.h"
+#include "support/waveform.h"
 
-/* The state is judged as one, on the scale of a velocity. */
+/* The flow's state is judged as one, on the scale of a velocity. */
 static void describe_state(const struct problem *problem, orch_description *description)
 {
     struct state_layout layout;
@@ -24,8 +27,9 @@ static void describe_state(const struct problem *problem, orch_description *desc
     while (compared < layout.count && layout.components[compared].compared)
         compared++;
     orch_add_group(description, "state", compared)->scale = problem->discrete.force_step;
-    if (compared < layout.count)
-        orch_add_group(description, "derived", layout.count - compared)->derived = true;
+    const int derived = layout.count - compared - SCALAR_COMPONENTS * has_scalar(problem);
+    if (derived > 0)
+        orch_add_group(description, "derived", derived)->derived = true;
 
     orch_field *velocity = orch_add_field(description, "velocity", 3);
     velocity->title = "speed";
@@ -35,6 +39,12 @@ static void describe_state(const struct problem *problem, orch_description *desc
     pressure->unit = problem->discrete.pressure_unit;
     pressure->about_mean = true;
     pressure->to_group = problem->discrete.density_per_pressure;
+
+    if (has_scalar(problem)) {
+        orch_add_group(description, "scalar", 1)->scale = scalar_scale(problem);
+        orch_add_group(description, "scalar_history", SCALAR_COMPONENTS - 1)->derived = true;
+        orch_add_field(description, "scalar", 1)->group = derived > 0 ? 2 : 1;
+    }
 
     static const char *const momenta[] = {"momentum_x", "momentum_y", "momentum_z"};
     for (int axis = 0; axis < 3; axis++)
@@ -57,6 +67,12 @@ static void describe(const void *config, orch_description *description)
     for (orch_tier tier = 0; tier < TIER_COUNT; tier++)
         description->tiers |= (unsigned)solver_has_tier(problem->solver, tier) << tier;
     description->files_hash = geometry_files_hash(problem->geometry);
+    for (int face = 0; face < 6; face++) {
+        const struct waveform *waveform = problem->boundaries[face / 2][face % 2].waveform;
+        if (waveform)
+            description->files_hash = XXH3_64bits_withSeed(&waveform->hash, sizeof waveform->hash,
+                                                           description->files_hash);
+    }
     description->subject = "flow";
     description->size_key = "domain.cells";
     description->uses_devices = description->tested = true;
@@ -141,7 +157,7 @@ static void cost(const void *config, const orch_box *box, orch_tier tier, bool o
     struct sample_plan samples;
     recorder_largest_plan(flow_case, &samples);
     const double fields =
-        (double)grid_cells(&problem->grid) * FLOW_FIELD_COUNT * (double)tier_bytes(tier);
+        (double)grid_cells(&problem->grid) * shown_fields(problem) * (double)tier_bytes(tier);
     *cost = (orch_cost){
         .bytes =
             solver->memory_bytes(problem, box, tier, &(struct capabilities){.is_host = on_host}) +
@@ -164,7 +180,8 @@ static status borrow(const struct flow_case *original, void **copy, orch_error *
         return OUT_OF_MEMORY(error);
     *flow_case = *original;
     flow_case->borrowed = true;
-    flow_case->output.probe_count = 0;
+    flow_case->output.probe_count = flow_case->output.line_count = 0;
+    flow_case->output.mean_fields = false;
     flow_case->output.profile_axis = NO_AXIS;
     return STATUS_OK;
 }
@@ -200,6 +217,8 @@ static status resize(const void *config, const int cells[3], void **sample, orch
     struct problem *problem = &((struct flow_case *)*sample)->problem;
     memcpy(problem->grid.cells, cells, sizeof problem->grid.cells);
     problem->geometry = NULL;
+    problem->mover_count = 0;
+    problem->scalar.initial = (struct field){0};
     problem->lbm.storage = LBM_STORAGE_DENSE;
     memset(&problem->initial, 0, sizeof problem->initial); /* at rest, which is quick to set up */
     problem->fvm.tf32 = false; /* emulating it is slow, and a tier would be skipped for that */

@@ -48,6 +48,26 @@ static status export_fields(void *context, const orch_region *region, const void
     return instance->model->export_fields(instance, region, view, error);
 }
 
+static status read_fields(void *context, const orch_region *region, double *values,
+                          orch_error *error)
+{
+    orch_instance *instance = ((struct flow_recording *)context)->instance;
+    const struct workspace *workspace = instance->workspace;
+    const int fields = shown_fields(&((const struct flow_case *)instance->config)->problem);
+    for (struct chunk chunk = chunk_first(region, fields, workspace->limit); chunk.rows;
+         chunk_next(&chunk)) {
+        TRY(instance->model->export_fields(instance, &chunk.region, workspace->view, error));
+        TRY(device_download(instance->device, instance->stream, values, workspace->view,
+                            (size_t)chunk.values * tier_bytes(instance->tier), error));
+        for (size_t index = (size_t)chunk.values; index-- > 0;) { /* widened where they lie */
+            const double value = tier_get(instance->tier, values, index);
+            memcpy(values + index, &value, sizeof value);
+        }
+        values += chunk.values;
+    }
+    return STATUS_OK;
+}
+
 static struct flow flow_in(orch_recorder *self, orch_instance *instance)
 {
     const struct workspace *workspace = instance->workspace;
@@ -57,6 +77,7 @@ static struct flow flow_in(orch_recorder *self, orch_instance *instance)
                          .slots = slots_of(instance),
                          .queue = queue,
                          .collect = collect,
+                         .fields = read_fields,
                          .export_fields = export_fields,
                          .most_values = workspace->limit.values,
                          .spool = workspace->spool};
@@ -158,11 +179,22 @@ static status doubts(const void *config, const orch_evidence *evidence, orch_war
     return flow_doubts(config, recorder_of(evidence->recorder), evidence, warnings, error);
 }
 
+static status illustrate(const void *config, const orch_evidence *evidence, orch_figures *figures,
+                         orch_error *error)
+{
+    (void)config;
+    return recorder_illustrate(recorder_of(evidence->recorder), evidence, figures, error);
+}
+
 void flow_add_recording(orch_model *model)
 {
     static const char *const files[] = {(FILE_PROBES "\nstep,time,probe,*"),
                                         (FILE_BODIES "\nstep,time,body,*"),
                                         (FILE_PROFILE "\n" START_OF_PROFILE),
+                                        (FILE_OPENINGS "\nstep,time,face,*"),
+                                        (FILE_SCALAR "\nstep,time,mean,*"),
+                                        (FILE_LINES "\n" START_OF_LINES),
+                                        FILE_MEAN_FIELDS,
                                         FILE_FIELD_SERIES,
                                         FILE_OLDER_FIELD_SERIES,
                                         (FILE_FIELDS),
@@ -179,4 +211,5 @@ void flow_add_recording(orch_model *model)
     model->restore_recorder = restore_recorder;
     model->sync_recorder = sync_recorder;
     model->doubts = doubts;
+    model->illustrate = illustrate;
 }

@@ -156,7 +156,7 @@ static status export_state(orch_instance *self, const orch_region *region, void 
 static status export_fields(orch_instance *self, const orch_region *region, void *values,
                             orch_error *error)
 {
-    return SOLVER(export_view, SOLVER_FIELDS, region, values, error);
+    return SOLVER(export_view, SOLVER_SHOWN, region, values, error);
 }
 
 static status import_state(orch_instance *self, const orch_region *region, const void *values,

@@ -42,8 +42,8 @@ static status check_body(const struct body *bodies, int index, const struct grid
         return FAIL(error, STATUS_BAD_INPUT, "in 2-D a body can spin only about z");
     if (!vector_is_zero(body->spin) && (body->shape == SHAPE_BOX || body->shape == SHAPE_VOXELS))
         return FAIL(error, STATUS_BAD_INPUT,
-                    "%s cannot spin: geometry never moves, so a spinning body must be round about "
-                    "its axis. Use a sphere, a cylinder or a round STL part",
+                    "%s cannot spin: that moves only the surface, so the body must be round about "
+                    "its axis. Use a sphere, a cylinder or a round STL part, or give it a `motion`",
                     body->shape == SHAPE_BOX ? "a box" : "voxels");
     *key = NULL;
     return STATUS_OK;
@@ -57,6 +57,7 @@ static status build_solid(struct solid *solid, const struct body *body, const st
                             .name = strdup(body->name),
                             .shape = body->shape,
                             .invert = body->invert,
+                            .moves = body->moves,
                             .exact_volume = NAN};
     if (!solid->name)
         return OUT_OF_MEMORY(error);

@@ -7,21 +7,27 @@
 
 enum body_shape { SHAPE_SPHERE, SHAPE_CYLINDER, SHAPE_BOX, SHAPE_STL, SHAPE_VOXELS };
 
+enum { MOST_LABELS = 32 };
+
 /* Start from BODY_INIT, which has the defaults. Members are named after the case's keys and are in
  * its units. In 2-D, points have a z of 0 and the spin is about z. */
 struct body {
     const char *name;
     enum body_shape shape;
     bool invert;
+    bool moves;      /* it then covers no cell of the geometry; see distance.h */
     bool has_center; /* a sphere and a cylinder need one; the others default to their middle */
     double center[3], spin[3];
 
     double min[3], max[3]; /* box */
     double radius;         /* sphere and cylinder */
 
-    const char *file;                      /* STL and voxels; as it can be opened */
-    double scale, rotate[3], translate[3]; /* STL */
-    int solid, mirror;                     /* voxels: a byte; an axis or NO_AXIS */
+    const char *file;                                  /* STL and voxels; as it can be opened */
+    double scale, rotate[3], translate[3];             /* STL */
+    int mirror;                                        /* voxels: an axis or NO_AXIS */
+    int solid, more_labels, other_labels[MOST_LABELS]; /* a label, and any others like it */
+    bool labels_are_pore;                              /* and all others solid */
+    int crop[3][2];                                    /* of a scan; zeros for all of it */
     int voxels[3]; /* how many fill the domain; zeros for one a cell. A cell takes its centre's */
     int axis;      /* cylinder */
 };

@@ -66,7 +66,8 @@ static status classify_row(void *context, int64_t number, const int cell[3], orc
         row.start[0] -= count - 1;
     for (int body = 0; body < geometry_body_count(geometry); body++) {
         row.label = (uint8_t)(body + 1);
-        TRY(solid_mark_row(&geometry->solids[body], &row, error));
+        if (!geometry->solids[body].moves)
+            TRY(solid_mark_row(&geometry->solids[body], &row, error));
     }
     if (grid->mirror_axis == 0)
         reverse(cells, count);
@@ -85,7 +86,7 @@ bool geometry_holds(const struct geometry *geometry, const struct grid *grid, co
     double image[3];
     case_point(grid, point, image);
     for (int body = 0; body < geometry_body_count(geometry); body++)
-        if (solid_holds(&geometry->solids[body], image))
+        if (!geometry->solids[body].moves && solid_holds(&geometry->solids[body], image))
             return true;
     return false;
 }
@@ -130,7 +131,8 @@ struct wall_hit geometry_hit(const struct geometry *geometry, const struct grid 
     struct wall_hit hit = {.fraction = solid_enter(owner, start, way)};
     for (const struct solid *other = owner + 1; other < geometry->solids + geometry->count;
          other++) {
-        const double fraction = solid_holds(other, end) ? solid_enter(other, start, way) : 1;
+        const double fraction =
+            !other->moves && solid_holds(other, end) ? solid_enter(other, start, way) : 1;
         if (fraction < hit.fraction) {
             hit.fraction = fraction;
             met = other;

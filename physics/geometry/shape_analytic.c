@@ -45,7 +45,7 @@ static status check_round(const struct body *body, const char **key, orch_error 
     for (int axis = 0; axis < 3 && body->shape == SHAPE_CYLINDER; axis++)
         if (axis != body->axis && body->spin[axis] != 0)
             return FAIL(error, STATUS_BAD_INPUT,
-                        "a cylinder along %c is not round about %c, and geometry never moves: it "
+                        "a cylinder along %c is not round about %c: it "
                         "can spin only about its own axis",
                         "xyz"[body->axis], "xyz"[axis]);
     return STATUS_OK;

@@ -170,7 +170,7 @@ static status check_spin(struct solid *solid, orch_error *error)
     if (share > MOST_UNROUND_SHARE)
         return FAIL(error, STATUS_BAD_INPUT,
                     "the mesh is not round about the axis of spin: turning would move %.0f%% of "
-                    "its surface, and geometry never moves. Check `spin` and `center`",
+                    "its surface. Check `spin` and `center`, or give it a `motion`",
                     100 * share);
     solid->surface_speed = surface_largest_speed(solid);
     return STATUS_OK;

@@ -1,10 +1,12 @@
-/* A byte a cell, left in its file and read a run at a time: a box reads only its own part. */
+/* Voxels. Raw bytes are left in their file and read a run at a time, so that a box reads only its
+ * own part. A scan is decoded once, to a byte for each voxel. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "physics/geometry/body_file.h"
+#include "physics/geometry/scan.h"
 #include "physics/geometry/solid.h"
 #include "support/common.h"
 #include "support/text.h"
@@ -14,7 +16,8 @@ struct voxels {
     int count[3]; /* in the domain */
     int size[3];  /* of the file: half of that along the mirror */
     int mirror;
-    uint8_t solid;
+    uint8_t *decoded;   /* of a scan: 1 for solid, 0 for pore */
+    bool is_solid[256]; /* by a byte of either */
 };
 
 static int index_in_file(const struct solid *solid, int axis, int cell)
@@ -41,10 +44,13 @@ static status flag_solid_cells(const struct solid *solid, const int first[3], in
             const bool backwards = index_in_file(solid, 0, first[0] + i + 1) < x;
             held_from = backwards ? MAX(0, x + 1 - count) : x;
             held = MIN(count, voxels->size[0] - held_from);
-            TRY(body_file_read(&voxels->file, row * voxels->size[0] + held_from, (size_t)held,
-                               bytes, error));
+            const int64_t offset = row * voxels->size[0] + held_from;
+            if (voxels->decoded)
+                memcpy(bytes, voxels->decoded + offset, (size_t)held);
+            else
+                TRY(body_file_read(&voxels->file, offset, (size_t)held, bytes, error));
         }
-        flags[i] |= (bytes[x - held_from] == voxels->solid) != solid->invert;
+        flags[i] |= voxels->is_solid[bytes[x - held_from]] != solid->invert;
     }
     return STATUS_OK;
 }
@@ -108,51 +114,135 @@ static status check_size(const struct solid *solid, orch_error *error)
                 hint);
 }
 
-static status refuse_absent_byte(const struct voxels *voxels, const bool present[256],
-                                 orch_error *error)
+static bool means_solid(const struct body *body, double label)
 {
-    enum { MOST_LISTED = 6 };
+    bool listed = label == body->solid;
+    for (int index = 0; index < body->more_labels; index++)
+        listed |= label == body->other_labels[index];
+    return listed != body->labels_are_pore;
+}
+
+/* The lowest labels that a file holds. */
+enum { MOST_LISTED = 6 };
+
+struct census {
+    const struct body *body;
+    int count; /* up to one more than are listed */
+    double labels[MOST_LISTED + 1];
+    bool found[2]; /* pore and solid */
+};
+
+static void count_label(struct census *census, double label)
+{
+    census->found[means_solid(census->body, label)] = true;
+    int place = 0;
+    while (place < census->count && census->labels[place] < label)
+        place++;
+    if (place > MOST_LISTED || (place < census->count && census->labels[place] == label))
+        return;
+    census->count = MIN(census->count + 1, MOST_LISTED + 1);
+    memmove(census->labels + place + 1, census->labels + place,
+            (size_t)(census->count - 1 - place) * sizeof label);
+    census->labels[place] = label;
+}
+
+static status judge_labels(const struct census *census, const char **key, orch_warnings *warnings,
+                           orch_error *error)
+{
+    const struct body *body = census->body;
     struct text list = {0};
-    for (int byte = 0, listed = 0; byte < 256 && listed <= MOST_LISTED; byte++) {
-        if (present[byte] && listed < MOST_LISTED)
-            text_add(&list, "%s%d", listed ? ", " : "", byte);
-        else if (present[byte])
-            text_add(&list, " and more");
-        listed += present[byte];
-    }
-    error_set(error,
-              "there is no solid cell: no byte of %s is %d. It holds %s; set `solid` to the one "
-              "that means solid",
-              voxels->file.path, voxels->solid, text_string(&list));
+    status result = STATUS_OK;
+    *key = body->labels_are_pore ? "pore" : "solid";
+    for (int index = 0; index < MIN(census->count, MOST_LISTED); index++)
+        text_add(&list, "%s%g", index ? ", " : "", census->labels[index]);
+    text_add(&list, "%s", census->count > MOST_LISTED ? " and more" : "");
+    if (!census->found[!body->labels_are_pore] && !body->invert)
+        result = FAIL(error, STATUS_BAD_INPUT,
+                      "there is no %s cell: no %s of %s is %d. It holds %s; set `%s` to the one "
+                      "that means %s",
+                      *key, is_a_scan(body->file) ? "voxel" : "byte", body->file, body->solid,
+                      text_string(&list), *key, *key);
+    else if (census->count > 2 + body->more_labels && !body->labels_are_pore)
+        orch_warn(warnings,
+                  "body \"%s\": %s holds %s, and all but those in `solid` count as pore. List "
+                  "every solid label, or give `pore`; a grey image must be segmented first",
+                  body->name, body->file, text_string(&list));
     text_free(&list);
-    return STATUS_BAD_INPUT;
+    return result;
 }
 
 /* The one pass over the whole file, for its hash and for the bytes that it uses. */
-static status scan_file(struct solid *solid, const char **key, orch_error *error)
+static status survey_bytes(struct solid *solid, struct census *census, orch_error *error)
 {
-    const struct voxels *voxels = solid->voxels;
+    struct voxels *voxels = solid->voxels;
     uint8_t block[1 << 16];
     bool present[256] = {0};
+    TRY(body_file_open(&voxels->file, census->body->file, error));
+    TRY(check_size(solid, error));
     for (int64_t offset = 0; offset < voxels->file.size; offset += sizeof block) {
         const size_t count = (size_t)MIN((int64_t)sizeof block, voxels->file.size - offset);
         TRY(body_file_read(&voxels->file, offset, count, block, error));
         solid->file_hash = XXH3_64bits_withSeed(block, count, solid->file_hash);
-        for (size_t i = 0; i < count && !present[voxels->solid]; i++)
+        for (size_t i = 0; i < count; i++)
             present[block[i]] = true;
     }
-    *key = "solid";
-    return present[voxels->solid] || solid->invert ? STATUS_OK
-                                                   : refuse_absent_byte(voxels, present, error);
+    for (int byte = 0; byte < 256; byte++) {
+        voxels->is_solid[byte] = means_solid(census->body, byte);
+        if (present[byte])
+            count_label(census, byte);
+    }
+    return STATUS_OK;
+}
+
+struct decoding {
+    struct voxels *voxels;
+    struct census *census;
+    const struct scan_reading *reading;
+};
+
+static void keep_row(void *context, int y, int z, const double *labels)
+{
+    const struct decoding *job = context;
+    const struct body *body = job->census->body;
+    const int *size = job->voxels->size;
+    y -= body->crop[1][0];
+    z -= body->crop[2][0];
+    if (y < 0 || y >= size[1] || z < 0 || z >= size[2] ||
+        body->crop[0][0] + size[0] > job->reading->size[0])
+        return;
+    labels += body->crop[0][0];
+    uint8_t *row = job->voxels->decoded + ((int64_t)z * size[1] + y) * size[0];
+    for (int x = 0; x < size[0]; x++) {
+        const bool repeats = x > 0 && labels[x] == labels[x - 1];
+        row[x] = repeats ? row[x - 1] : means_solid(body, labels[x]);
+        if (!repeats)
+            count_label(job->census, labels[x]);
+    }
+}
+
+/* The case has seen to it that the cropped scan has the voxels' size. */
+static status decode_scan(struct solid *solid, struct census *census, orch_error *error)
+{
+    struct voxels *voxels = solid->voxels;
+    const size_t count =
+        (size_t)voxels->size[0] * (size_t)voxels->size[1] * (size_t)voxels->size[2];
+    struct decoding job = {voxels, census};
+    struct scan_reading reading = {census->body->file, .visit = keep_row, .context = &job};
+    job.reading = &reading;
+    voxels->is_solid[1] = true;
+    if (!(voxels->decoded = calloc(count, 1)))
+        return OUT_OF_MEMORY(error);
+    TRY(scan_read(&reading, error));
+    solid->file_hash = XXH3_64bits(voxels->decoded, count);
+    return STATUS_OK;
 }
 
 static status build_voxels(struct solid *solid, const struct body *body, const char **key,
                            orch_warnings *warnings, orch_error *error)
 {
-    (void)warnings;
     const struct grid *grid = &solid->grid;
     *key = "solid";
-    if (body->solid < 0 || body->solid > UINT8_MAX)
+    if (!is_a_scan(body->file) && (body->solid < 0 || body->solid > UINT8_MAX))
         return FAIL(error, STATUS_BAD_INPUT, "`solid` is %d, but a byte is 0 to 255", body->solid);
     *key = "mirror";
     const int *count = body->voxels[0] ? body->voxels : grid->cells;
@@ -165,7 +255,6 @@ static status build_voxels(struct solid *solid, const struct body *body, const c
     if (!voxels)
         return OUT_OF_MEMORY(error);
     voxels->mirror = body->mirror;
-    voxels->solid = (uint8_t)body->solid;
     for (int axis = 0; axis < 3; axis++) {
         voxels->count[axis] = count[axis];
         voxels->size[axis] = count[axis] / (axis == body->mirror ? 2 : 1);
@@ -176,15 +265,17 @@ static status build_voxels(struct solid *solid, const struct body *body, const c
     }
     solid_place(solid, false);
     *key = "file";
-    TRY(body_file_open(&voxels->file, body->file, error));
-    TRY(check_size(solid, error));
-    return scan_file(solid, key, error);
+    struct census census = {body};
+    TRY((is_a_scan(body->file) ? decode_scan : survey_bytes)(solid, &census, error));
+    return judge_labels(&census, key, warnings, error);
 }
 
 static void release_voxels(struct solid *solid)
 {
-    if (solid->voxels)
-        body_file_close(&solid->voxels->file);
+    if (!solid->voxels)
+        return;
+    body_file_close(&solid->voxels->file);
+    free(solid->voxels->decoded);
     free(solid->voxels);
 }
 

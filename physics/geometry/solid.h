@@ -19,7 +19,7 @@ struct solid {
     struct grid grid; /* in 2-D, one layer about z = 0, as thick as a cell is long */
     char *name;
     enum body_shape shape;
-    bool invert;
+    bool invert, moves;
     double spin[3];
     double center[3];
     double lower[3], upper[3]; /* bounds of the shape; may be infinite */

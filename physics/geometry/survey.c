@@ -166,7 +166,7 @@ static status survey_body(const struct plane_sweep *sweep, int index, struct bod
 {
     const struct solid *solid = &sweep->geometry->solids[index];
     int64_t alone = sweep->cells[index + 1];
-    if (index > 0)
+    if (index > 0 || solid->moves)
         TRY(count_alone(solid, &alone, error));
     double cell = 1;
     for (int axis = 0; axis < sweep->grid->dimensions; axis++)
@@ -175,7 +175,7 @@ static status survey_body(const struct plane_sweep *sweep, int index, struct bod
     *body = (struct body_survey){
         .name = solid->name,
         .shape = solid->shape,
-        .cells = sweep->cells[index + 1],
+        .cells = solid->moves ? alone : sweep->cells[index + 1],
         .volume = cell * (double)alone,
         .exact_volume = solid->invert ? domain - solid->exact_volume : solid->exact_volume,
         .thin_share = solid->thin_share,

@@ -54,6 +54,15 @@ class Program:
         self.launcher = []
         # A machine's real cards take no part: these tests choose their devices.
         self.environment = {**os.environ, "XDG_CACHE_HOME": str(cache), "CUDA_VISIBLE_DEVICES": ""}
+        self.environment["OCL_ICD_VENDORS"] = os.devnull
+
+    def use_opencl(self, quirks=""):
+        """The drivers in OCL_ICD_VENDORS, with the quirks of tests/opencl/quirks.c."""
+        self.environment.update(
+            OCL_ICD_VENDORS=os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"),
+            OPENCL_LAYERS=str(BUILD / "tests/opencl/quirks.so"),
+            OPENCL_QUIRKS=quirks,
+        )
 
     def simulate(self, cards="rtx3090,titanv", faults=""):
         if not (SIMULATOR / "libcuda.so.1").exists():
@@ -115,7 +124,8 @@ class Program:
 
 @pytest.fixture(scope="session")
 def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+    """OpenCL's tests may keep their compiled kernels in one that lasts."""
+    return os.environ.get("OPENCL_TEST_CACHE") or tmp_path_factory.mktemp("cache")
 
 
 @pytest.fixture

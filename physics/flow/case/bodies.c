@@ -7,19 +7,20 @@
 #include "physics/flow/case/reader.h"
 #include "support/common.h"
 
-#define ANY_BODY "name", "shape", "invert", "spin", "center"
+#define ANY_BODY "name", "shape", "invert", "spin", "center", "scalar", "motion"
 
 /* In the order of enum body_shape. */
 static const char *const shape_names[] = {"sphere", "cylinder", "box", "stl", "voxels", NULL};
 
 static const struct {
-    const char *description, *keys[10];
+    const char *description, *keys[16];
 } shapes[] = {
     [SHAPE_SPHERE] = {"a sphere", {ANY_BODY, "radius"}},
     [SHAPE_CYLINDER] = {"a cylinder", {ANY_BODY, "radius", "axis"}},
     [SHAPE_BOX] = {"a box", {ANY_BODY, "min", "max"}},
     [SHAPE_STL] = {"an STL mesh", {ANY_BODY, "file", "scale", "rotate", "translate"}},
-    [SHAPE_VOXELS] = {"voxels", {ANY_BODY, "file", "solid", "mirror"}},
+    [SHAPE_VOXELS] = {"voxels",
+                      {ANY_BODY, "file", "solid", "mirror", "pore", "voxel", "crop", "refine"}},
 };
 
 /* The bodies, and the strings that they point to. */
@@ -56,15 +57,6 @@ static status read_placement(struct reader *reader, const char *key, struct body
                         ANY_NUMBER, body->translate);
 }
 
-static status read_voxels(struct reader *reader, const char *key, struct body *body)
-{
-    int64_t solid = body->solid;
-    TRY(read_integer(reader, key_below(key, "solid").text, 0, UINT8_MAX, &solid));
-    body->solid = (int)solid;
-    memcpy(body->voxels, reader->flow_case->voxels, sizeof body->voxels);
-    return read_optional_axis(reader, key_below(key, "mirror").text, &body->mirror);
-}
-
 static status read_shape(struct reader *reader, const char *key, struct body *body, char **file)
 {
     if (body->shape == SHAPE_SPHERE || body->shape == SHAPE_CYLINDER)
@@ -80,7 +72,7 @@ static status read_shape(struct reader *reader, const char *key, struct body *bo
                                     : read_voxels(reader, key, body);
 }
 
-static status read_motion(struct reader *reader, const char *key, struct body *body)
+static status read_spin(struct reader *reader, const char *key, struct body *body)
 {
     const struct setting_path center = key_below(key, "center"), spin = key_below(key, "spin");
     body->has_center = is_given(reader, center.text) || body->shape == SHAPE_SPHERE ||
@@ -111,7 +103,15 @@ static status read_body(struct reader *reader, struct body_list *list, int index
     TRY(refuse_other_keys(reader, key, shapes[shape].keys, shapes[shape].description));
     body->shape = (enum body_shape)shape;
     TRY(read_shape(reader, key, body, &list->files[index]));
-    TRY(read_motion(reader, key, body));
+    TRY(read_spin(reader, key, body));
+    body->moves = is_given(reader, key_below(key, "motion").text);
+    if (body->moves && (body->shape == SHAPE_VOXELS || body->spin[0] != 0 || body->spin[1] != 0 ||
+                        body->spin[2] != 0))
+        return REFUSE_KEY(
+            reader, key_below(key, "motion").text, "%s",
+            body->shape == SHAPE_VOXELS
+                ? "voxels cannot move. Use an STL mesh."
+                : "a body takes a spin or a motion, not both. Turn it with motion.angle.");
     TRY(setting_boolean(reader->root, key_below(key, "invert").text, &body->invert, reader->error));
     return config_put_boolean(resolved, key_below(key, "invert").text, body->invert, reader->error);
 }
@@ -147,6 +147,7 @@ status read_bodies(struct reader *reader)
         free(list->files[index]);
     free(list);
     TRY(result);
+    TRY(read_movers(reader));
 
     const double surface_speed = geometry_largest_speed(problem->geometry, &problem->grid);
     problem->reference.speed = MAX(problem->reference.speed, surface_speed);

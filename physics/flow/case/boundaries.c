@@ -1,22 +1,26 @@
 #include <stdio.h>
 
 #include "physics/flow/case/reader.h"
+#include "physics/flow/solver/developed.h"
 #include "physics/flow/solver/openings.h"
+#include "physics/flow/solver/timing.h"
 #include "physics/geometry/geometry.h"
 #include "support/common.h"
 #include "support/formula.h"
+#include "support/waveform.h"
 
 /* In the order of enum boundary_type. */
 static const char *const type_names[] = {"periodic", "wall", "slip", "inlet", "outlet", NULL};
 
 static const struct {
-    const char *description, *keys[4];
+    const char *description, *keys[8];
 } types[] = {
     [BOUNDARY_PERIODIC] = {"a periodic end", {"type"}},
-    [BOUNDARY_WALL] = {"a wall", {"type", "velocity"}},
-    [BOUNDARY_SLIP] = {"a slip wall", {"type"}},
-    [BOUNDARY_INLET] = {"an inlet", {"type", "velocity", "ramp"}},
-    [BOUNDARY_OUTLET] = {"an outlet", {"type", "pressure"}},
+    [BOUNDARY_WALL] = {"a wall", {"type", "velocity", "waveform", "scalar"}},
+    [BOUNDARY_SLIP] = {"a slip wall", {"type", "scalar"}},
+    [BOUNDARY_INLET] = {"an inlet",
+                        {"type", "velocity", "ramp", "flow_rate", "waveform", "scalar"}},
+    [BOUNDARY_OUTLET] = {"an outlet", {"type", "pressure", "waveform", "scalar"}},
 };
 
 struct face {
@@ -43,37 +47,106 @@ static struct face find_face(const struct reader *reader, int axis, int end)
     return (struct face){axis, end, shared ? both : own, shared};
 }
 
+struct setting_path boundary_key(const struct reader *reader, int axis, int end)
+{
+    return find_face(reader, axis, end).key;
+}
+
 /* Links cross a face at every half cell, its edges included. */
-static struct point_set face_points(const struct grid *grid, const struct face *face)
+struct point_set boundary_points(const struct grid *grid, int axis, int end)
 {
     struct point_set points = {.step = 0.5, .count = {1, 1, 1}};
-    for (int axis = 0; axis < grid->dimensions; axis++)
-        if (axis != face->axis)
-            points.count[axis] = 2 * grid->cells[axis] + 1;
-    points.first[face->axis] = face->end * grid->cells[face->axis];
+    for (int along = 0; along < grid->dimensions; along++)
+        if (along != axis)
+            points.count[along] = 2 * grid->cells[along] + 1;
+    points.first[axis] = end * grid->cells[axis];
     return points;
+}
+
+static status check_term(struct reader *reader, const struct face *face, bool is_wall,
+                         struct field *field, double *largest)
+{
+    const struct setting_path key = key_below(face->key.text, "velocity");
+    const struct point_set points = boundary_points(&reader->problem->grid, face->axis, face->end);
+    struct field_range range;
+    TRY(measure_field(reader, key.text, field, &points, &range));
+    *largest = range.largest;
+    if (!is_wall)
+        return STATUS_OK;
+
+    if (range.largest_entry[face->axis] > 1e-12 * range.largest)
+        return REFUSE_KEY(reader, key.text,
+                          "%s points through the wall, which can only slide along itself. Make its "
+                          "%s entry 0, or make the type \"inlet\".",
+                          key.text, axis_names[face->axis]);
+
+    /* What is left is rounding, as of sin(pi), and would leak mass. */
+    formula_free(field->formula[face->axis]);
+    field->formula[face->axis] = NULL;
+    field->constant[face->axis] = 0;
+    return STATUS_OK;
 }
 
 static status read_velocity(struct reader *reader, const struct face *face,
                             struct boundary *boundary)
 {
     const struct setting_path key = key_below(face->key.text, "velocity");
-    TRY(read_field(reader, key.text, false, &boundary->velocity));
-    const struct point_set points = face_points(&reader->problem->grid, face);
-    struct field_range range;
-    TRY(measure_field(reader, key.text, &boundary->velocity, &points, &range));
-    reader->problem->reference.speed = MAX(reader->problem->reference.speed, range.largest);
-    if (boundary->type != BOUNDARY_WALL)
-        return STATUS_OK;
-    if (range.largest_entry[face->axis] > 1e-12 * range.largest)
-        return REFUSE_KEY(reader, key.text,
-                          "%s points through the wall, which can only slide along itself. Make its "
-                          "%s entry 0, or make the type \"inlet\".",
-                          key.text, axis_names[face->axis]);
-    /* What is left is rounding, as of sin(pi), and would leak mass. */
-    formula_free(boundary->velocity.formula[face->axis]);
-    boundary->velocity.formula[face->axis] = NULL;
-    boundary->velocity.constant[face->axis] = 0;
+    struct varying *motion = &boundary->motion;
+    double speed = 0, largest = 0;
+    TRY(read_varying(reader, key.text, false, motion));
+    for (int term = 0; term < motion->count; term++) {
+        TRY(check_term(reader, face, boundary->type == BOUNDARY_WALL, &motion->terms[term].field,
+                       &largest));
+        speed += largest * boundary_peak(boundary, term);
+        if (isinf(motion->terms[term].peak))
+            reader->endless = key;
+    }
+    reader->problem->reference.speed = MAX(reader->problem->reference.speed, speed);
+    boundary->velocity = motion->terms->field;
+    motion->terms->field = (struct field){0};
+    return STATUS_OK;
+}
+
+/* Its profile waits for the bodies. */
+static status read_flow_rate(struct reader *reader, const char *face, struct boundary *inlet)
+{
+    const struct setting_path key = key_below(face, "flow_rate");
+    struct term *term = inlet->motion.terms;
+    if (is_given(reader, key_below(face, "velocity").text))
+        return REFUSE_KEY(reader, key.text, "an inlet takes a velocity or a flow_rate, not both.");
+    inlet->motion.count = 1;
+    inlet->flow_rate = 1;
+    TRY(read_course(reader, key.text, &term->factor, &inlet->flow_rate));
+    term->peak = term->factor ? formula_peak(term->factor) : 1;
+    if (isinf(term->peak))
+        reader->endless = key;
+    return STATUS_OK;
+}
+
+static status read_pressure(struct reader *reader, const char *key, struct boundary *outlet)
+{
+    TRY(read_course(reader, key_below(key, "pressure").text, &outlet->pressure_formula,
+                    &outlet->given_pressure));
+    outlet->pressure = boundary_varies(outlet) ? outlet_change(outlet, 0) : outlet->given_pressure;
+    return STATUS_OK;
+}
+
+static status note_rate(struct reader *reader, const char *key, const struct boundary *boundary)
+{
+    struct problem *problem = reader->problem;
+    double rate = varying_rate(&boundary->motion);
+    if (boundary->pressure_formula)
+        rate = formula_rate(boundary->pressure_formula);
+    if (boundary->waveform)
+        rate = fmax(rate, waveform_rate(boundary->waveform));
+    problem->pulse_rate = fmax(problem->pulse_rate, rate);
+    if (is_opening(boundary))
+        problem->opening_rate = fmax(problem->opening_rate, rate);
+    const char *scaled = boundary->type == BOUNDARY_OUTLET ? "pressure" : "velocity";
+    if (boundary->waveform && boundary->type != BOUNDARY_INLET &&
+        !is_given(reader, key_below(key, scaled).text))
+        return REFUSE_KEY(reader, key, "%s has a waveform, which is a factor, but no %s.", key,
+                          scaled);
     return STATUS_OK;
 }
 
@@ -96,17 +169,23 @@ static status read_values(struct reader *reader, const struct face *face, struct
     const char *key = face->key.text;
     TRY(config_put_string(reader->settings->resolved, key_below(key, "type").text,
                           type_names[boundary->type], reader->error));
+    TRY(read_waveform(reader, key_below(key, "waveform").text, &boundary->waveform));
+    if (is_given(reader, key_below(key, "scalar").text))
+        TRY(read_varying(reader, key_below(key, "scalar").text, true, &boundary->scalar));
     switch (boundary->type) {
     case BOUNDARY_WALL:
         return read_velocity(reader, face, boundary);
     case BOUNDARY_INLET:
-        TRY(require_key(reader, key_below(key, "velocity").text,
-                        "{ type = \"inlet\"; velocity = [...]; }"));
-        TRY(read_velocity(reader, face, boundary));
+        if (is_given(reader, key_below(key, "flow_rate").text)) {
+            TRY(read_flow_rate(reader, key, boundary));
+        } else {
+            TRY(require_key(reader, key_below(key, "velocity").text,
+                            "{ type = \"inlet\"; velocity = [...]; }, or a flow_rate"));
+            TRY(read_velocity(reader, face, boundary));
+        }
         return read_number(reader, key_below(key, "ramp").text, NOT_NEGATIVE, &boundary->ramp);
     case BOUNDARY_OUTLET:
-        return read_number(reader, key_below(key, "pressure").text, ANY_NUMBER,
-                           &boundary->pressure);
+        return read_pressure(reader, key, boundary);
     default:
         return STATUS_OK;
     }
@@ -143,6 +222,7 @@ static status read_axis(struct reader *reader, int axis)
     reader->problem->grid.periodic[axis] = periodic;
     for (int end = 0; end < 2; end++) {
         TRY(read_values(reader, &faces[end], &ends[end]));
+        TRY(note_rate(reader, faces[end].key.text, &ends[end]));
         TRY(resolve_at_own_key(reader, &faces[end]));
     }
     return STATUS_OK;
@@ -161,6 +241,43 @@ status read_boundaries(struct reader *reader)
     }
     for (int axis = 0; axis < dimensions; axis++)
         TRY(read_axis(reader, axis));
+    return STATUS_OK;
+}
+
+status develop_inlets(struct reader *reader)
+{
+    struct problem *problem = reader->problem;
+    for (int face = 0; face < 6; face++) {
+        const struct boundary *inlet = &problem->boundaries[face / 2][face % 2];
+        double speed = 0;
+        if (inlet->flow_rate == 0)
+            continue;
+        const status result = inlet_develop(problem, face / 2, face % 2, &speed, reader->error);
+        if (result == STATUS_BAD_INPUT)
+            setting_blame(reader->root, boundary_key(reader, face / 2, face % 2).text,
+                          reader->error);
+        TRY(result);
+        problem->reference.speed = MAX(problem->reference.speed, speed * boundary_peak(inlet, 0));
+    }
+    return STATUS_OK;
+}
+
+status resolve_waveform_files(struct reader *reader)
+{
+    struct config *resolved = reader->settings->resolved;
+    for (int index = 0; index < 6; index++) {
+        const struct face face = find_face(reader, index / 2, index % 2);
+        const struct setting_path key = key_below(face.key.text, "waveform");
+        if (!reader->problem->boundaries[face.axis][face.end].waveform)
+            continue;
+        TRY(settings_resolve_file(reader->settings, key.text, reader->error));
+        if (!face.shared)
+            continue;
+        TRY(config_put_setting(resolved,
+                               key_below(end_key(face.axis, face.end).text, "waveform").text,
+                               setting_find(config_root(resolved), key.text), reader->error));
+        config_remove(resolved, face.key.text);
+    }
     return STATUS_OK;
 }
 

@@ -7,7 +7,9 @@
 #include "physics/geometry/bodies.h"
 #include "physics/geometry/geometry.h"
 
-#define BOUNDARY_KEYS(face) face, face ".type", face ".velocity", face ".ramp", face ".pressure"
+#define BOUNDARY_KEYS(face)                                                                        \
+    face, face ".type", face ".velocity", face ".ramp", face ".pressure", face ".waveform",        \
+        face ".flow_rate", face ".scalar"
 #define AXIS_KEYS(axis) BOUNDARY_KEYS(axis), BOUNDARY_KEYS(axis "_min"), BOUNDARY_KEYS(axis "_max")
 
 // clang-format off
@@ -23,7 +25,11 @@ const char *const flow_case_keys[] = {
     "bodies.*.name", "bodies.*.shape", "bodies.*.invert", "bodies.*.spin", "bodies.*.center",
     "bodies.*.radius", "bodies.*.axis", "bodies.*.min", "bodies.*.max", "bodies.*.file",
     "bodies.*.scale", "bodies.*.rotate", "bodies.*.translate", "bodies.*.solid", "bodies.*.mirror",
-    "output.probes", "output.profile", "output.fields",
+    "bodies.*.pore", "bodies.*.voxel", "bodies.*.crop", "bodies.*.refine", "bodies.*.scalar",
+    "bodies.*.motion.displacement", "bodies.*.motion.axis", "bodies.*.motion.angle",
+    "scalar.diffusivity", "scalar.initial", "scalar.buoyancy",
+    "output.probes", "output.profile", "output.fields", "output.mean_fields",
+    "output.lines.*.from", "output.lines.*.to", "output.lines.*.points",
     NULL,
 };
 // clang-format on
@@ -43,10 +49,14 @@ status flow_case_read_resampled(orch_settings *settings, const int voxels[3],
         return OUT_OF_MEMORY(error);
     memcpy(flow_case->voxels, voxels, sizeof flow_case->voxels);
     struct reader reader = reader_of(flow_case, settings, warnings, error);
+    TRY(derive_domain(&reader));
     TRY(read_domain(&reader));
     TRY(read_fluid(&reader));
     TRY(read_boundaries(&reader));
     TRY(read_bodies(&reader));
+    TRY(develop_inlets(&reader));
+    TRY(read_scalar(&reader));
+    TRY(check_endless_drives(&reader));
     struct problem *problem = &flow_case->problem;
     problem->solid_share = geometry_solid_share(problem->geometry, &problem->grid);
     TRY(read_scheme(&reader));
@@ -66,6 +76,10 @@ static status read_storage(struct reader *reader)
     static const char *const storages[] = {"auto", "dense", "sparse", NULL};
     int storage = LBM_STORAGE_AUTO;
     TRY(read_choice(reader, "lbm.storage", storages, &storage));
+    if (storage == LBM_STORAGE_SPARSE && is_coupled(reader->problem))
+        orch_warn(reader->warnings,
+                  "lbm.storage is dense, as it must be with a scalar, a body that "
+                  "moves, or a force in t");
     reader->problem->lbm.storage = (enum lbm_storage)storage;
     return STATUS_OK;
 }
@@ -79,6 +93,7 @@ status flow_case_read_output(void *config, orch_settings *settings, const orch_s
     flow_case->output.every = schedule->every;
     flow_case->output.average_from = schedule->average_from;
     TRY(resolve_body_files(&reader));
+    TRY(resolve_waveform_files(&reader));
     TRY(read_storage(&reader));
     return read_output(&reader);
 }
@@ -89,6 +104,7 @@ void flow_case_free(void *config)
     if (!flow_case->borrowed) {
         problem_free(&flow_case->problem);
         free(flow_case->output.probes);
+        free(flow_case->output.line_points);
     }
     free(flow_case);
 }

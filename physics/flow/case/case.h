@@ -10,13 +10,16 @@
 
 enum { BY_DEFAULT = -1 };
 
-enum { MAX_CELLS_ALONG_AXIS = 1 << 20, MAX_PROBES = 10000 };
+enum { MAX_CELLS_ALONG_AXIS = 1 << 20, MAX_PROBES = 10000, MAX_LINES = 100 };
 #define MAX_CELLS ((int64_t)1 << 40)
 
 struct output_request {
     int64_t every; /* steps between samples; at least 1 */
     int probe_count;
     double (*probes)[3];
+    int line_count, line_starts[MAX_LINES + 1]; /* among their points */
+    double (*line_points)[3];
+    bool mean_fields;
     double average_from; /* a time */
     int profile_axis;    /* or NO_AXIS */
     int64_t fields;      /* steps between files; 0 for none; BY_DEFAULT: at the end */
@@ -39,6 +42,7 @@ struct flow_case {
     struct coefficients coefficients;
     struct survey survey; /* once the model has inspected it */
     int voxels[3];        /* the grid that voxel files fill, if it is not this one; or zeros */
+    bool in_metres;       /* a scan gives the size of its voxels */
     bool borrowed;        /* a copy of another, which owns the memory */
 };
 

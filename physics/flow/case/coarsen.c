@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "physics/flow/case/reader.h"
+#include "physics/flow/solver/timing.h"
 #include "support/common.h"
 #include "support/formula.h"
 
@@ -34,8 +35,9 @@ static bool varies_along(const struct field *field, int axis)
 /* Whether nothing in the case depends on the domain's length along the axis. */
 static bool is_uniform_along(const struct problem *problem, int axis)
 {
-    bool uniform = problem->grid.periodic[axis] && !problem->geometry &&
-                   problem->initial.noise == 0 && !varies_along(&problem->force, axis) &&
+    bool uniform = problem->grid.periodic[axis] && !problem->geometry && !is_coupled(problem) &&
+                   problem_terms(problem) == 1 && problem->initial.noise == 0 &&
+                   !varies_along(&problem->force, axis) &&
                    !varies_along(&problem->initial.velocity, axis) &&
                    !varies_along(&problem->initial.pressure, axis);
     for (int across = 0; across < 3; across++)

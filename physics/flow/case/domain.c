@@ -1,4 +1,6 @@
 /* The grid, and the fluid in it. */
+#include <string.h>
+
 #include "physics/flow/case/reader.h"
 
 static status read_cells(struct reader *reader)
@@ -62,6 +64,23 @@ static status read_volume_field(struct reader *reader, const char *key, bool sca
     return STATUS_OK;
 }
 
+static status read_force(struct reader *reader)
+{
+    struct problem *problem = reader->problem;
+    struct varying *pulses = &problem->pulses;
+    const struct point_set centres = grid_centres(&problem->grid);
+    TRY(read_varying(reader, "fluid.force", false, pulses));
+    for (int term = 0; term < pulses->count; term++)
+        TRY(measure_field(reader, "fluid.force", &pulses->terms[term].field, &centres,
+                          &(struct field_range){0}));
+    if (pulses->count > 0 && !pulses->terms->factor) {
+        problem->force = pulses->terms->field;
+        memmove(pulses->terms, pulses->terms + 1, (size_t)--pulses->count * sizeof *pulses->terms);
+    }
+    problem->pulse_rate = varying_rate(pulses);
+    return STATUS_OK;
+}
+
 status read_fluid(struct reader *reader)
 {
     struct problem *problem = reader->problem;
@@ -70,7 +89,7 @@ status read_fluid(struct reader *reader)
     TRY(read_number(reader, "fluid.viscosity", POSITIVE, &problem->viscosity));
     TRY(read_number(reader, "fluid.density", POSITIVE, &problem->density));
     double largest;
-    TRY(read_volume_field(reader, "fluid.force", false, &problem->force, &largest));
+    TRY(read_force(reader));
     TRY(read_volume_field(reader, "initial.velocity", false, &problem->initial.velocity,
                           &problem->reference.speed));
     TRY(read_volume_field(reader, "initial.pressure", true, &problem->initial.pressure, &largest));

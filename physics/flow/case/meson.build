@@ -1,2 +1,3 @@
-sources += files('bodies.c', 'boundaries.c', 'case.c', 'coarsen.c', 'domain.c', 'output.c', 'reader.c',
+sources += files('bodies.c', 'boundaries.c', 'case.c', 'coarsen.c', 'domain.c', 'drives.c',
+  'motion.c', 'scalar.c', 'scans.c', 'output.c', 'reader.c',
   'reference.c', 'scheme.c')

@@ -62,7 +62,7 @@ status read_optional_axis(struct reader *reader, const char *key, int *axis)
     return STATUS_OK;
 }
 
-static status check_length(struct reader *reader, const char *key, int count)
+status check_length(struct reader *reader, const char *key, int count)
 {
     const struct setting *list = setting_find(reader->root, key);
     if (setting_kind(list) != SETTING_LIST)

@@ -370,8 +370,10 @@ status flow_doubts(const struct flow_case *flow_case, const struct recorder *rec
     signs->warnings = warnings;
     signs->run = recorder_extremes(recorder, &flow_case->survey);
     const status result = flow_scan(signs->problem, evidence, &signs->scan, error);
-    if (result == STATUS_OK)
+    if (result == STATUS_OK) {
         judge(signs);
+        doubt_couplings(flow_case, &signs->run, warnings);
+    }
     free(signs);
     return result;
 }

@@ -8,4 +8,8 @@
 status flow_doubts(const struct flow_case *flow_case, const struct recorder *recorder,
                    const orch_evidence *evidence, orch_warnings *warnings, orch_error *error);
 
+/* The part of that for a scalar, for pulses and for bodies that move. */
+void doubt_couplings(const struct flow_case *flow_case, const struct recorder_extremes *run,
+                     orch_warnings *warnings);
+
 #endif

@@ -1,1 +1,1 @@
-sources += files('doubts.c', 'scan.c')
+sources += files('coupled.c', 'doubts.c', 'scan.c')

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "physics/flow/solver/fields.h"
+#include "physics/flow/solver/solver.h"
 #include "support/common.h"
 
 enum { MARGIN = 4, TILE_CELLS = 1 << 18, SAMPLED_CELLS = 1 << 18, OUTSIDE = -1 };
@@ -40,7 +40,8 @@ static struct scanned_cell site_at(const struct scan_tile *tile, const int cell[
         at[axis] = grid_wrap(grid, axis, at[axis]);
     }
     const size_t width = (size_t)size[0], row = (size_t)at[2] * (size_t)size[1] + (size_t)at[1];
-    const double *values = &tile->values[row * FLOW_FIELD_COUNT * width + (size_t)at[0]];
+    const double *values =
+        &tile->values[row * (size_t)shown_fields(tile->problem) * width + (size_t)at[0]];
     return (struct scanned_cell){tile->bodies[row * width + (size_t)at[0]],
                                  {values[0], values[width], values[2 * width]},
                                  values[FIELD_PRESSURE * width]};
@@ -249,7 +250,7 @@ status flow_scan(const struct problem *problem, const orch_evidence *evidence,
     int size[3];
     const size_t held = choose_tile(problem->grid.cells, size);
     struct scan_tile tile = {problem, scan,
-                             .values = malloc(held * FLOW_FIELD_COUNT * sizeof(double)),
+                             .values = malloc(held * MOST_SHOWN_FIELDS * sizeof(double)),
                              .bodies = malloc(held)};
     tile.sparseness = fmax((double)grid_cells(&problem->grid) / SAMPLED_CELLS, 1);
     scan->pressures[0] = INFINITY;

@@ -77,6 +77,15 @@ struct pressure_arguments {
     struct guard_slots guard;
 };
 
+enum { PROFILE_TERMS = 4 };
+
+/* to = the terms times their weights, up to a NULL. Extent: the points. */
+struct profile_arguments {
+    void *to;
+    const void *terms[PROFILE_TERMS];
+    struct constant weights[PROFILE_TERMS];
+};
+
 enum { MAX_LAYER_RULES = 8 };
 
 /* array[target + i] = sign * array[source + i] + amount * profile[i] for each point i of a layer.

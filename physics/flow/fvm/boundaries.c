@@ -7,6 +7,9 @@
 #include "orchestrator/boxes/parallel.h"
 #include "physics/flow/fvm/internal.h"
 #include "physics/flow/solver/openings.h"
+#include "physics/flow/solver/timing.h"
+
+_Static_assert((int)PROFILE_TERMS == MAX_TERMS, "each term has a profile");
 
 static orch_region layer_of(const struct scheme *scheme, int axis, int side, int component)
 {
@@ -84,13 +87,36 @@ static status sample_profile(const struct scheme *scheme, int axis, int side, in
     return STATUS_OK;
 }
 
+static status keep_profile(struct fvm *self, int face, int component, int term, const void **kept,
+                           orch_error *error)
+{
+    const struct problem own = problem_of_term(self->scheme.problem, term);
+    const orch_region layer = layer_of(&self->scheme, face / 2, face % 2, component);
+    const size_t count = (size_t)region_cells(&layer);
+    struct scheme scheme = self->scheme;
+    scheme.problem = &own;
+    double *values = calloc(count, sizeof *values);
+    uint8_t *solid = calloc(count, 1);
+    void *profile = NULL;
+    status result = values && solid ? STATUS_OK : OUT_OF_MEMORY(error);
+    if (result == STATUS_OK)
+        result = sample_profile(&scheme, face / 2, face % 2, component, values, solid, error);
+    if (result == STATUS_OK)
+        result = queue_keep_values(&self->queue, values, count, &profile, error);
+    *kept = profile;
+    free(values);
+    free(solid);
+    return result;
+}
+
 static status prepare_imposed(struct fvm *self, int axis, int side, int component,
                               orch_error *error)
 {
     const struct problem *problem = self->scheme.problem;
     const orch_region layer = layer_of(&self->scheme, axis, side, component);
     struct imposed *imposed = &self->imposed[axis][side][component];
-    if (!problem->boundaries[axis][side].velocity.formula[component] &&
+    const int terms = boundary_terms(&problem->boundaries[axis][side]);
+    if (terms == 1 && !problem->boundaries[axis][side].velocity.formula[component] &&
         !(component == axis && problem->geometry)) {
         imposed->amount = sample_boundary(problem, axis, side, component, layer.lower);
         if (component == axis) {
@@ -101,19 +127,17 @@ static status prepare_imposed(struct fvm *self, int axis, int side, int componen
         return STATUS_OK;
     }
 
-    const size_t count = (size_t)region_cells(&layer);
-    double *values = calloc(count, sizeof *values);
-    uint8_t *solid = calloc(count, 1);
-    void *profile = NULL;
-    status result = values && solid ? STATUS_OK : OUT_OF_MEMORY(error);
-    if (result == STATUS_OK)
-        result = sample_profile(&self->scheme, axis, side, component, values, solid, error);
-    if (result == STATUS_OK)
-        result = queue_keep_values(&self->queue, values, count, &profile, error);
-    *imposed = (struct imposed){1, profile};
-    free(values);
-    free(solid);
-    return result;
+    imposed->amount = 1;
+    if (terms == 1)
+        return keep_profile(self, 2 * axis + side, component, 0, &imposed->profile, error);
+    for (int term = 0; term < terms; term++)
+        TRY(keep_profile(self, 2 * axis + side, component, term, &imposed->terms[term], error));
+    void *blend = NULL;
+    imposed->points = (int)region_cells(&layer);
+    TRY(queue_allocate(&self->queue, (size_t)imposed->points * tier_bytes(self->queue.tier), &blend,
+                       error));
+    imposed->profile = blend;
+    return STATUS_OK;
 }
 
 status fvm_prepare_boundaries(struct fvm *self, orch_error *error)
@@ -129,14 +153,34 @@ status fvm_prepare_boundaries(struct fvm *self, orch_error *error)
     return STATUS_OK;
 }
 
+static status blend_profiles(const struct fvm *self, double time, orch_error *error)
+{
+    const struct problem *problem = self->scheme.problem;
+    for (int index = 0; index < 6 * 3; index++) {
+        const struct boundary *boundary = &problem->boundaries[index / 6][index / 3 % 2];
+        const struct imposed *imposed = &self->imposed[index / 6][index / 3 % 2][index % 3];
+        struct profile_arguments arguments = {(void *)imposed->profile};
+        if (imposed->points == 0)
+            continue;
+        for (int term = 0; term < boundary_terms(boundary); term++) {
+            arguments.terms[term] = imposed->terms[term];
+            arguments.weights[term] =
+                constant_of(boundary_weight(boundary, term, time * problem->discrete.dt));
+        }
+        TRY(QUEUE_LAUNCH(&self->queue, self->kernels.blend_profiles,
+                         ((struct extent){imposed->points, 1, 1}), &arguments, 0, error));
+    }
+    return STATUS_OK;
+}
+
 static void impose(const struct fvm *self, int axis, int side, int component, double factor,
                    double time, struct layer_rule *rule)
 {
     const struct problem *problem = self->scheme.problem;
     const struct boundary *boundary = &problem->boundaries[axis][side];
     const struct imposed *imposed = &self->imposed[axis][side][component];
-    if (boundary->type == BOUNDARY_INLET)
-        factor *= boundary_ramp(boundary, time * problem->discrete.dt);
+    if (boundary->type != BOUNDARY_OUTLET && imposed->points == 0)
+        factor *= boundary_weight(boundary, 0, time * problem->discrete.dt);
     rule->amount = constant_of(factor * imposed->amount);
     rule->profile = imposed->profile;
 }
@@ -182,11 +226,20 @@ static status straighten_inflow(const struct fvm *self, void *const velocity[3],
                         error);
 }
 
+static double outlet_pressure(const struct scheme *scheme, int axis, int side, double time)
+{
+    const struct problem *problem = scheme->problem;
+    return scheme->outlet_pressure[axis][side] +
+           outlet_change(&problem->boundaries[axis][side], time * problem->discrete.dt) /
+               problem->discrete.pressure_unit;
+}
+
 status fvm_set_ghosts(const struct fvm *self, void *const velocity[3], double time,
-                      orch_error *error)
+                      double pressure_time, orch_error *error)
 {
     const struct scheme *scheme = &self->scheme;
     const orch_region region = scheme_widen(scheme, &scheme->faces);
+    TRY(blend_profiles(self, time, error));
     for (int axis = 0; axis < scheme->dimensions; axis++) {
         struct layers layers = layers_across(axis, scheme->stride, &region);
         layers.arguments.guard = fvm_guard(self);
@@ -195,7 +248,7 @@ status fvm_set_ghosts(const struct fvm *self, void *const velocity[3], double ti
         const struct line line = scheme_line(scheme, PRESSURE, axis);
         for (int side = 0; side < 2 && scheme->carries_pressure; side++)
             layers_add_ghost(&layers, self->pressure, &line, side)->amount =
-                constant_of(2 * scheme->outlet_pressure[axis][side]);
+                constant_of(2 * outlet_pressure(scheme, axis, side, pressure_time));
         TRY(layers_set(&layers, &self->queue, &self->kernels.layers, error));
     }
     for (int component = 0; component < scheme->dimensions; component++)
@@ -222,6 +275,7 @@ status fvm_set_end_faces(const struct fvm *self, void *const velocity[3], double
                          orch_error *error)
 {
     const struct scheme *scheme = &self->scheme;
+    TRY(blend_profiles(self, time, error));
     struct layers layers[3];
     for (int axis = 0; axis < scheme->dimensions; axis++) {
         const struct line line = scheme_line(scheme, axis, axis);

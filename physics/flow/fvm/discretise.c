@@ -3,15 +3,17 @@
 #include <stdio.h>
 
 #include "physics/flow/fvm/internal.h"
+#include "physics/flow/solver/mover.h"
 #include "physics/flow/solver/openings.h"
 #include "physics/flow/solver/statics.h"
+#include "physics/flow/solver/timing.h"
 #include "support/common.h"
 
 /* Of the viscous number 4 nu dt sum(1 / dx^2). Alone it may reach 2.51; up to the first figure the
  * scheme is stable together with any Courant number within its own limit. */
 static const double viscous_limit = 2.25, viscous_default = 2.0;
 
-static const double default_cfl = 0.5;
+static const double default_cfl = 0.5, phase_in_a_step = 0.05;
 
 /* The most cells that a wall or an inlet passes in a unit of time. */
 static double crossing_at_end(const struct problem *problem, int axis, int side)
@@ -34,7 +36,7 @@ static double crossing_at_end(const struct problem *problem, int axis, int side)
         }
         most = fmax(most, crossing);
     }
-    return most;
+    return most * boundary_peak(&problem->boundaries[axis][side], 0);
 }
 
 static double sum_of_inverse_squares(const struct grid *grid)
@@ -106,6 +108,7 @@ static status choose_step(const struct problem *problem, double advective, doubl
                     "reference.velocity, the speed that you expect, or time.dt");
     }
     *dt = MIN(*dt, viscous_step(problem, viscous_default));
+    *dt = fmin(*dt, phase_in_a_step / problem->pulse_rate);
     if (*dt <= advective)
         return STATUS_OK;
     *blame = "fvm.cfl";
@@ -132,7 +135,15 @@ static double largest_force_step(const struct problem *problem)
 status fvm_discretise(struct problem *problem, const char **blame, orch_warnings *warnings,
                       orch_error *error)
 {
+    *blame = "solver";
+    if (problem->mover_count > 0)
+        return FAIL(
+            error, STATUS_BAD_INPUT,
+            "body \"%s\" has a motion, and the finite-volume solver cannot move bodies. Use "
+            "solver = \"lbm\", or a `spin` if the body is round about its axis",
+            geometry_body_name(problem->geometry, problem->movers->body));
     TRY(problem_measure_openings(problem, blame, error));
+    TRY(problem_fit_later_terms(problem, NULL, blame, error));
     TRY(problem_split_pressure(problem, DROP_AS_FORCE, error));
     double dt = 0, advective = advective_step(problem, problem->reference.speed);
     for (int face = 0; face < 2 * problem->grid.dimensions; face++)
@@ -157,8 +168,8 @@ status fvm_discretise(struct problem *problem, const char **blame, orch_warnings
         .dissipation_unit = velocity_unit * velocity_unit / dt,
         .sound_speed = NAN,
     };
-    problem->discrete.force_step = largest_force_step(problem);
-    return STATUS_OK;
+    problem->discrete.force_step = largest_force_step(problem) + coupled_force_step(problem);
+    return scalar_check_parts(problem, blame, error);
 }
 
 void fvm_advise(const struct problem *problem, char *advice, size_t capacity)

@@ -16,6 +16,15 @@ INLINE void apply_rule(const struct layer_rule *rule, int64_t point, int64_t in_
     update(rule->array, rule->target + point, value, guard, sums, at);
 }
 
+KERNEL(blend_profiles, struct profile_arguments)
+{
+    real sum = literal(0);
+    EACH (term, PROFILE_TERMS)
+        if (args->terms[term])
+            sum = mad(uniform(args->weights[term]), load(args->terms[term], at.x, at), sum);
+    store(args->to, at.x, sum, at);
+}
+
 GUARDED_KERNEL(set_layers, struct layer_arguments)
 {
     const int64_t point = at.x * args->inner_stride + at.y * args->outer_stride;
@@ -114,5 +123,5 @@ KERNEL(measure_links, struct fvm_load_arguments)
     store(args->fluxes, at.x, add(friction, link.sign > 0 ? upward : negate(upward)), at);
 }
 
-KERNEL_TABLE(KERNEL_ENTRY(set_layers), KERNEL_ENTRY(set_ends), KERNEL_ENTRY(straighten_inflow),
-             KERNEL_ENTRY(sum_lines), KERNEL_ENTRY(measure_links))
+KERNEL_TABLE(KERNEL_ENTRY(blend_profiles), KERNEL_ENTRY(set_layers), KERNEL_ENTRY(set_ends),
+             KERNEL_ENTRY(straighten_inflow), KERNEL_ENTRY(sum_lines), KERNEL_ENTRY(measure_links))

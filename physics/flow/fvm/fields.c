@@ -58,6 +58,26 @@ static void discard(const struct scheme *scheme, double *values)
         munmap(values, (size_t)scheme->count * sizeof *values);
 }
 
+static status open_couplings(struct fvm *self, orch_error *error)
+{
+    const struct scheme *scheme = &self->scheme;
+    struct carrier carrier = {.staggered = true};
+    for (int axis = 0; axis < 3; axis++) {
+        carrier.stride[axis] = scheme->stride[axis];
+        carrier.force_extent[axis] = scheme->faces.size[axis];
+        carrier.uniform_force[axis] = scheme->uniform_force[axis];
+        carrier.velocity[axis] = self->velocity[axis];
+        if (!couplings_force_axis(scheme->problem, axis))
+            continue;
+        void *force = NULL;
+        TRY(queue_allocate(&self->queue, (size_t)scheme->count * tier_bytes(self->queue.tier),
+                           &force, error));
+        self->momentum.force[axis] = carrier.force[axis] =
+            queue_offset(&self->queue, force, scheme->origin);
+    }
+    return couplings_open(&self->base, &carrier, error);
+}
+
 status fvm_prepare_force(struct fvm *self, orch_error *error)
 {
     const struct scheme *scheme = &self->scheme;
@@ -65,7 +85,7 @@ status fvm_prepare_force(struct fvm *self, orch_error *error)
     const double unit = problem->discrete.velocity_unit / problem->discrete.dt;
     for (int axis = 0; axis < scheme->dimensions; axis++) {
         self->momentum.uniform_force[axis] = constant_of(scheme->uniform_force[axis]);
-        if (!problem->force.formula[axis])
+        if (!problem->force.formula[axis] || couplings_force_axis(problem, axis))
             continue;
         double *values = sample(scheme, &problem->force, axis, unit, -scheme->uniform_force[axis]);
         const status result = values
@@ -74,7 +94,7 @@ status fvm_prepare_force(struct fvm *self, orch_error *error)
         discard(scheme, values);
         TRY(result);
     }
-    return STATUS_OK;
+    return open_couplings(self, error);
 }
 
 status fvm_sample_initial_velocity(struct fvm *self, orch_error *error)

@@ -45,14 +45,14 @@ static struct elliptic_bytes elliptic_bytes(const struct scheme *scheme, orch_ti
 static double fvm_memory_bytes(const struct problem *problem, const orch_box *box, orch_tier tier,
                                const struct capabilities *capabilities)
 {
-    (void)box;
     const struct scheme scheme = scheme_of(problem, tier);
     const struct elliptic_bytes elliptic = elliptic_bytes(&scheme, tier, capabilities, true);
     int arrays = 3 * scheme.dimensions + 2;
     for (int axis = 0; axis < scheme.dimensions; axis++)
         arrays += problem->force.formula[axis] != NULL;
     return (double)scheme.count * arrays * (double)tier_bytes(tier) + (double)elliptic.workspace +
-           (double)elliptic.others + fvm_body_bytes(&scheme, tier, capabilities);
+           (double)elliptic.others + couplings_bytes(problem, box, tier) +
+           fvm_body_bytes(&scheme, tier, capabilities);
 }
 
 static struct vendor_libraries fvm_libraries(const struct problem *problem)
@@ -125,6 +125,7 @@ static status find_kernels(struct fvm *self, orch_error *error)
         {&fvm_step_module, "form_source", &self->kernels.form_source},
         {&fvm_step_module, "correct", &self->kernels.correct},
         {&fvm_step_module, "update_pressure", &self->kernels.update_pressure},
+        {&fvm_edge_module, "blend_profiles", &self->kernels.blend_profiles},
         {&fvm_edge_module, "measure_links", &self->kernels.measure_links},
         {&fvm_edge_module, "straighten_inflow", &self->kernels.straighten_inflow},
         {&fvm_edge_module, "sum_lines", &self->kernels.sum_lines},
@@ -199,6 +200,7 @@ static void fvm_destroy(struct solver *solver)
     for (int quantity = 0; quantity < QUANTITIES; quantity++)
         elliptic_destroy(self->elliptic[quantity]);
     queue_release(&self->queue);
+    couplings_close(solver);
     graphs_release(&self->graphs, self->queue.device);
     free(self->loads.sites);
     load_terms_release(solver);
@@ -237,6 +239,11 @@ static void fvm_raw_state(struct solver *solver, struct raw_state *state)
                                 self->scheme.dimensions * self->scheme.count};
 }
 
+static status ready_carrier(struct solver *solver, orch_error *error)
+{
+    return fvm_ready_state(fvm_of(solver), false, error);
+}
+
 const struct solver_ops fvm_solver = {
     .name = "fvm",
     .discretise = fvm_discretise,
@@ -257,4 +264,6 @@ const struct solver_ops fvm_solver = {
     .find_least_stable = fvm_find_least_stable,
     .sum_state = fvm_sum_state,
     .raw_state = fvm_raw_state,
+    .jitter_couplings = scalar_jitter,
+    .ready_carrier = ready_carrier,
 };

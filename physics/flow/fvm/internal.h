@@ -2,6 +2,7 @@
 #ifndef PHYSICS_FLOW_FVM_INTERNAL_H
 #define PHYSICS_FLOW_FVM_INTERNAL_H
 
+#include "physics/flow/coupled/couplings.h"
 #include "physics/flow/fvm/layers.h"
 #include "physics/flow/fvm/scheme.h"
 #include "physics/flow/sample/arguments.h"
@@ -12,6 +13,10 @@
 struct imposed {
     double amount;
     const void *profile; /* times `amount`; NULL if the velocity is uniform */
+
+    /* Where it has several terms, `profile` is made anew from theirs for each time. */
+    const void *terms[MAX_TERMS];
+    int points;
 };
 
 struct load_sites {
@@ -44,8 +49,8 @@ struct fvm {
 
     struct {
         const struct kernel *predict, *accumulate, *form_source, *correct, *update_pressure;
-        const struct kernel *measure_links, *sum_lines, *straighten_inflow, *copy_component,
-            *view_fields;
+        const struct kernel *blend_profiles, *measure_links, *sum_lines, *straighten_inflow,
+            *copy_component, *view_fields;
         struct layer_kernels layers;
     } kernels;
 };
@@ -85,13 +90,13 @@ void fvm_advise(const struct problem *problem, char *advice, size_t capacity);
 /* fields.c: the force's arrays, and the initial velocity as the case gives it. */
 status fvm_keep_array(struct fvm *self, const double *values, const void **array,
                       orch_error *error);
-status fvm_prepare_force(struct fvm *self, orch_error *error);
+status fvm_prepare_force(struct fvm *self, orch_error *error); /* and the couplings */
 status fvm_sample_initial_velocity(struct fvm *self, orch_error *error);
 
 /* boundaries.c. `time` counts steps. */
 status fvm_prepare_boundaries(struct fvm *self, orch_error *error);
 status fvm_set_ghosts(const struct fvm *self, void *const velocity[3], double time,
-                      orch_error *error);
+                      double pressure_time, orch_error *error);
 status fvm_set_potential_ghosts(const struct fvm *self, orch_error *error);
 status fvm_set_end_faces(const struct fvm *self, void *const velocity[3], double time,
                          orch_error *error);

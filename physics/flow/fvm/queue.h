@@ -6,7 +6,7 @@
 
 #include "orchestrator/boxes/guard_sums.h"
 
-enum { QUEUE_MAX_BLOCKS = 64 };
+enum { QUEUE_MAX_BLOCKS = 160 };
 
 struct queue {
     struct device *device;

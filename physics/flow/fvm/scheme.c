@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "physics/flow/solver/openings.h"
+#include "physics/flow/solver/timing.h"
 #include "support/common.h"
 
 double smallest_spacing(const struct grid *grid)
@@ -51,7 +52,9 @@ static void take_statics(struct scheme *scheme)
         for (int side = 0; side < 2; side++) {
             const double excess = problem->boundaries[axis][side].excess;
             scheme->outlet_pressure[axis][side] = excess / discrete->pressure_unit;
-            scheme->carries_pressure |= excess != 0;
+            scheme->carries_pressure |=
+                excess != 0 || (is_outlet(problem, axis, side) &&
+                                boundary_varies(&problem->boundaries[axis][side]));
         }
     }
 }
@@ -65,8 +68,8 @@ struct scheme scheme_of(const struct problem *problem, orch_tier tier)
         .viscosity = problem->viscosity * problem->discrete.dt / (spacing * spacing),
         .implicit = diffuses_implicitly(problem),
     };
-    scheme.carries_pressure =
-        scheme.implicit || problem->geometry || !field_is_uniform(&problem->force);
+    scheme.carries_pressure = scheme.implicit || problem->geometry || is_coupled(problem) ||
+                              !field_is_uniform(&problem->force);
     for (int axis = 0; axis < scheme.dimensions; axis++)
         scheme.inverse_spacing[axis] = spacing / problem->grid.spacing[axis];
     lay_out(&scheme, tier);

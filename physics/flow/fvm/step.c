@@ -77,6 +77,7 @@ status fvm_sum_state(struct solver *solver, struct guard_entry entry, orch_error
     const struct value_span spans[] = {span_of_arrays(self, self->velocity[0], dimensions),
                                        span_of_arrays(self, self->predicted[0], dimensions),
                                        span_of_arrays(self, self->pressure, 1)};
+    TRY(scalar_sum_state(solver, entry, error));
     return guard_add_spans(&solver->guard, entry, spans, COUNT_OF(spans), false, error);
 }
 
@@ -165,7 +166,7 @@ static status update_pressure(const struct fvm *self, const struct stage *stage,
 
 /* The velocity goes back and forth between two sets of arrays, and is corrected in place except
  * when it has to come home. */
-static status take_stage(const struct fvm *self, int number, orch_error *error)
+static status take_stage(struct fvm *self, int number, orch_error *error)
 {
     const struct stage *stage = &stages[number];
     const bool last = number == STAGES - 1, implicit = self->scheme.implicit;
@@ -173,7 +174,14 @@ static status take_stage(const struct fvm *self, int number, orch_error *error)
     void *const *to = number % 2 ? self->velocity : self->predicted;
     const double start = (double)self->base.step;
 
-    TRY(fvm_set_ghosts(self, from, start + (number ? stages[number - 1].end : 0), error));
+    const double begun = start + (number ? stages[number - 1].end : 0),
+                 middle = begun + span_of(stage) / 2;
+
+    TRY(fvm_set_ghosts(self, from, begun, middle, error));
+    if (number == 0)
+        TRY(scalar_advance(&self->base, fvm_guard(self), fvm_guard(self), error));
+    if (number == 0 || self->scheme.problem->pulses.count > 0)
+        TRY(couplings_set_force(&self->base, middle, error));
     if (implicit) {
         TRY(predict_implicitly(self, stage, from, to, error));
     } else {
@@ -240,7 +248,7 @@ static status find_initial_pressure(const struct fvm *self, orch_error *error)
     empty.lattice.kinds = NULL;
     const struct predict_arguments trial =
         prediction(&empty, stages, 1, self->velocity, self->predicted);
-    TRY(fvm_set_ghosts(self, self->velocity, 0, error));
+    TRY(fvm_set_ghosts(self, self->velocity, 0, 0, error));
     TRY(predict(self, &trial, error));
     TRY(solve_potential(&empty, self->predicted, stages->end, error));
     return update_pressure(self, stages, false, error);
@@ -256,6 +264,8 @@ status fvm_initialise(struct solver *solver, orch_error *error)
                            queue_offset(&self->queue, self->pressure, -self->scheme.origin),
                            (size_t)self->scheme.count * tier_bytes(self->queue.tier), error));
     TRY(fvm_sample_initial_velocity(self, error));
+    TRY(scalar_initialise(solver, fvm_guard(self), error));
+    TRY(couplings_set_force(solver, 0, error));
     TRY(project_initial_velocity(self, error));
     TRY(find_initial_pressure(self, error));
     TRY(guard_forget_state(&solver->guard, error));

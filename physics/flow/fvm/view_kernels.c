@@ -111,7 +111,7 @@ KERNEL(view_fields, struct fvm_view_arguments)
     }
     put(args, FIELD_PRESSURE,
         sub(load(args->pressure, index, at), load_or_zero(args->mean_pressure, 0, at)), fluid, at);
-    if (args->field_count > FIELD_ENERGY)
+    if (args->field_count == FIELD_COUNT)
         put_diagnostics(args, index, fluid, at);
 }
 

@@ -36,6 +36,7 @@ void fvm_describe_state(const struct problem *problem, struct state_layout *layo
             add_component(layout, axis, upper[axis]);
         }
     add_component(layout, NO_AXIS, "p");
+    couplings_describe_state(problem, layout);
 }
 
 /* Axis by axis, in the potential's array, which is free between steps. */
@@ -66,7 +67,9 @@ status fvm_ready_state(struct fvm *self, bool with_mean, orch_error *error)
 {
     if (!self->ghosts_are_set) {
         self->mean_is_found = false;
-        TRY(fvm_set_ghosts(self, self->velocity, (double)self->base.step, error));
+        const double time = (double)self->base.step;
+        TRY(fvm_set_ghosts(self, self->velocity, time, time, error));
+        TRY(couplings_set_force(&self->base, time, error));
         self->ghosts_are_set = true;
     }
     if (with_mean && !self->mean_is_found) {
@@ -169,7 +172,7 @@ static status move_upper_faces(const struct fvm *self, const struct transfer *tr
     return move(self, transfer, axis, &faces, offset, error);
 }
 
-static status move_state(const struct fvm *self, struct transfer transfer, orch_error *error)
+static status move_state(struct fvm *self, struct transfer transfer, orch_error *error)
 {
     const orch_region *region = transfer.region;
     const int64_t width = region->size[0];
@@ -192,7 +195,12 @@ static status move_state(const struct fvm *self, struct transfer transfer, orch_
         if (upper_face != NO_COMPONENT)
             TRY(move_upper_faces(self, &transfer, axis, upper_face, error));
     }
-    return move(self, &transfer, PRESSURE, region, (layout.count - 1) * width, error);
+    const int pressure = layout.count - 1 - SCALAR_COMPONENTS * has_scalar(self->scheme.problem);
+    TRY(move(self, &transfer, PRESSURE, region, pressure * width, error));
+    return transfer.exporting ? scalar_export(&self->base, SOLVER_STATE, region,
+                                              (void *)transfer.buffer, layout.count, error)
+                              : scalar_import(&self->base, region, transfer.buffer, layout.count,
+                                              fvm_guard(self), error);
 }
 
 status fvm_export_view(struct solver *solver, enum solver_view view, const orch_region *region,
@@ -201,9 +209,9 @@ status fvm_export_view(struct solver *solver, enum solver_view view, const orch_
     struct fvm *self = fvm_of(solver);
     if (view == SOLVER_STATE)
         return move_state(self, (struct transfer){true, region, buffer}, error);
-    return export_fields(self, view_of(self, region),
-                         view == SOLVER_FIELDS ? FLOW_FIELD_COUNT : FIELD_COUNT, region, buffer,
-                         error);
+    const int fields = fields_in_view(solver->setup.problem, view);
+    TRY(export_fields(self, view_of(self, region), fields, region, buffer, error));
+    return scalar_export(solver, view, region, buffer, fields, error);
 }
 
 status fvm_export_end(struct solver *solver, int axis, int side, const orch_region *region,

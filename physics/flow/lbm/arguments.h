@@ -27,6 +27,8 @@ struct collision {
     struct constant force[3];
     const void *force_field[3]; /* in place of `force`, unless NULL; laid out as the cells */
 
+    void *velocity[3]; /* NULL, or where to note it, likewise */
+
     int eddies; /* whether Smagorinsky's model sets the rates in each cell, from these: */
     struct constant tau, eddy_factor; /* the factor is 18 sqrt(2) C^2 */
     struct constant magic;            /* 0 for BGK */
@@ -51,7 +53,7 @@ struct view_arguments {
     struct cells cells;
     struct collision collision;
     void *view;
-    int components;
+    int components, fields; /* of the latter, how many to fill */
     struct extent size;
     struct guard_slots guard; /* for an import, and for the sum of the state */
     int as_stored;            /* that sum */
@@ -80,8 +82,11 @@ LATTICE_INLINE int link_rule_index(uint64_t link)
     return (int)(link & ((1U << RULE_BITS) - 1));
 }
 
-/* A link's push follows the ramp of the inlet on face 2 * axis + side, or none. */
+/* A link's push follows the weight of the wall or inlet on face 2 * axis + side, or none. */
 enum { RAMP_NONE = 6 };
+
+/* A velocity that changes its shape in time has further pushes, each with a weight. */
+enum { LATER_PUSHES = 3 };
 
 /* The population that left the cell at `step` from a link's, for the one at `ahead`. */
 struct rule_source {
@@ -133,6 +138,8 @@ struct link_arguments {
     int sealed;    /* whether each cell's rest population makes up for its links' leak */
     int far_apart; /* whether a CPU should ask ahead for the copies' places */
     struct constant ramps[RAMP_NONE];
+    const void *later_pushes; /* NULL, or [blend][LATER_PUSHES] */
+    struct constant later_weights[RAMP_NONE][LATER_PUSHES];
     struct guard_slots guard;
 };
 

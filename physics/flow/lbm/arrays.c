@@ -138,9 +138,14 @@ static status adopt_lists(struct lbm *lbm, struct link_lists *lists, orch_error 
                        &lbm->memory.links[list], error));
     TRY(place_list(lbm, "weights", &lists->blend_values, blend_bytes, &lbm->memory.blend_values,
                    error));
+    if (lists->later_pushes.count > 0)
+        TRY(place_list(lbm, "weights", &lists->later_pushes,
+                       LATER_PUSHES * tier_bytes(lbm->base.setup.tier), &lbm->memory.later_pushes,
+                       error));
     TRY(lbm_place_loads(lbm, lists, error));
     for (int axis = 0; axis < lbm->layout.dimensions; axis++)
-        if (lbm->base.setup.problem->force.formula[axis])
+        if (lbm->base.setup.problem->force.formula[axis] &&
+            !couplings_force_axis(lbm->base.setup.problem, axis))
             TRY(place_force_field(lbm, lists->flags, axis, error));
 
     lbm->rows = lists->rows;
@@ -218,11 +223,14 @@ void lbm_release_arrays(struct lbm *lbm)
     void *const arrays[] = {
         lbm->memory.lattice,       lbm->memory.flags,         lbm->memory.rules,
         lbm->memory.links[COPIES], lbm->memory.links[BLENDS], lbm->memory.blend_values,
-        lbm->memory.map,           lbm->memory.list,          lbm->memory.unfolded_copies};
+        lbm->memory.map,           lbm->memory.list,          lbm->memory.unfolded_copies,
+        lbm->memory.later_pushes,  lbm->memory.cover,         lbm->memory.shapes,
+        lbm->memory.mover_loads};
     for (int array = 0; array < COUNT_OF(arrays); array++)
         device->ops->release(device, arrays[array]);
     for (int axis = 0; axis < 3; axis++) {
         device->ops->release(device, lbm->memory.force[axis]);
+        device->ops->release(device, lbm->memory.velocity[axis]);
         device->ops->release(device, lbm->memory.staged_force[axis]);
     }
     for (struct outlet *outlet = lbm->outlets; outlet < lbm->outlets + lbm->outlet_count;

@@ -8,6 +8,7 @@
 #include "orchestrator/boxes/parallel.h"
 #include "physics/flow/lbm/internal.h"
 #include "physics/flow/solver/openings.h"
+#include "physics/flow/solver/timing.h"
 #include "physics/geometry/geometry.h"
 #include "support/common.h"
 
@@ -102,9 +103,10 @@ static double share_at_start(const struct problem *problem, const struct boundar
     const double steps = ceil(boundary->ramp / problem->discrete.dt);
     if (steps > LONGEST_RAMP)
         return 0;
-    double sum = 0.5 * sign_at((int)steps);
+    const double dt = problem->discrete.dt;
+    double sum = 0.5 * sign_at((int)steps) * boundary_weight(boundary, 0, steps * dt);
     for (int step = 0; step < (int)steps; step++)
-        sum += sign_at(step) * boundary_ramp(boundary, (step + 0.5) * problem->discrete.dt);
+        sum += sign_at(step) * boundary_weight(boundary, 0, (step + 0.5) * dt);
     return sum;
 }
 

@@ -67,7 +67,7 @@ static bool needs_gain(const struct problem *problem, int face)
 {
     const struct boundary *inlet = &problem->boundaries[face / 2][face % 2];
     const orch_box box = face_box(&problem->grid, face);
-    if (inlet->opening.covered || !problem_has_open_outlet(problem))
+    if (inlet->opening.covered || inlet->flow_rate != 0 || !problem_has_open_outlet(problem))
         return region_cells(&box.region) <= MOST_EXACT_CELLS;
     return !field_is_uniform(&inlet->velocity) && region_cells(&box.region) <= MOST_CELLS;
 }

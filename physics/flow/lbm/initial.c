@@ -270,5 +270,6 @@ status lbm_initialise(struct solver *solver, orch_error *error)
         free(work.host);
     free(work.velocity);
     device->ops->release(device, work.device);
-    return result;
+    TRY(result);
+    return scalar_initialise(solver, lbm_next_step(lbm).before, error);
 }

@@ -3,6 +3,7 @@
 #ifndef PHYSICS_FLOW_LBM_INTERNAL_H
 #define PHYSICS_FLOW_LBM_INTERNAL_H
 
+#include "physics/flow/coupled/couplings.h"
 #include "physics/flow/lbm/link_lists.h"
 #include "physics/flow/lbm/sparse_arguments.h"
 #include "physics/flow/sample/arguments.h"
@@ -24,6 +25,8 @@ enum lbm_kernel {
     LBM_SUM_LOADS,
     LBM_STAGE,
     LBM_JITTER_SLOTS,
+    LBM_COVER,
+    LBM_MEASURE_COVER,
     LBM_KERNELS,
 };
 
@@ -45,6 +48,7 @@ struct lbm {
     struct solver base;
     struct layout layout;
     int64_t collided_step; /* the step whose outgoing populations are still in the lattice */
+    int64_t forced_step;   /* whose force the couplings have written, or -1 */
     int guarded_parity;    /* of the state that the guard's sums hold */
     int components;
     bool mostly_solid, sealed;
@@ -65,6 +69,7 @@ struct lbm {
         void *lattice, *flags, *force[3]; /* sparse storage has one flag, of fluid */
         void *rules, *links[LINK_LISTS], *blend_values;
         void *map, *list, *unfolded_copies, *staged_force[3];
+        void *later_pushes, *velocity[3], *cover, *shapes, *mover_loads;
     } memory; /* on the device */
 };
 
@@ -125,6 +130,18 @@ static inline struct lbm_step lbm_next_step(const struct lbm *lbm)
 /* arrays.c. Release them after a failure too. */
 status lbm_place_arrays(struct lbm *, orch_error *);
 void lbm_release_arrays(struct lbm *);
+
+/* coupling.c */
+status lbm_open_couplings(struct lbm *, orch_error *);
+status lbm_ready_force(struct lbm *, orch_error *); /* of the present step */
+status lbm_ready_carrier(struct solver *, orch_error *);
+status lbm_jitter_couplings(struct solver *, const struct jitter_arguments *, orch_error *);
+
+/* movers.c. The second adds their force to the arrays. */
+status lbm_place_movers(struct lbm *, orch_error *);
+status lbm_cover(struct lbm *, orch_error *);
+status lbm_measure_mover(struct solver *, int mover, const void **lines, orch_error *);
+double lbm_mover_bytes(const struct problem *, orch_tier);
 
 /* units.c */
 status lbm_discretise(struct problem *, const char **blame, orch_warnings *, orch_error *);

@@ -24,6 +24,8 @@ static inline int lbm_directions(const struct problem *problem)
 static inline bool lbm_is_sparse(const struct problem *problem)
 {
     const double sparsest_dense = 0.4;
+    if (is_coupled(problem))
+        return false;
     return problem->lbm.storage == LBM_STORAGE_AUTO
                ? problem->geometry && 1 - problem->solid_share < sparsest_dense
                : problem->lbm.storage == LBM_STORAGE_SPARSE;

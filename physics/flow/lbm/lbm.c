@@ -9,7 +9,7 @@
 #include "support/common.h"
 
 extern const struct module lbm_d2q9_module, lbm_d3q19_module, lbm_d3q27_module, lbm_boundary_module,
-    lbm_load_module, lbm_sparse_module;
+    lbm_load_module, lbm_sparse_module, coupled_cover_module;
 
 static bool is_bare(const struct problem *problem)
 {
@@ -42,6 +42,7 @@ static status find_kernels(struct lbm *lbm, orch_error *error)
                                                        : &lbm_d3q27_module;
     const bool sparse = lbm_is_sparse(problem);
     const struct module *slots = sparse ? &lbm_sparse_module : NULL;
+    const struct module *movers = problem->mover_count > 0 ? &coupled_cover_module : NULL;
     const struct step_kernel step = step_kernel_of(problem);
     const struct {
         const struct module *module;
@@ -63,6 +64,8 @@ static status find_kernels(struct lbm *lbm, orch_error *error)
         [LBM_SUM_LOADS] = {problem->geometry ? &lbm_load_module : NULL, "sum_loads"},
         [LBM_STAGE] = {slots, "stage"},
         [LBM_JITTER_SLOTS] = {slots, "jitter_slots"},
+        [LBM_COVER] = {movers, "cover_cells"},
+        [LBM_MEASURE_COVER] = {movers, "measure_cover"},
     };
     for (int kernel = 0; kernel < LBM_KERNELS; kernel++)
         if (wanted[kernel].module)
@@ -88,7 +91,8 @@ static status build(struct lbm *lbm, orch_error *error)
 {
     TRY(find_kernels(lbm, error));
     TRY(solver_open_guard(&lbm->base, error));
-    return lbm_place_arrays(lbm, error);
+    TRY(lbm_place_arrays(lbm, error));
+    return lbm_open_couplings(lbm, error);
 }
 
 static void destroy(struct solver *solver)
@@ -100,6 +104,7 @@ static void destroy(struct solver *solver)
     orch_error ignored; /* queued work may use the memory; a failure is the device's to report */
     (void)device->ops->wait_stream(device, solver->setup.stream, &ignored);
     graphs_release(&lbm->graphs, device);
+    couplings_close(solver);
     lbm_release_arrays(lbm);
     load_terms_release(solver);
     guard_close(&solver->guard);
@@ -117,7 +122,7 @@ static status create(const struct solver_setup *setup, struct solver **solver, o
     lbm->base = (struct solver){.ops = &lbm_solver, .setup = *setup, .portable_bits = true};
     lbm->layout = layout_of(problem, &setup->box.region, setup->tier);
     lbm->base.jitter = lbm_is_sparse(problem) ? lbm_jitter_sparse : NULL;
-    lbm->collided_step = -1;
+    lbm->collided_step = lbm->forced_step = -1;
     lbm->components = state.count;
     for (int axis = 0; axis < problem->grid.dimensions; axis++)
         lbm->straightened[axis] = inflow_is_straightened(problem, axis);
@@ -135,8 +140,7 @@ static status create(const struct solver_setup *setup, struct solver **solver, o
 
 static int reach(const struct problem *problem)
 {
-    (void)problem;
-    return 1;
+    return MAX(2 * scalar_parts(problem), 1);
 }
 
 /* The loose operations of df64 cost about half of those that calibration times. */
@@ -172,6 +176,9 @@ const struct solver_ops lbm_solver = {
     .summarise_rows = lbm_summarise_rows,
     .find_least_stable = lbm_find_least_stable,
     .raw_state = raw_state,
+    .jitter_couplings = lbm_jitter_couplings,
+    .measure_mover = lbm_measure_mover,
+    .ready_carrier = lbm_ready_carrier,
     .step_planes = lbm_step_planes,
     .halo_bytes = lbm_halo_bytes,
     .pack_halo = lbm_pack_halo,

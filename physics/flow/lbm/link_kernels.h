@@ -43,7 +43,11 @@ INLINE real blend_link(const struct link_arguments *args, bool sparse, int blend
     const real from = load_source(args, sparse, link, FROM, at);
     const real other = load_source(args, sparse, link, OTHER, at);
     const real share = load(args->blend_values, values + BLEND_WEIGHT, at);
-    const real push = mul(ramp, load(args->blend_values, values + BLEND_PUSH, at));
+    real push = mul(ramp, load(args->blend_values, values + BLEND_PUSH, at));
+    if (args->later_pushes && follows != RAMP_NONE)
+        for (int term = 0; term < LATER_PUSHES; term++)
+            push = mad(uniform(args->later_weights[follows][term]),
+                       load(args->later_pushes, (int64_t)blend * LATER_PUSHES + term, at), push);
     const real gap = sub(other, from);
     const real leak = mul(share, link & LINK_PAST_HALFWAY ? sub(gap, push) : gap);
     deliver(args, sparse, link, add(from, add(leak, push)), sums, at);

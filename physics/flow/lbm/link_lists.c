@@ -5,13 +5,17 @@
 
 #include "orchestrator/boxes/parallel.h"
 #include "physics/flow/lbm/gaps.h"
+#include "physics/flow/solver/timing.h"
 #include "support/common.h"
+
+_Static_assert(LATER_PUSHES + 1 == MAX_TERMS, "each term has a push");
 
 /* Lists the links of some planes. */
 struct link_builder {
     struct site site;
     orch_tier tier;
     struct link_lists *lists;
+    const struct problem *later_terms; /* NULL, or LATER_PUSHES of problem_of_term */
     bool out_of_memory;
     int rule_counts[MAX_DIRECTIONS];
     int64_t open_run[LINK_LISTS]; /* in this row, or -1 */
@@ -166,10 +170,27 @@ static void add_gaps(struct link_builder *builder, enum link_list list, int dire
     }
 }
 
+static void add_later_pushes(struct link_builder *builder, int direction, bool has_any)
+{
+    void *pushes =
+        append(builder, &builder->lists->later_pushes, LATER_PUSHES * tier_bytes(builder->tier));
+    struct site site = builder->site;
+    for (int term = 0; pushes && term < LATER_PUSHES; term++) {
+        struct lbm_link link = {0};
+        site.problem = &builder->later_terms[term];
+        if (has_any)
+            (void)lbm_find_link(&site, direction, &link);
+        tier_set(builder->tier, pushes, (size_t)term, link.push);
+    }
+}
+
 static void add_link(struct link_builder *builder, int direction, const struct lbm_link *link)
 {
     struct link_lists *lists = builder->lists;
-    const enum link_list list = link->weight != 0 || link->push != 0 ? BLENDS : COPIES;
+    const bool has_later = builder->later_terms && link->ramp != RAMP_NONE;
+    const enum link_list list = link->weight != 0 || link->push != 0 || has_later ? BLENDS : COPIES;
+    if (list == BLENDS && builder->later_terms)
+        add_later_pushes(builder, direction, has_later);
     uint64_t *word = append(builder, &lists->links[list], sizeof *word);
     void *values = list == BLENDS ? append(builder, &lists->blend_values,
                                            BLEND_VALUES * tier_bytes(builder->tier))
@@ -334,6 +355,8 @@ static status join_part(struct link_builder *whole, struct link_part *part, orch
     all->fluid_cells += own->fluid_cells;
     TRY(append_list(&all->blend_values, &own->blend_values, BLEND_VALUES * tier_bytes(whole->tier),
                     error));
+    TRY(append_list(&all->later_pushes, &own->later_pushes, LATER_PUSHES * tier_bytes(whole->tier),
+                    error));
     TRY(append_list(&all->runs, &own->runs, sizeof(struct link_run), error));
     return append_list(&all->owners, &own->owners, sizeof(struct run_owner), error);
 }
@@ -387,6 +410,11 @@ status lbm_list_links(const struct problem *problem, const orch_box *box, orch_t
 {
     memset(lists, 0, sizeof *lists);
     struct link_builder builder = {.tier = tier, .lists = lists};
+    struct problem later_terms[LATER_PUSHES];
+    for (int term = 0; term < LATER_PUSHES && problem_terms(problem) > 1; term++) {
+        later_terms[term] = problem_of_term(problem, term + 1);
+        builder.later_terms = later_terms;
+    }
     status result = lbm_open_site(problem, box, tier, &builder.site, error);
     builder.site.guarded = guarded;
     if (result == STATUS_OK)
@@ -401,6 +429,7 @@ void lbm_free_links(struct link_lists *lists)
     free(lists->links[COPIES].items);
     free(lists->links[BLENDS].items);
     free(lists->blend_values.items);
+    free(lists->later_pushes.items);
     free(lists->runs.items);
     free(lists->owners.items);
     free(lists->rows);

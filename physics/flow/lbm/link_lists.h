@@ -35,6 +35,7 @@ struct link_lists {
     struct link_rule rules[2][MAX_RULES]; /* for the step that leads to each parity */
     struct list links[LINK_LISTS];        /* of uint64_t */
     struct list blend_values;             /* of BLEND_VALUES values in the tier's storage */
+    struct list later_pushes;             /* likewise of LATER_PUSHES, if there are any */
     struct list runs, owners;             /* of struct link_run and struct run_owner */
     struct row_start *rows;               /* one more than there are rows */
 };

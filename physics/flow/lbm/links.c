@@ -5,6 +5,7 @@
 
 #include "physics/flow/solver/openings.h"
 #include "physics/flow/solver/statics.h"
+#include "physics/flow/solver/timing.h"
 #include "physics/geometry/geometry.h"
 
 /* What a population that arrives in a cell has come through. */
@@ -195,7 +196,8 @@ struct inlet_push lbm_inlet_push(const struct site *site, int direction, int axi
                               .normal = push_of(site, direction, normal),
                               .way = inward * velocity[axis] < 0 ? FLOW_OUT : FLOW_IN,
                               .inlets = trace_back(site, direction).crossed[END_INLET]};
-    if (site->problem->lbm.collision == LBM_CUMULANT)
+    if (site->problem->lbm.collision == LBM_CUMULANT &&
+        !boundary_varies(&site->problem->boundaries[axis][inward < 0]))
         push.whole += cubic_push(site, direction, velocity);
     return push;
 }
@@ -226,6 +228,8 @@ static struct lbm_link wall_link(const struct site *site, int direction, const s
         for (int part = 0; part < 3; part++)
             velocity[part] = up->closed[part] ? 0 : velocity[part];
         link.push += push_of(site, direction, velocity) / up->crossed[END_WALL];
+        if (boundary_varies(up->faces[axis]))
+            link.ramp = 2 * axis + (lattice_velocity(direction, axis) < 0);
     }
     return link;
 }

@@ -132,7 +132,8 @@ double lbm_memory_bytes(const struct problem *problem, const orch_box *box, orch
         return cells * (cell_bytes(problem, tier) + 1);
 
     const struct densities found = sample_bodies(problem, &box->region, tier);
-    double bytes = sizeof(struct link_rule[2][MAX_RULES]) + cells * found.link_bytes;
+    double bytes = sizeof(struct link_rule[2][MAX_RULES]) + cells * found.link_bytes +
+                   couplings_bytes(problem, box, tier) + lbm_mover_bytes(problem, tier);
     for (int axis = 0; axis < problem->grid.dimensions; axis++)
         for (int side = 0; side < 2; side++)
             bytes += cells / size[axis] * face_bytes(problem, box, axis, side, tier);

@@ -135,6 +135,8 @@ INLINE void apply_half_force(struct moments *cell, const struct collision *colli
         const real force = force_along(collision, axis, index, at);
         cell->force.along[axis] = force;
         cell->velocity.along[axis] = mad(literal(0.5), force, cell->velocity.along[axis]);
+        if (collision->velocity[0])
+            store(collision->velocity[axis], index, settle(cell->velocity.along[axis]), at);
     }
 }
 

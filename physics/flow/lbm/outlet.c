@@ -12,6 +12,7 @@
 
 #include "physics/flow/lbm/internal.h"
 #include "physics/flow/solver/openings.h"
+#include "physics/flow/solver/timing.h"
 #include "support/common.h"
 
 void lbm_sample_drop(const struct problem *problem, const double start[3], int count,
@@ -232,7 +233,10 @@ static status feed(const struct lbm *lbm, const struct lbm_step *step, const str
     const struct problem *problem = lbm->base.setup.problem;
     const struct layout *layout = &lbm->layout;
     const int axis = outlet->axis, outward = 2 * outlet->side - 1;
-    const double pressure = problem->boundaries[axis][outlet->side].excess;
+    const struct boundary *boundary = &problem->boundaries[axis][outlet->side];
+    const double pressure =
+        boundary->excess +
+        outlet_change(boundary, ((double)step->number + 0.5) * problem->discrete.dt);
     const struct response response = response_of(problem, outlet);
     struct outlet_arguments arguments = {
         .history = history_at(lbm, outlet, block->lower),

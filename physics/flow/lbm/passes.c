@@ -206,7 +206,8 @@ void lbm_take_passes(struct lbm *lbm, int64_t end)
 {
     const struct device *device = lbm->base.setup.device;
     const double bytes = row_bytes(lbm) * (double)region_rows(&lbm->layout.region);
-    if (!device->ops->run_tasks || bytes <= (double)device->shared_cache_bytes / 2)
+    if (!device->ops->run_tasks || lbm->base.couplings ||
+        bytes <= (double)device->shared_cache_bytes / 2)
         return;
     struct step_pass pass;
     int most = MOST_STEPS;

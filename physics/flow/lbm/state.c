@@ -64,6 +64,7 @@ void lbm_describe_state(const struct problem *problem, struct state_layout *stat
     for (int axis = 0; axis < dimensions; axis++)
         if (has_outlet(problem, axis))
             add_history(state, dimensions, axis);
+    couplings_describe_state(problem, state);
 }
 
 struct cells lbm_cells_at(const struct lbm *lbm, int parity, const int first[3])
@@ -94,6 +95,8 @@ static struct view_arguments view_of(const struct lbm *lbm, const orch_region *r
 {
     struct view_arguments view = {.view = buffer,
                                   .components = components,
+                                  .fields =
+                                      components == FIELD_COUNT ? FIELD_COUNT : FLOW_FIELD_COUNT,
                                   .size = extent_of(region),
                                   .guard = lbm_next_step(lbm).before};
     if (lbm->sparse.map) {
@@ -145,11 +148,16 @@ status lbm_export_view(struct solver *solver, enum solver_view view, const orch_
                        void *buffer, orch_error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
-    if (view != SOLVER_STATE)
-        return launch_view(lbm, LBM_EXPORT_FIELDS, region, buffer,
-                           view == SOLVER_FIELDS ? FLOW_FIELD_COUNT : FIELD_COUNT, error);
-    TRY(launch_view(lbm, LBM_EXPORT_STATE, region, buffer, lbm->components, error));
-    return lbm_move_history(lbm, region, buffer, false, error);
+    const int components =
+        view == SOLVER_STATE ? lbm->components : fields_in_view(solver->setup.problem, view);
+    if (view == SOLVER_STATE) {
+        TRY(launch_view(lbm, LBM_EXPORT_STATE, region, buffer, components, error));
+        TRY(lbm_move_history(lbm, region, buffer, false, error));
+    } else {
+        TRY(lbm_ready_force(lbm, error));
+        TRY(launch_view(lbm, LBM_EXPORT_FIELDS, region, buffer, components, error));
+    }
+    return scalar_export(solver, view, region, buffer, components, error);
 }
 
 static status sum_populations(struct lbm *lbm, struct guard_entry entry, orch_error *error)
@@ -171,6 +179,7 @@ status lbm_sum_state(struct solver *solver, struct guard_entry entry, orch_error
 {
     struct lbm *lbm = (struct lbm *)solver;
     TRY(sum_populations(lbm, entry, error));
+    TRY(scalar_sum_state(solver, entry, error));
     struct value_span histories[6];
     for (int index = 0; index < lbm->outlet_count; index++) {
         const struct outlet *outlet = &lbm->outlets[index];
@@ -198,7 +207,9 @@ status lbm_import_state(struct solver *solver, const orch_region *region, const 
                         orch_error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
+    lbm->forced_step = -1;
     TRY(follow_parity(lbm, error));
+    TRY(scalar_import(solver, region, buffer, lbm->components, lbm_next_step(lbm).before, error));
     TRY(launch_view(lbm, LBM_IMPORT_STATE, region, (void *)buffer, lbm->components, error));
     return lbm_move_history(lbm, region, (void *)buffer, true, error);
 }
@@ -206,6 +217,7 @@ status lbm_import_state(struct solver *solver, const orch_region *region, const 
 status lbm_summarise_rows(struct solver *solver, const orch_region *region, double *lines,
                           orch_error *error)
 {
+    TRY(lbm_ready_force((struct lbm *)solver, error));
     return launch_view((struct lbm *)solver, LBM_SUMMARISE_ROWS, region, lines, FIELD_COUNT, error);
 }
 
@@ -220,6 +232,7 @@ status lbm_find_least_stable(struct solver *solver, const struct search *search,
             lbm_sparse_block(lbm, lbm_parity(lbm), box->lower), *search};
         return LBM_LAUNCH(lbm, LBM_FIND_LEAST_STABLE, lanes, &arguments, 0, error);
     }
+    TRY(lbm_ready_force(lbm, error));
     const struct lbm_search_arguments arguments = {view_of(lbm, box, NULL, 0), *search};
     return LBM_LAUNCH(lbm, LBM_FIND_LEAST_STABLE, lanes, &arguments, 0, error);
 }

@@ -1,5 +1,6 @@
 /* A step: collide and stream, feed the outlets, exchange any halos, apply the links. */
 #include "physics/flow/lbm/internal.h"
+#include "physics/flow/solver/timing.h"
 #include "support/common.h"
 
 /* On a CPU, few enough that their links still find them in the cache, but enough to be worth a
@@ -83,10 +84,12 @@ static status collide_slots(const struct lbm *lbm, const struct lbm_step *step, 
 static status collide_cells(const struct lbm *lbm, const struct lbm_step *step,
                             const orch_region *block, orch_error *error)
 {
-    const struct step_arguments arguments = {
-        lbm_cells_at(lbm, (int)(step->number & 1), block->lower),
-        lbm_collision_at(lbm, lbm->memory.force, layout_cell(&lbm->layout, block->lower)),
-        places_ahead(lbm), step->across};
+    const int64_t index = layout_cell(&lbm->layout, block->lower);
+    struct step_arguments arguments = {lbm_cells_at(lbm, (int)(step->number & 1), block->lower),
+                                       lbm_collision_at(lbm, lbm->memory.force, index),
+                                       places_ahead(lbm), step->across};
+    for (int axis = 0; axis < 3 && lbm->memory.velocity[axis]; axis++)
+        arguments.collision.velocity[axis] = lbm_value(lbm, lbm->memory.velocity[axis], index);
     return STEP_LAUNCH(lbm, step, LBM_STEP, extent_of(block), &arguments, collision_cost(lbm),
                        error);
 }
@@ -123,9 +126,16 @@ static status link_rows(const struct lbm *lbm, const struct lbm_step *step, stru
         .far_apart = lbm->mostly_solid,
         .guard = step->after};
     const double time = ((double)step->number + 0.5) * problem->discrete.dt;
-    for (int face = 0; face < RAMP_NONE; face++)
-        arguments.ramps[face] =
-            constant_of(boundary_ramp(&problem->boundaries[face / 2][face % 2], time));
+    if (lbm->memory.later_pushes)
+        arguments.later_pushes =
+            lbm_value(lbm, lbm->memory.later_pushes, first[BLENDS] * LATER_PUSHES);
+    for (int face = 0; face < RAMP_NONE; face++) {
+        const struct boundary *boundary = &problem->boundaries[face / 2][face % 2];
+        arguments.ramps[face] = constant_of(boundary_weight(boundary, 0, time));
+        for (int term = 1; term < boundary_terms(boundary); term++)
+            arguments.later_weights[face][term - 1] =
+                constant_of(boundary_weight(boundary, term, time));
+    }
     const struct extent links = {arguments.copy_count + arguments.blend_count, 1, 1};
     return STEP_LAUNCH(lbm, step, LBM_APPLY_LINKS, links, &arguments, 8, error);
 }
@@ -156,6 +166,16 @@ static status apply_links(struct lbm *lbm, int begin, int end, orch_error *error
     return lbm_apply_links(lbm, &step, &block, error);
 }
 
+/* The other collisions note the velocity for a scalar as they go. */
+static status begin_step(struct lbm *lbm, const struct lbm_step *step, orch_error *error)
+{
+    const struct problem *problem = lbm->base.setup.problem;
+    TRY(lbm_ready_force(lbm, error));
+    if (has_scalar(problem) && problem->lbm.collision == LBM_CUMULANT)
+        TRY(lbm_ready_carrier(&lbm->base, error));
+    return lbm_watch_outlets(lbm, step, &lbm->layout.region, error);
+}
+
 status lbm_step_planes(struct solver *solver, int first, int count, orch_error *error)
 {
     struct lbm *lbm = (struct lbm *)solver;
@@ -163,7 +183,7 @@ status lbm_step_planes(struct solver *solver, int first, int count, orch_error *
     const int start = first - lbm->layout.region.lower[plane_axis(lbm)], stop = start + count;
     const int at_once = planes_at_once(lbm);
     if (!lbm->in_step)
-        TRY(lbm_watch_outlets(lbm, &step, &lbm->layout.region, error));
+        TRY(begin_step(lbm, &step, error));
     lbm->in_step = true;
     for (int begin = start, unlinked = start + 1; begin < stop; begin += at_once) {
         const int end = MIN(begin + at_once, stop);
@@ -195,6 +215,8 @@ status lbm_finish_step(struct solver *solver, orch_error *error)
             TRY(apply_links(lbm, begin, end, error));
     }
     forget_links(lbm);
+    const struct lbm_step step = lbm_next_step(lbm);
+    TRY(scalar_advance(solver, step.across, step.after, error));
     guard_end_step(&solver->guard, solver->step);
     lbm->collided_step = ++solver->step;
     lbm->guarded_parity = lbm_parity(lbm);

@@ -4,6 +4,7 @@
 #include "physics/flow/lbm/internal.h"
 #include "physics/flow/solver/openings.h"
 #include "physics/flow/solver/statics.h"
+#include "physics/flow/solver/timing.h"
 #include "support/common.h"
 
 static const double default_velocity = 0.1, highest_good_mach = 0.3;
@@ -14,8 +15,8 @@ static const double highest_default_tau = 1.5 + 1e-9;
 bool lbm_is_forced(const struct problem *problem)
 {
     const double *constant = problem->statics.force;
-    return !field_is_uniform(&problem->force) || constant[0] != 0 || constant[1] != 0 ||
-           constant[2] != 0;
+    return is_coupled(problem) || !field_is_uniform(&problem->force) || constant[0] != 0 ||
+           constant[1] != 0 || constant[2] != 0;
 }
 
 static double acceleration_unit(const struct problem *problem)
@@ -88,6 +89,19 @@ static double creeping_tau(const struct problem *problem)
     return MAX(tau, 0.52);
 }
 
+/* A period needs over a hundred steps. If an opening pulses, sound must also cross the domain in a
+ * small part of it, or the flow would lag from one end to the other. */
+static double pulsing_dt(const struct problem *problem)
+{
+    const double phase_in_a_step = 0.05, phase_in_a_crossing = 0.1;
+    int length = 0;
+    for (int face = 0; face < 6; face++)
+        if (is_opening(&problem->boundaries[face / 2][face % 2]))
+            length = MAX(length, problem->grid.cells[face / 2]);
+    return fmin(phase_in_a_step / problem->pulse_rate,
+                phase_in_a_crossing / (sqrt(3) * length * problem->opening_rate));
+}
+
 /* Leaves in `key` the one that set the time step. A case names at most one. */
 static double choose_dt(const struct problem *problem, const char **key)
 {
@@ -101,7 +115,8 @@ static double choose_dt(const struct problem *problem, const char **key)
     const double dt = velocity * dx / problem->reference.speed;
     const bool creeps = isfinite(dt) && problem->viscosity > 0 && problem->lbm.velocity == 0 &&
                         !problem->first_defaults && dt > dt_for_tau(problem, highest_default_tau);
-    return creeps ? dt_for_tau(problem, creeping_tau(problem)) : dt;
+    const double steady = creeps ? dt_for_tau(problem, creeping_tau(problem)) : dt;
+    return problem->lbm.velocity == 0 ? fmin(steady, pulsing_dt(problem)) : steady;
 }
 
 static void warn_of_accuracy(const struct problem *problem, const char *key,
@@ -165,7 +180,10 @@ status lbm_discretise(struct problem *problem, const char **blame, orch_warnings
     }
     lbm_choose_collision(problem, warnings);
     warn_of_accuracy(problem, *blame, warnings);
-    return lbm_fit_inlets(problem, error);
+    problem->discrete.force_step += coupled_force_step(problem);
+    TRY(scalar_check_parts(problem, blame, error));
+    TRY(lbm_fit_inlets(problem, error));
+    return problem_fit_later_terms(problem, lbm_fit_inlets, blame, error);
 }
 
 /* Momentum is conserved if kept + axial + n * diagonal = 1/2, with n diagonal pairs along an axis.

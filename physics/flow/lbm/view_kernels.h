@@ -102,17 +102,17 @@ INLINE void diagnose(const struct view_arguments *args, int count, real fields[F
     fields[FIELD_INSTABILITY] = mach_number(speed_squared);
 }
 
-/* The flow, or all the diagnostics if the view has room for them. The lattice's rows are padded,
- * so only the stores mind where a row ends, and the arithmetic is compiled once. */
+/* The flow, or all the diagnostics, or only what the collision notes. The lattice's rows are
+ * padded, so only the stores mind where a row ends, and the arithmetic is compiled once. */
 PADDED_KERNEL(export_fields, struct view_arguments)
 {
     struct place shown = at;
     shown.count = args->size.x - at.x < LANES ? args->size.x - at.x : LANES;
     const mask fluid = flags_equal(args->cells.flags, cell_index(&args->cells, at), FLAG_FLUID, at);
     real fields[FIELD_COUNT];
-    diagnose(args, args->components, fields, at);
+    diagnose(args, args->fields, fields, at);
     EACH (field, FIELD_COUNT)
-        if (field < FLOW_FIELD_COUNT || args->components > FLOW_FIELD_COUNT)
+        if (field < args->fields)
             put(args, field, fields[field], fluid, shown);
 }
 

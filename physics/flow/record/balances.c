@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "numerics/tier.h"
+#include "physics/flow/solver/timing.h"
 #include "support/common.h"
 
 #define MARGIN 0.05           /* of the speed, or for the mass of its square */
@@ -85,7 +86,7 @@ static double momentum_imbalance(const struct interval *span)
     double worst = 0;
     for (int axis = 0; axis < 3; axis++) {
         if (!conserves_momentum(problem, axis) || !field_is_uniform(&problem->force) ||
-            has_boundary(problem, BOUNDARY_OUTLET))
+            is_coupled(problem) || has_boundary(problem, BOUNDARY_OUTLET))
             continue;
         const double gain = span->after[MOMENTUM + axis] - span->before[MOMENTUM + axis];
         worst = fmax(worst, fabs(gain - problem->force.constant[axis] * impulse) /
@@ -99,10 +100,12 @@ static double energy_imbalance(const struct interval *span)
 {
     const double noise = pow(MIN(span->rounding, 1e-4) * span->speed, 2);
     const double before = span->before[ENERGY] + noise, after = span->after[ENERGY] + noise;
+    if (problem_varies(span->problem)) /* what drives it may bring it to rest */
+        return 0;
     if (after < before)
         return log(before / after) /
                (log(DROP) + TIMES_THE_DAMPING * 2 * span->damping * span->steps);
-    return is_sealed(span->problem) && is_zero(&span->problem->force)
+    return is_sealed(span->problem) && !is_coupled(span->problem) && is_zero(&span->problem->force)
                ? log(after / (before + span->before[SOUND_ENERGY])) / log(RISE)
                : 0;
 }

@@ -10,6 +10,7 @@
 
 #include "physics/flow/record/file_names.h"
 #include "physics/flow/record/pieces.h"
+#include "physics/flow/solver/mover.h"
 #include "physics/flow/solver/statics.h"
 #include "physics/geometry/geometry.h"
 #include "support/common.h"
@@ -23,7 +24,9 @@
 struct field_file {
     const struct problem *problem;
     struct hdf5_file *hdf5;
-    struct hdf5_array velocity, pressure, solid;
+    struct hdf5_array velocity, pressure, scalar, solid;
+    int64_t step;
+    bool is_mean;
     orch_tier precision; /* f32 or f64 */
     void *scratch;       /* a piece's velocity */
 };
@@ -79,6 +82,8 @@ static void add_arrays(struct field_file *file, int64_t step)
     hdf5_set_text(hdf5, "/VTKHDF/PointData", "Scalars", "pressure");
     file->velocity = hdf5_add_array(hdf5, "/VTKHDF/PointData/velocity", real, 4, shape);
     file->pressure = hdf5_add_array(hdf5, "/VTKHDF/PointData/pressure", real, 3, shape);
+    if (has_scalar(file->problem))
+        file->scalar = hdf5_add_array(hdf5, "/VTKHDF/PointData/scalar", real, 3, shape);
     file->solid = hdf5_add_array(hdf5, "/VTKHDF/PointData/solid", HDF5_BYTE, 3, shape);
 
     /* Attributes, since VTK 9.1 refuses an image that has field data. */
@@ -92,19 +97,35 @@ double field_file_memory_bytes(const struct grid *grid)
     return (double)(piece_capacity(grid) * 3 * sizeof(double));
 }
 
-status field_file_begin(const char *folder, const struct problem *problem, int64_t step,
-                        orch_tier tier, struct field_file **begun, orch_error *error)
+static status begin(const char *path, const struct problem *problem, int64_t step, orch_tier tier,
+                    struct field_file **begun, orch_error *error)
 {
     struct field_file *file = *begun = calloc(1, sizeof *file);
     if (!file || !(file->scratch = malloc((size_t)field_file_memory_bytes(&problem->grid))))
         return OUT_OF_MEMORY(error);
     file->problem = problem;
     file->precision = tier_bytes(tier) <= sizeof(float) ? TIER_F32 : TIER_F64;
-    TRY(folder_make(path_in(folder, FOLDER_FIELDS).text, error));
-    TRY(hdf5_create(path_of_step(folder, step).text, &file->hdf5, error));
+    file->step = step;
+    TRY(hdf5_create(path, &file->hdf5, error));
     describe_image(file->hdf5, &problem->grid);
     add_arrays(file, step);
     return hdf5_check(file->hdf5, error);
+}
+
+status field_file_begin(const char *folder, const struct problem *problem, int64_t step,
+                        orch_tier tier, struct field_file **begun, orch_error *error)
+{
+    *begun = NULL;
+    TRY(folder_make(path_in(folder, FOLDER_FIELDS).text, error));
+    return begin(path_of_step(folder, step).text, problem, step, tier, begun, error);
+}
+
+status field_file_begin_mean(const char *folder, const struct problem *problem, int64_t step,
+                             struct field_file **begun, orch_error *error)
+{
+    TRY(begin(path_in(folder, FILE_MEAN_FIELDS).text, problem, step, TIER_F64, begun, error));
+    (*begun)->is_mean = true;
+    return STATUS_OK;
 }
 
 static void write_scratch(struct field_file *file, struct hdf5_array array,
@@ -129,7 +150,8 @@ static void write_velocity(struct field_file *file, const orch_region *piece, co
         for (int x = 0; x < piece->size[0]; x++)
             for (int axis = 0; axis < 3; axis++)
                 tier_set(file->precision, file->scratch, index++,
-                         unit * flow_value(values, piece, row, x, FIELD_UX + axis));
+                         unit * flow_value(values, piece, shown_fields(file->problem), row, x,
+                                           FIELD_UX + axis));
     write_scratch(file, file->velocity, piece, 3 * tier_bytes(file->precision));
 }
 
@@ -140,12 +162,28 @@ static void write_pressure(struct field_file *file, const orch_region *piece, co
     for (int64_t row = 0; row < region_rows(piece); row++) {
         piece_cell(piece, index, cell);
         for (int x = 0; x < piece->size[0]; x++, cell[0]++, index++) {
-            const double value = flow_value(values, piece, row, x, FIELD_PRESSURE);
+            const double value =
+                flow_value(values, piece, shown_fields(file->problem), row, x, FIELD_PRESSURE);
             tier_set(file->precision, file->scratch, (size_t)index,
                      solid[index] ? 0 : whole_pressure(file->problem, cell, value));
         }
     }
     write_scratch(file, file->pressure, piece, tier_bytes(file->precision));
+}
+
+static void write_scalar(struct field_file *file, const orch_region *piece, const double *values,
+                         const uint8_t *solid)
+{
+    const struct problem *problem = file->problem;
+    size_t index = 0;
+    for (int64_t row = 0; row < region_rows(piece); row++)
+        for (int x = 0; x < piece->size[0]; x++, index++)
+            tier_set(file->precision, file->scratch, index,
+                     solid[index] ? 0
+                                  : problem->scalar.reference + flow_value(values, piece,
+                                                                           shown_fields(problem),
+                                                                           row, x, FIELD_SCALAR));
+    write_scratch(file, file->scalar, piece, tier_bytes(file->precision));
 }
 
 status field_file_add(struct field_file *file, const orch_region *piece, const double *values,
@@ -157,7 +195,11 @@ status field_file_add(struct field_file *file, const orch_region *piece, const d
     const size_t cells = (size_t)region_cells(piece);
     uint8_t *flags = file->scratch, *solid = flags + cells * sizeof(double); /* past the pressure */
     TRY(geometry_classify(problem->geometry, &problem->grid, piece, NO_AXIS, solid, error));
+    if (!file->is_mean)
+        movers_classify(problem, file->step, piece, solid);
     write_pressure(file, piece, values, solid);
+    if (has_scalar(problem))
+        write_scalar(file, piece, values, solid);
     for (size_t cell = 0; cell < cells; cell++)
         flags[cell] = solid[cell] != 0;
     write_scratch(file, file->solid, piece, 1);

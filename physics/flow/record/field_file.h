@@ -14,7 +14,11 @@ struct field_file;
 status field_file_begin(const char *folder, const struct problem *problem, int64_t step,
                         orch_tier tier, struct field_file **begun, orch_error *error);
 
-/* `values` is SOLVER_FIELDS of whole rows, no more than one of the grid's pieces has. */
+/* The same for the time averages up to that step. */
+status field_file_begin_mean(const char *folder, const struct problem *problem, int64_t step,
+                             struct field_file **begun, orch_error *error);
+
+/* `values` is SOLVER_SHOWN of whole rows, no more than one of the grid's pieces has. */
 status field_file_add(struct field_file *file, const orch_region *piece, const double *values,
                       orch_error *error);
 status field_file_commit(struct field_file *file, orch_error *error);

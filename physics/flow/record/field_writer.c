@@ -26,7 +26,7 @@ struct field_piece {
 
 static size_t piece_bytes(const struct grid *grid)
 {
-    return piece_capacity(grid) * FLOW_FIELD_COUNT * sizeof(double);
+    return piece_capacity(grid) * MOST_SHOWN_FIELDS * sizeof(double);
 }
 
 double field_writer_memory_bytes(const struct grid *grid)
@@ -48,7 +48,8 @@ static status write_piece(const struct field_piece *piece, const void *data, orc
         TRY(field_file_begin(writer->folder, writer->problem, piece->step, piece->tier,
                              &writer->file, error));
     }
-    const size_t count = (size_t)region_cells(&piece->region) * FLOW_FIELD_COUNT;
+    const size_t count =
+        (size_t)region_cells(&piece->region) * (size_t)shown_fields(writer->problem);
     for (size_t index = 0; index < count; index++)
         writer->values[index] = tier_get(piece->tier, data, index);
     TRY(field_file_add(writer->file, &piece->region, writer->values, error));
@@ -85,9 +86,9 @@ static status send_pieces(struct field_writer *writer, int64_t step, const struc
 {
     const struct grid *grid = &writer->problem->grid;
     const orch_region whole = grid_region(grid);
-    const int most = MIN(flow->most_values, (int)piece_capacity(grid) * FLOW_FIELD_COUNT);
-    for (struct chunk chunk =
-             chunk_first(&whole, FLOW_FIELD_COUNT, (struct chunk_limit){most, most});
+    const int fields = shown_fields(writer->problem);
+    const int most = MIN(flow->most_values, (int)piece_capacity(grid) * fields);
+    for (struct chunk chunk = chunk_first(&whole, fields, (struct chunk_limit){most, most});
          chunk.rows; chunk_next(&chunk)) {
         const struct field_piece piece = {writer,
                                           step,

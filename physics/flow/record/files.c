@@ -16,7 +16,13 @@ static status rewind_series(struct recorder *recorder, orch_error *error)
     const bool resumes = !recorder->series.file && step >= 0,
                has_bodies = recorder->loads.bodies > 0;
     TRY(csv_open(&recorder->series, folder, FILE_FLOW_SERIES, SERIES_HEADER, step, error));
-    TRY(csv_open(&recorder->probe_series, folder, FILE_PROBES, PROBES_HEADER, step, error));
+    TRY(csv_open(&recorder->probe_series, folder, FILE_PROBES,
+                 recorder->scalar.signals ? PROBES_HEADER ",scalar" : PROBES_HEADER, step, error));
+    if (openings_exist(&recorder->openings))
+        TRY(csv_open(&recorder->opening_series, folder, FILE_OPENINGS, OPENINGS_HEADER, step,
+                     error));
+    if (recorder->scalar.signals > 0)
+        TRY(csv_open(&recorder->scalar_series, folder, FILE_SCALAR, SCALAR_HEADER, step, error));
     if (has_bodies)
         TRY(csv_open(&recorder->load_series, folder, FILE_BODIES, LOADS_HEADER, step, error));
     if (!resumes)
@@ -74,11 +80,21 @@ status files_add_sample(struct recorder *recorder, orch_error *error)
         start_row(recorder, &rows);
         csv_integer(&rows, probe);
         csv_reals(&rows, output->probes[probe], 3);
-        csv_reals(&rows, recorder->probes.values[probe], FLOW_FIELD_COUNT);
+        csv_reals(&rows, recorder->probes.values[probe],
+                  shown_fields(&recorder->flow_case->problem));
         csv_end_row(&rows);
     }
     TRY(csv_append(&recorder->probe_series, &rows, error));
 
+    if (openings_exist(&recorder->openings)) {
+        openings_add_rows(&recorder->openings, &rows);
+        TRY(csv_append(&recorder->opening_series, &rows, error));
+    }
+    if (recorder->scalar.signals > 0) {
+        start_row(recorder, &rows);
+        scalar_record_add_row(&recorder->scalar, &rows);
+        TRY(csv_append(&recorder->scalar_series, &rows, error));
+    }
     if (recorder->loads.bodies == 0)
         return STATUS_OK;
     loads_add_rows(&recorder->loads, &rows);
@@ -100,6 +116,8 @@ status recorder_sync(struct recorder *recorder, orch_error *error)
 {
     TRY(csv_sync(&recorder->series, error));
     TRY(csv_sync(&recorder->probe_series, error));
+    TRY(csv_sync(&recorder->opening_series, error));
+    TRY(csv_sync(&recorder->scalar_series, error));
     return csv_sync(&recorder->load_series, error);
 }
 
@@ -109,4 +127,6 @@ void files_close(struct recorder *recorder)
     csv_close(&recorder->series);
     csv_close(&recorder->probe_series);
     csv_close(&recorder->load_series);
+    csv_close(&recorder->opening_series);
+    csv_close(&recorder->scalar_series);
 }

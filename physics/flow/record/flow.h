@@ -17,11 +17,10 @@ struct flow {
     status (*queue)(void *context, int slot, unsigned parts, orch_error *);
     status (*collect)(void *context, void *block, orch_error *);
 
-    /* For pictures: SOLVER_FIELDS of any region within the grid, as doubles in host memory. Waits.
-     */
+    /* SOLVER_SHOWN of any region within the grid, as doubles in host memory. Waits. */
     status (*fields)(void *context, const orch_region *, double *values, orch_error *);
 
-    /* For files. Queues SOLVER_FIELDS of a region, of at most `most_values`, into device memory
+    /* For files. Queues SOLVER_SHOWN of a region, of at most `most_values`, into device memory
      * that the spool can send, and that the next call overwrites. */
     status (*export_fields)(void *context, const orch_region *, const void **values, orch_error *);
     int most_values;

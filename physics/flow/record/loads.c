@@ -6,6 +6,7 @@
 
 #include "physics/flow/record/frequency.h"
 #include "physics/flow/record/traits.h"
+#include "physics/flow/solver/mover.h"
 #include "physics/geometry/geometry.h"
 #include "support/common.h"
 #include "support/output/csv.h"
@@ -96,6 +97,31 @@ void loads_take(struct loads *loads, int64_t step, const struct body_load *lates
 {
     loads->step = step;
     memcpy(loads->latest, latest, (size_t)loads->bodies * sizeof *loads->latest);
+    const struct problem *problem = &loads->flow_case->problem;
+    const double cell = problem->grid.spacing[0];
+    const double unit = problem->discrete.pressure_unit * pow(cell, problem->grid.dimensions - 1);
+    for (int mover = 0; mover < problem->mover_count; mover++)
+        for (int axis = 0; axis < 3; axis++) {
+            loads->latest[problem->movers[mover].body].force[axis] *= unit;
+            loads->latest[problem->movers[mover].body].torque[axis] *= unit * cell;
+        }
+}
+
+void loads_plot(const struct loads *loads, int body, orch_figures *figures)
+{
+    static const char *const axes[] = {"x", "y", "z"};
+    const struct problem *problem = &loads->flow_case->problem;
+    const bool flat = problem->grid.dimensions == 2;
+    for (int signal = 0; signal < SIGNALS; signal++) {
+        char title[160];
+        snprintf(title, sizeof title, "%s on %.100s", signal ? "Torque" : "Force",
+                 geometry_body_name(problem->geometry, body));
+        if (signal % 3 == 0)
+            orch_add_plot(figures, title, "time");
+        if (!flat || (signal % 3 == 2) == (signal >= 3))
+            history_plot(&loads->history, SIGNALS * body + signal, problem->discrete.dt,
+                         axes[signal % 3], figures);
+    }
 }
 
 static double *recent_at(const struct loads *loads, int64_t point, int body, int side)

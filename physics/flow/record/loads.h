@@ -31,6 +31,7 @@ void loads_take(struct loads *loads, int64_t step, const struct body_load *lates
 
 void loads_add_latest(struct loads *loads); /* to the statistics */
 void loads_add_rows(const struct loads *loads, struct text *rows);
+void loads_plot(const struct loads *loads, int body, orch_figures *figures);
 void loads_code(struct loads *loads, struct coder *coder);
 
 /* An entry of results.bodies, with statistics from a step on. */

@@ -3,6 +3,7 @@
 #define PHYSICS_FLOW_RECORD_PIECES_H
 
 #include "physics/flow/solver/solver.h"
+#include "physics/flow/solver/statics.h"
 #include "support/common.h"
 
 enum { PIECE_CELLS = 1 << 17 }; /* at most, unless one row is longer */
@@ -46,11 +47,20 @@ static inline void piece_cell(const orch_region *piece, int index, int cell[3])
         cell[axis] = piece->lower[axis] + index % piece->size[axis];
 }
 
-/* One value of a region's SOLVER_FIELDS. Rows and x count from the region's corner. */
-static inline double flow_value(const double *values, const orch_region *region, int64_t row, int x,
-                                int field)
+/* One value of a region's view of so many fields. Rows and x count from the region's corner. */
+static inline double flow_value(const double *values, const orch_region *region, int fields,
+                                int64_t row, int x, int field)
 {
-    return values[(row * FLOW_FIELD_COUNT + field) * region->size[0] + x];
+    return values[(row * fields + field) * region->size[0] + x];
+}
+
+/* A value of SOLVER_SHOWN in a fluid cell, in the case's units. */
+static inline double shown_value(const struct problem *problem, const int cell[3], int field,
+                                 double value)
+{
+    return field == FIELD_SCALAR     ? problem->scalar.reference + value
+           : field == FIELD_PRESSURE ? whole_pressure(problem, cell, value)
+                                     : problem->discrete.velocity_unit * value;
 }
 
 #endif

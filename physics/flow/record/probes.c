@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "physics/flow/solver/statics.h"
+#include "physics/flow/record/pieces.h"
 #include "physics/geometry/geometry.h"
 #include "support/common.h"
 
@@ -147,7 +147,7 @@ static bool avoid_solids(struct block *block, int dimensions)
 
 static void add_terms(struct probes *probes, int probe, const struct block *block)
 {
-    const struct grid *grid = &probes->flow_case->problem.grid;
+    const struct grid *grid = &probes->problem->grid;
     for (int i = 0; i < block->count; i++) {
         if (block->weight[i] == 0)
             continue;
@@ -158,21 +158,21 @@ static void add_terms(struct probes *probes, int probe, const struct block *bloc
     }
 }
 
-status probes_init(struct probes *probes, const struct flow_case *flow_case,
-                   orch_warnings *warnings, orch_error *error)
+static status place(struct probes *probes, const struct problem *problem, double (*points)[3],
+                    int count, orch_warnings *warnings, orch_error *error)
 {
-    const struct problem *problem = &flow_case->problem;
-    const size_t count = (size_t)flow_case->output.probe_count;
     *probes = (struct probes){
-        .flow_case = flow_case,
-        .values = calloc(count + 1, sizeof *probes->values),
-        .terms = calloc(count * BLOCK_CELLS + 1, sizeof *probes->terms),
+        .problem = problem,
+        .count = count,
+        .values = calloc((size_t)count + 1, sizeof *probes->values),
+        .terms = calloc((size_t)count * BLOCK_CELLS + 1, sizeof *probes->terms),
     };
     if (!probes->values || !probes->terms)
         return OUT_OF_MEMORY(error);
-    for (int probe = 0; probe < flow_case->output.probe_count; probe++) {
+
+    for (int probe = 0; probe < count; probe++) {
         struct block block;
-        surround(&problem->grid, flow_case->output.probes[probe], &block);
+        surround(&problem->grid, points[probe], &block);
         TRY(geometry_classify(problem->geometry, &problem->grid, &block.region, NO_AXIS,
                               block.solid, error));
         if (avoid_solids(&block, problem->grid.dimensions))
@@ -181,6 +181,30 @@ status probes_init(struct probes *probes, const struct flow_case *flow_case,
             orch_warn(warnings, "probe %d (counting from 0) is inside a solid, and reads zero",
                       probe);
     }
+    return STATUS_OK;
+}
+
+status probes_init(struct probes *probes, const struct flow_case *flow_case,
+                   orch_warnings *warnings, orch_error *error)
+{
+    return place(probes, &flow_case->problem, flow_case->output.probes,
+                 flow_case->output.probe_count, warnings, error);
+}
+
+static int by_row(const void *left, const void *right)
+{
+    const struct probe_term *a = left, *b = right;
+    for (int axis = 2; axis >= 0; axis--)
+        if (a->cell[axis] != b->cell[axis])
+            return a->cell[axis] - b->cell[axis];
+    return a->probe - b->probe;
+}
+
+status probes_place(struct probes *probes, const struct problem *problem, double (*points)[3],
+                    int count, orch_error *error)
+{
+    TRY(place(probes, problem, points, count, NULL, error));
+    qsort(probes->terms, (size_t)probes->term_count, sizeof *probes->terms, by_row);
     return STATUS_OK;
 }
 
@@ -197,9 +221,8 @@ void probes_list_points(const struct probes *probes, int (*points)[3])
 
 void probes_take(struct probes *probes, const double *points)
 {
-    const struct problem *problem = &probes->flow_case->problem;
-    memset(probes->values, 0,
-           (size_t)probes->flow_case->output.probe_count * sizeof *probes->values);
+    const struct problem *problem = probes->problem;
+    memset(probes->values, 0, (size_t)probes->count * sizeof *probes->values);
     for (int index = 0; index < probes->term_count; index++) {
         const struct probe_term *term = &probes->terms[index];
         const double *point = points + index * FLOW_FIELD_COUNT;
@@ -210,6 +233,40 @@ void probes_take(struct probes *probes, const double *points)
             term->weight * point[FIELD_PRESSURE] * problem->discrete.pressure_unit +
             term->weight * whole_pressure(problem, term->cell, 0);
     }
+}
+
+static status read_terms(struct probes *probes, const struct flow *flow, int first_field,
+                         double *row, orch_error *error)
+{
+    const struct problem *problem = probes->problem;
+    orch_region held = {{0, -1, -1}, {problem->grid.cells[0], 1, 1}};
+    for (const struct probe_term *term = probes->terms; term < probes->terms + probes->term_count;
+         term++) {
+        if (term->cell[1] != held.lower[1] || term->cell[2] != held.lower[2]) {
+            memcpy(held.lower + 1, term->cell + 1, 2 * sizeof *held.lower);
+            TRY(flow->fields(flow->context, &held, row, error));
+        }
+        for (int field = first_field; field < shown_fields(problem); field++) {
+            double *sum = &probes->values[term->probe][field];
+            *sum = (isnan(*sum) ? 0 : *sum) +
+                   term->weight * shown_value(problem, term->cell, field,
+                                              row[(int64_t)field * held.size[0] + term->cell[0]]);
+        }
+    }
+    return STATUS_OK;
+}
+
+status probes_read(struct probes *probes, const struct flow *flow, int first_field,
+                   double in_a_solid, orch_error *error)
+{
+    for (int probe = 0; probe < probes->count; probe++)
+        for (int field = first_field; field < MOST_SHOWN_FIELDS; field++)
+            probes->values[probe][field] = in_a_solid;
+    double *row = malloc((size_t)probes->problem->grid.cells[0] * MOST_SHOWN_FIELDS * sizeof *row);
+    const status result =
+        row ? read_terms(probes, flow, first_field, row, error) : OUT_OF_MEMORY(error);
+    free(row);
+    return result;
 }
 
 void probes_free(struct probes *probes)

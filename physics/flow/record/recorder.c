@@ -3,12 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "physics/flow/coupled/couplings.h"
 #include "physics/flow/record/state.h"
 #include "physics/geometry/geometry.h"
 #include "support/common.h"
 
 enum {
-    STATE_FORMAT = 2,
+    STATE_FORMAT = 3,
 
     /* The recorder's own clock ticks when the flow has moved about one cell. Loads are sampled at
      * every tick. */
@@ -57,6 +58,7 @@ static status set_up(struct recorder *recorder, const char *folder, orch_error *
         return OUT_OF_MEMORY(error);
     TRY(probes_init(&recorder->probes, flow_case, recorder->warnings, error));
     TRY(openings_init(&recorder->openings, problem, error));
+    TRY(scalar_record_init(&recorder->scalar, flow_case, error));
     return plan_samples(recorder, error);
 }
 
@@ -83,6 +85,10 @@ void recorder_destroy(struct recorder *recorder)
         return;
     files_close(recorder);
     probes_free(&recorder->probes);
+    probes_free(&recorder->lines);
+    openings_free(&recorder->openings);
+    scalar_record_free(&recorder->scalar);
+    free(recorder->means.sums);
     profile_free(&recorder->profile);
     loads_free(&recorder->loads);
     history_free(&recorder->box);
@@ -103,6 +109,7 @@ void recorder_largest_plan(const struct flow_case *flow_case, struct sample_plan
     *plan = (struct sample_plan){geometry_body_count(flow_case->problem.geometry), axis,
                                  axis == NO_AXIS ? 0 : flow_case->problem.grid.cells[axis],
                                  probes_most_points(flow_case)};
+    plan->scalar_figures = has_scalar(&flow_case->problem) ? scalar_figures(plan->bodies) : 0;
 }
 
 double recorder_memory_bytes(const struct flow_case *flow_case, bool with_folder)
@@ -115,6 +122,9 @@ double recorder_memory_bytes(const struct flow_case *flow_case, bool with_folder
     struct sample_plan plan;
     recorder_largest_plan(flow_case, &plan);
     bytes += (double)samples_bytes(&plan, MOST_SLOTS);
+    bytes += scalar_record_bytes(&flow_case->problem);
+    if (with_folder && output->mean_fields)
+        bytes += means_memory_bytes(&flow_case->problem);
     if (with_folder && output->fields != 0)
         bytes += field_writer_memory_bytes(grid);
     return bytes;
@@ -198,7 +208,10 @@ static unsigned parts_wanted(const struct recorder *recorder, int64_t step, stru
         parts |= SAMPLE_LOADS;
     if ((due.sample || last) && step != recorder->probes_step)
         parts |= SAMPLE_POINTS;
-    if (asked && step != recorder->openings.step && openings_exist(&recorder->openings))
+    if ((due.sample || due.steady || asked) && recorder->scalar.signals > 0)
+        parts |= SAMPLE_SCALAR;
+    if ((due.sample || asked) && step != recorder->openings.step &&
+        openings_exist(&recorder->openings))
         parts |= SAMPLE_OPENINGS;
     if (((due.sample && step >= recorder->average_from) || last) &&
         recorder->profile.axis != NO_AXIS)
@@ -238,6 +251,29 @@ static status check_early(struct recorder *recorder, const struct pending_step *
                        sample_in(recorder->plan, recorder->block, 0).totals, error);
 }
 
+static void hold_for_the_scalar(struct recorder *recorder)
+{
+    recorder->steady.is_held =
+        recorder->scalar.signals > 0 && !(recorder->scalar.change < recorder->flow_case->steady);
+}
+
+static status take_scalar(struct recorder *recorder, const struct pending_step *pending,
+                          const double *figures, orch_error *error)
+{
+    if (!scalar_record_take(&recorder->scalar, pending->step, figures)) {
+        recorder->unstable_step = pending->step;
+        return FAIL(error, STATUS_UNSTABLE,
+                    "the scalar went unstable by step %" PRId64
+                    ", so the flow is over twice as fast "
+                    "as expected. Give reference.velocity, the largest speed of the run",
+                    pending->step);
+    }
+    if (pending->due.steady)
+        scalar_record_look(&recorder->scalar);
+    hold_for_the_scalar(recorder);
+    return STATUS_OK;
+}
+
 /* Stops an unstable flow before anything of it is kept. */
 static status take_sample(struct recorder *recorder, const struct pending_step *pending,
                           struct sample sample, const struct flow *flow, orch_error *error)
@@ -254,12 +290,16 @@ static status take_sample(struct recorder *recorder, const struct pending_step *
     }
     if (pending->parts & SAMPLE_POINTS) {
         probes_take(&recorder->probes, sample.points);
+        if (recorder->scalar.signals > 0)
+            TRY(probes_read(&recorder->probes, flow, FIELD_SCALAR, 0, error));
         recorder->probes_step = pending->step;
     }
     if (pending->parts & SAMPLE_OPENINGS)
         openings_take(&recorder->openings, pending->step, sample.ends);
     if (pending->parts & SAMPLE_PROFILE)
         profile_take(&recorder->profile, recorder->plan, sample.profile);
+    if (pending->parts & SAMPLE_SCALAR)
+        TRY(take_scalar(recorder, pending, sample.scalar, error));
     if (pending->parts & SAMPLE_SKETCH)
         steady_look(&recorder->steady, pending->step, sample.sketch, flow->tier,
                     recorder->warnings);
@@ -277,6 +317,10 @@ static void accumulate(struct recorder *recorder, int64_t step, struct agenda du
             [SIGNAL_ENERGY] = means.energy, [SIGNAL_DISSIPATION] = means.dissipation};
         history_add(&recorder->box, step, signals);
     }
+    if (due.sample && openings_exist(&recorder->openings))
+        openings_add_latest(&recorder->openings);
+    if (due.sample && recorder->scalar.signals > 0)
+        history_add(&recorder->scalar.history, step, recorder->scalar.latest);
     if (due.sample && step >= recorder->average_from)
         profile_add(&recorder->profile, step);
 }
@@ -304,6 +348,21 @@ static status write_sample(struct recorder *recorder, int64_t step, orch_error *
     return files_add_sample(recorder, error);
 }
 
+/* A flow that has settled is its own mean, and so is one that has no sample to average. */
+static status write_means(struct recorder *recorder, int64_t step, const struct flow *flow,
+                          bool steady, orch_error *error)
+{
+    const struct problem *problem = &recorder->flow_case->problem;
+    if (recorder->means.samples > 0 && !steady)
+        return means_write(&recorder->means, problem, step, recorder->folder, error);
+    struct mean_fields last = {0};
+    status result = means_add(&last, problem, step, flow, error);
+    if (result == STATUS_OK)
+        result = means_write(&last, problem, step, recorder->folder, error);
+    free(last.sums);
+    return result;
+}
+
 static status conclude(struct recorder *recorder, int64_t step, const struct flow *flow, bool over,
                        orch_error *error)
 {
@@ -312,6 +371,9 @@ static status conclude(struct recorder *recorder, int64_t step, const struct flo
     TRY(write_sample(recorder, step, error));
     TRY(profile_write(&recorder->profile, recorder->folder,
                       steady ? INT64_MAX : recorder->average_from, error));
+    TRY(lines_write(&recorder->lines, flow_case, flow, recorder->folder, error));
+    if (recorder->folder && flow_case->output.mean_fields)
+        TRY(write_means(recorder, step, flow, steady, error));
     TRY(recorder_sync(recorder, error));
     if (over && flow_case->steady > 0 && !steady)
         orch_warn(recorder->warnings,
@@ -330,6 +392,9 @@ static status write_files(struct recorder *recorder, int64_t step, const struct 
         TRY(write_sample(recorder, step, error));
         recorder->sampled_step = step;
     }
+    if (due.sample && step >= recorder->average_from && recorder->folder &&
+        recorder->flow_case->output.mean_fields)
+        TRY(means_add(&recorder->means, &recorder->flow_case->problem, step, flow, error));
     if (due.fields)
         TRY(files_add_fields(recorder, step, flow, error));
     else if (flow->spool)
@@ -417,6 +482,12 @@ static void code_state(struct recorder *recorder, struct coder *coder)
     loads_code(&recorder->loads, coder);
     profile_code(&recorder->profile, coder);
     steady_code(&recorder->steady, coder);
+    if (format < 3)
+        return;
+    if (openings_exist(&recorder->openings))
+        history_code(&recorder->openings.history, coder);
+    scalar_record_code(&recorder->scalar, coder);
+    means_code(&recorder->means, &recorder->flow_case->problem, coder);
 }
 
 status recorder_save(const struct recorder *recorder, struct bytes *state, orch_error *error)
@@ -434,7 +505,12 @@ status recorder_restore(struct recorder *recorder, const struct bytes *state, or
         return FAIL(error, STATUS_BAD_INPUT,
                     "the saved statistics are of another case, or of another version");
     recorder->written_step = recorder->sampled_step;
-    recorder->unstable_step = recorder->probes_step = recorder->openings.step = -1;
+    recorder->unstable_step = recorder->probes_step = recorder->openings.step =
+        recorder->scalar.step = -1;
+    hold_for_the_scalar(recorder);
+    if (!recorder->flow_case->output.mean_fields ||
+        recorder->means.first_step < recorder->average_from)
+        recorder->means.samples = 0; /* they begin again */
     recorder->pending_count = 0;
     return files_rewind(recorder, error);
 }

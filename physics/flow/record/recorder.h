@@ -66,6 +66,9 @@ struct recorder_extremes {
      * whose pressure is furthest from its own, with how far. */
     double imbalance, outlet_miss;
     int missing_outlet;
+
+    /* Of a scalar, at the last sample: its extremes, and the largest mean flux through a wall. */
+    double scalar_least, scalar_most, scalar_flux;
 };
 
 struct recorder_extremes recorder_extremes(const struct recorder *recorder,
@@ -74,6 +77,9 @@ struct recorder_extremes recorder_extremes(const struct recorder *recorder,
 /* As of the latest totals; docs/results.md has the keys. */
 void recorder_results(const struct recorder *recorder, const struct survey *survey,
                       orch_results *results);
+
+status recorder_illustrate(const struct recorder *recorder, const orch_evidence *evidence,
+                           orch_figures *figures, orch_error *error);
 
 /* Totals as the model's summary gives them. */
 orch_summary totals_summary(const struct flow_totals *totals, const struct problem *problem);

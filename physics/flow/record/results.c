@@ -2,8 +2,11 @@
 #include "physics/flow/record/balances.h"
 #include "physics/flow/record/state.h"
 #include "physics/flow/record/traits.h"
+#include "physics/flow/solver/timing.h"
 #include "physics/geometry/survey.h"
 #include "support/common.h"
+
+static const double darcy = 9.869233e-13; /* square metres */
 
 struct box_means recorder_means(const struct recorder *recorder)
 {
@@ -23,6 +26,9 @@ struct box_means recorder_means(const struct recorder *recorder)
 /* Whether something resists the flow, and neither an inlet nor a moving surface drives it. */
 static bool is_a_still_medium(const struct problem *problem)
 {
+    const double *buoyancy = problem->scalar.buoyancy;
+    if (problem_varies(problem) || buoyancy[0] != 0 || buoyancy[1] != 0 || buoyancy[2] != 0)
+        return false;
     bool resists = problem->geometry != NULL;
     for (int face = 0; face < 6; face++) {
         const struct boundary *boundary = &problem->boundaries[face / 2][face % 2];
@@ -74,11 +80,19 @@ struct recorder_extremes recorder_extremes(const struct recorder *recorder,
     const struct statistics late =
         history_statistics(box, history_span(box, recorder->totals_step / 4 * 3), SIGNAL_ENERGY);
     const struct box_means last = recorder_means(recorder);
-    const bool current = recorder->openings.step == recorder->totals_step;
+    const bool current =
+        recorder->openings.step == recorder->totals_step && openings_exist(&recorder->openings);
+    const double *scalar = recorder->scalar.latest;
+    double flux = 0;
+    for (int face = 0; face < 6; face++)
+        flux = fmax(flux, fabs(scalar[SCALAR_FACE_FLUX + face]));
     int missing_outlet = 0;
     const double miss = current ? openings_largest_miss(&recorder->openings, &missing_outlet) : 0;
     return (struct recorder_extremes){
-        .imbalance = current ? openings_imbalance(&recorder->openings) : 0,
+        .imbalance = current ? openings_imbalance(&recorder->openings, recorder->average_from) : 0,
+        .scalar_least = scalar[SCALAR_LEAST],
+        .scalar_most = scalar[SCALAR_MOST],
+        .scalar_flux = flux,
         .outlet_miss = miss,
         .missing_outlet = missing_outlet,
         .largest_speed = recorder_summary(recorder).largest_speed,
@@ -117,6 +131,9 @@ static void add_probes(const struct recorder *recorder, orch_results *results)
         }
         result_only_store(orch_add_number(results, current ? values[FIELD_PRESSURE] : NAN,
                                           "probes.%d.pressure", probe));
+        if (recorder->scalar.signals > 0)
+            result_only_store(orch_add_number(results, current ? values[FIELD_SCALAR] : NAN,
+                                              "probes.%d.scalar", probe));
     }
 }
 
@@ -161,22 +178,34 @@ void recorder_results(const struct recorder *recorder, const struct survey *surv
     const struct statistics dissipation =
         history_statistics(&recorder->box, span, SIGNAL_DISSIPATION);
 
+    scalar_record_add_results(&recorder->scalar, recorder->totals_step, recorder->average_from,
+                              results);
     add_averaged(results, "", "kinetic_energy", means.energy, energy);
     add_averaged(results, "", "dissipation", means.dissipation, dissipation)->show =
         ORCH_SHOW_DETAIL;
     add_vector(results, "", "mean_velocity", means.velocity, problem->grid.dimensions, false, NULL);
-    orch_add_number(results, permeability(problem, means.velocity), "permeability");
+    const double permeable = permeability(problem, means.velocity);
+    const bool in_metres = recorder->flow_case->in_metres;
+    orch_add_number(results, permeable, "permeability")->label =
+        in_metres ? "permeability, m²" : NULL;
+    if (in_metres)
+        orch_add_number(results, permeable / darcy, "permeability_darcy")->label =
+            "permeability, darcy";
     add_diagnostics(recorder, survey, results);
     add_span(results, "", span, problem->discrete.dt);
     add_statistics(results, "", "kinetic_energy", energy);
     add_statistics(results, "", "dissipation", dissipation);
 
     orch_add_list(results, "bodies");
-    for (int body = 0; body < recorder->loads.bodies; body++)
+    for (int body = 0; body < recorder->loads.bodies; body++) {
         loads_add_results(&recorder->loads, body, survey->bodies[body].cells,
                           recorder->average_from, results);
+        scalar_record_add_body(&recorder->scalar, body, recorder->totals_step,
+                               recorder->average_from, results);
+    }
     add_probes(recorder, results);
-    openings_add_results(&recorder->openings, recorder->totals_step, results);
+    openings_add_results(&recorder->openings, recorder->totals_step, recorder->average_from,
+                         results);
     if (recorder->flow_case->steady > 0)
         orch_add_flag(results, steady_reached(&recorder->steady), "converged")->label =
             "steady state";

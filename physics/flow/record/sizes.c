@@ -4,6 +4,7 @@
 
 #include "physics/flow/record/state.h"
 #include "physics/flow/solver/openings.h"
+#include "physics/flow/solver/timing.h"
 #include "physics/geometry/survey.h"
 
 /* A component that nothing drives is small by accident of the shape. Its digits count from this
@@ -24,6 +25,8 @@ static bool is_closed(const struct problem *problem, int axis)
 
 static bool is_driven(const struct problem *problem, int axis)
 {
+    if (problem_varies(problem)) /* it may be passing through zero */
+        return false;
     bool driven = has_component(&problem->force, axis) ||
                   (!problem->grid.periodic[axis] && !is_closed(problem, axis)) ||
                   problem->initial.velocity.constant[axis] != 0;
@@ -104,10 +107,14 @@ static void size_velocities(const struct recorder *recorder, double speed, doubl
     set_sizes(RESULT("", "max_speed", NO_AXIS), speed, 0);
     RESULT("", "max_speed", NO_AXIS)->uncertainty.convergence = remaining * means.largest_speed;
 
-    struct result *permeability = RESULT("", "permeability", NO_AXIS);
     const double mean_speed = magnitude(results, "", "mean_velocity");
-    set_sizes(permeability, fabs(permeability->number) * speed / mean_speed, 0);
-    permeability->uncertainty.convergence = fabs(permeability->number) * bulk / mean_speed;
+    for (int unit = 0; unit < 2; unit++) {
+        struct result nowhere = {0};
+        struct result *permeability =
+            find(results, "permeability", unit ? "_darcy" : "", NO_AXIS, &nowhere);
+        set_sizes(permeability, fabs(permeability->number) * speed / mean_speed, 0);
+        permeability->uncertainty.convergence = fabs(permeability->number) * bulk / mean_speed;
+    }
 }
 
 /* A dying flow has converged at a share of its peak, but all that is left of it will go. */

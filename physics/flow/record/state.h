@@ -5,11 +5,14 @@
 #include <math.h>
 
 #include "physics/flow/record/field_writer.h"
+#include "physics/flow/record/lines.h"
 #include "physics/flow/record/loads.h"
+#include "physics/flow/record/means.h"
 #include "physics/flow/record/openings.h"
 #include "physics/flow/record/probes.h"
 #include "physics/flow/record/profile.h"
 #include "physics/flow/record/recorder.h"
+#include "physics/flow/record/scalar.h"
 #include "physics/flow/record/steady.h"
 #include "support/output/csv.h"
 
@@ -43,21 +46,23 @@ struct recorder {
     struct loads loads;
     struct profile profile;
     struct steady_watch steady;
+    struct scalar_record scalar;
+    struct mean_fields means;
 
     /* Not saved. */
     int64_t unstable_step;
     int unstable_cell[3];
     int64_t written_step; /* of the files' last sample, be it due or the run's last */
     int64_t probes_step;
-    struct probes probes;
-    struct openings openings;
+    struct probes probes, lines;
+    struct openings openings; /* but for its history */
     struct sample_plan *plan;
     void *block;
     struct pending_step pending[MOST_SLOTS];
     int pending_count;
     double output_seconds;
     char *folder; /* NULL: no files, and all below stays closed */
-    struct csv series, probe_series, load_series;
+    struct csv series, probe_series, load_series, opening_series, scalar_series;
     struct field_writer *field_writer;
 };
 

@@ -152,7 +152,7 @@ void steady_look(struct steady_watch *watch, int64_t step, const double *sketch,
 
 bool steady_reached(const struct steady_watch *watch)
 {
-    return watch->remaining < watch->flow_case->steady;
+    return watch->remaining < watch->flow_case->steady && !watch->is_held;
 }
 
 void steady_code(struct steady_watch *watch, struct coder *coder)

@@ -19,6 +19,7 @@ struct steady_watch {
     double sketches[MAX_SKETCHES][SKETCH_SIZE];
     double largest_norm;
     double remaining; /* relative; infinite while the flow shows no decay */
+    bool is_held;     /* by a scalar that has not settled; not saved */
 };
 
 void steady_init(struct steady_watch *watch, const struct flow_case *flow_case,

@@ -1,5 +1,7 @@
 /* One pass over a box, chunk by chunk, from which all the parts of a sample are taken. */
+#include "physics/flow/coupled/couplings.h"
 #include "physics/flow/sample/internal.h"
+#include "physics/flow/solver/mover.h"
 #include "physics/flow/solver/openings.h"
 #include "support/common.h"
 
@@ -12,6 +14,35 @@ static status fold(struct sampler *sampler, const struct fold_arguments *argumen
 {
     const struct extent sums = {arguments->width, groups, 1};
     return SAMPLE_LAUNCH(sampler, FOLD_TERMS, sums, arguments, arguments->count, error);
+}
+
+/* Adds a figure of each of some lines of the solver's values to as many sums. */
+static status add_figures(struct sampler *sampler, struct values values, int lines, int length,
+                          enum line_figure figure, double *sums, orch_error *error)
+{
+    struct reducer *reducer = sampler->room.reducer;
+    TRY(reducer_queue_summary(reducer, values, lines, length, error));
+    const struct fold_arguments arguments = {.terms = (const double *)reducer->lines + figure,
+                                             .sums = sums,
+                                             .width = 1,
+                                             .count = 1,
+                                             .group_stride = SUMMARY_FIGURES};
+    return fold(sampler, &arguments, lines, error);
+}
+
+static status add_scalar(struct sampler *sampler, struct solver *solver, double *figures,
+                         orch_error *error)
+{
+    TRY(solver->ops->ready_carrier(solver, error));
+    TRY(scalar_measure(solver, error));
+    for (int figure = 0; figure < sampler->plan.scalar_figures; figure++) {
+        const struct figure_terms terms = scalar_terms(solver, figure);
+        if (terms.count > 0)
+            TRY(add_figures(sampler, (struct values){terms.values, solver->setup.tier}, 1,
+                            terms.count, terms.largest ? LINE_LARGEST : LINE_SUM, figures + figure,
+                            error));
+    }
+    return STATUS_OK;
 }
 
 static status add_loads(struct sampler *sampler, struct solver *solver, struct body_load *loads,
@@ -30,6 +61,13 @@ static status add_loads(struct sampler *sampler, struct solver *solver, struct b
                                                  .starts = solver->load_terms.starts,
                                                  .first = first};
         TRY(fold(sampler, &arguments, sampler->plan.bodies, error));
+    }
+    const struct problem *problem = solver->setup.problem;
+    for (int mover = 0; mover < problem->mover_count; mover++) {
+        struct values lines = {.tier = solver->setup.tier};
+        TRY(solver->ops->measure_mover(solver, mover, &lines.memory, error));
+        TRY(add_figures(sampler, lines, LOAD_VALUES, (int)region_rows(&solver->setup.box.region),
+                        LINE_SUM, (double *)&loads[problem->movers[mover].body], error));
     }
     return STATUS_OK;
 }
@@ -232,7 +270,9 @@ status sample_measure(struct sampler *sampler, struct solver *solver, const orch
         TRY(search_queue(sampler, solver, sample->loads, error));
     if (parts & SAMPLE_OPENINGS)
         TRY(add_openings(sampler, solver, sample->ends, error));
-    parts &= SAMPLE_TOTALS | (SAMPLE_DETAILS & ~(unsigned)SAMPLE_OPENINGS);
+    if (parts & SAMPLE_SCALAR && sampler->plan.scalar_figures > 0)
+        TRY(add_scalar(sampler, solver, sample->scalar, error));
+    parts &= SAMPLE_TOTALS | (SAMPLE_DETAILS & ~(unsigned)(SAMPLE_OPENINGS | SAMPLE_SCALAR));
     if (can_skip_the_view(solver, region, parts)) {
         TRY(add_totals_directly(sampler, solver, region, sample->totals, error));
         if (sample->totals->largest[FIELD_INSTABILITY] <= 1)

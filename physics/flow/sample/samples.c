@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "physics/flow/coupled/couplings.h"
 #include "physics/geometry/geometry.h"
 
 _Static_assert(sizeof(struct body_load) == sizeof(double[LOAD_VALUES]), "a load is its values");
@@ -18,6 +19,8 @@ struct sample_plan *sample_plan_create(const struct problem *problem, int profil
             .profile_axis = profile_axis,
             .layers = profile_axis == NO_AXIS ? 0 : problem->grid.cells[profile_axis],
             .point_count = point_count,
+            .scalar_figures =
+                has_scalar(problem) ? scalar_figures(geometry_body_count(problem->geometry)) : 0,
         };
     return plan;
 }
@@ -30,7 +33,7 @@ size_t sample_plan_bytes(const struct sample_plan *plan)
 size_t samples_bytes(const struct sample_plan *plan, int slots)
 {
     const size_t details = (size_t)plan->point_count * FLOW_FIELD_COUNT + END_VALUES + SKETCH_SIZE +
-                           (size_t)plan->layers * MOMENTS;
+                           (size_t)plan->scalar_figures + (size_t)plan->layers * MOMENTS;
     const size_t slot =
         sizeof(struct flow_totals) + (size_t)plan->bodies * sizeof(struct body_load);
     return details * sizeof(double) + (size_t)slots * slot;
@@ -41,7 +44,8 @@ struct sample sample_in(const struct sample_plan *plan, void *block, int slot)
     struct sample sample = {.points = block};
     sample.ends = sample.points + (size_t)plan->point_count * FLOW_FIELD_COUNT;
     sample.sketch = sample.ends + END_VALUES;
-    sample.profile = sample.sketch + SKETCH_SIZE;
+    sample.scalar = sample.sketch + SKETCH_SIZE;
+    sample.profile = sample.scalar + plan->scalar_figures;
     sample.totals = (struct flow_totals *)((char *)block + samples_bytes(plan, slot));
     sample.loads = (struct body_load *)(sample.totals + 1);
     return sample;

@@ -20,14 +20,17 @@ enum sample_part {
     SAMPLE_SKETCH = 16,
     SAMPLE_PROFILE = 32,
     SAMPLE_OPENINGS = 64,
-    SAMPLE_DETAILS = SAMPLE_POINTS | SAMPLE_SKETCH | SAMPLE_PROFILE | SAMPLE_OPENINGS,
+    SAMPLE_SCALAR = 128,
+    SAMPLE_DETAILS =
+        SAMPLE_SCALAR | SAMPLE_POINTS | SAMPLE_SKETCH | SAMPLE_PROFILE | SAMPLE_OPENINGS,
 };
 
 struct sample_plan {
     int bodies;
     int profile_axis, layers; /* NO_AXIS and 0 without a profile */
     int point_count;
-    int points[][3]; /* cells of the grid */
+    int scalar_figures; /* 0 without a scalar */
+    int points[][3];    /* cells of the grid */
 };
 
 /* With its points still to be filled in. The caller frees it. NULL if memory runs out. */
@@ -38,14 +41,15 @@ size_t sample_plan_bytes(const struct sample_plan *plan);
 /* A block holds the details, and then each sample's totals and loads, in slots counted from 0. */
 size_t samples_bytes(const struct sample_plan *plan, int slots);
 
-/* One slot's places in a block, which may be on a device. All but the loads are in the solver's
- * units. */
+/* One slot's places in a block, which may be on a device. All but the loads on fixed bodies are in
+ * the solver's units. */
 struct sample {
     struct flow_totals *totals;
     struct body_load *loads;
     double *points; /* [point][FLOW_FIELD_COUNT] */
     double *sketch;
     double *profile; /* see profile_index */
+    double *scalar;  /* see physics/flow/coupled/couplings.h */
     double *ends;    /* see end_index */
 };
 

@@ -1,5 +1,7 @@
 #include "physics/flow/solver/graphs.h"
 
+#include "physics/flow/solver/timing.h"
+
 /* Beyond this the host queues kernels faster than any card runs them. */
 enum { MOST_CELLS = 1 << 21 };
 
@@ -12,7 +14,8 @@ static bool is_worth_recording(const struct solver_setup *setup)
 {
     const int64_t cells = region_cells(&setup->box.region);
     return setup->device->capabilities.graphs && cells <= MOST_CELLS &&
-           cells == grid_cells(&setup->problem->grid);
+           cells == grid_cells(&setup->problem->grid) && !is_coupled(setup->problem) &&
+           !problem_varies(setup->problem);
 }
 
 static bool ramps_are_over(const struct problem *problem, int64_t step)

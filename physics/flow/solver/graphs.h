@@ -1,6 +1,7 @@
 /* Advances a solver by replaying recorded steps, where a launch costs as much as its work: on a
- * small grid, on a device that has graphs. Anywhere else, and while an inlet still ramps up, steps
- * are launched one by one. The kernels and their arguments are the same either way. */
+ * small grid, on a device that has graphs. Anywhere else, and while any drive changes or there is a
+ * scalar, steps are launched one by one. The kernels and their arguments are the same either way.
+ */
 #ifndef PHYSICS_FLOW_SOLVER_GRAPHS_H
 #define PHYSICS_FLOW_SOLVER_GRAPHS_H
 

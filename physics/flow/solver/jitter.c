@@ -64,6 +64,8 @@ status jitter_apply(struct jitter *jitter, orch_error *error)
         .key = mix_bits(~jitter->seed + (uint64_t)solver->step),
         .guard = guard_slots_for(&solver->guard, solver->step, solver->step),
     };
+    if (solver->ops->jitter_couplings)
+        TRY(solver->ops->jitter_couplings(solver, &arguments, error));
     if (solver->jitter)
         return solver->jitter(solver, &arguments, error);
     solver->ops->raw_state(solver, &arguments.state);

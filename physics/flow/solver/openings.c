@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "orchestrator/boxes/parallel.h"
+#include "physics/flow/solver/timing.h"
 #include "physics/geometry/geometry.h"
 #include "support/common.h"
 
@@ -200,6 +201,10 @@ static status measure_opening(struct problem *problem, int axis, int side, doubl
         .covered = means.covered > 0,
     };
     *doubt += area * means.doubt;
+    struct boundary *boundary = &problem->boundaries[axis][side];
+    if (boundary->flow_rate != 0)
+        boundary->opening.flow[boundary->flow_rate > 0 ? FLOW_IN : FLOW_OUT] =
+            fabs(boundary->flow_rate);
     return STATUS_OK;
 }
 
@@ -239,6 +244,26 @@ static status balance_inlets(struct problem *problem, double ramp, double doubt,
     return STATUS_OK;
 }
 
+/* Whether their weights are the same at all times, apart from their ramps. */
+static bool inlets_keep_time(const struct problem *problem)
+{
+    struct boundary first = {0};
+    for (int face = 0; face < 6; face++) {
+        struct boundary inlet = problem->boundaries[face / 2][face % 2];
+        if (inlet.type != BOUNDARY_INLET)
+            continue;
+        inlet.ramp = 0;
+        first = first.type == BOUNDARY_INLET ? first : inlet;
+        for (int sample = 0; sample < 200 * MAX_TERMS; sample++) {
+            const int term = sample % MAX_TERMS;
+            const double time = pow(1.04, sample - 100 * MAX_TERMS);
+            if (boundary_weight(&first, term, time) != boundary_weight(&inlet, term, time))
+                return false;
+        }
+    }
+    return true;
+}
+
 status problem_measure_openings(struct problem *problem, const char **blame, orch_error *error)
 {
     double doubt = 0;
@@ -246,14 +271,24 @@ status problem_measure_openings(struct problem *problem, const char **blame, orc
     for (int face = 0; face < 6; face++)
         if (is_opening(&problem->boundaries[face / 2][face % 2]))
             TRY(measure_opening(problem, face / 2, face % 2, &doubt, error));
+    if (!problem_has_open_outlet(problem) && !inlets_keep_time(problem))
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "the fluid is incompressible and has no open outlet, so its inlets must all "
+                    "have the same waveform and the same formulas in t. Make one an outlet");
     for (int face = 0; face < 6 && !problem_has_open_outlet(problem); face++)
         TRY(balance_inlets(problem, problem->boundaries[face / 2][face % 2].ramp, doubt, error));
     return STATUS_OK;
 }
 
-static bool is_forced_along(const struct problem *problem, int axis)
+bool is_forced_along(const struct problem *problem, int axis)
 {
-    return problem->statics.force[axis] != 0 || problem->force.formula[axis];
+    bool forced = problem->statics.force[axis] != 0 || problem->force.formula[axis] ||
+                  problem->scalar.buoyancy[axis] != 0 || problem->mover_count > 0;
+    for (int term = 0; term < problem->pulses.count; term++) {
+        const struct field *field = &problem->pulses.terms[term].field;
+        forced |= field->formula[axis] || field->constant[axis] != 0;
+    }
+    return forced;
 }
 
 bool inflow_is_straightened(const struct problem *problem, int axis)
@@ -269,8 +304,9 @@ bool inflow_is_straightened(const struct problem *problem, int axis)
     }
     const struct boundary *ends = problem->boundaries[along];
     return outlets == 2 && is_open_outlet(&ends[0]) && is_open_outlet(&ends[1]) &&
-           (ends[0].excess != ends[1].excess || is_forced_along(problem, along)) && axis != along &&
-           !is_forced_along(problem, axis);
+           (ends[0].excess != ends[1].excess || boundary_varies(&ends[0]) ||
+            boundary_varies(&ends[1]) || is_forced_along(problem, along)) &&
+           axis != along && !is_forced_along(problem, axis);
 }
 
 double inlet_correction(const struct problem *problem, const struct boundary *inlet,
@@ -279,7 +315,8 @@ double inlet_correction(const struct problem *problem, const struct boundary *in
     const struct open_part *opening = &inlet->opening;
     const double missed = fabs(carried - opening->flow[way]);
     const double gross = opening->flow[FLOW_IN] + opening->flow[FLOW_OUT];
-    const bool must_be_exact = opening->covered || !problem_has_open_outlet(problem);
+    const bool must_be_exact =
+        opening->covered || inlet->flow_rate != 0 || !problem_has_open_outlet(problem);
     if (!(carried > 0) || missed <= (must_be_exact ? 1e-13 : sampling_tolerance) * gross)
         return 1;
     return opening->flow[way] / carried;

@@ -10,6 +10,13 @@
  * STATUS_BAD_INPUT, with the key in `blame`. A solver's `discretise` calls it first. */
 status problem_measure_openings(struct problem *problem, const char **blame, orch_error *error);
 
+/* Of face 2 * axis + side. */
+static inline const char *face_name(int face)
+{
+    static const char *const names[] = {"x_min", "x_max", "y_min", "y_max", "z_min", "z_max"};
+    return names[face];
+}
+
 static inline bool is_opening(const struct boundary *boundary)
 {
     return boundary->type == BOUNDARY_INLET || boundary->type == BOUNDARY_OUTLET;
@@ -21,6 +28,9 @@ static inline bool is_open_outlet(const struct boundary *boundary)
 }
 
 bool problem_has_open_outlet(const struct problem *problem);
+
+/* By a force of any kind, or by a body that moves. After problem_split_pressure. */
+bool is_forced_along(const struct problem *problem, int axis);
 
 /* Whether fluid that enters by an outlet brings no momentum along an axis of that outlet's face:
  * w u = viscosity dw/dn there, for an inward speed u and normal n. Otherwise w is copied from

@@ -3,9 +3,11 @@
 #include <math.h>
 #include <pthread.h>
 
+#include <stdlib.h>
 #include <xxhash.h>
 
 #include "orchestrator/boxes/parallel.h"
+#include "physics/flow/solver/mover.h"
 #include "physics/geometry/geometry.h"
 #include "support/common.h"
 #include "support/formula.h"
@@ -241,26 +243,52 @@ struct problem problem_reflect(const struct problem *problem, int axis)
     image.boundaries[axis][0] = problem->boundaries[axis][1];
     image.boundaries[axis][1] = problem->boundaries[axis][0];
     struct statics *statics = &image.statics;
-    double *vectors[] = {statics->slope, statics->gravity, statics->force, statics->initial_slope};
+    double *vectors[] = {statics->slope, statics->gravity, statics->force, statics->initial_slope,
+                         image.scalar.buoyancy};
     for (int i = 0; i < COUNT_OF(vectors); i++)
         vectors[i][axis] = 0 - vectors[i][axis]; /* no negative zero */
     return image;
 }
 
-static void field_free(struct field *field)
+void field_free(struct field *field)
 {
     for (int entry = 0; entry < 3; entry++)
         formula_free(field->formula[entry]);
 }
 
+void varying_free(struct varying *varying)
+{
+    for (int term = 0; term < varying->count; term++) {
+        field_free(&varying->terms[term].field);
+        formula_free(varying->terms[term].factor);
+    }
+}
+
+static void boundary_free(struct boundary *boundary)
+{
+    field_free(&boundary->velocity);
+    varying_free(&boundary->motion);
+    varying_free(&boundary->scalar);
+    formula_free(boundary->pressure_formula);
+    free(boundary->waveform);
+}
+
 void problem_free(struct problem *problem)
 {
+    for (int body = 0; problem->scalar.bodies && body < MAX_BODIES; body++)
+        varying_free(&problem->scalar.bodies[body]);
+    free(problem->scalar.bodies);
+    field_free(&problem->scalar.initial);
+    varying_free(&problem->pulses);
+    for (int index = 0; index < problem->mover_count; index++)
+        mover_free(&problem->movers[index]);
+    free(problem->movers);
     field_free(&problem->force);
     field_free(&problem->initial.velocity);
     field_free(&problem->initial.pressure);
     for (int axis = 0; axis < 3; axis++)
         for (int end = 0; end < 2; end++)
-            field_free(&problem->boundaries[axis][end].velocity);
+            boundary_free(&problem->boundaries[axis][end]);
     geometry_free(problem->geometry);
     *problem = (struct problem){0};
 }

@@ -6,6 +6,8 @@
 
 struct formula;    /* support/formula.h */
 struct geometry;   /* physics/geometry/geometry.h */
+struct mover;      /* physics/flow/solver/mover.h */
+struct waveform;   /* support/waveform.h */
 struct solver_ops; /* physics/flow/solver/solver.h */
 
 /* A vector or scalar function of position. An entry is its formula, or else its constant. All
@@ -13,6 +15,18 @@ struct solver_ops; /* physics/flow/solver/solver.h */
 struct field {
     double constant[3];
     struct formula *formula[3];
+};
+
+enum { MAX_TERMS = 4 };
+
+/* A function of position and time: the sum of some fields, each times a formula in t. */
+struct varying {
+    int count;
+    struct term {
+        struct field field;
+        struct formula *factor; /* NULL for 1, which only the first may be */
+        double peak;            /* of its magnitude; infinite if it grows without end */
+    } terms[MAX_TERMS];
 };
 
 enum boundary_type {
@@ -41,6 +55,27 @@ struct boundary {
 
     struct open_part opening;
     double excess; /* an outlet's pressure beyond the static one, the same all over its face */
+
+    /* How it changes; see physics/flow/solver/timing.h. The first term's field and opening are
+     * those above, as `pressure` is the one at the start. */
+    struct varying motion;
+    struct open_part later_openings[MAX_TERMS - 1];
+    struct waveform *waveform;
+    struct formula *pressure_formula;
+    double given_pressure;
+
+    double flow_rate;      /* if not 0, what `velocity` is to carry in */
+    struct varying scalar; /* its fixed value, if it has any term */
+};
+
+/* A temperature or a concentration. The state holds it less `reference`. */
+struct scalar_problem {
+    double diffusivity; /* 0 if there is no scalar */
+    struct field initial;
+    double buoyancy[3];     /* follows the grid's mirror */
+    double reference;       /* about its mean at the start */
+    double least, most;     /* of the values that the case gives */
+    struct varying *bodies; /* their fixed values; NULL without bodies */
 };
 
 /* The static pressure is level + centre + density * slope . (way from the domain's centre); see
@@ -81,7 +116,12 @@ struct problem {
     const struct solver_ops *solver;
     struct grid grid;
     double viscosity, density;
-    struct field force; /* an acceleration */
+    struct field force;    /* an acceleration, with the reference scalar's buoyancy */
+    struct varying pulses; /* the part of it that changes in time */
+    struct scalar_problem scalar;
+    int mover_count;
+    struct mover *movers;
+    double pulse_rate, opening_rate; /* the fastest angular frequency of any drive; of openings' */
     struct {
         struct field velocity, pressure;
         double noise;
@@ -114,6 +154,24 @@ struct problem {
 static inline bool field_is_uniform(const struct field *field)
 {
     return !field->formula[0] && !field->formula[1] && !field->formula[2];
+}
+
+static inline bool has_scalar(const struct problem *problem)
+{
+    return problem->scalar.diffusivity > 0;
+}
+
+/* The size of its differences, or failing that of its values. */
+static inline double scalar_scale(const struct problem *problem)
+{
+    const double range = problem->scalar.most - problem->scalar.least;
+    return range > 0 ? range : problem->scalar.most > 0 ? problem->scalar.most : 1;
+}
+
+/* Whether a step needs physics/flow/coupled. */
+static inline bool is_coupled(const struct problem *problem)
+{
+    return has_scalar(problem) || problem->pulses.count > 0 || problem->mover_count > 0;
 }
 
 enum { FORMULA_COST = 20 }; /* of sampling a point, for orchestrator/boxes/parallel.h */
@@ -161,6 +219,9 @@ double boundary_ramp(const struct boundary *boundary, double time);
 /* The problem's mirror image along an axis. It borrows the formulas and the geometry, and its
  * boundaries on that axis have changed ends. */
 struct problem problem_reflect(const struct problem *problem, int axis);
+
+void field_free(struct field *field);
+void varying_free(struct varying *varying);
 
 /* Frees the formulas and the geometry. Not for a reflection. */
 void problem_free(struct problem *problem);

@@ -19,15 +19,35 @@
 #include "physics/flow/solver/problem.h"
 #include "support/warnings.h"
 
-struct search; /* physics/flow/sample/arguments.h */
+struct couplings; /* physics/flow/coupled/couplings.h */
+struct search;    /* physics/flow/sample/arguments.h */
 
 enum solver_view {
     SOLVER_STATE,       /* the components of struct state_layout */
     SOLVER_FIELDS,      /* the fields up to FLOW_FIELD_COUNT */
     SOLVER_DIAGNOSTICS, /* all the fields */
+    SOLVER_SHOWN,       /* SOLVER_FIELDS, and room for any scalar after them */
 };
 
-enum { MAX_COMPONENTS = 40, NO_COMPONENT = -1, REACH_EVERYWHERE = 0 };
+enum {
+    FIELD_SCALAR = FLOW_FIELD_COUNT,
+    MOST_SHOWN_FIELDS
+}; /* in SOLVER_SHOWN, less its reference */
+
+static inline int shown_fields(const struct problem *problem)
+{
+    return FLOW_FIELD_COUNT + has_scalar(problem);
+}
+
+/* The values of a cell, in a view other than the state. */
+static inline int fields_in_view(const struct problem *problem, enum solver_view view)
+{
+    return view == SOLVER_FIELDS  ? FLOW_FIELD_COUNT
+           : view == SOLVER_SHOWN ? shown_fields(problem)
+                                  : FIELD_COUNT;
+}
+
+enum { MAX_COMPONENTS = 48, NO_COMPONENT = -1, REACH_EVERYWHERE = 0 };
 
 struct component {
     char name[16];
@@ -97,6 +117,7 @@ struct solver {
     /* NULL, or what adds an ensemble's noise in place of the kernel that takes `raw_state`. */
     status (*jitter)(struct solver *, const struct jitter_arguments *, orch_error *);
 
+    struct couplings *couplings; /* NULL unless the problem is coupled */
     struct load_terms load_terms;
     struct guard_sums guard; /* open if the setup is guarded */
 };
@@ -164,11 +185,20 @@ struct solver_ops {
     status (*export_end)(struct solver *, int axis, int side, const orch_region *, void *buffer,
                          orch_error *);
 
+    /* Optional. Queues the load on a body that moves, in the solver's units, as LOAD_VALUES lines
+     * of the tier's values. Each has one for every row of the box, and is to be summed. Ask for
+     * all of them in turn. */
+    status (*measure_mover)(struct solver *, int mover, const void **lines, orch_error *);
+
+    /* With a scalar only. Brings the velocity that carries it up to date. */
+    status (*ready_carrier)(struct solver *, orch_error *);
+
     /* With bodies only. */
     status (*find_least_stable)(struct solver *, const struct search *, int groups, orch_error *);
 
     /* For adding noise. */
     void (*raw_state)(struct solver *, struct raw_state *);
+    status (*jitter_couplings)(struct solver *, const struct jitter_arguments *, orch_error *);
 
     /* Sums all that the guard holds between two steps. */
     status (*sum_state)(struct solver *, struct guard_entry, orch_error *);
