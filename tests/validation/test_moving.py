@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 from harness import SINGLE
 
-# Periodic, so that both frames have the same walls: the sphere's own images.
+# Periodic, so that both frames have the same walls: the sphere's own images. Either the sphere or
+# the fluid is brought smoothly to a speed of 1.
 SPHERE = """
 domain = {{ size = [6.0, 3.0, 3.0]; cells = [96, 48, 48]; }};
-fluid = {{ viscosity = {viscosity}; density = 1.0; }};
-initial = {{ velocity = [{stream}, 0, 0]; }};
+fluid = {{ viscosity = {viscosity}; density = 1.0; force = [{force}, 0, 0]; }};
 bodies = ({{ shape = "sphere"; center = [5.0, 1.5, 1.5]; radius = 0.5; {motion} }});
 reference = {{ velocity = 1.0; length = 1.0; }};
-lbm = {{ velocity = 0.05; }};
 time = {{ end = 4.0; }};
 output = {{ fields = 0; every = 7; }};
 """
@@ -30,11 +29,12 @@ output = { fields = 0; };
 """
 
 
-@pytest.mark.parametrize("reynolds", [2, 20, 100])
+@pytest.mark.parametrize("reynolds", [2, 20, 50, 100])
 def test_a_towed_sphere_has_the_drag_of_a_fixed_one(suite, reynolds):
     drags = []
-    for stream, motion in ((-1, ""), (0, 'motion = { displacement = ["t", 0, 0]; };')):
-        case = SPHERE.format(viscosity=1 / reynolds, stream=stream, motion=motion)
+    towing = 'motion = { displacement = ["t < 1 ? t^4*(2.5 - 3*t + t^2) : t - 0.5", 0, 0]; };'
+    for force, motion in (('"t < 1 ? -30*t^2*(1 - t)^2 : 0"', ""), (0, towing)):
+        case = SPHERE.format(viscosity=1 / reynolds, force=force, motion=motion)
         loads = suite.run(case, *SINGLE, "--tiers", "f32").table("bodies")
         drags.append(loads["fx"][loads["time"] > 2])
     fixed, towed = drags

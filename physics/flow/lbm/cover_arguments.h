@@ -22,7 +22,7 @@ struct cover_arguments {
 
     struct constant velocity[3], spin[3];
     struct constant acceleration[3], spin_change[3]; /* the former less the static pressure's */
-    struct constant viscosity, lag;                  /* see cover_kernels.c */
+    struct constant viscosity, lag, retreat;         /* see cover_kernels.c */
 };
 
 #endif

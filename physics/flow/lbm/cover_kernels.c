@@ -1,18 +1,19 @@
 /* A body that moves. The lattice goes on through it, and a force draws the fluid to the body's own
- * velocity. That force grows smoothly as the surface nears a cell, so no cell is ever uncovered.
+ * velocity. That drag grows smoothly as the surface nears a cell, so no cell is ever uncovered.
  *
  * A cell at a distance d from a flat wall has the velocity of a steady shear if its drag is
  * viscosity * (1 / d - 1), and a little more for what gets into the body. The lattice itself
  * weakens a drag s to s / (1 + lag * s / viscosity) (Ginzburg, Silva and Talon 2015), which is
- * undone. */
+ * undone. But that drag ends in a step, which would jolt each cell that the wall passes. So it is
+ * kept under one that rises over ONSET_CELLS. */
 #define DIALECT_SCALAR
 #include "numerics/dialect.h"
 #include "numerics/functions.h"
 #include "physics/flow/lbm/cover_arguments.h"
 
-/* In cells: no drag acts further out; and a curved wall would otherwise lie this much too deep. */
+/* In cells: no drag acts further out. */
 #define REACH 1.125
-#define SWELLING 0.0625
+#define ONSET_CELLS 1.75
 
 /* Of the difference in velocity, in a step. More would leave it ringing. */
 #define STRONGEST_DRAG 4
@@ -83,13 +84,16 @@ INLINE real distance_at(const struct cover_arguments *args, struct triple way, s
 
 INLINE real drag_at(const struct cover_arguments *args, real distance)
 {
-    const real wanted =
-        mul(uniform(args->viscosity), mad(literal(-1 / REACH), distance, literal(1)));
-    const real left =
-        sub(distance, mul(uniform(args->lag), mad(literal(-1 / REACH), distance, literal(1))));
-    return less(literal(0), distance) && less(wanted, mul(literal(STRONGEST_DRAG), left))
-               ? divide(wanted, left)
-               : literal(STRONGEST_DRAG);
+    const real nearness = mad(literal(-1 / REACH), distance, literal(1));
+    const real wanted = mul(uniform(args->viscosity), nearness);
+    const real left = sub(distance, mul(uniform(args->lag), nearness));
+    const real depth =
+        within(mul(sub(literal(0.5), distance), literal(1 / ONSET_CELLS)), literal(0), literal(1));
+    const real rising = mad(mul(mul(depth, depth), mul(depth, depth)), literal(STRONGEST_DRAG),
+                            mul(literal(1.25), uniform(args->viscosity)));
+    const real most = within(rising, literal(0), literal(STRONGEST_DRAG));
+    return less(literal(0), distance) && less(wanted, mul(most, left)) ? divide(wanted, left)
+                                                                       : most;
 }
 
 struct covering {
@@ -106,9 +110,9 @@ INLINE bool find_covering(const struct cover_arguments *args, int64_t index, str
         found->way.along[axis] =
             add(real_of(args->first[axis] + cell), uniform(args->offset[axis]));
     }
-    const real distance = distance_at(args, found->way, at),
-               swollen = sub(distance, literal(SWELLING));
-    if (!less(swollen, literal(REACH)) || args->cells.flags[index] != FLAG_FLUID)
+    const real distance = distance_at(args, found->way, at);
+    const real from_the_drag = add(distance, uniform(args->retreat));
+    if (!less(from_the_drag, literal(REACH)) || args->cells.flags[index] != FLAG_FLUID)
         return false;
     found->filled = within(sub(literal(0.5), distance), literal(0), literal(1));
 
@@ -124,7 +128,7 @@ INLINE bool find_covering(const struct cover_arguments *args, int64_t index, str
                         sub(slip.along[axis],
                             lattice_velocity(2 * pair + 1, axis) > 0 ? flux : negate(flux));
         }
-    const real drag = drag_at(args, swollen),
+    const real drag = drag_at(args, from_the_drag),
                share = divide(drag, mad(literal(0.5), drag, literal(1)));
     EACH (axis, 3) {
         found->other.along[axis] =

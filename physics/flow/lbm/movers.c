@@ -65,6 +65,15 @@ static double lattice_lag(const struct problem *problem)
     return fmax(3 - 8 * product, 0) / 12;
 }
 
+/* Where the flow passes a cell faster than viscosity crosses it, a soft wall acts further out than
+ * it lies. So it is drawn back by so many cells, which were fitted to spheres at Re 2 to 100. */
+static double retreat(const struct problem *problem)
+{
+    const double reynolds =
+        problem->reference.speed * problem->grid.spacing[0] / problem->viscosity;
+    return 0.6 / (1 + 14 / (reynolds * reynolds));
+}
+
 static struct cover_arguments describe(const struct lbm *lbm, int mover, const struct pose *pose)
 {
     const struct problem *problem = lbm->base.setup.problem;
@@ -75,7 +84,8 @@ static struct cover_arguments describe(const struct lbm *lbm, int mover, const s
         .height = lbm->layout.region.size[1],
         .rows = (int)region_rows(&lbm->layout.region),
         .viscosity = constant_of((problem->discrete.tau - 0.5) / 3),
-        .lag = constant_of(lattice_lag(problem))};
+        .lag = constant_of(lattice_lag(problem)),
+        .retreat = constant_of(retreat(problem))};
     for (int axis = 0; axis < 3; axis++) {
         arguments.offset[axis] =
             constant_of(0.5 - (pose->center[axis] - floor(pose->center[axis])));
