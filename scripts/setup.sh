@@ -19,6 +19,7 @@ build_needs=(
 
 test_needs=(
     python3-{pytest:python:pytest,numpy:python:numpy,h5py:python:h5py,ase:python:ase}
+    python3-{tifffile:python:tifffile,pil:python:PIL}
     libopenmpi-dev:module:ompi-c openmpi-bin:command:mpirun
 )
 

@@ -8,6 +8,13 @@
 #include "orchestrator/model/kernels.h"
 #include "support/results.h"
 
+#define COUPLED_FLOW                                                                               \
+    "domain = { size = [9.0, 7.0]; cells = [9, 7]; };"                                             \
+    "fluid = { viscosity = 0.3; density = 1; force = [\"0.01*y*cos(t)\", 0]; };"                   \
+    "scalar = { diffusivity = 0.2; initial = \"sin(x)\"; buoyancy = [0, 0.01]; };"                 \
+    "boundaries = { y_min = { type = \"inlet\"; velocity = [\"sin(x - t)\", 0.4]; scalar = 1; };"  \
+    "  y_max = \"outlet\"; };"
+
 static const struct model_case {
     const char *name, *text;
     int steps;
@@ -23,6 +30,14 @@ static const struct model_case {
      "particles = { potential = \"yukawa\"; kappa = 1.5; cutoff = 2.9; count = 53; density = 0.24;"
      "  temperature = 0.1; };",
      2},
+    {"lbm coupled",
+     "solver = \"lbm\"; time = { steps = 3; };" COUPLED_FLOW
+     "bodies = ({ shape = \"box\"; min = [3, 2]; max = [6, 4];"
+     "  motion = { displacement = [\"0.3*t\", 0]; angle = \"0.2*t\"; }; });",
+     3},
+    {"fvm coupled",
+     "solver = \"fvm\"; time = { steps = 1; }; fvm = { transform = \"portable\"; };" COUPLED_FLOW,
+     1},
     {"stokes",
      "solver = \"stokes\"; fluid = { viscosity = 1; density = 1; }; stokes = { points = 37; };"
      "bodies = ({ shape = \"sphere\"; radius = 1; });",

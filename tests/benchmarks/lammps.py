@@ -43,11 +43,20 @@ def run_lammps(folder: Path, cores: int, cells: int, steps: int, every: int) -> 
     return subprocess.check_output(command, cwd=folder, text=True)
 
 
-def run_ours(folder: Path, options: argparse.Namespace, tier: str, count: int, steps: int, every: int) -> Any:
-    keys = {"particles.count": count, "time.steps": steps, "time.equilibrate": 0, "output.every": every}
+def run_ours(
+    folder: Path, options: argparse.Namespace, tier: str, count: int, steps: int, every: int
+) -> Any:
+    keys = {
+        "particles.count": count,
+        "time.steps": steps,
+        "time.equilibrate": 0,
+        "output.every": every,
+    }
     command = [options.program, "--json", "--quiet", "--policy=single", "--devices=cpu", "--force"]
     command += [f"--tiers={tier}", f"--threads={options.cores}", f"--out={folder}/out", str(CASE)]
-    return json.loads(subprocess.check_output(command + [f"--set={key}={value}" for key, value in keys.items()]))
+    return json.loads(
+        subprocess.check_output(command + [f"--set={key}={value}" for key, value in keys.items()])
+    )
 
 
 def compare_rates(folder: Path, options: argparse.Namespace, cells: int, steps: int) -> None:
@@ -60,8 +69,10 @@ def compare_rates(folder: Path, options: argparse.Namespace, cells: int, steps: 
             mlups = run_ours(folder, options, tier, count, steps, steps)["lanes"][0]["mlups"]
             found.append(1e6 * mlups / count / theirs)
     for tier, found in ratios.items():
-        print(f"{count} particles, {tier}: {statistics.median(found):.2f} times LAMMPS's rate "
-              f"({min(found):.2f} to {max(found):.2f})")
+        print(
+            f"{count} particles, {tier}: {statistics.median(found):.2f} times LAMMPS's rate "
+            f"({min(found):.2f} to {max(found):.2f})"
+        )
 
 
 def compare_drifts(folder: Path, options: argparse.Namespace) -> None:
@@ -70,7 +81,9 @@ def compare_drifts(folder: Path, options: argparse.Namespace) -> None:
     energies = {"LAMMPS": np.array(re.findall(r"^ *\d+ +(0\.\d+) *$", log, re.MULTILINE), float)}
     for tier in ("f64", "f32"):
         run_ours(folder, options, tier, 2048, 4000, 40)
-        energies[tier] = np.genfromtxt(folder / "out/series.csv", delimiter=",", names=True)["total_energy"]
+        energies[tier] = np.genfromtxt(folder / "out/series.csv", delimiter=",", names=True)[
+            "total_energy"
+        ]
     for name, energy in energies.items():
         print(f"energy drift, {name}: {np.ptp(energy[50:]) / energy[0]:.2g}")
 

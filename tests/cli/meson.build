@@ -8,7 +8,8 @@ endif
 cli_tests = {'usage': [], 'split': ['threads'], 'noise': ['threads'], 'resume': [], 'examples': ['long'],
              'share': ['threads'], 'ranks': ['long'], 'fast': [], 'digits': ['long'], 'docs': ['long'], 'resolution': ['long'],
              'collision': [], 'folder': [], 'process': [], 'guard': ['threads'], 'storage': [],
-             'openings': [], 'particles': [], 'xyz': [], 'stokes': []}
+             'openings': [], 'particles': [], 'xyz': [], 'stokes': [], 'drives': [], 'scalar': [],
+             'moving': [], 'scans': []}
 cli_depends = [program, probe_program]
 if have_cuda
   cli_tests += {'cards': [], 'driver_use': ['long'], 'one_card': [], 'planning': ['long'], 'sampling': [],

@@ -5,7 +5,7 @@ Each kernel takes the driver a second or two, so every tier is tried only if OPE
 import os
 
 import pytest
-from cases import FULL, SMALL_DUCT, SOLVERS, TIERS, WAKE, essence
+from cases import FULL, MOVING, SMALL_DUCT, SOLVERS, TIERS, WAKE, essence
 from test_particles import LIQUID
 from test_stokes import SPHERE
 
@@ -15,6 +15,7 @@ CASES = {
     "cumulant": (SMALL_DUCT, {"lbm__collision": "cumulant"}, TIERS, None),
     "dense": (SMALL_DUCT, {}, TIERS, None),
     "fvm": (SMALL_DUCT, SOLVERS["fvm"], TIERS[1:], "f64"),
+    "coupled": (MOVING, {}, TIERS, "f32"),
     "md": (LIQUID, {"time__steps": 30}, TIERS[1:], None),
 }
 TRIED = [

@@ -61,4 +61,6 @@ def test_a_card_that_cuda_shows_too_is_one_card(run):
     assert run.text(None, "devices --json")["devices.0.bus_id"] == "0000:0a:00.0"
     run.simulate("rtx3090")
     devices = run.text(None, "devices --json")["devices"]
-    assert [(each["id"], each["bus_id"].lower()) for each in devices[:-1]] == [("cuda:0", "0000:0a:00.0")]
+    assert [(each["id"], each["bus_id"].lower()) for each in devices[:-1]] == [
+        ("cuda:0", "0000:0a:00.0")
+    ]

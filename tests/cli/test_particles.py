@@ -98,7 +98,11 @@ def test_a_resumed_run_leaves_the_same_files(run):
 
 @pytest.mark.parametrize(
     "flip",
-    ["cell=17:0,component=0,bit=0", "cell=17:0,component=4,bit=30", "array=neighbours,word=3,bit=29"],
+    [
+        "cell=17:0,component=0,bit=0",
+        "cell=17:0,component=4,bit=30",
+        "array=neighbours,word=3,bit=29",
+    ],
 )
 @pytest.mark.parametrize("policy", ["auto", "redundant"])
 def test_a_flip_is_healed(run, policy, flip):
@@ -144,7 +148,9 @@ def test_the_pair_kernel_is_four_times_as_fast_in_df64_on_a_throttled_card(run, 
     ],
 )
 def test_policies_choose_df64_before_f64_on_the_consumer_card(run, options, tiers):
-    plan = run(EXAMPLES / "yukawa.cfg", f"plan --machine {EXAMPLES}/machines/rtx3090-titanv.json {options}")
+    plan = run(
+        EXAMPLES / "yukawa.cfg", f"plan --machine {EXAMPLES}/machines/rtx3090-titanv.json {options}"
+    )
     assert (plan["lanes.0.device"], plan["lanes.0.tiers"]) == ("cuda:0", tiers)
 
 
@@ -156,12 +162,20 @@ def test_chaos_is_no_reason_to_escalate(run, policy, steps):
     assert (outcome["status"], outcome["verdict.headline"]) == ("ok", "Validated")
     exact = run(LIQUID, SINGLE + "f64-precise", time__steps=steps, time__equilibrate=steps // 3)
     for name in ("potential_energy", "pressure", "statistics.temperature.mean"):
-        assert abs(outcome[f"results.{name}"] - exact[f"results.{name}"]) <= outcome[f"uncertainty.{name}.rounding"]
+        assert (
+            abs(outcome[f"results.{name}"] - exact[f"results.{name}"])
+            <= outcome[f"uncertainty.{name}.rounding"]
+        )
 
 
 @long_runs
 def test_pairs_that_cross_the_cutoff_fail_no_window(run):
-    keys = {"particles__count": 4000, "time__steps": 200, "validate__every": 20, "validate__shadow": 0}
+    keys = {
+        "particles__count": 4000,
+        "time__steps": 200,
+        "validate__every": 20,
+        "validate__shadow": 0,
+    }
     outcome = run(LIQUID, **keys)
     assert (outcome["status"], outcome["lanes.0.tier"]) == ("ok", "f32")
 

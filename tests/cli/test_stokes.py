@@ -46,7 +46,10 @@ def test_a_sphere_has_the_resistance_of_stokes_within_its_grid_error(run):
     exact = np.diag([DRAG] * 3 + [TORQUE] * 3)
     assert (outcome["verdict.headline"], doubts(outcome)) == ("Validated", [])
     assert outcome["validation.shadow.device"] == "cpu:1"
-    assert np.abs((matrix(outcome) - exact) / np.sqrt(np.outer(np.diag(exact), np.diag(exact)))).max() < 0.01
+    assert (
+        np.abs((matrix(outcome) - exact) / np.sqrt(np.outer(np.diag(exact), np.diag(exact)))).max()
+        < 0.01
+    )
     assert outcome["results.residual"] < 1e-13 and outcome["results.asymmetry"] < 1e-13
     for name, value in {"drag": DRAG, "torque": TORQUE}.items():
         error = abs(outcome[f"results.bodies.0.{name}.0"] - value)
@@ -80,7 +83,9 @@ def test_the_centre_moves_the_matrix_as_mechanics_says(run):
 
 def test_a_screw_advances_by_its_hand(run):
     helix = triangles_of("helix.stl")
-    right, left = (solve_mesh(run, helix * [1, 1, hand], bodies__0__center="[0,0,0]") for hand in (1, -1))
+    right, left = (
+        solve_mesh(run, helix * [1, 1, hand], bodies__0__center="[0,0,0]") for hand in (1, -1)
+    )
     advance = right["results.bodies.0.advance_per_turn.0"]
     velocity = np.linalg.solve(matrix(right)[:3, :3], -matrix(right)[:3, 3])
     assert advance == pytest.approx(2 * np.pi * velocity[0]) and 1.9 < advance < 2.3
@@ -91,14 +96,18 @@ def test_two_spheres_each_move_while_the_other_rests(run):
     """Jeffrey and Onishi's X11 at four radii between the centres is 1.1695."""
     pair = "({shape=sphere; radius=2; center=[0,0,0]}, {shape=sphere; radius=2; center=[8,0,0]})"
     outcome = run(SPHERE, SINGLE, bodies=pair, stokes__points=500)
-    assert [matrix(outcome, body)[0, 0] / DRAG for body in range(2)] == pytest.approx([1.1695] * 2, rel=0.01)
+    assert [matrix(outcome, body)[0, 0] / DRAG for body in range(2)] == pytest.approx(
+        [1.1695] * 2, rel=0.01
+    )
 
 
 @long_runs
 def test_a_tube_raises_the_drag_as_haberman_and_sayre_found(run):
     outcome = run(SPHERE, SINGLE, stokes__tube="{radius=5; axis=z; center=[7,0,9]}", time__steps=3)
     assert outcome["results.bodies.0.drag.2"] / DRAG == pytest.approx(3.5816, rel=0.02)
-    assert outcome["results.bodies.0.drag.0"] == pytest.approx(outcome["results.bodies.0.drag.1"], rel=0.005)
+    assert outcome["results.bodies.0.drag.0"] == pytest.approx(
+        outcome["results.bodies.0.drag.1"], rel=0.005
+    )
 
 
 def test_threads_tiers_and_a_resume_change_only_rounding(run):

@@ -55,12 +55,16 @@ def test_a_plain_file_takes_its_box_from_the_case(run):
     content = frame("Atoms. Timestep: 0", "1 {0} {1} {2}").encode()
     assert "particles.box" in start_from(run, content, expect=2).stderr
     outcome = start_from(run, content, particles__box="[6,7,8]")
-    assert outcome["results.potential_energy"] == pytest.approx(pair_terms(POSITIONS, EDGES, 2.5)[1])
+    assert outcome["results.potential_energy"] == pytest.approx(
+        pair_terms(POSITIONS, EDGES, 2.5)[1]
+    )
 
 
 def test_ase_writes_the_start_and_reads_the_trajectory(run):
     cell = EDGES + np.tril(np.ones((3, 3)), -1)
-    atoms = ase.Atoms("Ar3", POSITIONS, cell=cell, pbc=True, masses=[2, 2, 2], velocities=VELOCITIES)
+    atoms = ase.Atoms(
+        "Ar3", POSITIONS, cell=cell, pbc=True, masses=[2, 2, 2], velocities=VELOCITIES
+    )
     ase.io.write(run.scratch / "start.xyz", atoms)
     outcome = run(CASE, "--policy single", time__steps=4, output__trajectory=2)
     assert any("masses other than 1" in warning for warning in outcome["warnings"])
@@ -87,7 +91,10 @@ def test_ase_writes_the_start_and_reads_the_trajectory(run):
         (PLAIN.replace("8.0", "0"), "spans no volume"),
         (PLAIN.replace("pos:R:3", "pos:R"), "name:type:width"),
         (PLAIN.replace("Prop", 'pbc="T T F" Prop'), "not periodic"),
-        (PLAIN.replace("5.0 0.25 1.0", "6.2 0.5 8.75"), "start.xyz:5: this particle overlaps that of line 3"),
+        (
+            PLAIN.replace("5.0 0.25 1.0", "6.2 0.5 8.75"),
+            "start.xyz:5: this particle overlaps that of line 3",
+        ),
     ],
 )
 def test_a_bad_file_is_refused_with_its_line(run, content, words):

@@ -4,6 +4,8 @@ harnesses = {
   'inject': files('fuzz_inject.c'),
   'machine': files('fuzz_machine.c'),
   'xyz': files('fuzz_xyz.c'),
+  'scan': files('fuzz_scan.c'),
+  'drive': files('fuzz_drive.c'),
   'stl': files('../physics/geometry/fuzz_stl.c'),
 }
 

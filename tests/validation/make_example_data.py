@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 DATA = Path(__file__).resolve().parents[2] / "examples/data"
 
@@ -60,7 +61,19 @@ def rock(shape: tuple[int, int, int], porosity: float) -> bytes:
     return solid.astype(np.uint8).tobytes()
 
 
+def pulse() -> str:
+    """A beat of one second, with a smaller wave after it."""
+    times = np.arange(41) / 40
+    beat, echo = (np.exp(-((np.sin(np.pi * (times - at)) / 0.3) ** 2)) for at in (0.2, 0.5))
+    rows = zip(times, 0.6 + 1.9 * beat + 0.4 * echo, strict=True)
+    return "time (s),factor\n" + "".join(f"{time:g},{factor:.3f}\n" for time, factor in rows)
+
+
 if __name__ == "__main__":
     (DATA / "sphere.stl").write_bytes(sphere(5.0, 4))
     (DATA / "rock.raw").write_bytes(rock((48, 48, 32), 0.35))
+    stack = np.frombuffer((DATA / "rock.raw").read_bytes(), np.uint8).reshape(48, 48, 32) * 255
+    first, *others = (Image.fromarray(page) for page in stack)
+    first.save(DATA / "rock.tif", save_all=True, append_images=others, compression="tiff_deflate")
+    (DATA / "pulse.csv").write_text(pulse())
     (DATA / "helix.stl").write_bytes(helix(2.0, 8.0, 2, 1.0))

@@ -46,7 +46,9 @@ def test_a_towed_sphere_has_the_drag_of_a_fixed_one(suite, reynolds):
 @pytest.mark.skipif("DUETSCH" not in os.environ, reason="the measurements are not at hand")
 @pytest.mark.parametrize("phase", [180, 210, 330])
 def test_an_oscillating_cylinder(suite, phase):
-    data = np.genfromtxt(os.environ["DUETSCH"], delimiter=",", names=True, dtype=None, encoding=None)
+    data = np.genfromtxt(
+        os.environ["DUETSCH"], delimiter=",", names=True, dtype=None, encoding=None
+    )
     data = data[data["phase_deg"] == phase]
     center = -5 / (2 * np.pi) * np.sin(np.radians(phase))
     data = data[np.hypot(data["x_over_D"] - center, data["y_over_D"]) > 0.5]
@@ -55,6 +57,8 @@ def test_an_oscillating_cylinder(suite, phase):
         CYLINDER, *SINGLE, "--tiers", "f32", time__end=5 * (4 + phase / 360), output__probes=points
     )
     probes = run.last_probes()
-    errors = np.where(data["component"] == "u", probes["ux"], probes["uy"]) - data["velocity_over_Um"]
+    errors = (
+        np.where(data["component"] == "u", probes["ux"], probes["uy"]) - data["velocity_over_Um"]
+    )
     suite.note(f"Oscillating cylinder at {phase}°, largest error", f"{np.abs(errors).max():.3f}")
     suite.below(f"Oscillating cylinder at {phase}°, rms error", np.sqrt(np.mean(errors**2)), 0.1)

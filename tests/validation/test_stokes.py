@@ -41,7 +41,9 @@ def test_spheroid(suite, length):
 
 
 # W. L. Haberman and R. M. Sayre (1958): the drag on the axis of a tube, over Stokes's.
-@pytest.mark.parametrize(("ratio", "factor"), {0.1: 1.2633, 0.2: 1.6797, 0.3: 2.3697, 0.4: 3.5816}.items())
+@pytest.mark.parametrize(
+    ("ratio", "factor"), {0.1: 1.2633, 0.2: 1.6797, 0.3: 2.3697, 0.4: 3.5816}.items()
+)
 def test_sphere_in_a_tube(suite, ratio, factor):
     drag = suite.run(BALL, *SINGLE, stokes__tube__radius=1 / ratio).results["bodies"][0]["drag"][0]
     suite.near(f"Stokes sphere in a tube, ratio {ratio}", drag / (6 * np.pi), factor, 0.03)

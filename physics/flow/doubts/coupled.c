@@ -9,7 +9,7 @@
  */
 static const double most_overshoot = 0.02, most_wall_drop = 0.08;
 static const double most_cell_peclet = 20, most_phase_in_a_step = 0.2;
-static const double fewest_cells_in_a_layer = 1.5, fewest_cells_across = 8;
+static const double fewest_cells_in_a_layer = 1.25, fewest_cells_across = 8;
 
 static double largest_cell(const struct grid *grid)
 {

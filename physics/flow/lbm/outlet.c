@@ -152,14 +152,28 @@ struct response {
     double impedance, forgotten;
 };
 
-static struct response response_of(const struct problem *problem, const struct outlet *outlet)
+/* A pulsing flow never settles, so an outlet that went on resisting would never hold its pressure.
+ * It damps the sound of the start, and then gives way over some passages of sound. */
+static struct absorption faded(struct absorption absorbs, double passages)
+{
+    const struct absorption faint = {0.02, light.rate};
+    const double share = fmin(fmax((passages - 12) / 24, 0), 1),
+                 gone = share * share * (3 - 2 * share);
+    return (struct absorption){absorbs.share + gone * (faint.share - absorbs.share),
+                               1 / (1 / absorbs.rate + gone * (1 / faint.rate - 1 / absorbs.rate))};
+}
+
+static struct response response_of(const struct problem *problem, const struct outlet *outlet,
+                                   int64_t step)
 {
     const double sound_speed = problem->discrete.sound_speed;
     const double share = undamped_share(problem, outlet->axis);
     const struct absorption damping = {share, critical_rate / share};
-    const struct absorption absorbs = count_faces(problem, BOUNDARY_OUTLET) == 1  ? damping
-                                      : count_faces(problem, BOUNDARY_INLET) == 0 ? light
-                                                                                  : dividing;
+    struct absorption absorbs = count_faces(problem, BOUNDARY_OUTLET) == 1  ? damping
+                                : count_faces(problem, BOUNDARY_INLET) == 0 ? light
+                                                                            : dividing;
+    if (problem->opening_rate > 0)
+        absorbs = faded(absorbs, (double)step * sound_speed / problem->grid.cells[outlet->axis]);
     return (struct response){
         absorbs.share * (2 * outlet->side - 1) / sound_speed,
         MIN(0.25, absorbs.rate * sound_speed / problem->grid.cells[outlet->axis])};
@@ -171,7 +185,7 @@ static status watch(const struct lbm *lbm, const struct lbm_step *step, const st
                     const orch_region *block, orch_error *error)
 {
     const struct problem *problem = lbm->base.setup.problem;
-    const struct response response = response_of(problem, outlet);
+    const struct response response = response_of(problem, outlet, step->number);
     const int axis = outlet->axis, outward = 2 * outlet->side - 1;
     const double density = outward * (problem->discrete.tau - 3.5) / 2;
     struct stretching_arguments arguments = {
@@ -237,7 +251,7 @@ static status feed(const struct lbm *lbm, const struct lbm_step *step, const str
     const double pressure =
         boundary->excess +
         outlet_change(boundary, ((double)step->number + 0.5) * problem->discrete.dt);
-    const struct response response = response_of(problem, outlet);
+    const struct response response = response_of(problem, outlet, step->number);
     struct outlet_arguments arguments = {
         .history = history_at(lbm, outlet, block->lower),
         .axis = axis,
