@@ -1,5 +1,8 @@
-/* A back end finds and opens the devices of one programming interface. To add one, give it a folder
- * that defines this table and struct device_ops, and list it in registry/discovery.c. */
+/* A back end finds and opens the devices of one programming interface. To add one, give it a
+ * folder that defines this table and struct device_ops, and list it in registry/discovery.c.
+ *
+ * If it needs its own code, add a target under numerics/targets/ and to meson/kernels. Then run
+ * build/tests/devices/test_conformance DEVICE on it, which also checks a real card. */
 #ifndef DEVICES_BACKEND_H
 #define DEVICES_BACKEND_H
 

@@ -1,7 +1,11 @@
 /* Signals over a whole run, in bounded memory.
  *
  * Samples are gathered into blocks of equal length, and neighbours merge when the blocks run out.
- * The blocks do not depend on when averaging starts, so a resumed run may choose that anew. */
+ * The blocks do not depend on when averaging starts, so a resumed run may choose that anew.
+ *
+ * A span may begin 0.4% of the run after `output.average_from`. For B blocks with autocovariances
+ * cₖ, the standard error is √((c₀ + 2 Σ cₖ) / B), summed while successive pairs stay positive
+ * (Geyer's method). */
 #ifndef SUPPORT_HISTORY_H
 #define SUPPORT_HISTORY_H
 

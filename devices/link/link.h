@@ -10,7 +10,13 @@
  * work that touches it may be left in a queue. Afterwards any stream of the receiver may read it.
  *
  * A chunk that is damaged, or does not arrive within the devices' deadline, is
- * STATUS_SYSTEM_FAILED, from any later call. After a failure a link can only be closed. */
+ * STATUS_SYSTEM_FAILED, from any later call. After a failure a link can only be closed.
+ *
+ * Each chunk has a checksum, which catches one damaged word, two flipped bits or two swapped
+ * words. While opening, `auto` passes over a transport that fails. Any other damaged or late chunk
+ * ends the run with status 4.
+ *
+ * A hung NCCL transfer is aborted, but a hung copy holds its memory until the process ends. */
 #ifndef DEVICES_LINK_LINK_H
 #define DEVICES_LINK_LINK_H
 

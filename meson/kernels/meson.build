@@ -1,6 +1,16 @@
 # Compiles each entry of kernel_modules for its tiers and for every target, and defines its
 # struct module. An entry is {'name': ..., 'source': files(...)}, with 'tiers' if not all four
 # arithmetic ones, and with 'halves': true for f16s as well.
+#
+# To add a tier:
+# 1. Name it in include/orchestrate/types.h, and give its storage and roundoff in numerics/tier.h.
+# 2. Define real and its operations under numerics/tiers/, and choose that in dialect.h. A tier
+#    that changes only the storage needs only packed.h, as f16s does.
+# 3. Add it to this file.
+# 4. If it has its own arithmetic, add its probes to devices/helper/protocol.h and its place to
+#    policies/routes.c. Give it a default tolerance in policies/.
+#
+# The tests loop over the tiers, so they then hold it to the same bits on every device.
 cpu_targets = {'scalar': []}
 if host_machine.cpu_family() == 'x86_64'
   cpu_targets += {'avx2': ['-mavx2', '-mfma', '-mf16c'],

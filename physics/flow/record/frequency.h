@@ -1,4 +1,8 @@
-/* The frequency at which a signal oscillates. */
+/* The frequency at which a signal oscillates.
+ *
+ * For the Strouhal number, it uses the last 4095 points after `output.average_from`, each a tick
+ * or up to L / 20U long. It is `null` if the signal has under 2.5 cycles, varies by under 1e-3 of
+ * the force and of ½ρU²A, is dying away, or has under a quarter of its amplitude in that peak. */
 #ifndef PHYSICS_FLOW_RECORD_FREQUENCY_H
 #define PHYSICS_FLOW_RECORD_FREQUENCY_H
 

@@ -2,7 +2,12 @@
  *
  * It keeps sketches of the velocity field: fixed random sums to which every cell contributes, so
  * that the distance between two sketches is close to that between their fields. They are evenly
- * spaced over the run, and the spacing doubles whenever they run out. */
+ * spaced over the run, and the spacing doubles whenever they run out.
+ *
+ * Once inlets have ramped up, the run keeps up to 32 evenly spaced summaries of the velocity, each
+ * 128 random sums over all cells. Let s be the length of the path through the last five, and r the
+ * slowest ratio by which such lengths have lately shrunk. Then the remaining change is s r / ((1 −
+ * r) |u|) */
 #ifndef PHYSICS_FLOW_RECORD_STEADY_H
 #define PHYSICS_FLOW_RECORD_STEADY_H
 
