@@ -100,7 +100,8 @@ domain = { size = [3.7, 2.3]; cells = [37, 23]; };
 fluid = { viscosity = 0.03; density = 1.0; force = ["0.2*y*sin(3*t)", "0.1*cos(t)"]; };
 scalar = { diffusivity = 0.02; initial = "300 + sin(2*x)"; buoyancy = [0, 0.001]; };
 boundaries = {
-  x_min = { type = "inlet"; velocity = ["0.5 + 0.1*sin(3*y - 4*t)", 0]; scalar = "300 + y*t/9"; ramp = 0.3; };
+  x_min = { type = "inlet"; velocity = ["0.5 + 0.1*sin(3*y - 4*t)", 0];
+            scalar = "300 + y*t/9"; ramp = 0.3; };
   x_max = "outlet";
   y_min = { type = "wall"; velocity = ["0.3*sin(5*t)", 0]; scalar = 301; };
   y_max = "slip";
@@ -112,5 +113,6 @@ output = { every = 10; probes = ([1.5, 0.5]); };
 """
 MOVING = COUPLED.replace(
     "299; }",
-    '299; }, { shape = "box"; min = [0.8, 0.7]; max = [1.1, 1.6]; motion = { angle = "t^2/(1+t)"; }; }',
+    '299; }, { shape = "box"; min = [0.8, 0.7]; max = [1.1, 1.6]; '
+    'motion = { angle = "t^2/(1+t)"; }; }',
 )

@@ -18,7 +18,8 @@ output = { lines = ({ from = [0.1, 0.1]; to = [0.1, 2.9]; points = 15; }); };
 DUCT = """
 domain = { size = [2.0, 1.0]; cells = [24, 12]; };
 fluid = { viscosity = 0.1; };
-boundaries = { x_min = { type = "inlet"; flow_rate = 0.5; waveform = "beat.csv"; }; x_max = "outlet"; y = "wall"; };
+boundaries = { x_min = { type = "inlet"; flow_rate = 0.5; waveform = "beat.csv"; };
+               x_max = "outlet"; y = "wall"; };
 time = { end = 1.3; };
 """
 BEAT = "0,0\n0.25,1.5\n1,0\n"
@@ -44,7 +45,8 @@ def test_stokes_layer(run, solver):
     ],
 )
 def test_a_force_in_time(run, solver, formula, gain):
-    case = f"""domain = {{ size = ["2*pi", "pi/8"]; cells = [64, 4]; }}; time = {{ end = 1.0; dt = 0.002; }};
+    case = f"""domain = {{ size = ["2*pi", "pi/8"]; cells = [64, 4]; }};
+    time = {{ end = 1.0; dt = 0.002; }};
     fluid = {{ viscosity = 1e-3; force = [0, "{formula}"]; }};"""
     outcome = run(case, F64, **SOLVERS[solver])
     with h5py.File(max((outcome.folder / "fields").iterdir())) as file:
@@ -95,8 +97,10 @@ def test_a_waveform_as_spreadsheets_save_it(run):
 def test_a_flow_rate_has_the_profile_of_its_section(run, solver):
     case = """domain = { size = [0.5, 1.2, 1.2]; cells = [10, 24, 24]; }; time = { end = 2.0; };
     fluid = { viscosity = 0.2; density = 1.0; };
-    bodies = ({ shape = "cylinder"; axis = "x"; center = [0, 0.6, 0.6]; radius = 0.5; invert = true; });
-    boundaries = { x_max = { type = "inlet"; flow_rate = "pi/8"; }; x_min = "outlet"; y = "wall"; z = "wall"; };
+    bodies = ({ shape = "cylinder"; axis = "x"; center = [0, 0.6, 0.6]; radius = 0.5;
+                invert = true; });
+    boundaries = { x_max = { type = "inlet"; flow_rate = "pi/8"; }; x_min = "outlet";
+                   y = "wall"; z = "wall"; };
     output = { probes = ([0.475, 0.6, 0.6], [0.475, 0.85, 0.6]); };"""
     results = run(case, "--policy single --tiers f32", **SOLVERS[solver])["results"]
     assert results["openings"][0]["flow_rate"] == pytest.approx(np.pi / 8, rel=0.003)
@@ -112,3 +116,12 @@ def test_mean_fields_are_the_mean_of_the_samples(run, options):
     files = [*(outcome.folder / "fields").iterdir(), outcome.folder / "mean-fields.vtkhdf"]
     *samples, mean = (h5py.File(file)["VTKHDF/PointData/velocity"][:] for file in files)
     assert len(samples) == 5 and mean == pytest.approx(np.mean(samples, axis=0), abs=1e-14)
+
+
+def test_samples_do_not_beat_with_a_pulse(run):
+    case = DUCT.replace('0.5; waveform = "beat.csv"', '"1 + 0.5*cos(2*pi*t)"').replace("1.3", "200")
+    case = case.replace("[2.0, 1.0]", "[0.25, 1.0]").replace("[24, 12]", "[4, 12]")
+    outcome = run(case, F64, solver="fvm")
+    assert outcome["results.openings.1.statistics.flow_rate.mean"] == pytest.approx(1, abs=0.005)
+    sparse = run(case, F64 + " --set output.every=126", solver="fvm")
+    assert any("only one phase" in doubt["message"] for doubt in sparse["verdict.doubts"])

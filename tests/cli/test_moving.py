@@ -44,8 +44,10 @@ def test_a_turning_cylinder_has_couettes_torque(run):
 
 def test_a_body_that_moves_with_the_fluid_feels_only_its_buoyancy(run):
     case = """domain = { size = [2.0, 2.0]; cells = [40, 40]; }; boundaries = { y = "slip"; };
-    fluid = { viscosity = 0.05; density = 3.0; force = ["cos(t)", -2.0]; }; reference = { velocity = 1.0; };
-    bodies = ({ shape = "cylinder"; center = [1.8, 1]; radius = 0.4; motion = { displacement = ["1 - cos(t)", 0]; }; });
+    fluid = { viscosity = 0.05; density = 3.0; force = ["cos(t)", -2.0]; };
+    reference = { velocity = 1.0; };
+    bodies = ({ shape = "cylinder"; center = [1.8, 1]; radius = 0.4;
+                motion = { displacement = ["1 - cos(t)", 0]; }; });
     time = { end = 2.0; };"""
     rows = run(case, SINGLE).rows("bodies.csv")[20:]
     weight = 2 * 3 * np.pi * 0.16
@@ -70,3 +72,25 @@ def test_a_mesh_moves_as_the_box_that_it_is(run):
 
 def test_fvm_refuses_it(run):
     assert "cannot move bodies" in run(COUETTE, expect=2, solver="fvm").stderr
+
+
+PISTON = """
+domain = { cells = [32, 8]; size = [4.0, 1.0]; };
+fluid = { viscosity = 0.05; density = 1.0; };
+boundaries = { x = "outlet"; y = "slip"; };
+bodies = ({ shape = "box"; min = [1.5, -0.5]; max = [2.5, 1.5];
+            motion = { displacement = ["0.05*(1 - cos(2*pi*t))", 0]; }; });
+time = { end = 3.0; };
+"""
+
+
+def test_a_shaking_piston_feels_the_inertia_of_its_column_and_not_sound(run):
+    force = run(PISTON, SINGLE)["results.bodies.0.force.0"]
+    assert force == pytest.approx(-3 * 0.05 * (2 * np.pi) ** 2, rel=0.05)
+    doubts = run(PISTON, SINGLE + " --set time.dt=0.005")["verdict.doubts"]
+    assert any("sound is too slow" in doubt["message"] for doubt in doubts)
+
+
+def test_a_body_that_leaves_is_doubted(run):
+    leaving = PISTON.replace("0.05*(1 - cos(2*pi*t))", "t - 1 + exp(-t)").replace("3.0", "3.5")
+    assert "lost-body" in [doubt["kind"] for doubt in run(leaving, SINGLE)["verdict.doubts"]]

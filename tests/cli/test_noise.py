@@ -42,7 +42,8 @@ def test_a_steady_cavity_is_rounding(run, tiers, least, most):
 
 def test_results_are_printed_to_their_real_digits(run):
     summary = run.text(CAVITY, REDUNDANT + " --tiers df64,f64").stdout
-    energy = next(line for line in summary.splitlines() if "kinetic energy" in line).split()[-1]
+    line = next(line for line in summary.splitlines() if "kinetic energy" in line)
+    energy = line.partition(" ± ")[0].split()[-1]
     assert 12 <= len(energy.lstrip("0.")) <= 14
 
 

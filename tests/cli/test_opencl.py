@@ -9,7 +9,7 @@ from cases import FULL, MOVING, SMALL_DUCT, SOLVERS, TIERS, WAKE, essence
 from test_particles import LIQUID
 from test_stokes import SPHERE
 
-CASES = {
+CASES: dict[str, tuple] = {
     "wake": (WAKE, {}, TIERS, "f32"),
     "sparse": (SMALL_DUCT, {"lbm__storage": "sparse"}, TIERS, "f16s"),
     "cumulant": (SMALL_DUCT, {"lbm__collision": "cumulant"}, TIERS, None),

@@ -11,7 +11,8 @@ from particle_oracle import last_state, pair_terms, shaken_crystal, verlet, xyz
 SINGLE = "--policy single --tiers "
 LIQUID = """
 solver = "md"; time = { steps = 120; equilibrate = 25; };
-particles = { potential = "lennard-jones"; cutoff = 1.8; count = 250; density = 0.8; temperature = 2; };
+particles = { potential = "lennard-jones"; cutoff = 1.8; count = 250; density = 0.8;
+              temperature = 2; };
 """
 SKEWED = np.array([[8.0, 0, 0], [2.0, 7.9, 0], [-1.5, 1.0, 8.1]])
 BOXES = {
@@ -37,9 +38,9 @@ def doubts(outcome):
 @pytest.mark.parametrize("box", BOXES)
 def test_a_trajectory_is_that_of_numpy(run, box, kappa):
     cells, edges, search = BOXES[box]
-    start = shaken_crystal(cells, edges, speed=1.5)
-    case = from_file(run, *start, edges, kappa=kappa)
-    positions, velocities = verlet(*start, 30, 0.005, edges, 2.5, kappa)
+    positions, velocities = shaken_crystal(cells, edges, speed=1.5)
+    case = from_file(run, positions, velocities, edges, kappa=kappa)
+    positions, velocities = verlet(positions, velocities, 30, 0.005, edges, 2.5, kappa)
     _, energy, virial = pair_terms(positions, edges, 2.5, kappa)
     kinetic, density = (velocities**2).sum(1).mean() / 2, len(positions) / np.linalg.det(edges)
     for tier, tolerance in {"f64": 1e-12, "df64": 1e-11, "f32": 2e-6}.items():

@@ -7,7 +7,8 @@ from PIL import Image
 
 ROCK = np.random.default_rng(4).random((6, 10, 19)) < 0.3
 CASE = """
-fluid = { viscosity = 1e-6; density = 1000.0; force = [50.0, 0, 0]; }; lbm = { tau = 1.0; }; time = { steps = 9; };
+fluid = { viscosity = 1e-6; density = 1000.0; force = [50.0, 0, 0]; };
+lbm = { tau = 1.0; }; time = { steps = 9; };
 bodies = ({ shape = "voxels"; file = "%s"; voxel = 2e-6; %s });
 """
 

@@ -1,4 +1,4 @@
-"""Stokes resistance, on few points: against theory, under changes that change nothing, and checked."""
+"""Stokes resistance, on few points: against theory, under neutral changes, and checked."""
 
 import struct
 

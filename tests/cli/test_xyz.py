@@ -22,7 +22,8 @@ def frame(comment, row="Ar {0} {1} {2} {3} {4} {5}"):
 PLAIN = frame(f"{LATTICE} Properties=species:S:1:pos:R:3:vel:R:3")
 DIALECTS = {
     "LAMMPS": frame(
-        f'Timestep=100 Time=0.5 pbc="T T T" {LATTICE} Properties=species:S:1:pos:R:3:vel:R:3:forces:R:3:mass:R:1',
+        f'Timestep=100 Time=0.5 pbc="T T T" {LATTICE} '
+        "Properties=species:S:1:pos:R:3:vel:R:3:forces:R:3:mass:R:1",
         "1 {0} {1} {2} {3} {4} {5} 0 0 0 1",
     ).encode(),
     "OVITO": frame(
@@ -30,7 +31,8 @@ DIALECTS = {
         "7 Type_1 {0} {1} {2} {3} {4} {5}",
     ).encode(),
     "brackets": frame(
-        "note='Lattice=\"1\"' lattice = [[6, 0, 0], [0, 7, 0], [0, 0, 8]] pbc=[T, T, T] properties=species:S:1:pos:R:3:vel:R:3"
+        "note='Lattice=\"1\"' lattice = [[6, 0, 0], [0, 7, 0], [0, 0, 8]] pbc=[T, T, T] "
+        "properties=species:S:1:pos:R:3:vel:R:3"
     ).encode(),
     "Windows": ("\ufeff" + PLAIN.replace("\n", "\r\n") + "\r\n").encode(),
     "UTF-16": PLAIN.encode("utf-16"),

@@ -104,9 +104,15 @@ def interrupt(process: subprocess.Popen[str], sign: Path, number: signal.Signals
 
 
 def read_summary(stdout: str) -> Tree:
-    lines = stdout.splitlines()
-    is_run = len(lines) > 2 and "The results are in" in stdout
-    return {"stdout": stdout, "silent": not lines, "verdict": lines[2] if is_run else None}
+    verdict = find_verdict(stdout) if "The results are in" in stdout else None
+    return {"stdout": stdout, "silent": not stdout, "verdict": verdict}
+
+
+def find_verdict(summary: str) -> str | None:
+    """It opens the first paragraph after the title that is not of results or doubts."""
+    others = ("Results", "Grid study", "The grid study", "Doubt")
+    openings = (paragraph.partition("\n")[0] for paragraph in summary.split("\n\n")[1:])
+    return next((line for line in openings if not line.startswith(others)), None)
 
 
 def read_folder(folder: Path) -> Tree:

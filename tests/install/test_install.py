@@ -138,7 +138,8 @@ def test_the_manuals_model_builds_and_gives_the_exact_heat(prefix):
     (libraries,) = pkg_config(prefix, "--variable=libdir")
     printed = output("sh", "-ec", commands, PKG_CONFIG_PATH=file.parent, LD_LIBRARY_PATH=libraries)
     assert "Validated." in printed
-    assert shown in printed
+    excerpt = r"(?:.*\n)+".join(map(re.escape, shown.split("...\n")))
+    assert re.search(f"^{excerpt}", printed, re.MULTILINE), printed
 
     exact = 100 / 50 / math.tan(math.pi / 100) * (1 - math.sin(math.pi / 100) ** 2) ** 1000
     report = json.loads(Path("runs/rod-002/report.json").read_text())

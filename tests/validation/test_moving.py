@@ -47,7 +47,7 @@ def test_a_towed_sphere_has_the_drag_of_a_fixed_one(suite, reynolds):
 @pytest.mark.parametrize("phase", [180, 210, 330])
 def test_an_oscillating_cylinder(suite, phase):
     data = np.genfromtxt(
-        os.environ["DUETSCH"], delimiter=",", names=True, dtype=None, encoding=None
+        os.environ["DUETSCH"], delimiter=",", names=True, dtype=None, encoding="utf-8"
     )
     data = data[data["phase_deg"] == phase]
     center = -5 / (2 * np.pi) * np.sin(np.radians(phase))

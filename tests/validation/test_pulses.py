@@ -7,7 +7,8 @@ from harness import SINGLE
 ALPHA = 4.0
 VISCOSITY = 2 * np.pi / ALPHA**2
 PIPE = """
-domain = {{ size = [{length}, 2.25, 2.25]; cells = [{cells}, 36, 36]; origin = [0, -1.125, -1.125]; }};
+domain = {{ size = [{length}, 2.25, 2.25]; cells = [{cells}, 36, 36];
+           origin = [0, -1.125, -1.125]; }};
 fluid = {{ viscosity = {viscosity}; density = 1.0; {force} }};
 bodies = ({{ shape = "cylinder"; axis = "x"; center = [0, 0, 0]; radius = 1.0; invert = true; }});
 boundaries = {{ y = "wall"; z = "wall"; {ends} }};

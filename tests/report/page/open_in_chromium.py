@@ -22,14 +22,16 @@ time = {{ steps = 200; }};
 validate = {{ window = 20; every = 20; }};
 """
 FLIP = "--inject step=50,lane=0,cell=20:9:0,bit=28 --set validate.on_failure=stop"
+FLOW = "Results Speed Pressure Force Torque Kinetic All To"
+PICTURES = {"Speed", "Pressure", "Digits"}
 
 # The options of each run, its exit status, and the first word of each heading on its page.
 RUNS = [
-    ("--policy single", 0, "Results Speed All To Devices"),
-    ("--policy split", 0, "Results Speed All To Error Time Devices"),
+    ("--policy single", 0, f"{FLOW} Devices"),
+    ("--policy split", 0, f"{FLOW} Error Time Devices"),
     (f"--policy split {FLIP}", 1, "Speed To Error Time Devices"),
-    ("--policy redundant", 0, "Results Speed All To Digits Difference Devices"),
-    ("--policy ensemble --members 3", 0, "Results Speed All To Digits Difference Devices"),
+    ("--policy redundant", 0, f"{FLOW} Digits Difference Devices"),
+    ("--policy ensemble --members 3", 0, f"{FLOW} Digits Difference Devices"),
     ("--policy single --set fluid.force=[1000*y,0]", 3, "To Devices"),
 ]
 
@@ -66,7 +68,7 @@ def check(page, report, headings):
     assert page["verdict_top"] < 900
     found = [heading.split()[0] for heading in page["headings"] if heading != "Warnings"]
     assert found == headings, found
-    assert page["images"] == [[27, 18]] * len({"Speed", "Digits"} & set(headings))
+    assert page["images"] == [[27, 18]] * len(PICTURES & set(headings))
     assert page["links"] == 0
     assert page["overflow"] <= 0, report["command"]
     assert not re.search(r"\b(nan|inf|null)\b", page["text"])
