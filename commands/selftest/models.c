@@ -1,10 +1,11 @@
-/* As kernels.c, for the built-in models that are not flows, through their public table alone. */
+/* As kernels.c, for coupled flows and the other built-in models, through their public table. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
 #include "commands/models.h"
 #include "commands/selftest/selftest.h"
+#include "orchestrator/boxes/workspace.h"
 #include "orchestrator/model/kernels.h"
 #include "support/results.h"
 
@@ -76,9 +77,31 @@ static status exercise(orch_instance *self, int steps, void *memory, void *host,
                       : FAIL(error, STATUS_CHECK_FAILED, "the guard's sums do not match");
 }
 
+/* What a lane would lend to the model, with room for any of these cases in one chunk. */
+static status open_workspace(const struct tested_device *on, struct workspace *workspace,
+                             orch_error *error)
+{
+    struct device *device = on->device;
+    workspace->limit = (struct chunk_limit){.values = 4096, .lines = 512};
+    const size_t bytes = (size_t)workspace->limit.values * sizeof(double);
+    TRY(device->ops->allocate(device, bytes, &workspace->view, error));
+    TRY(device->ops->allocate(device, bytes, &workspace->spare, error));
+    return reducer_open(workspace->reducer, device, on->stream, workspace->limit.lines, error);
+}
+
+static void close_workspace(struct device *device, struct workspace *workspace)
+{
+    if (workspace->kept)
+        workspace->free_kept(workspace->kept);
+    reducer_close(workspace->reducer);
+    device->ops->release(device, workspace->view);
+    device->ops->release(device, workspace->spare);
+}
+
 static status run_system(const struct tested_device *on, const struct system *system,
                          orch_tier tier, int steps, uint64_t *hash, orch_error *error)
 {
+    struct workspace workspace = {.reducer = &(struct reducer){0}};
     orch_instance instance = {.model = system->model,
                               system->config,
                               &system->description,
@@ -87,16 +110,21 @@ static status run_system(const struct tested_device *on, const struct system *sy
                               .threads = 1,
                               .device = on->device,
                               .stream = on->stream,
+                              .workspace = &workspace,
+                              .recorded = true,
                               .guarded = true};
     const size_t bytes = (size_t)system_state_bytes(system, &instance.box.region, tier);
     void *memory = NULL, *host = malloc(bytes);
     status result =
         host ? on->device->ops->allocate(on->device, bytes, &memory, error) : OUT_OF_MEMORY(error);
     if (result == STATUS_OK)
+        result = open_workspace(on, &workspace, error);
+    if (result == STATUS_OK)
         result = exercise(&instance, steps, memory, host, bytes, hash, error);
     if (instance.content)
         system->model->destroy(&instance);
     instance_release(&instance);
+    close_workspace(on->device, &workspace);
     on->device->ops->release(on->device, memory);
     free(host);
     return result;

@@ -100,15 +100,17 @@ static status run_steps(struct measurement *measurement, struct machine_device *
     snprintf(threads, sizeof threads, "%d", device->threads);
     snprintf(steps, sizeof steps, "%ld", *wanted);
     const char *thorough = measurement->request->thorough ? "1" : "0";
-    TRY(helper_start(&measurement->helper,
-                     (const char *[]){device->id, threads, thorough, steps, NULL}, error));
+    struct helper helper = measurement->helper;
+    if (strncmp(device->id, "opencl", strlen("opencl")) == 0)
+        helper.deadline *= 5; /* each step compiles its kernels first */
+    TRY(helper_start(&helper, (const char *[]){device->id, threads, thorough, steps, NULL}, error));
     for (int index = 0; index < STEP_COUNT; index++) {
         const struct probe_step step = probe_step(index);
         if (step.subject != SUBJECT_OPEN && !(*wanted >> index & 1))
             continue;
         *wanted &= ~(1L << index);
         struct probe_answer answer;
-        const status heard = helper_receive(&measurement->helper, &answer, sizeof answer, error);
+        const status heard = helper_receive(&helper, &answer, sizeof answer, error);
         if (heard == STATUS_SYSTEM_FAILED)
             return heard;
         if (heard != STATUS_OK || answer.outcome != STATUS_OK) {
@@ -119,7 +121,7 @@ static status run_steps(struct measurement *measurement, struct machine_device *
         }
         note_success(device, step, &answer);
     }
-    helper_stop(&measurement->helper);
+    helper_stop(&helper);
     return STATUS_OK;
 }
 

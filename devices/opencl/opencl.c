@@ -128,7 +128,7 @@ static const struct device_ops opencl_ops = {
     .gemm = &(const struct gemm_ops){.open = refuse_products, .close = close_no_products},
 };
 
-struct opening {
+struct opencl_opening {
     int number;
     struct opencl_card card;
     cl_context context;
@@ -140,7 +140,7 @@ struct opening {
 static void start(void *data)
 {
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    struct opening *opening = data;
+    struct opencl_opening *opening = data;
     pthread_mutex_lock(&turn);
     opening->outcome =
         opencl_start(opening->number, &opening->card, &opening->context, &opening->error);
@@ -150,7 +150,7 @@ static void start(void *data)
 status opencl_open(int number, const struct device_options *options, struct device **device,
                    orch_error *error)
 {
-    struct opening opening = {.number = number};
+    struct opencl_opening opening = {.number = number};
     if (!call_with_deadline(start, &opening, sizeof opening,
                             deadline_for_starting(options->deadline)))
         return FAIL(error, STATUS_SYSTEM_FAILED, "opencl:%d: its driver hung as it started",

@@ -76,7 +76,8 @@ static status no_such_device(const struct inventory *inventory, const char *name
     for (int index = 0; index < inventory->count; index++) {
         const struct device_description *card = &inventory->devices[index];
         if (!card->capabilities.is_host)
-            text_add(&cards, "%s (%s, %s), ", card->id, card->name, card->bus_id);
+            text_add(&cards, "%s (%s%s%s), ", card->id, card->name, *card->bus_id ? ", " : "",
+                     card->bus_id);
     }
     const bool explain =
         *inventory->note && strncmp(name, cpu_backend.name, strlen(cpu_backend.name)) != 0;

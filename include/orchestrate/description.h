@@ -55,6 +55,8 @@ typedef struct {
     int64_t iterations;
     /* Its cells are placed anew on each grid, so a grid study allows for scatter (false) */
     bool irregular;
+    /* Of what drives it, in steps. By default each period gets a dozen samples or more (0) */
+    double period;
 } orch_description;
 
 /* A run of components of the state whose errors are judged together: the largest difference, over

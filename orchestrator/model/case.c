@@ -11,7 +11,7 @@
 #include "support/numbers.h"
 #include "support/spelling.h"
 
-enum { DEFAULT_SAMPLES = 200 };
+enum { DEFAULT_SAMPLES = 200, SAMPLES_A_PERIOD = 12 };
 
 static const char *const own_keys[] = {"solver",
                                        "time.end",
@@ -137,7 +137,10 @@ static status read_sampling(struct run_case *run_case, orch_warnings *warnings, 
     orch_settings *settings = &run_case->settings;
     orch_schedule *schedule = &run_case->schedule;
     const double end = system_time(&run_case->system, schedule->steps);
-    const int64_t usual = MAX((schedule->steps + DEFAULT_SAMPLES / 2) / DEFAULT_SAMPLES, 1);
+    const double longest = run_case->system.description.period / SAMPLES_A_PERIOD;
+    int64_t usual = MAX((schedule->steps + DEFAULT_SAMPLES / 2) / DEFAULT_SAMPLES, 1);
+    if (longest > 0 && longest < (double)usual)
+        usual = MAX((int64_t)longest, 1);
     schedule->every = usual;
     TRY(orch_read_integer(settings, "output.every", 1, MAX_STEPS, &schedule->every, error));
     run_case->usual_sampling = schedule->every == usual;

@@ -63,6 +63,8 @@ static void describe(const void *config, orch_description *description)
     memcpy(description->origin, grid->origin, sizeof grid->origin);
     memcpy(description->spacing, grid->spacing, sizeof grid->spacing);
     description->dt = problem->discrete.dt;
+    if (problem->pulse_rate > 0)
+        description->period = 2 * M_PI / (problem->pulse_rate * problem->discrete.dt);
     description->reach = problem->solver->reach(problem);
     for (orch_tier tier = 0; tier < TIER_COUNT; tier++)
         description->tiers |= (unsigned)solver_has_tier(problem->solver, tier) << tier;

@@ -125,14 +125,14 @@ static bool means_solid(const struct body *body, double label)
 /* The lowest labels that a file holds. */
 enum { MOST_LISTED = 6 };
 
-struct census {
+struct voxel_census {
     const struct body *body;
     int count; /* up to one more than are listed */
     double labels[MOST_LISTED + 1];
     bool found[2]; /* pore and solid */
 };
 
-static void count_label(struct census *census, double label)
+static void count_label(struct voxel_census *census, double label)
 {
     census->found[means_solid(census->body, label)] = true;
     int place = 0;
@@ -146,8 +146,8 @@ static void count_label(struct census *census, double label)
     census->labels[place] = label;
 }
 
-static status judge_labels(const struct census *census, const char **key, orch_warnings *warnings,
-                           orch_error *error)
+static status judge_labels(const struct voxel_census *census, const char **key,
+                           orch_warnings *warnings, orch_error *error)
 {
     const struct body *body = census->body;
     struct text list = {0};
@@ -172,7 +172,7 @@ static status judge_labels(const struct census *census, const char **key, orch_w
 }
 
 /* The one pass over the whole file, for its hash and for the bytes that it uses. */
-static status survey_bytes(struct solid *solid, struct census *census, orch_error *error)
+static status survey_bytes(struct solid *solid, struct voxel_census *census, orch_error *error)
 {
     struct voxels *voxels = solid->voxels;
     uint8_t block[1 << 16];
@@ -196,7 +196,7 @@ static status survey_bytes(struct solid *solid, struct census *census, orch_erro
 
 struct decoding {
     struct voxels *voxels;
-    struct census *census;
+    struct voxel_census *census;
     const struct scan_reading *reading;
 };
 
@@ -221,7 +221,7 @@ static void keep_row(void *context, int y, int z, const double *labels)
 }
 
 /* The case has seen to it that the cropped scan has the voxels' size. */
-static status decode_scan(struct solid *solid, struct census *census, orch_error *error)
+static status decode_scan(struct solid *solid, struct voxel_census *census, orch_error *error)
 {
     struct voxels *voxels = solid->voxels;
     const size_t count =
@@ -265,7 +265,7 @@ static status build_voxels(struct solid *solid, const struct body *body, const c
     }
     solid_place(solid, false);
     *key = "file";
-    struct census census = {body};
+    struct voxel_census census = {body};
     TRY((is_a_scan(body->file) ? decode_scan : survey_bytes)(solid, &census, error));
     return judge_labels(&census, key, warnings, error);
 }

@@ -10,38 +10,39 @@ enum { WIDTH = 424, HEIGHT = 220 };
 /* A run's first swings can dwarf the rest, so the vertical axis need not hold all of them. */
 static const double start_share = 0.05, most_headroom = 4;
 
-struct interval {
+struct plot_range {
     double lower, upper;
 };
 
 /* Of the coordinate `axis` of the points from `least_x` on. */
-static struct interval interval_of(const struct model_figure *plot, int axis, double least_x)
+static struct plot_range interval_of(const struct model_figure *plot, int axis, double least_x)
 {
-    struct interval found = {INFINITY, -INFINITY};
+    struct plot_range found = {INFINITY, -INFINITY};
     for (const struct curve *curve = plot->curves; curve < plot->curves + plot->curve_count;
          curve++)
         for (int index = 0; index < curve->count; index++) {
             const double x = curve->x[index], y = curve->y[index];
             if (isfinite(x) && isfinite(y) && x >= least_x)
-                found = (struct interval){fmin(found.lower, axis ? y : x),
-                                          fmax(found.upper, axis ? y : x)};
+                found = (struct plot_range){fmin(found.lower, axis ? y : x),
+                                            fmax(found.upper, axis ? y : x)};
         }
     return found;
 }
 
-static struct interval heights_of(const struct model_figure *plot, struct interval across)
+static struct plot_range heights_of(const struct model_figure *plot, struct plot_range across)
 {
-    const struct interval all = interval_of(plot, 1, -INFINITY);
-    const struct interval late =
+    const struct plot_range all = interval_of(plot, 1, -INFINITY);
+    const struct plot_range late =
         interval_of(plot, 1, across.lower + start_share * (across.upper - across.lower));
     const double room = most_headroom * fmax(late.upper - late.lower, fabs(late.upper) / 4);
-    const struct interval shown = room > 0 ? (struct interval){fmax(all.lower, late.lower - room),
-                                                               fmin(all.upper, late.upper + room)}
-                                           : all;
+    const struct plot_range shown = room > 0
+                                        ? (struct plot_range){fmax(all.lower, late.lower - room),
+                                                              fmin(all.upper, late.upper + room)}
+                                        : all;
     /* Labels of over seven digits would not fit. */
     const double margin = fmax(0.05 * (shown.upper - shown.lower), 1e-5 * fabs(shown.upper));
-    return margin > 1e-300 ? (struct interval){shown.lower - margin, shown.upper + margin}
-                           : (struct interval){-1, 1};
+    return margin > 1e-300 ? (struct plot_range){shown.lower - margin, shown.upper + margin}
+                           : (struct plot_range){-1, 1};
 }
 
 static void add_curve(struct text *html, const struct axes *axes, const struct curve *curve,
@@ -60,7 +61,7 @@ static void add_curve(struct text *html, const struct axes *axes, const struct c
 
 void section_plot(struct text *html, const struct model_figure *plot)
 {
-    const struct interval across = interval_of(plot, 0, -INFINITY), up = heights_of(plot, across);
+    const struct plot_range across = interval_of(plot, 0, -INFINITY), up = heights_of(plot, across);
     if (!(across.upper > across.lower) || !isfinite(across.upper - across.lower) ||
         !isfinite(up.upper - up.lower))
         return;

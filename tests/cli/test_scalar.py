@@ -140,3 +140,27 @@ def test_slabs_and_a_value_with_no_scalar_are_refused(run):
 def test_a_front_that_the_grid_cannot_hold_is_doubted(run):
     outcome = run(STIRRED, F64, scalar__diffusivity=1e-6, time__end=0.2)
     assert "scalar" in [doubt["kind"] for doubt in outcome["verdict.doubts"]]
+
+
+CHIMNEY = """
+domain = { cells = [12, 48]; size = [0.01, 0.04]; };
+fluid = { viscosity = 1.5e-5; density = 1.2; };
+boundaries = { x = { type = "wall"; scalar = 10; }; y_min = %s; y_max = "outlet"; };
+scalar = { diffusivity = 2.1e-5; buoyancy = [0, 0.033]; };
+time = { end = 0.5; };
+"""
+
+
+def test_an_outlet_that_draws_fluid_in_needs_a_value(run):
+    def is_doubted(intake):
+        doubts = run(CHIMNEY % intake, F64)["verdict.doubts"]
+        return any("draws fluid in" in doubt["message"] for doubt in doubts)
+
+    assert is_doubted('"outlet"')
+    assert not is_doubted('{ type = "outlet"; scalar = 0; }')
+
+
+def test_an_inlet_without_a_value_is_one_with_zero(run):
+    inlet = '{ type = "inlet"; velocity = [0, 0.01]; %s }'
+    bare, given = (run(CHIMNEY % (inlet % own), F64) for own in ("", "scalar = 0;"))
+    assert bare["results.scalar.mean"] == pytest.approx(given["results.scalar.mean"], rel=1e-12)

@@ -42,7 +42,7 @@ def doubts(outcome):
 
 
 def test_a_sphere_has_the_resistance_of_stokes_within_its_grid_error(run):
-    outcome = run(SPHERE, "--grid-study")
+    outcome = run(SPHERE, "--grid-study --set stokes.points=320")
     exact = np.diag([DRAG] * 3 + [TORQUE] * 3)
     assert (outcome["verdict.headline"], doubts(outcome)) == ("Validated", [])
     assert outcome["validation.shadow.device"] == "cpu:1"

@@ -49,7 +49,7 @@ static void misreadings_are_refused(void **state)
         {"x=3", "assignment"},
         {"sqr(x)", "did you mean sqrt?"},
         {"_pi", "did you mean pi?"},
-        {"t", "unknown name t"},
+        {"t", "cannot depend on t"},
         {"2x", "product with *"},
         {"2 pi", "product with *"},
         {"sin(x", "never closed"},

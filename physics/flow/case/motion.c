@@ -13,8 +13,9 @@ static status read_part(struct reader *reader, const char *key, struct formula *
 {
     double value = 0;
     TRY(read_course(reader, key, formula, &value));
-    if (*formula)
-        reader->problem->pulse_rate = fmax(reader->problem->pulse_rate, formula_rate(*formula));
+    struct problem *problem = reader->problem;
+    problem->mover_rate = fmax(problem->mover_rate, *formula ? formula_rate(*formula) : 0);
+    problem->pulse_rate = fmax(problem->pulse_rate, problem->mover_rate);
     return *formula || value == 0
                ? STATUS_OK
                : formula_create(format_exact(value).text, formula, reader->error);

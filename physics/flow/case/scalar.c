@@ -8,15 +8,15 @@
 
 enum { SAMPLES_AN_AXIS = 48, TIME_SAMPLES = 1600 };
 
-struct spread {
+struct scalar_spread {
     double least, most, mean;
 };
 
 /* Over an even choice of the points, with those at the ends. */
-static struct spread spread_of(const struct problem *problem, const struct field *field,
-                               const struct point_set *points)
+static struct scalar_spread spread_of(const struct problem *problem, const struct field *field,
+                                      const struct point_set *points)
 {
-    struct spread found = {INFINITY, -INFINITY, 0};
+    struct scalar_spread found = {INFINITY, -INFINITY, 0};
     int visits[3];
     for (int axis = 0; axis < 3; axis++)
         visits[axis] =
@@ -32,8 +32,8 @@ static struct spread spread_of(const struct problem *problem, const struct field
             point[axis] = points->first[axis] + points->step * (double)visit;
         }
         problem_sample_scalar(problem, field, point, 1, &value);
-        found = (struct spread){fmin(found.least, value), fmax(found.most, value),
-                                found.mean + (value - found.mean) / (index + 1)};
+        found = (struct scalar_spread){fmin(found.least, value), fmax(found.most, value),
+                                       found.mean + (value - found.mean) / (index + 1)};
     }
     return found;
 }
@@ -43,7 +43,7 @@ static status include_value(struct reader *reader, const char *key, const struct
                             const struct point_set *points)
 {
     struct problem *problem = reader->problem;
-    struct spread spreads[MAX_TERMS];
+    struct scalar_spread spreads[MAX_TERMS];
     if (value->count == 0)
         return STATUS_OK;
     if (!has_scalar(problem))
@@ -124,7 +124,7 @@ static status read_group(struct reader *reader)
     TRY(read_field(reader, "scalar.initial", true, &scalar->initial));
     TRY(measure_field(reader, "scalar.initial", &scalar->initial, &centres,
                       &(struct field_range){0}));
-    const struct spread initial = spread_of(problem, &scalar->initial, &centres);
+    const struct scalar_spread initial = spread_of(problem, &scalar->initial, &centres);
     scalar->least = initial.least;
     scalar->most = initial.most;
     scalar->reference = initial.mean;
@@ -159,6 +159,28 @@ static void expect_speed(struct problem *problem)
         problem->reference.speed = 0.6 * grid->dimensions * problem->scalar.diffusivity / cell;
 }
 
+/* Without walls to bear it, buoyancy moves all of the fluid. */
+static void warn_of_free_rise(const struct reader *reader, int axis)
+{
+    const struct scalar_problem *scalar = &reader->problem->scalar;
+    const struct boundary *ends = reader->problem->boundaries[axis];
+    const bool open = ends[0].type == BOUNDARY_OUTLET && ends[1].type == BOUNDARY_OUTLET;
+    if (scalar->buoyancy[axis] == 0)
+        return;
+    if ((open || reader->problem->grid.periodic[axis]) &&
+        fabs(scalar->reference) > scalar->most - scalar->least)
+        orch_warn(
+            reader->warnings,
+            "buoyancy is counted from a scalar of 0, and the fluid starts at %g, so all of it "
+            "will move along %c. Give the scalar as its excess over the neutral value",
+            scalar->reference, 'x' + axis);
+    if (open && ends[0].scalar.count + ends[1].scalar.count == 0)
+        orch_warn(reader->warnings,
+                  "neither outlet along %c has a `scalar`, so what buoyancy draws in is like the "
+                  "fluid inside, and the flow may run away. Give the intake a `scalar`",
+                  'x' + axis);
+}
+
 status read_scalar(struct reader *reader)
 {
     struct problem *problem = reader->problem;
@@ -168,6 +190,8 @@ status read_scalar(struct reader *reader)
     TRY(read_bodies_values(reader));
     if (!has_scalar(problem))
         return STATUS_OK;
+    for (int axis = 0; axis < 3; axis++)
+        warn_of_free_rise(reader, axis);
     for (int axis = 0; axis < 3; axis++)
         if (!problem->force.formula[axis])
             problem->force.constant[axis] +=

@@ -80,13 +80,13 @@ static bool link_to_face(struct edge_builder *builder, int axis, int side)
             problem_sample_scalar(problem, &value->terms[term].field, point, 1, &numbers[term]);
             numbers[term] -= value->terms[term].factor ? 0 : problem->scalar.reference;
         }
-    numbers[LINK_CONDUCTANCE] = value->count > 0 ? 2 * diffusion_number(problem, axis) : 0;
-    const struct edge_link link = {
-        .slot = 2 * axis + side,
-        .face = (int8_t)(2 * axis + side),
-        .axis = (int8_t)axis,
-        .outward = (int8_t)(is_opening(boundary) ? 2 * side - 1 : 0),
-        .fixed = (int8_t)(value->count > 0 || boundary->type == BOUNDARY_INLET)};
+    const bool fixed = value->count > 0 || boundary->type == BOUNDARY_INLET;
+    numbers[LINK_CONDUCTANCE] = fixed ? 2 * diffusion_number(problem, axis) : 0;
+    const struct edge_link link = {.slot = 2 * axis + side,
+                                   .face = (int8_t)(2 * axis + side),
+                                   .axis = (int8_t)axis,
+                                   .outward = (int8_t)(is_opening(boundary) ? 2 * side - 1 : 0),
+                                   .fixed = (int8_t)fixed};
     return append(builder, link, numbers);
 }
 

@@ -311,6 +311,13 @@ static void doubt_outlets(const struct signs *signs)
                 "%.2g%% of what leaves by the outlet %c_%s comes back in, so it cuts through "
                 "an eddy. Move it further downstream",
                 100 * share, 'x' + index / 2, index % 2 ? "max" : "min");
+        const struct boundary *end = &signs->problem->boundaries[index / 2][index % 2];
+        if (share >= 1 && has_scalar(signs->problem) && end->type == BOUNDARY_OUTLET &&
+            end->scalar.count == 0)
+            orch_doubt(signs->warnings, "backflow", outlet->inward.cell,
+                       "the outlet %c_%s draws fluid in, which takes the scalar of the fluid "
+                       "inside. Give that outlet a `scalar`",
+                       'x' + index / 2, index % 2 ? "max" : "min");
     }
 }
 

@@ -172,7 +172,7 @@ static struct response response_of(const struct problem *problem, const struct o
     struct absorption absorbs = count_faces(problem, BOUNDARY_OUTLET) == 1  ? damping
                                 : count_faces(problem, BOUNDARY_INLET) == 0 ? light
                                                                             : dividing;
-    if (problem->opening_rate > 0)
+    if (problem->opening_rate > 0 || problem->mover_rate > 0)
         absorbs = faded(absorbs, (double)step * sound_speed / problem->grid.cells[outlet->axis]);
     return (struct response){
         absorbs.share * (2 * outlet->side - 1) / sound_speed,

@@ -89,17 +89,12 @@ static double creeping_tau(const struct problem *problem)
     return MAX(tau, 0.52);
 }
 
-/* A period needs over a hundred steps. If an opening pulses, sound must also cross the domain in a
- * small part of it, or the flow would lag from one end to the other. */
+/* A period needs over a hundred steps, and sound must cross the domain in a small part of it. */
 static double pulsing_dt(const struct problem *problem)
 {
     const double phase_in_a_step = 0.05, phase_in_a_crossing = 0.1;
-    int length = 0;
-    for (int face = 0; face < 6; face++)
-        if (is_opening(&problem->boundaries[face / 2][face % 2]))
-            length = MAX(length, problem->grid.cells[face / 2]);
     return fmin(phase_in_a_step / problem->pulse_rate,
-                phase_in_a_crossing / (sqrt(3) * length * problem->opening_rate));
+                phase_in_a_crossing / (sqrt(3) * pulse_lag(problem)));
 }
 
 /* Leaves in `key` the one that set the time step. A case names at most one. */

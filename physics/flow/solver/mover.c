@@ -7,22 +7,22 @@
 #include "physics/geometry/vector.h"
 #include "support/formula.h"
 
-struct course {
+struct path_point {
     double value, slope, bend;
 };
 
 /* By differences over a step, which look only ahead at the start. */
-static struct course course_of(struct formula *formula, int64_t step, double dt)
+static struct path_point course_of(struct formula *formula, int64_t step, double dt)
 {
     if (!formula)
-        return (struct course){0};
+        return (struct path_point){0};
     const double middle = step > 0 ? (double)step : 1;
     const double before = formula_at_time(formula, (middle - 1) * dt),
                  now = formula_at_time(formula, middle * dt),
                  after = formula_at_time(formula, (middle + 1) * dt);
     const double bend = after - 2 * now + before, slope = (after - before) / 2;
-    return step > 0 ? (struct course){now, slope, bend}
-                    : (struct course){before, slope - bend, bend};
+    return step > 0 ? (struct path_point){now, slope, bend}
+                    : (struct path_point){before, slope - bend, bend};
 }
 
 /* Rodrigues's formula, for the turn back. */
@@ -55,11 +55,12 @@ static void set_bounds(const struct distance_table *shape, struct pose *pose)
 struct pose mover_pose(const struct problem *problem, const struct mover *mover, int64_t step)
 {
     const struct grid *grid = &problem->grid;
-    const struct course turn = course_of(mover->parts[MOTION_ANGLE], step, problem->discrete.dt);
+    const struct path_point turn =
+        course_of(mover->parts[MOTION_ANGLE], step, problem->discrete.dt);
     struct pose pose = {0};
     set_turn(mover->axis, turn.value, pose.to_shape);
     for (int axis = 0; axis < 3; axis++) {
-        const struct course shift = course_of(mover->parts[axis], step, problem->discrete.dt);
+        const struct path_point shift = course_of(mover->parts[axis], step, problem->discrete.dt);
         const double sign = axis == grid->mirror_axis ? -1 : 1, cell = sign * grid->spacing[0];
         const double axial = (grid->mirror_axis == NO_AXIS ? 1 : -sign) * mover->axis[axis];
         pose.center[axis] =

@@ -121,7 +121,8 @@ struct problem {
     struct scalar_problem scalar;
     int mover_count;
     struct mover *movers;
-    double pulse_rate, opening_rate; /* the fastest angular frequency of any drive; of openings' */
+    /* The fastest angular frequency of any drive, of the openings', and of the bodies' motions. */
+    double pulse_rate, opening_rate, mover_rate;
     struct {
         struct field velocity, pressure;
         double noise;

@@ -177,3 +177,14 @@ double waveform_rate(const struct waveform *waveform)
     }
     return most > least ? to_three_digits(fmin(2 * steepest / (most - least), 3 * first)) : 0;
 }
+
+double pulse_lag(const struct problem *problem)
+{
+    double lag = 0;
+    for (int face = 0; face < 2 * problem->grid.dimensions; face++) {
+        const bool open = is_opening(&problem->boundaries[face / 2][face % 2]);
+        const double rate = fmax(open ? problem->opening_rate : 0, problem->mover_rate / 2);
+        lag = fmax(lag, rate * problem->grid.cells[face / 2]);
+    }
+    return lag;
+}

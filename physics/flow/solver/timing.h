@@ -46,4 +46,8 @@ double formula_rate(struct formula *formula); /* a typical angular frequency; 0 
 double waveform_peak(const struct waveform *waveform);
 double waveform_rate(const struct waveform *waveform);
 
+/* The phase by which a pulse would lag across the domain, at one cell in a unit of time. That of a
+ * body counts for half, since it moves the fluid from within. */
+double pulse_lag(const struct problem *problem);
+
 #endif
