@@ -1,4 +1,5 @@
 /* The pictures, as PNG with a palette, between their axes and above their scale. */
+#include <ctype.h>
 #include <math.h>
 #include <png.h>
 #include <stdio.h>
@@ -178,6 +179,7 @@ void section_field_map(struct text *html, const struct outcome *outcome)
     const orch_field *field = outcome->outline.system->fields;
     char title[96];
     snprintf(title, sizeof title, field->title == field->name ? "Size of %s" : "%s", field->title);
+    title[0] = (char)toupper((unsigned char)title[0]);
     const struct model_figure figure = blank_of(html, picture, title);
     for (int index = 0; figure.values && index < picture->width * picture->height; index++) {
         const struct pixel *pixel = &picture->pixels[index];
