@@ -10,7 +10,7 @@
 EACH_MODULE(DECLARE)
 static const struct module *const modules[] = {EACH_MODULE(ADDRESS)};
 
-enum { OTHER_CASES = 3 }; /* of the models that are not flows */
+enum { OTHER_CASES = 5 }; /* of coupled flows, and of the other models */
 
 struct spy {
     struct device_ops ops;
