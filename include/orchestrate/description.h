@@ -50,11 +50,11 @@ typedef struct {
     const char *cell_name; /* what reports call one cell, such as "particle" ("cell") */
     /* Any two runs part, so once rounding has been amplified only averages are judged (false) */
     bool chaotic;
+    /* Its cells are placed anew on each grid, so a grid study allows for scatter (false) */
+    bool irregular;
     /* It iterates towards one answer, in so many steps unless the case gives an end. Its results
      * get no statistics over time (0) */
     int64_t iterations;
-    /* Its cells are placed anew on each grid, so a grid study allows for scatter (false) */
-    bool irregular;
     /* Of what drives it, in steps. By default each period gets a dozen samples or more (0) */
     double period;
 } orch_description;
