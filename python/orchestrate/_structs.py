@@ -74,8 +74,9 @@ Description = _struct(
     ("tested", c_bool),
     ("cell_name", c_char_p),
     ("chaotic", c_bool),
-    ("iterations", c_int64),
     ("irregular", c_bool),
+    ("iterations", c_int64),
+    ("period", c_double),
 )
 Group = _struct(
     "orch_group",

@@ -1,7 +1,8 @@
 /* Which collision a flow needs, and what to change if it has another or blows up.
  *
  * For the cell Reynolds number, U is the largest speed that the case names. The limit is 6 with
- * several outlets, 8 with any inlet or outlet, 10 with a body, 12 without walls, and otherwise 16. */
+ * several outlets, 8 with any inlet or outlet, 10 with a body, 12 without walls, and otherwise 16.
+ */
 #include <math.h>
 #include <stdio.h>
 
