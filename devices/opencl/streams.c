@@ -178,7 +178,8 @@ status opencl_create_event(struct device *device, struct event **event, orch_err
 {
     if (device_is_lost(device))
         return opencl_lose(device, error);
-    *event = calloc(1, sizeof(struct opencl_event));
+    struct opencl_event *own = calloc(1, sizeof *own);
+    *event = (struct event *)own;
     return *event ? STATUS_OK : OUT_OF_MEMORY(error);
 }
 

@@ -2,6 +2,7 @@
  * decoders, which no other run should wait for or need. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tiffio.h>
@@ -126,7 +127,7 @@ static const char *measure(TIFF *tiff, int size[3])
     char description[1024] = "";
     const char *text = NULL, *fault = NULL;
     if (libtiff.TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) && text)
-        strncat(description, text, sizeof description - 1);
+        snprintf(description, sizeof description, "%s", text);
     for (size[2] = 1;; size[2]++) {
         struct tiff_page page;
         if ((fault = describe_page(tiff, &page)))

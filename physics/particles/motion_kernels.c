@@ -84,10 +84,11 @@ GUARDED_KERNEL(drift, struct motion_arguments)
     EACH (axis, 3) {
         const real start = position[axis], change = add(move[axis], rest[axis]);
         position[axis] = add(start, change);
-        const real taken = sub(position[axis], start);
-        rest[axis] = IN_FIXED_POINT
-                         ? add(sub(start, sub(position[axis], taken)), sub(change, taken))
-                         : literal(0);
+        rest[axis] = literal(0);
+        if (IN_FIXED_POINT) {
+            const real taken = sub(position[axis], start);
+            rest[axis] = add(sub(start, sub(position[axis], taken)), sub(change, taken));
+        }
     }
     replace_vector(arrays, LINES_POSITION, position, sums, at);
     replace_vector(arrays, LINES_REST, rest, sums, at);

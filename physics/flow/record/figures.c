@@ -99,8 +99,8 @@ static status add_pictures(const struct flow_case *flow_case, const orch_evidenc
     for (int row = 0; row < plane.pixels[1] && result == STATUS_OK; row++)
         result = fill_row(problem, evidence, &plane, row, values,
                           (uint8_t *)(values + MOST_SHOWN_FIELDS * length), error);
-    for (int picture = 0; picture < SCALAR_PICTURE + has_scalar(problem) && result == STATUS_OK;
-         picture++)
+    const int count = has_scalar(problem) ? PICTURES : SCALAR_PICTURE;
+    for (int picture = 0; picture < count && result == STATUS_OK; picture++)
         add_picture(&problem->grid, &plane, picture, figures);
     free(memory);
     return result;

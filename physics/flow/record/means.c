@@ -32,7 +32,8 @@ status means_add(struct mean_fields *means, const struct problem *problem, int64
 {
     if (means->samples == 0) {
         free(means->sums);
-        *means = (struct mean_fields){0, step, calloc(all_values(problem), sizeof(double))};
+        means->first_step = step;
+        means->sums = calloc(all_values(problem), sizeof(double));
     }
     double *values = piece_buffer(problem), *sums = means->sums;
     status result = values && sums ? STATUS_OK : OUT_OF_MEMORY(error);

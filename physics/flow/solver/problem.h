@@ -119,6 +119,7 @@ struct problem {
     struct field force;    /* an acceleration, with the reference scalar's buoyancy */
     struct varying pulses; /* the part of it that changes in time */
     struct scalar_problem scalar;
+    bool first_defaults; /* as in support/case_settings.h */
     int mover_count;
     struct mover *movers;
     /* The fastest angular frequency of any drive, of the openings', and of the bodies' motions. */
@@ -136,8 +137,7 @@ struct problem {
         double fastest;                /* the largest boundary, surface or initial speed */
         double speed;                  /* `velocity`, or else that */
     } reference;
-    double dt;           /* as given */
-    bool first_defaults; /* as in support/case_settings.h */
+    double dt; /* as given */
     struct {
         enum lbm_collision collision;
         double magic, velocity, tau, smagorinsky;

@@ -182,9 +182,10 @@ double pulse_lag(const struct problem *problem)
 {
     double lag = 0;
     for (int face = 0; face < 2 * problem->grid.dimensions; face++) {
-        const bool open = is_opening(&problem->boundaries[face / 2][face % 2]);
+        const int axis = face / 2;
+        const bool open = is_opening(&problem->boundaries[axis][face % 2]);
         const double rate = fmax(open ? problem->opening_rate : 0, problem->mover_rate / 2);
-        lag = fmax(lag, rate * problem->grid.cells[face / 2]);
+        lag = fmax(lag, rate * problem->grid.cells[axis]);
     }
     return lag;
 }
