@@ -63,10 +63,20 @@ static struct table_row split(char *line)
     return row;
 }
 
+/* Unlike a spreadsheet's error, such as #DIV/0!, #N/A or #NAME?. */
+static bool is_comment(const char *line)
+{
+    if (*line != '#')
+        return false;
+    const size_t capitals = strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    const char after = line[1 + capitals];
+    return capitals == 0 || !after || !strchr("/!?", after);
+}
+
 /* Lines of words before the first number are headings. */
 static const char *add_row(char *line, struct waveform *waveform)
 {
-    const struct table_row row = *line == '#' ? (struct table_row){0} : split(line);
+    const struct table_row row = is_comment(line) ? (struct table_row){0} : split(line);
     if (row.cells == 0 || (row.numbers == 0 && waveform->count == 0))
         return NULL;
     if (row.cells != 2)

@@ -91,6 +91,8 @@ def test_a_waveform_as_spreadsheets_save_it(run):
         assert essence(outcome(text, encoding)) == clean
     for text in ("0,0\n0,25,1,5\n1,0\n", "0,0\n0,1\n", "0,0\n1,50%\n", "0,0\n1,\n"):
         assert "beat.csv, line 2" in outcome(text, expect=2).stderr
+    assert "beat.csv, line 2" in outcome("t,f\n#DIV/0!,1\n" + BEAT, expect=2).stderr
+    assert essence(outcome("#BEAT 1\n#0,5\n" + BEAT)) == clean
 
 
 @BOTH
